@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.20)
+project(llvm-poset VERSION 0.1.0 LANGUAGES C CXX)
+
+option(POSET_BUILD_TESTS "Build the tests (needs GoogleTest and RapidCheck)" OFF)
+option(POSET_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-19/lib/cmake/llvm)
+set(POSET_CATALOGUE ${PROJECT_SOURCE_DIR}/data/passes/llvm${LLVM_VERSION_MAJOR}.def)
+if(NOT EXISTS ${POSET_CATALOGUE})
+  message(FATAL_ERROR "LLVM ${LLVM_PACKAGE_VERSION} is not supported. "
+    "Install LLVM 19, or point -DLLVM_DIR at it.")
+endif()
+find_package(ZLIB REQUIRED)
+find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(SQLite3 REQUIRED)
+
+include(utils/cmake/AddPoset.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(tools/llvm-poset-train)
+if(POSET_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,57 @@
+//===- Evaluator.h - Candidates in, trials out ------------------*- C++ -*-===//
+
+#ifndef POSET_EVALUATE_EVALUATOR_H
+#define POSET_EVALUATE_EVALUATOR_H
+
+#include "Poset/Evaluate/Harness.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace poset {
+
+struct EvaluatorOptions {
+  Objective Goal;
+  /// The reference ordering, built as candidates are.
+  BuildResult Baseline;
+  std::string BaselineBinary;
+  uint64_t MemoryLimit = 0;
+  /// Time each candidate while others are still compiling.
+  bool Overlap = false;
+};
+
+/// Builds, checks and measures candidates. Machine code is measured only once.
+class Evaluator {
+public:
+  /// \p Runs may have no workloads, if the objective is static.
+  Evaluator(Workers &Pool, const Harness &Runs, EvaluatorOptions Options);
+
+  /// Takes note of a measurement from an earlier training.
+  void remember(const Measurement &Result);
+
+  /// Returns the trials in the order of \p Candidates, less any cancelled.
+  llvm::Expected<std::vector<Trial>> evaluate(std::vector<Plan> Candidates,
+                                              Random &Rng);
+
+private:
+  /// What running some machine code showed.
+  struct Behaviour {
+    Fault How = Fault::None;
+    std::string Detail;
+    double Ratio = 1;
+    unsigned NumPairs = 0;
+  };
+  /// Machine code that has yet to be run, and a binary with it.
+  using Pending = std::map<std::string, std::string>;
+
+  llvm::Error measure(Pending Binaries, Random &Rng);
+  void record(llvm::StringRef Code, Behaviour Seen);
+
+  Workers &Pool;
+  const Harness &Runs;
+  EvaluatorOptions Options;
+  llvm::StringMap<Behaviour> Known;
+  double BestRatio = 1;
+};
+
+} // namespace poset
+
+#endif // POSET_EVALUATE_EVALUATOR_H

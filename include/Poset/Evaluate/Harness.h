@@ -1,0 +1,76 @@
+//===- Harness.h - Workloads, and what they must print ----------*- C++ -*-===//
+
+#ifndef POSET_EVALUATE_HARNESS_H
+#define POSET_EVALUATE_HARNESS_H
+
+#include "Poset/Evaluate/Trial.h"
+#include "Poset/Measure/Race.h"
+
+namespace poset {
+
+struct HarnessOptions {
+  Objective Goal = Objective::Time;
+  bool Maximize = false;
+  /// Zero derives a limit from the baseline's time.
+  double RunTimeout = 0;
+  uint64_t MemoryLimit = 0;
+};
+
+struct RunResult {
+  Fault How = Fault::None;
+  std::string Detail;
+  Costs Spent;
+};
+
+/// A binary's place in a race, and why it left, if it did.
+struct RaceResult {
+  Pairs Laps;
+  Fault How = Fault::None;
+  std::string Detail;
+};
+
+/// Runs binaries on a set of workloads and holds them to the baseline's output.
+class Harness {
+public:
+  /// Runs \p Baseline a few times. Fails, saying what to do, unless it succeeds
+  /// with the same output each time.
+  static llvm::Expected<Harness> calibrate(Workers &Pool,
+                                           std::vector<Workload> Workloads,
+                                           llvm::StringRef Baseline,
+                                           const HarnessOptions &Options);
+
+  /// Runs \p Binary once on each workload.
+  llvm::Expected<RunResult> run(llvm::StringRef Binary) const;
+
+  llvm::Expected<std::vector<RaceResult>>
+  race(llvm::StringRef Baseline, llvm::ArrayRef<std::string> Binaries,
+       const RaceRules &Rules, Random &Rng) const;
+
+  llvm::ArrayRef<Workload> workloads() const { return Workloads; }
+  /// What the baseline did on each workload, with its median figures.
+  llvm::ArrayRef<Observation> expected() const { return Expectations; }
+  /// The baseline's costs.
+  Costs typicalCosts() const;
+  /// The wall time of one call of run(), untimed steps included.
+  double secondsPerRun() const { return SecondsPerRun; }
+  /// Whether the objective varies between runs of one binary.
+  bool isNoisy() const { return Noisy; }
+
+private:
+  Harness(Workers &Pool, const HarnessOptions &Options)
+      : Pool(&Pool), Options(Options) {}
+  llvm::Error addWorkload(Workload W, llvm::StringRef Baseline);
+  llvm::Expected<RunResult> run(llvm::StringRef Binary, bool Trusted) const;
+  double costOf(const Observation &Seen) const;
+
+  Workers *Pool;
+  HarnessOptions Options;
+  std::vector<Workload> Workloads;
+  std::vector<Observation> Expectations;
+  double SecondsPerRun = 0;
+  bool Noisy = false;
+};
+
+} // namespace poset
+
+#endif // POSET_EVALUATE_HARNESS_H

@@ -1,0 +1,40 @@
+//===- Trial.h - A candidate and how it did ---------------------*- C++ -*-===//
+
+#ifndef POSET_EVALUATE_TRIAL_H
+#define POSET_EVALUATE_TRIAL_H
+
+#include "Poset/Evaluate/Workers.h"
+
+namespace poset {
+
+enum class Objective : uint8_t { Time, CPUTime, Size, IRSize, Metric };
+
+llvm::StringRef objectiveName(Objective Goal);
+
+/// Whether \p Goal is known from a build alone, function by function.
+inline bool isStatic(Objective Goal) {
+  return Goal == Objective::Size || Goal == Objective::IRSize;
+}
+
+/// A build's result, with the fault, if any, from running it.
+struct Measurement : BuildResult {
+  /// Cost over the baseline's; lower is better. Meaningless after a fault.
+  double Ratio = 1;
+  /// How many paired runs the ratio comes from.
+  unsigned NumPairs = 0;
+
+  bool succeeded() const { return How == Fault::None; }
+};
+
+llvm::json::Value toJSON(const Measurement &M);
+bool fromJSON(const llvm::json::Value &JSON, Measurement &M,
+              llvm::json::Path Path);
+
+struct Trial {
+  Plan Candidate;
+  Measurement Result;
+};
+
+} // namespace poset
+
+#endif // POSET_EVALUATE_TRIAL_H

@@ -1,0 +1,76 @@
+//===- Workers.h - What workers can be asked to do --------------*- C++ -*-===//
+
+#ifndef POSET_EVALUATE_WORKERS_H
+#define POSET_EVALUATE_WORKERS_H
+
+#include "Poset/Evaluate/WorkerPool.h"
+#include "Poset/Measure/Workload.h"
+#include "Poset/Program/Compiler.h"
+
+namespace poset {
+
+struct Execution {
+  Fault How = Fault::None;
+  /// The standard error or, after a fault, an explanation.
+  std::string Messages;
+  double Seconds = 0;
+};
+
+llvm::json::Value toJSON(const Execution &E);
+bool fromJSON(const llvm::json::Value &JSON, Execution &E,
+              llvm::json::Path Path);
+
+struct BuildResult {
+  Fault How = Fault::None;
+  std::string Detail;
+  Artifact Built;
+  double Seconds = 0;
+};
+
+llvm::json::Value toJSON(const BuildResult &B);
+bool fromJSON(const llvm::json::Value &JSON, BuildResult &B,
+              llvm::json::Path Path);
+
+/// The coordinator's side of the workers. Methods with a callback or an output
+/// only queue their work, which wait() then does.
+class Workers {
+public:
+  /// Makes a scratch directory, and starts \p Count copies of \p Executable.
+  llvm::Error start(llvm::StringRef Executable, unsigned Count);
+  ~Workers();
+
+  /// Makes a new directory within the scratch directory.
+  llvm::Expected<std::string> makeDirectory();
+
+  void stopWhen(std::function<bool()> ShouldStop) {
+    Pool.stopWhen(std::move(ShouldStop));
+  }
+  llvm::Error wait() { return Pool.wait(); }
+
+  void execute(const Command &Line, Execution &Result);
+
+  /// Has every worker load \p P. Must come before the methods below.
+  llvm::Expected<Outline> load(const Program &P, bool CountIR);
+  /// The vocabulary of the plans that workers build.
+  const Vocabulary &vocabulary() const { return Words; }
+
+  void build(const Plan &Candidate, llvm::StringRef Directory, const Limits &L,
+             std::function<llvm::Error(BuildResult)> OnBuilt);
+  /// Describes objects that clang put in \p Directory.
+  llvm::Expected<BuildResult> inspect(llvm::StringRef Directory);
+  llvm::Expected<Observation> run(const Workload &W, llvm::StringRef Binary,
+                                  const Limits &L);
+
+private:
+  WorkerPool Pool;
+  std::string Scratch, BinaryName;
+  unsigned NumDirectories = 0;
+  Vocabulary Words;
+};
+
+/// Removes a scratch directory. Failing to is of no consequence.
+void discardDirectory(llvm::StringRef Directory);
+
+} // namespace poset
+
+#endif // POSET_EVALUATE_WORKERS_H

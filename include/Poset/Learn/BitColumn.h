@@ -1,0 +1,55 @@
+//===- BitColumn.h - One feature over all samples ---------------*- C++ -*-===//
+
+#ifndef POSET_LEARN_BITCOLUMN_H
+#define POSET_LEARN_BITCOLUMN_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/bit.h"
+#include <cstdint>
+#include <vector>
+
+namespace poset {
+
+/// A column of zeros and ones, with a bit for each sample.
+class BitColumn {
+public:
+  explicit BitColumn(size_t NumRows, bool Value = false)
+      : Words((NumRows + 63) / 64, Value ? ~uint64_t(0) : 0) {
+    if (Value && NumRows % 64)
+      Words.back() >>= 64 - NumRows % 64;
+  }
+
+  void set(size_t Row) { Words[Row / 64] |= uint64_t(1) << Row % 64; }
+  bool test(size_t Row) const { return Words[Row / 64] >> Row % 64 & 1; }
+  llvm::ArrayRef<uint64_t> words() const { return Words; }
+
+  /// Becomes the conjunction of \p A and \p B, without allocating.
+  void assignAnd(const BitColumn &A, const BitColumn &B) {
+    for (size_t I = 0; I != Words.size(); ++I)
+      Words[I] = A.Words[I] & B.Words[I];
+  }
+
+  /// The inner product with \p Other.
+  unsigned countCommon(const BitColumn &Other) const {
+    unsigned Count = 0;
+    for (size_t I = 0; I != Words.size(); ++I)
+      Count += llvm::popcount(Words[I] & Other.Words[I]);
+    return Count;
+  }
+  unsigned count() const { return countCommon(*this); }
+
+  template <typename Visitor> void forEachRow(Visitor Visit) const {
+    for (size_t I = 0; I != Words.size(); ++I)
+      for (uint64_t Word = Words[I]; Word; Word &= Word - 1)
+        Visit(I * 64 + llvm::countr_zero(Word));
+  }
+
+  bool operator<(const BitColumn &Other) const { return Words < Other.Words; }
+
+private:
+  std::vector<uint64_t> Words;
+};
+
+} // namespace poset
+
+#endif // POSET_LEARN_BITCOLUMN_H

@@ -1,0 +1,26 @@
+//===- Statistics.h - Estimates from noisy samples --------------*- C++ -*-===//
+
+#ifndef POSET_MEASURE_STATISTICS_H
+#define POSET_MEASURE_STATISTICS_H
+
+#include "llvm/ADT/ArrayRef.h"
+
+namespace poset {
+
+struct Estimate {
+  double Value, Low, High;
+};
+
+/// The mean of the middle three fifths of \p Samples, which a few disturbed
+/// runs do not move, with its two-sided Tukey-McLaughlin interval. A single
+/// sample gives an infinite interval.
+Estimate trimmedMean(llvm::ArrayRef<double> Samples, double Confidence);
+
+/// The t for which Student's distribution has \p Confidence within [-t, t].
+double studentQuantile(double Confidence, double DegreesOfFreedom);
+
+double median(std::vector<double> Samples);
+
+} // namespace poset
+
+#endif // POSET_MEASURE_STATISTICS_H

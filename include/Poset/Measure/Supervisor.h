@@ -1,0 +1,83 @@
+//===- Supervisor.h - Run a process within limits ---------------*- C++ -*-===//
+
+#ifndef POSET_MEASURE_SUPERVISOR_H
+#define POSET_MEASURE_SUPERVISOR_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/JSON.h"
+#include <sys/types.h>
+
+namespace poset {
+
+/// How a compile or a run went wrong.
+enum class Fault : uint8_t {
+  None,
+  Failed,
+  Crashed,
+  TimedOut,
+  OutOfMemory,
+  Flooded,
+  InvalidIR,
+  WrongOutput,
+  /// Stopped on request, so nothing is known.
+  Cancelled,
+};
+
+llvm::StringRef faultName(Fault F);
+llvm::json::Value toJSON(Fault F);
+bool fromJSON(const llvm::json::Value &JSON, Fault &F, llvm::json::Path Path);
+
+/// Zero means no limit.
+struct Limits {
+  double Seconds = 0;
+  /// Resident memory of the process and all that it starts.
+  uint64_t MemoryBytes = 0;
+  /// Standard output and standard error together.
+  uint64_t OutputBytes = 0;
+};
+
+llvm::json::Value toJSON(const Limits &L);
+bool fromJSON(const llvm::json::Value &JSON, Limits &L, llvm::json::Path Path);
+
+struct Finished {
+  Fault How = Fault::None;
+  /// Such as "exited with status 3"; empty on success.
+  std::string Summary;
+  std::string Output, Errors;
+  double WallSeconds = 0, CPUSeconds = 0;
+
+  /// The summary and the end of the standard error, as valid UTF-8.
+  std::string explain() const;
+};
+
+/// Runs one child at a time, and leaves nothing of it behind. It adopts and
+/// kills every descendant of this process, which must have no other children
+/// and only one thread.
+class Supervisor {
+public:
+  /// The child is cancelled as soon as \p CancelFD, if any, becomes readable.
+  explicit Supervisor(int CancelFD = -1);
+
+  /// Runs \p Arguments with the file \p Input as its standard input.
+  llvm::Expected<Finished> spawn(llvm::ArrayRef<std::string> Arguments,
+                                 const Limits &L,
+                                 llvm::StringRef Input = "/dev/null");
+
+  /// Runs \p Body in a fork. What it returns is the output.
+  llvm::Expected<Finished> fork(llvm::function_ref<std::string()> Body,
+                                const Limits &L);
+
+private:
+  /// Starts a child that writes to the two descriptors.
+  using Starter = llvm::function_ref<llvm::Expected<pid_t>(int, int)>;
+  llvm::Expected<Finished> supervise(Starter Start, const Limits &L);
+
+  int CancelFD;
+};
+
+/// Seconds since some fixed moment.
+double steadySeconds();
+
+} // namespace poset
+
+#endif // POSET_MEASURE_SUPERVISOR_H

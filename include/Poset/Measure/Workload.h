@@ -1,0 +1,54 @@
+//===- Workload.h - Run a binary and see what it does -----------*- C++ -*-===//
+
+#ifndef POSET_MEASURE_WORKLOAD_H
+#define POSET_MEASURE_WORKLOAD_H
+
+#include "Poset/Measure/Supervisor.h"
+
+namespace poset {
+
+struct Workload {
+  /// Shell commands, in which {exe} stands for the binary.
+  std::string Run, Prepare, Verify;
+  /// Files that the run writes, and that count as its output.
+  std::vector<std::string> CheckFiles;
+  /// The run's standard input.
+  std::string Input = "/dev/null";
+  /// If not empty, a regular expression whose last match in the output, or its
+  /// first group, is the metric.
+  std::string MetricPattern;
+  /// If not empty, the processors to run on.
+  std::vector<unsigned> Processors;
+};
+
+llvm::json::Value toJSON(const Workload &W);
+bool fromJSON(const llvm::json::Value &JSON, Workload &W,
+              llvm::json::Path Path);
+
+/// Matches any decimal number.
+constexpr llvm::StringLiteral AnyNumber =
+    "([-+]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][-+]?[0-9]+)?)";
+
+struct Observation {
+  Fault How = Fault::None;
+  std::string Detail;
+  double WallSeconds = 0, CPUSeconds = 0, Metric = 0;
+  uint64_t OutputBytes = 0;
+  /// Hashes of the standard output, less the metric, and then of each checked
+  /// file. One is empty if Verify replaces it or the file was not written.
+  std::vector<std::string> Digests;
+};
+
+llvm::json::Value toJSON(const Observation &O);
+bool fromJSON(const llvm::json::Value &JSON, Observation &O,
+              llvm::json::Path Path);
+
+/// Runs \p W on a fresh copy of \p Binary at \p Stage. All binaries run from
+/// the same path, so that neither argv[0] nor the stack's layout differs.
+llvm::Expected<Observation> observe(Supervisor &Runner, const Workload &W,
+                                    llvm::StringRef Binary,
+                                    llvm::StringRef Stage, const Limits &L);
+
+} // namespace poset
+
+#endif // POSET_MEASURE_WORKLOAD_H

@@ -1,0 +1,64 @@
+//===- Model.h - The result of training, and its file -----------*- C++ -*-===//
+//
+// docs/model-format.md describes the file.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POSET_MODEL_MODEL_H
+#define POSET_MODEL_MODEL_H
+
+#include "Poset/Model/Plan.h"
+#include "Poset/Spectrum/Spectrum.h"
+#include "llvm/Support/Error.h"
+
+namespace poset {
+
+constexpr int64_t ModelVersion = 1;
+/// The kind of model that the plugin can apply.
+constexpr llvm::StringLiteral PipelineKind = "llvm-pipeline";
+
+/// Measurements of the plan against the baseline, taken after the search.
+struct Verdict {
+  bool Improved = false;
+  std::string Objective;
+  double Baseline = 0, Tuned = 0;
+  /// Tuned over baseline, and its confidence interval.
+  double Ratio = 1, Low = 1, High = 1;
+  /// Whether the program was run and its output compared.
+  bool Checked = false;
+  /// Why the baseline was kept.
+  std::string Reason;
+};
+
+llvm::json::Value toJSON(const Verdict &V);
+
+struct Model {
+  std::string Kind = PipelineKind.str();
+  /// The optimisation level that the plan stands in for, such as "O3".
+  std::string Level;
+  Vocabulary Words;
+  /// Predicts the logarithm of cost over the baseline's.
+  Spectrum Predictor;
+  std::optional<Plan> Verified;
+  std::optional<Verdict> Outcome;
+  llvm::json::Object Provenance;
+};
+
+/// Parses \p Text and checks its structure. Whether the passes that it names
+/// may be run is for the Pipeline library to say.
+llvm::Expected<Model> parseModel(llvm::StringRef Text);
+
+/// Like parseModel, with errors that name the file. If \p Digest is given, it
+/// receives a hash of the file.
+llvm::Expected<Model> readModel(llvm::StringRef Path,
+                                std::string *Digest = nullptr);
+
+/// Leaves out the optional slots and the parameters that \p M does not use.
+void printModel(const Model &M, llvm::raw_ostream &OS);
+
+/// Prints \p Value with a line for each item that does not fit on one.
+void printReadably(const llvm::json::Value &Value, llvm::raw_ostream &OS);
+
+} // namespace poset
+
+#endif // POSET_MODEL_MODEL_H

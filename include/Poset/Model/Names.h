@@ -1,0 +1,46 @@
+//===- Names.h - Plans and atoms as JSON ------------------------*- C++ -*-===//
+
+#ifndef POSET_MODEL_NAMES_H
+#define POSET_MODEL_NAMES_H
+
+#include "Poset/Model/Plan.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace poset {
+
+llvm::json::Value toJSON(const Vocabulary &Words);
+bool fromJSON(const llvm::json::Value &JSON, Vocabulary &Words,
+              llvm::json::Path Path);
+
+/// Translates between the numbers of a vocabulary, which must outlive this, and
+/// the names that files and messages use.
+class Names {
+public:
+  explicit Names(const Vocabulary &Words);
+
+  llvm::json::Value encode(const Plan &P) const;
+  llvm::json::Value encode(const Atom &Fact) const;
+  llvm::Expected<Plan> decodePlan(const llvm::json::Value &JSON) const;
+  llvm::Expected<Atom> decodeAtom(const llvm::json::Value &JSON) const;
+
+private:
+  llvm::json::Array encodeSlots(llvm::ArrayRef<SlotIndex> Slots) const;
+  llvm::json::Value encodePhase(const Phase &P) const;
+  llvm::json::Value encodeOverride(const FunctionKey &Key, const Point &X,
+                                   const Point &Module) const;
+
+  llvm::Expected<SlotIndex> decodeSlot(llvm::StringRef Id) const;
+  llvm::Expected<Ordering> decodeSlots(llvm::ArrayRef<std::string> Ids) const;
+  llvm::Expected<Atom> decodeValue(llvm::StringRef Name,
+                                   const llvm::json::Value &Value) const;
+  llvm::Error decodeSettings(const llvm::json::Object &Owner, Point &X) const;
+  llvm::Expected<Phase> decodePhase(const llvm::json::Value &JSON) const;
+  llvm::Error decodeOverride(const llvm::json::Value &JSON, Phase &P) const;
+
+  const Vocabulary &Words;
+  llvm::StringMap<uint16_t> SlotIndices, ParameterIndices;
+};
+
+} // namespace poset
+
+#endif // POSET_MODEL_NAMES_H

@@ -1,0 +1,85 @@
+//===- Plan.h - What a candidate or a model compiles with -------*- C++ -*-===//
+
+#ifndef POSET_MODEL_PLAN_H
+#define POSET_MODEL_PLAN_H
+
+#include "Poset/Order/Point.h"
+#include "llvm/Support/JSON.h"
+#include <map>
+#include <optional>
+#include <string>
+
+namespace poset {
+
+/// The pass manager that a slot's pass runs in.
+enum class Nesting : uint8_t { Module, CGSCC, Function, Loop, LoopMSSA };
+
+llvm::StringRef nestingName(Nesting Nest);
+std::optional<Nesting> parseNesting(llvm::StringRef Name);
+
+/// One use of a pass. A pass that runs twice has two slots.
+struct Slot {
+  std::string Id;
+  std::string Pass;
+  /// What LLVM's pipeline syntax puts between angle brackets.
+  std::string Parameters;
+  Nesting Nest = Nesting::Function;
+  /// Absent from the reference ordering.
+  bool Optional = false;
+
+  /// Module and CGSCC slots form the skeleton, which all functions share.
+  bool isSkeleton() const { return Nest <= Nesting::CGSCC; }
+  /// The pass and its parameters in LLVM's pipeline syntax.
+  std::string text() const;
+};
+
+struct Parameter {
+  std::string Name;
+  /// Integers, Booleans or strings. A point numbers them from one.
+  std::vector<llvm::json::Value> Values;
+};
+
+/// Gives the numbers in points and atoms their meaning.
+struct Vocabulary {
+  /// In reference order.
+  std::vector<Slot> Slots;
+  std::vector<Parameter> Parameters;
+
+  /// Every slot that is not optional, in order, and no parameter set.
+  Point reference() const;
+  /// The parameters that \p X sets.
+  llvm::json::Object settings(const Point &X) const;
+};
+
+struct FunctionKey {
+  std::string Symbol;
+  /// For a local symbol, its source file relative to the sources' root.
+  std::string File;
+
+  bool operator<(const FunctionKey &Other) const {
+    return std::tie(Symbol, File) < std::tie(Other.Symbol, Other.File);
+  }
+  bool operator==(const FunctionKey &Other) const {
+    return Symbol == Other.Symbol && File == Other.File;
+  }
+};
+
+/// The orderings for one run of the optimiser.
+struct Phase {
+  Point Module;
+  /// Overrides. Each has the same skeleton as Module.
+  std::map<FunctionKey, Point> Functions;
+
+  const Point &pointFor(const FunctionKey &Key) const;
+};
+
+struct Plan {
+  Phase Compile;
+  std::optional<Phase> PreLink = std::nullopt, Link = std::nullopt;
+  /// Values for the choices that the program declares itself.
+  llvm::json::Object Choices = {};
+};
+
+} // namespace poset
+
+#endif // POSET_MODEL_PLAN_H

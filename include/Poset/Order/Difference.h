@@ -1,0 +1,41 @@
+//===- Difference.h - Edits between two orderings ---------------*- C++ -*-===//
+
+#ifndef POSET_ORDER_DIFFERENCE_H
+#define POSET_ORDER_DIFFERENCE_H
+
+#include "Poset/Order/Point.h"
+#include <optional>
+
+namespace poset {
+
+struct Insertion {
+  SlotIndex Slot;
+  /// The slot that it directly follows; none at the front.
+  std::optional<SlotIndex> After;
+};
+
+/// Slots to drop, then slots to insert in turn. A moved slot is in both.
+struct Difference {
+  Ordering Drop;
+  std::vector<Insertion> Insert;
+};
+
+/// The shortest difference that turns \p From into \p To.
+Difference difference(llvm::ArrayRef<SlotIndex> From,
+                      llvm::ArrayRef<SlotIndex> To);
+
+/// Applies \p Edits to \p From. Fails if they drop or follow a slot that is not
+/// there, or insert one that is.
+std::optional<Ordering> patch(llvm::ArrayRef<SlotIndex> From,
+                              const Difference &Edits);
+
+/// How many dropped, added and moved slots and changed parameters separate two
+/// points.
+unsigned distance(const Point &From, const Point &To);
+
+/// Inserts \p Slot so that it follows all smaller slots.
+void insertInPlace(Ordering &Slots, SlotIndex Slot);
+
+} // namespace poset
+
+#endif // POSET_ORDER_DIFFERENCE_H

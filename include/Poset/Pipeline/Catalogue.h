@@ -1,0 +1,38 @@
+//===- Catalogue.h - The passes that a model may use ------------*- C++ -*-===//
+
+#ifndef POSET_PIPELINE_CATALOGUE_H
+#define POSET_PIPELINE_CATALOGUE_H
+
+#include "Poset/Model/Plan.h"
+#include "llvm/Passes/OptimizationLevel.h"
+
+namespace poset {
+
+/// Parses "O2", "O3", "Os" or "Oz", the levels that can be tuned.
+llvm::Expected<llvm::OptimizationLevel> parseLevel(llvm::StringRef Name);
+std::string levelName(llvm::OptimizationLevel Level);
+
+/// Clang's pipeline at \p Level as the reference ordering, with all that the
+/// search may add to it.
+Vocabulary stockVocabulary(llvm::OptimizationLevel Level);
+
+/// Fails if \p Words has a pass, nesting or value outside the allow-list.
+llvm::Error checkAllowed(const Vocabulary &Words);
+
+/// Whether the search must leave \p S alone, because it lowers something,
+/// carries out a pragma or is an extension point.
+bool isPinned(const Slot &S);
+
+enum class Scope : uint8_t {
+  Option,   ///< One of LLVM's global options.
+  Module,   ///< The same for all functions.
+  Both,     ///< The module's value, unless a function has its own.
+  Function, ///< Only of use for single functions.
+};
+
+/// The scope of \p P, which must be on the allow-list.
+Scope scopeOf(const Parameter &P);
+
+} // namespace poset
+
+#endif // POSET_PIPELINE_CATALOGUE_H

@@ -1,0 +1,73 @@
+//===- Compiler.h - Compile candidates in process ---------------*- C++ -*-===//
+
+#ifndef POSET_PROGRAM_COMPILER_H
+#define POSET_PROGRAM_COMPILER_H
+
+#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Program/Program.h"
+
+namespace poset {
+
+/// What a build turned out to be.
+struct Artifact {
+  /// Equal for equal machine code and data, whatever the debug information.
+  std::string Code;
+  /// Loaded bytes, or IR instructions if those were asked for.
+  uint64_t Size = 0;
+  /// The share of Size of each function in the outline; zero if it is gone.
+  std::vector<unsigned> FunctionSizes;
+};
+
+llvm::json::Value toJSON(const Artifact &A);
+bool fromJSON(const llvm::json::Value &JSON, Artifact &A,
+              llvm::json::Path Path);
+
+/// The candidate is at fault, not the machine or the user.
+class CandidateError : public llvm::ErrorInfo<CandidateError> {
+public:
+  static char ID;
+  CandidateError(bool InvalidIR, const llvm::Twine &Detail)
+      : InvalidIR(InvalidIR), Detail(Detail.str()) {}
+  void log(llvm::raw_ostream &OS) const override { OS << Detail; }
+  std::error_code convertToErrorCode() const override {
+    return llvm::inconvertibleErrorCode();
+  }
+
+  bool InvalidIR;
+  std::string Detail;
+};
+
+/// Holds a program's unoptimised modules. Building uses them up, sets LLVM's
+/// global options and may abort, so each build belongs in a fork.
+class Compiler {
+public:
+  /// With \p CountIR, sizes are numbers of IR instructions.
+  static llvm::Expected<std::unique_ptr<Compiler>> load(Program P,
+                                                        bool CountIR);
+  ~Compiler();
+
+  const Outline &outline() const { return Functions; }
+
+  /// Optimises, verifies, emits and links into \p Directory.
+  llvm::Expected<Artifact> build(std::shared_ptr<const Recipe> R,
+                                 llvm::StringRef Directory);
+
+  /// Describes the objects that are in \p Directory, linking them to
+  /// \p Binary to see which parts stay.
+  llvm::Expected<Artifact> inspect(llvm::StringRef Directory,
+                                   llvm::StringRef Binary) const;
+
+private:
+  struct LoadedUnit;
+  Compiler(Program P, bool CountIR);
+  void makeOutline();
+
+  Program P;
+  bool CountIR;
+  std::vector<LoadedUnit> Units;
+  Outline Functions;
+};
+
+} // namespace poset
+
+#endif // POSET_PROGRAM_COMPILER_H

@@ -1,0 +1,59 @@
+//===- Strategy.h - Propose candidates, learn from trials -------*- C++ -*-===//
+
+#ifndef POSET_SEARCH_STRATEGY_H
+#define POSET_SEARCH_STRATEGY_H
+
+#include "Poset/Evaluate/Trial.h"
+#include "Poset/Order/Sampler.h"
+#include "Poset/Spectrum/Spectrum.h"
+#include <memory>
+
+namespace poset {
+
+/// What a strategy knows of the program before any trial.
+struct SearchProblem {
+  Vocabulary Words;
+  Outline Functions;
+  /// Each function's size in the baseline.
+  std::vector<unsigned> BaselineSizes;
+  /// Whether trials give each function's share of the cost.
+  bool CostsByFunction = false;
+  /// Whether measuring the same code again would give another cost.
+  bool Noisy = false;
+  /// Whether the baseline optimises for size.
+  bool ForSize = false;
+  /// Passes and parameters that are to stay as in the baseline.
+  std::vector<std::string> Excluded;
+};
+
+/// A strategy's state comes from learn() alone. Replaying a stored study
+/// through it therefore resumes the search.
+class Strategy {
+public:
+  virtual ~Strategy() = default;
+
+  /// Returns \p Count candidates. \p Progress is the share of the budget spent.
+  virtual std::vector<Plan> propose(unsigned Count, double Progress,
+                                    Random &Rng) const = 0;
+
+  /// \p Round is in the order proposed, but may lack some candidates.
+  virtual void learn(llvm::ArrayRef<Trial> Round) = 0;
+
+  /// What has been learnt about module-wide orderings.
+  virtual Spectrum spectrum() const = 0;
+};
+
+/// Starts from the baseline, and in each round fits a spectrum, minimises it,
+/// and explores around the best so far. \p Problem must outlive the result.
+std::unique_ptr<Strategy> createActiveStrategy(const SearchProblem &Problem);
+
+/// The control: random edits of the baseline, whatever the results.
+std::unique_ptr<Strategy> createRandomStrategy(const SearchProblem &Problem);
+
+/// The logarithm of a successful trial's ratio, plus a little for each edit of
+/// \p Reference, so that of two equally good plans the simpler is better.
+double score(const Trial &T, const Point &Reference, bool Noisy);
+
+} // namespace poset
+
+#endif // POSET_SEARCH_STRATEGY_H

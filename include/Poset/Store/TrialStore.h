@@ -1,0 +1,51 @@
+//===- TrialStore.h - Trials on disk ----------------------------*- C++ -*-===//
+
+#ifndef POSET_STORE_TRIALSTORE_H
+#define POSET_STORE_TRIALSTORE_H
+
+#include "Poset/Evaluate/Trial.h"
+#include <memory>
+
+struct sqlite3;
+
+namespace poset {
+
+constexpr int StoreVersion = 1;
+
+/// An SQLite file of studies. A study is the trials of one program, workload
+/// and search, so a change to any of those starts another and loses nothing.
+class TrialStore {
+public:
+  /// Opens or creates the store, and keeps other trainers out of it.
+  static llvm::Expected<TrialStore> open(llvm::StringRef Path);
+
+  /// Selects the study with \p Fingerprint, adding it if it is new, and
+  /// emptying it if \p Fresh. Returns whether it is new while others exist.
+  llvm::Expected<bool> selectStudy(llvm::StringRef Fingerprint,
+                                   const Vocabulary &Words, bool Fresh);
+
+  /// Hands the study's first \p MaxTrials trials to \p Visit, round by round.
+  llvm::Error
+  forEachRound(uint64_t MaxTrials,
+               llvm::function_ref<void(llvm::ArrayRef<Trial>)> Visit);
+
+  /// Adds a round to the study: all of it or, on an error, none.
+  llvm::Error addRound(llvm::ArrayRef<Trial> Round);
+
+private:
+  class Statement;
+  explicit TrialStore(llvm::StringRef Path);
+  llvm::Error initialize();
+  llvm::Error execute(const char *SQL);
+  llvm::Error lastError() const;
+  llvm::Error damaged(const llvm::Twine &Cause) const;
+
+  std::string Path;
+  std::unique_ptr<sqlite3, int (*)(sqlite3 *)> Database;
+  Vocabulary Words;
+  int64_t Study = 0;
+};
+
+} // namespace poset
+
+#endif // POSET_STORE_TRIALSTORE_H

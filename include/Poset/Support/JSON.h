@@ -1,0 +1,41 @@
+//===- JSON.h - Decode JSON into a struct -----------------------*- C++ -*-===//
+
+#ifndef POSET_SUPPORT_JSON_H
+#define POSET_SUPPORT_JSON_H
+
+#include "llvm/Support/JSON.h"
+
+namespace llvm::json {
+/// LLVM 19 has none for unsigned.
+inline bool fromJSON(const Value &JSON, unsigned &Out, Path P) {
+  uint64_t Wide = 0;
+  bool Valid = fromJSON(JSON, Wide, P);
+  Out = static_cast<unsigned>(Wide);
+  return Valid && Out == Wide;
+}
+} // namespace llvm::json
+
+namespace poset {
+
+/// Converts \p JSON with its fromJSON. Errors start their path at \p Name.
+template <typename T>
+llvm::Expected<T> decodeAs(const llvm::json::Value &JSON,
+                           llvm::StringRef Name) {
+  T Result;
+  llvm::json::Path::Root Root(Name);
+  if (!fromJSON(JSON, Result, Root))
+    return Root.getError();
+  return Result;
+}
+
+template <typename T>
+llvm::Expected<T> decodeAs(llvm::Expected<llvm::json::Value> JSON,
+                           llvm::StringRef Name) {
+  if (!JSON)
+    return JSON.takeError();
+  return decodeAs<T>(*JSON, Name);
+}
+
+} // namespace poset
+
+#endif // POSET_SUPPORT_JSON_H

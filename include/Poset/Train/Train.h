@@ -1,0 +1,89 @@
+//===- Train.h - From sources to a verified model ---------------*- C++ -*-===//
+
+#ifndef POSET_TRAIN_TRAIN_H
+#define POSET_TRAIN_TRAIN_H
+
+#include "Poset/Evaluate/Harness.h"
+#include "Poset/Model/Model.h"
+#include <atomic>
+
+namespace poset {
+
+struct SearchProblem;
+class Strategy;
+
+struct TrainOptions {
+  Command Inputs, Flags;
+  std::vector<Workload> Workloads;
+  /// Workloads that the search never sees.
+  std::vector<Workload> Validations;
+  HarnessOptions Measuring;
+  /// The least gain worth having, as a fraction. By default it is 1% for a
+  /// noisy objective, and none for an exact one.
+  std::optional<double> MinGain;
+  bool Overlap = false;
+
+  std::string StrategyName;
+  std::unique_ptr<Strategy> (*CreateStrategy)(const SearchProblem &) = nullptr;
+  std::vector<std::string> Excluded;
+  std::optional<uint64_t> MaxTrials;
+  std::optional<double> TimeLimit;
+  uint64_t Seed = 0;
+  unsigned Jobs = 1, RoundSize = 4;
+
+  std::string StorePath;
+  bool Fresh = false;
+  /// Whether to return the binary that the verdict was measured on.
+  bool KeepBinary = false;
+  /// Every file that will be written. None may be one that is read.
+  std::vector<std::string> Outputs;
+
+  /// The paths of clang, the plugin and the program that serves as a worker.
+  std::string Clang, Plugin, Worker;
+  /// When set, the search stops and training goes on to the verdict.
+  const std::atomic<bool> *Interrupted = nullptr;
+};
+
+struct Progress {
+  /// What is going on, such as "searching".
+  llvm::StringRef Activity;
+  uint64_t Trials = 0;
+  std::optional<uint64_t> MaxTrials;
+  /// The best ratio seen in the search, which luck flatters if it is noisy.
+  double BestRatio = 1;
+  double SecondsSpent = 0;
+  std::optional<double> SecondsLeft;
+};
+
+class TrainObserver {
+public:
+  virtual ~TrainObserver() = default;
+  /// Called several times a second.
+  virtual void progress(const Progress &Now) = 0;
+  virtual void note(const llvm::Twine &Message) = 0;
+  virtual void warning(const llvm::Twine &Message) = 0;
+};
+
+struct TrainResult {
+  Model Trained;
+  std::string Binary;
+  uint64_t Trials = 0, ResumedTrials = 0;
+  /// Trials whose machine code had been seen before.
+  uint64_t Duplicates = 0;
+  /// How many trials went wrong in each way.
+  std::map<Fault, uint64_t> Faults;
+  /// The runs that the verdict comes from, even if it went against them.
+  Pairs Samples;
+  /// The seconds spent and the best ratio, each time that the latter fell.
+  std::vector<std::pair<double, double>> Curve;
+  /// Whether clang and the plugin made the winner's machine code; unset if no
+  /// candidate got that far.
+  std::optional<bool> CodeMatches;
+};
+
+llvm::Expected<TrainResult> train(const TrainOptions &Options,
+                                  TrainObserver &Observer);
+
+} // namespace poset
+
+#endif // POSET_TRAIN_TRAIN_H

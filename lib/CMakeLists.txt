@@ -1,0 +1,41 @@
+# Each library uses only those above it.
+add_poset_library(Support Files.cpp Spawn.cpp)
+add_poset_library(Order Difference.cpp Point.cpp Sampler.cpp)
+add_poset_library(Spectrum Minimize.cpp PseudoBoolean.cpp Spectrum.cpp
+  USES PosetOrder)
+add_poset_library(Learn Correlation.cpp Fit.cpp Lasso.cpp
+  USES PosetSpectrum Eigen3::Eigen)
+add_poset_library(Model
+  Names.cpp Plan.cpp Reader.cpp VocabularyJSON.cpp Writer.cpp
+  USES PosetSpectrum PosetSupport)
+add_poset_library(Pipeline
+  Builder.cpp Catalogue.cpp Layout.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp
+  Splice.cpp
+  USES PosetModel)
+target_compile_definitions(PosetPipeline PRIVATE
+  POSET_CATALOGUE="${POSET_CATALOGUE}")
+
+add_library(LLVMPoset MODULE
+  Plugin/LegacyPass.cpp Plugin/ModelSource.cpp Plugin/Plugin.cpp)
+set_target_properties(LLVMPoset PROPERTIES PREFIX "")
+target_link_libraries(LLVMPoset PRIVATE PosetPipeline)
+
+add_poset_library(Program
+  Backend.cpp Compiler.cpp Driver.cpp Linker.cpp ObjectSummary.cpp Program.cpp
+  USES PosetPipeline lldELF lldCommon)
+target_include_directories(PosetProgram SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
+add_poset_library(Measure
+  CheckedFiles.cpp Race.cpp Statistics.cpp Supervisor.cpp Workload.cpp
+  USES PosetOrder PosetSupport Eigen3::Eigen)
+add_poset_library(Evaluate
+  Evaluator.cpp Harness.cpp Protocol.cpp Trial.cpp Worker.cpp WorkerPool.cpp
+  Workers.cpp
+  USES PosetMeasure PosetProgram)
+add_poset_library(Store TrialStore.cpp USES PosetEvaluate SQLite::SQLite3)
+add_poset_library(Search
+  EditSpace.cpp FunctionSearch.cpp History.cpp ModuleSearch.cpp Strategy.cpp
+  USES PosetEvaluate PosetLearn)
+add_poset_library(Train
+  Baseline.cpp Outputs.cpp SearchLoop.cpp Session.cpp Train.cpp Verdict.cpp
+  USES PosetSearch PosetStore)
+add_poset_library(Report ProgressLine.cpp Report.cpp USES PosetTrain)

@@ -1,0 +1,144 @@
+//===- Harness.cpp - Workloads, and what they must print ------------------===//
+
+#include "Poset/Evaluate/Harness.h"
+
+using namespace llvm;
+using namespace poset;
+
+static constexpr uint64_t MaxBaselineOutput = uint64_t(1) << 30;
+
+/// Names the first output in which two runs of \p W differ, if any.
+static std::optional<std::string>
+findDifference(const Workload &W, const Observation &A, const Observation &B) {
+  for (size_t I = 0; I != A.Digests.size(); ++I)
+    if (A.Digests[I] != B.Digests[I])
+      return I ? "file '" + W.CheckFiles[I - 1] + "'" : "standard output";
+  return std::nullopt;
+}
+
+Error Harness::addWorkload(Workload W, StringRef Baseline) {
+  constexpr unsigned MinRuns = 2, MaxRuns = 5;
+  constexpr double EnoughSeconds = 2;
+  std::vector<double> Wall, CPU, Metric;
+  Observation First;
+  double Began = steadySeconds();
+  while (Wall.size() < MinRuns ||
+         (Wall.size() < MaxRuns && steadySeconds() - Began < EnoughSeconds)) {
+    Expected<Observation> Seen =
+        Pool->run(W, Baseline,
+                  {Options.RunTimeout, Options.MemoryLimit, MaxBaselineOutput});
+    if (!Seen)
+      return Seen.takeError();
+    if (Seen->How != Fault::None)
+      return createStringError("the workload '" + W.Run +
+                               "' fails with the baseline: " + Seen->Detail);
+    if (Wall.empty())
+      First = *Seen;
+    if (std::optional<std::string> Where = findDifference(W, First, *Seen))
+      return createStringError(
+          "the workload '" + W.Run +
+          "' gives different output on every run (in its " + *Where +
+          "), so a wrong candidate could not be told from a right one; leave "
+          "out times, addresses and random numbers, or check it with --verify");
+    Wall.push_back(Seen->WallSeconds);
+    CPU.push_back(Seen->CPUSeconds);
+    Metric.push_back(Seen->Metric);
+  }
+
+  SecondsPerRun += (steadySeconds() - Began) / static_cast<double>(Wall.size());
+  Noisy |= Options.Goal == Objective::Metric ? !all_equal(Metric)
+                                             : !isStatic(Options.Goal);
+  First.WallSeconds = median(Wall);
+  First.CPUSeconds = median(CPU);
+  First.Metric = median(Metric);
+  Workloads.push_back(std::move(W));
+  Expectations.push_back(std::move(First));
+  return Error::success();
+}
+
+Expected<Harness> Harness::calibrate(Workers &Pool,
+                                     std::vector<Workload> Workloads,
+                                     StringRef Baseline,
+                                     const HarnessOptions &Options) {
+  Harness H(Pool, Options);
+  for (Workload &W : Workloads)
+    if (Error E = H.addWorkload(std::move(W), Baseline))
+      return E;
+  return H;
+}
+
+double Harness::costOf(const Observation &Seen) const {
+  if (Options.Goal == Objective::Metric)
+    return Options.Maximize ? 1 / Seen.Metric : Seen.Metric;
+  constexpr double Resolution = 1e-6;
+  return std::max(Resolution, Options.Goal == Objective::CPUTime
+                                  ? Seen.CPUSeconds
+                                  : Seen.WallSeconds);
+}
+
+Costs Harness::typicalCosts() const {
+  Costs Typical;
+  for (const Observation &Seen : Expectations)
+    Typical.push_back(costOf(Seen));
+  return Typical;
+}
+
+Expected<RunResult> Harness::run(StringRef Binary, bool Trusted) const {
+  RunResult Result;
+  for (auto [W, Right] : zip(Workloads, Expectations)) {
+    Limits L{Options.RunTimeout, Options.MemoryLimit, MaxBaselineOutput};
+    if (!Trusted)
+      L.OutputBytes = 4 * Right.OutputBytes + (1 << 20);
+    // A slow candidate may still be small, but it cannot be the fastest.
+    if (!Trusted && L.Seconds == 0)
+      L.Seconds = 1 + SecondsPerRun * (Noisy ? 3 : 10);
+    Expected<Observation> Seen = Pool->run(W, Binary, L);
+    if (!Seen)
+      return Seen.takeError();
+    if (Seen->How != Fault::None)
+      return RunResult{Seen->How, "on '" + W.Run + "', " + Seen->Detail};
+    if (std::optional<std::string> Where = findDifference(W, Right, *Seen))
+      return RunResult{Fault::WrongOutput,
+                       "on '" + W.Run + "', its " + *Where + " differs"};
+    Result.Spent.push_back(costOf(*Seen));
+  }
+  return Result;
+}
+
+Expected<RunResult> Harness::run(StringRef Binary) const {
+  return run(Binary, /*Trusted=*/false);
+}
+
+Expected<std::vector<RaceResult>> Harness::race(StringRef Baseline,
+                                                ArrayRef<std::string> Binaries,
+                                                const RaceRules &Rules,
+                                                Random &Rng) const {
+  std::vector<RaceResult> Results(Binaries.size());
+  auto Run =
+      [&](std::optional<size_t> Index) -> Expected<std::optional<Costs>> {
+    Expected<RunResult> Seen =
+        run(Index ? StringRef(Binaries[*Index]) : Baseline, !Index);
+    if (!Seen)
+      return Seen.takeError();
+    if (Seen->How == Fault::None)
+      return Seen->Spent;
+    if (Index) {
+      Results[*Index].How = Seen->How;
+      Results[*Index].Detail = Seen->Detail;
+    } else if (Seen->How != Fault::Cancelled) {
+      return createStringError("the baseline is not repeatable: " +
+                               Seen->Detail);
+    }
+    return std::nullopt;
+  };
+  Expected<std::vector<Pairs>> Laps =
+      poset::race(Binaries.size(), Run, Rules, Rng);
+  if (!Laps)
+    return Laps.takeError();
+  for (auto [Result, Own] : zip(Results, *Laps)) {
+    Result.Laps = std::move(Own);
+    if (Result.How == Fault::None && Result.Laps.Challenger.empty())
+      Result.How = Fault::Cancelled;
+  }
+  return Results;
+}

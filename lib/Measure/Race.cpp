@@ -1,0 +1,83 @@
+//===- Race.cpp - Compare with the baseline under noise -------------------===//
+
+#include "Poset/Measure/Race.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+
+using namespace llvm;
+using namespace poset;
+
+Estimate Pairs::ratio(double Confidence, std::optional<size_t> Workload) const {
+  std::vector<double> Logs;
+  for (auto [Own, Base] : zip(Challenger, Baseline)) {
+    double Sum = 0;
+    for (size_t I = 0; I != Own.size(); ++I)
+      if (Workload.value_or(I) == I)
+        Sum += std::log(Own[I] / Base[I]);
+    Logs.push_back(Workload ? Sum : Sum / static_cast<double>(Own.size()));
+  }
+  Estimate Log = trimmedMean(Logs, Confidence);
+  return {std::exp(Log.Value), std::exp(Log.Low), std::exp(Log.High)};
+}
+
+/// Stops running those that have lost, or whose ratio is already precise.
+static void retire(std::vector<size_t> &Running, ArrayRef<Pairs> Results,
+                   double RatioToBeat) {
+  constexpr double Confidence = 0.8, Precision = 1.004;
+  constexpr size_t LapsBeforePrecise = 8;
+  for (const Pairs &P : Results)
+    if (!P.Failed)
+      RatioToBeat = std::min(RatioToBeat, P.ratio(Confidence).High);
+  erase_if(Running, [&](size_t Index) {
+    Estimate Ratio = Results[Index].ratio(Confidence);
+    size_t Laps = Results[Index].Challenger.size();
+    // Two or three laps can agree by chance, so they only show a clear loss.
+    return Ratio.Low > RatioToBeat * (Laps < 4 ? 1.05 : 1) ||
+           (Laps >= LapsBeforePrecise && Ratio.High < Ratio.Low * Precision);
+  });
+}
+
+Expected<std::vector<Pairs>> poset::race(size_t NumChallengers, Contestant Run,
+                                         const RaceRules &Rules, Random &Rng) {
+  std::vector<Pairs> Results(NumChallengers);
+  std::vector<size_t> Running;
+  append_range(Running, seq<size_t>(0, NumChallengers));
+  for (unsigned Lap = 0; Lap != Rules.MaxLaps && !Running.empty(); ++Lap) {
+    std::vector<std::optional<size_t>> Order(Running.begin(), Running.end());
+    Order.emplace_back();
+    Rng.shuffle(Order);
+    std::vector<std::optional<Costs>> Seen(NumChallengers + 1);
+    for (std::optional<size_t> Index : Order)
+      if (Error E = Run(Index).moveInto(Seen[Index.value_or(NumChallengers)]))
+        return E;
+
+    const std::optional<Costs> &Baseline = Seen.back();
+    if (!Baseline)
+      break;
+    for (size_t Index : Running) {
+      const std::optional<Costs> &Own = Seen[Index];
+      Results[Index].Failed = !Own;
+      if (Own) {
+        Results[Index].Challenger.push_back(*Own);
+        Results[Index].Baseline.push_back(*Baseline);
+      }
+    }
+    erase_if(Running, [&](size_t Index) { return Results[Index].Failed; });
+    if (Rules.RatioToBeat)
+      retire(Running, Results, *Rules.RatioToBeat);
+  }
+  return Results;
+}
+
+bool poset::showsGain(const Pairs &P, double MinGain) {
+  return P.ratio(VerdictConfidence).High < 1 - MinGain;
+}
+
+std::optional<size_t> poset::findRegression(const Pairs &P, double Tolerance) {
+  for (size_t I = 0; I != P.Challenger.front().size(); ++I) {
+    Estimate Ratio = P.ratio(/*Confidence=*/0.9, I);
+    if (Ratio.Low > 1 && Ratio.Value > 1 + Tolerance)
+      return I;
+  }
+  return std::nullopt;
+}

@@ -1,0 +1,43 @@
+//===- Statistics.cpp - Estimates from noisy samples ----------------------===//
+
+#include "Poset/Measure/Statistics.h"
+#include "llvm/ADT/STLExtras.h"
+#include <cmath>
+#include <unsupported/Eigen/SpecialFunctions>
+
+using namespace llvm;
+using namespace poset;
+
+double poset::studentQuantile(double Confidence, double DegreesOfFreedom) {
+  // The two tails hold I_x(n/2, 1/2), where x = n / (n + t^2). Bisect on x.
+  double Low = 0, High = 1;
+  for (unsigned Step = 0; Step != 50; ++Step) {
+    double X = (Low + High) / 2;
+    double Tails = Eigen::numext::betainc(DegreesOfFreedom / 2, 0.5, X);
+    (Tails < 1 - Confidence ? Low : High) = X;
+  }
+  return std::sqrt(DegreesOfFreedom * (1 - High) / High);
+}
+
+Estimate poset::trimmedMean(ArrayRef<double> Samples, double Confidence) {
+  auto Count = static_cast<Eigen::Index>(Samples.size());
+  Eigen::ArrayXd Sorted = Eigen::ArrayXd::Map(Samples.data(), Count);
+  std::sort(Sorted.begin(), Sorted.end());
+  Eigen::Index Cut = Count / 5, Kept = Count - 2 * Cut;
+  double Mean = Sorted.segment(Cut, Kept).mean();
+  if (Kept < 2)
+    return {Mean, -INFINITY, INFINITY};
+
+  Eigen::ArrayXd Winsorized =
+      Sorted.max(Sorted[Cut]).min(Sorted[Count - 1 - Cut]);
+  double Squares = (Winsorized - Winsorized.mean()).square().sum();
+  double Error = std::sqrt(Squares / static_cast<double>(Kept * (Kept - 1)));
+  double Margin =
+      Error * studentQuantile(Confidence, static_cast<double>(Kept - 1));
+  return {Mean, Mean - Margin, Mean + Margin};
+}
+
+double poset::median(std::vector<double> Samples) {
+  sort(Samples);
+  return (Samples[(Samples.size() - 1) / 2] + Samples[Samples.size() / 2]) / 2;
+}

@@ -1,0 +1,175 @@
+//===- Reader.cpp - Read a model file -------------------------------------===//
+
+#include "Poset/Model/Model.h"
+#include "Poset/Model/Names.h"
+#include "Poset/Support/Files.h"
+#include "Poset/Support/JSON.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include <cmath>
+
+using namespace llvm;
+using namespace poset;
+
+static constexpr uint64_t MaxMebibytes = 16;
+static constexpr int MaxDepth = 64;
+static constexpr size_t MaxTerms = 4096, MaxAtomsPerTerm = 64;
+/// Keeps every sum of weights finite.
+static constexpr double MaxWeight = 1e100;
+
+/// LLVM's parser recurses without a limit, so the depth is checked first.
+static Error checkBrackets(StringRef Text) {
+  int Depth = 0;
+  bool InString = false;
+  for (size_t I = 0; I < Text.size(); ++I) {
+    char C = Text[I];
+    if (InString && C == '\\')
+      ++I;
+    else if (C == '"')
+      InString = !InString;
+    else if (!InString)
+      Depth += (C == '[' || C == '{') - (C == ']' || C == '}');
+    if (Depth > MaxDepth)
+      return createStringError(
+          formatv("nested too deeply: the limit is {0} levels", MaxDepth));
+  }
+  if (Depth > 0 && Text.ltrim().starts_with("{"))
+    return createStringError("cut short: the JSON ends before it is closed");
+  return Error::success();
+}
+
+static Error checkHeader(const json::Object &File) {
+  if (File.getString("format") != "llvm-poset-model")
+    return createStringError("not an llvm-poset model");
+  std::optional<int64_t> Version = File.getInteger("version");
+  if (!Version || *Version < 1)
+    return createStringError("the format version is missing or invalid");
+  if (*Version > ModelVersion)
+    return createStringError(
+        formatv("format version {0} is newer than this release reads ({1}); "
+                "upgrade llvm-poset",
+                *Version, ModelVersion));
+  const json::Value *Required = File.get("requires");
+  if (Required && *Required != json::Array())
+    return createStringError(
+        formatv("requires {0}, which this release does not support; upgrade "
+                "llvm-poset",
+                *Required));
+  return Error::success();
+}
+
+static Expected<Term> decodeTerm(const json::Value &JSON, const Names &Named) {
+  const json::Object *Fields = JSON.getAsObject();
+  const json::Array *Atoms = Fields ? Fields->getArray("atoms") : nullptr;
+  if (!Atoms || Atoms->size() > MaxAtomsPerTerm)
+    return createStringError(
+        formatv("a term needs a list of at most {0} atoms", MaxAtomsPerTerm));
+  Term T{{}, Fields->getNumber("weight").value_or(INFINITY)};
+  if (std::abs(T.Weight) > MaxWeight)
+    return createStringError("a term needs a finite weight");
+  for (const json::Value &Fact : *Atoms)
+    if (Error E = Named.decodeAtom(Fact).moveInto(T.Atoms.emplace_back()))
+      return E;
+  return T;
+}
+
+static Expected<Spectrum> decodeSpectrum(const json::Value &JSON,
+                                         const Names &Named) {
+  const json::Object *Fields = JSON.getAsObject();
+  const json::Array *Terms = Fields ? Fields->getArray("terms") : nullptr;
+  if (!Terms || Terms->size() > MaxTerms)
+    return createStringError(
+        formatv("the spectrum needs a list of at most {0} terms", MaxTerms));
+  Spectrum F{Fields->getNumber("intercept").value_or(0), {}};
+  if (std::abs(F.Intercept) > MaxWeight)
+    return createStringError("the spectrum needs a finite intercept");
+  for (const json::Value &T : *Terms)
+    if (Error E = decodeTerm(T, Named).moveInto(F.Terms.emplace_back()))
+      return E;
+  return F;
+}
+
+namespace poset {
+static bool fromJSON(const json::Value &JSON, Verdict &V, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  std::string Word;
+  std::vector<double> Interval;
+  if (!Fields || !Fields.map("verdict", Word) ||
+      !Fields.map("objective", V.Objective) ||
+      !Fields.map("baseline", V.Baseline) || !Fields.map("tuned", V.Tuned) ||
+      !Fields.map("ratio", V.Ratio) || !Fields.map("interval", Interval) ||
+      !Fields.map("checked", V.Checked) ||
+      !Fields.mapOptional("reason", V.Reason))
+    return false;
+  if (Interval.size() != 2) {
+    Path.field("interval").report("expected two numbers");
+    return false;
+  }
+  V.Improved = Word == "improved";
+  V.Low = Interval[0];
+  V.High = Interval[1];
+  return true;
+}
+
+static bool fromJSON(const json::Value &JSON, Model &M, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("kind", M.Kind) &&
+         Fields.mapOptional("level", M.Level) &&
+         Fields.map("vocabulary", M.Words) && Fields.map("result", M.Outcome);
+}
+} // namespace poset
+
+Expected<Model> poset::parseModel(StringRef Text) {
+  Text.consume_front("\xEF\xBB\xBF");
+  if (Text.trim().empty())
+    return createStringError("the file is empty");
+  if (Error E = checkBrackets(Text))
+    return E;
+  Expected<json::Value> JSON = json::parse(Text);
+  if (!JSON)
+    return createStringError("not valid JSON: " + toString(JSON.takeError()));
+  const json::Object *File = JSON->getAsObject();
+  if (Error E = checkHeader(File ? *File : json::Object()))
+    return E;
+
+  Expected<Model> M = decodeAs<Model>(*JSON, "model");
+  if (!M)
+    return M;
+  Names Named(M->Words);
+  if (const json::Value *Given = File->get("spectrum"))
+    if (Error E = decodeSpectrum(*Given, Named).moveInto(M->Predictor))
+      return E;
+  if (const json::Value *Given = File->get("plan");
+      Given && !Given->getAsNull())
+    if (Error E = Named.decodePlan(*Given).moveInto(M->Verified))
+      return E;
+  if (const json::Object *Given = File->getObject("provenance"))
+    M->Provenance = *Given;
+  return M;
+}
+
+static Expected<Model> load(StringRef Path, std::string *Digest) {
+  sys::fs::file_status Status;
+  if (std::error_code EC = sys::fs::status(Path, Status))
+    return errorCodeToError(EC);
+  if (!sys::fs::is_regular_file(Status))
+    return createStringError("not a regular file");
+  if (Status.getSize() > MaxMebibytes << 20)
+    return createStringError(
+        formatv("too large: the limit is {0} MiB", MaxMebibytes));
+  auto Buffer = MemoryBuffer::getFile(Path);
+  if (!Buffer)
+    return errorCodeToError(Buffer.getError());
+  StringRef Text = (*Buffer)->getBuffer();
+  if (Digest)
+    *Digest = digest(Text);
+  return parseModel(Text);
+}
+
+Expected<Model> poset::readModel(StringRef Path, std::string *Digest) {
+  Expected<Model> M = load(Path, Digest);
+  if (!M)
+    return createFileError(Path, M.takeError());
+  return M;
+}

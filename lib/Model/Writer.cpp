@@ -1,0 +1,123 @@
+//===- Writer.cpp - Write a model file ------------------------------------===//
+
+#include "Poset/Model/Model.h"
+#include "Poset/Model/Names.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace poset;
+
+json::Value poset::toJSON(const Verdict &V) {
+  json::Object JSON{{"verdict", V.Improved ? "improved" : "no-gain"},
+                    {"objective", V.Objective},
+                    {"baseline", V.Baseline},
+                    {"tuned", V.Tuned},
+                    {"ratio", V.Ratio},
+                    {"interval", {V.Low, V.High}},
+                    {"checked", V.Checked}};
+  if (!V.Reason.empty())
+    JSON["reason"] = V.Reason;
+  return JSON;
+}
+
+static Vocabulary wordsInUse(const Model &M) {
+  std::vector<bool> SlotUsed(M.Words.Slots.size()),
+      ParameterUsed(M.Words.Parameters.size());
+  auto Use = [&](const Atom &Fact) {
+    (Fact.Is == Atom::Value ? ParameterUsed : SlotUsed)[Fact.A] = true;
+    if (Fact.Is == Atom::Inverted)
+      SlotUsed[Fact.B] = true;
+  };
+  auto UsePhase = [&](const Phase &P) {
+    for_each(atomsOf(P.Module, {}), Use);
+    for (const auto &[Key, X] : P.Functions)
+      for_each(atomsOf(X, {}), Use);
+  };
+  for (const Term &T : M.Predictor.Terms)
+    for_each(T.Atoms, Use);
+  if (M.Verified) {
+    UsePhase(M.Verified->Compile);
+    UsePhase(M.Verified->PreLink.value_or(Phase()));
+    UsePhase(M.Verified->Link.value_or(Phase()));
+  }
+
+  Vocabulary Words;
+  for (auto [Index, S] : enumerate(M.Words.Slots))
+    if (SlotUsed[Index] || !S.Optional)
+      Words.Slots.push_back(S);
+  for (auto [Index, P] : enumerate(M.Words.Parameters))
+    if (ParameterUsed[Index])
+      Words.Parameters.push_back(P);
+  return Words;
+}
+
+/// What identifies an object comes first, bulk last, and the rest by name.
+static std::vector<StringRef> orderedKeys(const json::Object &Object) {
+  static constexpr StringLiteral Order[] = {
+      "format",     "version", "kind",      "requires", "level",
+      "verdict",    "symbol",  "file",      "id",       "pass",
+      "slot",       "weight",  "result",    "ordering", "",
+      "provenance", "plan",    "functions", "spectrum", "vocabulary"};
+  auto Rank = [](StringRef Key) {
+    const auto *It = find(Order, Key);
+    return std::pair(It == std::end(Order) ? find(Order, "") : It, Key);
+  };
+  std::vector<StringRef> Keys;
+  for (const auto &[Key, Value] : Object)
+    Keys.emplace_back(Key);
+  sort(Keys, [&](StringRef A, StringRef B) { return Rank(A) < Rank(B); });
+  return Keys;
+}
+
+static std::string render(const json::Value &Value, unsigned Indent) {
+  constexpr size_t LineLength = 120;
+  std::vector<std::string> Items;
+  const json::Object *Object = Value.getAsObject();
+  if (Object)
+    for (StringRef Key : orderedKeys(*Object))
+      Items.push_back(formatv("{0}: {1}", json::Value(Key),
+                              render(*Object->get(Key), Indent + 2)));
+  else if (const json::Array *Array = Value.getAsArray())
+    for (const json::Value &Item : *Array)
+      Items.push_back(render(Item, Indent + 2));
+  else
+    return formatv("{0}", Value);
+
+  std::string Inner = join(Items, ", ");
+  if (Indent + Inner.size() > LineLength) {
+    std::string Break = "\n" + std::string(Indent, ' ');
+    Inner = Break + "  " + join(Items, "," + Break + "  ") + Break;
+  }
+  return Object ? "{" + Inner + "}" : "[" + Inner + "]";
+}
+
+void poset::printReadably(const json::Value &Value, raw_ostream &OS) {
+  OS << render(Value, 0) << '\n';
+}
+
+void poset::printModel(const Model &M, raw_ostream &OS) {
+  Names Named(M.Words);
+  json::Array Terms;
+  for (const Term &T : M.Predictor.Terms) {
+    auto Encode = [&](const Atom &Fact) { return Named.encode(Fact); };
+    Terms.push_back(
+        json::Object{{"weight", T.Weight},
+                     {"atoms", json::Array(map_range(T.Atoms, Encode))}});
+  }
+  json::Object File{
+      {"format", "llvm-poset-model"},
+      {"version", ModelVersion},
+      {"kind", M.Kind},
+      {"requires", json::Array()},
+      {"level", M.Level},
+      {"provenance", json::Object(M.Provenance)},
+      {"spectrum", json::Object{{"intercept", M.Predictor.Intercept},
+                                {"terms", std::move(Terms)}}},
+      {"vocabulary", wordsInUse(M)}};
+  if (M.Verified)
+    File["plan"] = Named.encode(*M.Verified);
+  if (M.Outcome)
+    File["result"] = *M.Outcome;
+  printReadably(std::move(File), OS);
+}

@@ -1,0 +1,81 @@
+//===- Difference.cpp - Edits between two orderings -----------------------===//
+
+#include "Poset/Order/Difference.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+using namespace poset;
+
+/// A longest common subsequence. Slots are distinct, so this is a longest run
+/// through \p To whose positions in \p From increase.
+static Ordering commonSlots(const Positions &From, ArrayRef<SlotIndex> To) {
+  constexpr size_t None = ~size_t(0);
+  std::vector<size_t> Tails, Previous(To.size(), None);
+  for (size_t I = 0; I != To.size(); ++I) {
+    if (!From.has(To[I]))
+      continue;
+    auto Tail = partition_point(
+        Tails, [&](size_t J) { return From[To[J]] < From[To[I]]; });
+    if (Tail != Tails.begin())
+      Previous[I] = *std::prev(Tail);
+    if (Tail == Tails.end())
+      Tails.push_back(I);
+    else
+      *Tail = I;
+  }
+  Ordering Common;
+  for (size_t I = Tails.empty() ? None : Tails.back(); I != None;
+       I = Previous[I])
+    Common.push_back(To[I]);
+  return Common;
+}
+
+Difference poset::difference(ArrayRef<SlotIndex> From, ArrayRef<SlotIndex> To) {
+  Positions Kept(commonSlots(Positions(From), To));
+  Difference Edits;
+  for (SlotIndex Slot : From)
+    if (!Kept.has(Slot))
+      Edits.Drop.push_back(Slot);
+  std::optional<SlotIndex> Previous;
+  for (SlotIndex Slot : To) {
+    if (!Kept.has(Slot))
+      Edits.Insert.push_back({Slot, Previous});
+    Previous = Slot;
+  }
+  return Edits;
+}
+
+std::optional<Ordering> poset::patch(ArrayRef<SlotIndex> From,
+                                     const Difference &Edits) {
+  Ordering Result = From.vec();
+  for (SlotIndex Slot : Edits.Drop) {
+    auto It = find(Result, Slot);
+    if (It == Result.end())
+      return std::nullopt;
+    Result.erase(It);
+  }
+  for (const Insertion &Edit : Edits.Insert) {
+    auto It = Edit.After ? find(Result, *Edit.After) : Result.begin();
+    if ((Edit.After && It == Result.end()) || is_contained(Result, Edit.Slot))
+      return std::nullopt;
+    Result.insert(Edit.After ? std::next(It) : It, Edit.Slot);
+  }
+  return Result;
+}
+
+unsigned poset::distance(const Point &From, const Point &To) {
+  Difference Edits = difference(From.Slots, To.Slots);
+  Positions Dropped(Edits.Drop);
+  unsigned Count = Edits.Drop.size();
+  for (const Insertion &Edit : Edits.Insert)
+    Count += !Dropped.has(Edit.Slot);
+  for (auto [Old, New] : zip(From.Values, To.Values))
+    Count += Old != New;
+  return Count;
+}
+
+void poset::insertInPlace(Ordering &Slots, SlotIndex Slot) {
+  auto LastSmaller =
+      find_if(reverse(Slots), [&](SlotIndex Other) { return Other < Slot; });
+  Slots.insert(LastSmaller.base(), Slot);
+}

@@ -1,0 +1,166 @@
+//===- Builder.cpp - From a recipe to a pass manager ----------------------===//
+
+#include "Builder.h"
+#include "Settings.h"
+#include "SlotBuilder.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/GlobalsModRef.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/IPO/Inliner.h"
+
+using namespace llvm;
+using namespace poset;
+
+namespace {
+
+/// Runs one stretch of each function's own ordering. An override is built when
+/// its function turns up, so a file does not pay for those of other files.
+class DispatchPass : public PassInfoMixin<DispatchPass> {
+public:
+  DispatchPass(SlotBuilder Slots, std::shared_ptr<const Recipe> R,
+               size_t StretchIndex, FunctionPassManager Shared)
+      : Slots(Slots), R(std::move(R)), StretchIndex(StretchIndex),
+        Shared(std::move(Shared)) {}
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
+    const Point &X = R->pointFor(F);
+    if (&X == &R->Orderings.Module)
+      return Shared.run(F, AM);
+    FunctionPassManager Own;
+    if (Error E =
+            Slots.add(Own, layOut(R->Words, X)[StretchIndex].FunctionSlots,
+                      R->Words.settings(X)))
+      F.getContext().emitError(toString(std::move(E)));
+    return Own.run(F, AM);
+  }
+
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
+    Shared.printPipeline(OS, Map);
+  }
+  /// The passes inside decide for themselves whether to skip a function.
+  static bool isRequired() { return true; }
+
+private:
+  SlotBuilder Slots;
+  std::shared_ptr<const Recipe> R;
+  size_t StretchIndex;
+  FunctionPassManager Shared;
+};
+
+class PipelineBuilder {
+public:
+  PipelineBuilder(PassBuilder &PB, std::shared_ptr<const Recipe> TheRecipe,
+                  HostOptions Host);
+  Expected<ModulePassManager> build();
+
+private:
+  Expected<FunctionPassManager> buildFunctionPasses(size_t Index);
+  /// Builds the walk that starts at stretch \p Index, and moves that to its
+  /// last stretch.
+  Expected<ModuleInlinerWrapperPass> buildWalk(size_t &Index);
+
+  PassBuilder &PB;
+  std::shared_ptr<const Recipe> R;
+  SlotBuilder Slots;
+  std::vector<Stretch> Stretches;
+};
+
+} // namespace
+
+PipelineBuilder::PipelineBuilder(PassBuilder &PB,
+                                 std::shared_ptr<const Recipe> TheRecipe,
+                                 HostOptions Host)
+    : PB(PB), R(std::move(TheRecipe)), Slots(PB, R->Level, Host),
+      Stretches(layOut(R->Words, R->Orderings.Module)) {}
+
+Expected<FunctionPassManager>
+PipelineBuilder::buildFunctionPasses(size_t Index) {
+  FunctionPassManager FPM;
+  if (Error E = Slots.add(FPM, Stretches[Index].FunctionSlots,
+                          R->Words.settings(R->Orderings.Module)))
+    return E;
+  if (R->Orderings.Functions.empty())
+    return FPM;
+
+  // An adaptor with nothing to do would still invalidate analyses.
+  if (FPM.isEmpty() && all_of(R->Orderings.Functions, [&](const auto &Entry) {
+        return layOut(R->Words, Entry.second)[Index].FunctionSlots.empty();
+      }))
+    return FPM;
+  FunctionPassManager Dispatch;
+  Dispatch.addPass(DispatchPass(Slots, R, Index, std::move(FPM)));
+  return Dispatch;
+}
+
+Expected<ModuleInlinerWrapperPass> PipelineBuilder::buildWalk(size_t &Index) {
+  constexpr unsigned MaxDevirtIterations = 4;
+  ModuleInlinerWrapperPass Walk(
+      inlineParams(*R), /*MandatoryFirst=*/false,
+      InlineContext{ThinOrFullLTOPhase::None, InlinePass::CGSCCInliner},
+      InliningAdvisorMode::Default, MaxDevirtIterations);
+  Walk.addModulePass(RequireAnalysisPass<GlobalsAA, Module>());
+  Walk.addModulePass(
+      createModuleToFunctionPassAdaptor(InvalidateAnalysisPass<AAManager>()));
+  Walk.addModulePass(RequireAnalysisPass<ProfileSummaryAnalysis, Module>());
+  // Left in place, the mark below would make later walks skip every function.
+  Walk.addLateModulePass(createModuleToFunctionPassAdaptor(
+      InvalidateAnalysisPass<ShouldNotRunFunctionPassesAnalysis>()));
+
+  // The wrapper starts with an inliner of its own, which is a slot here.
+  CGSCCPassManager &CGPM = Walk.getPM() = CGSCCPassManager();
+  for (;; ++Index) {
+    const Slot &S = *Stretches[Index].Skeleton;
+    bool IsLast = !Stretches[Index + 1].InWalk;
+    if (IsLast && S.Pass == "coro-split")
+      CGPM.addPass(createCGSCCToFunctionPassAdaptor(
+          RequireAnalysisPass<ShouldNotRunFunctionPassesAnalysis, Function>()));
+    if (Error E = Slots.add(CGPM, S))
+      return E;
+    if (IsLast)
+      return Walk;
+    Expected<FunctionPassManager> FPM = buildFunctionPasses(Index + 1);
+    if (!FPM)
+      return FPM.takeError();
+    if (!FPM->isEmpty())
+      CGPM.addPass(createCGSCCToFunctionPassAdaptor(
+          std::move(*FPM), /*EagerlyInvalidate=*/true, /*NoRerun=*/true));
+  }
+}
+
+Expected<ModulePassManager> PipelineBuilder::build() {
+  ModulePassManager MPM;
+  if (!R->Orderings.Functions.empty() ||
+      !R->Words.settings(R->Orderings.Module).empty())
+    MPM.addPass(SetAttributesPass(R));
+  if (Error E = PB.parsePassPipeline(MPM, "inferattrs,coro-early"))
+    return E;
+
+  for (size_t Index = 0;; ++Index) {
+    Expected<FunctionPassManager> FPM = buildFunctionPasses(Index);
+    if (!FPM)
+      return FPM.takeError();
+    if (!FPM->isEmpty())
+      MPM.addPass(createModuleToFunctionPassAdaptor(
+          std::move(*FPM), /*EagerlyInvalidate=*/true));
+
+    const Slot *S = Stretches[Index].Skeleton;
+    if (!S)
+      return MPM;
+    if (S->Nest == Nesting::Module) {
+      if (Error E = Slots.add(MPM, *S))
+        return E;
+      continue;
+    }
+    Expected<ModuleInlinerWrapperPass> Walk = buildWalk(Index);
+    if (!Walk)
+      return Walk.takeError();
+    MPM.addPass(std::move(*Walk));
+  }
+}
+
+Expected<ModulePassManager> poset::buildPasses(PassBuilder &PB,
+                                               std::shared_ptr<const Recipe> R,
+                                               HostOptions Host) {
+  return PipelineBuilder(PB, std::move(R), Host).build();
+}

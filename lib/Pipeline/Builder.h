@@ -1,0 +1,18 @@
+//===- Builder.h - From a recipe to a pass manager --------------*- C++ -*-===//
+
+#ifndef POSET_LIB_PIPELINE_BUILDER_H
+#define POSET_LIB_PIPELINE_BUILDER_H
+
+#include "Poset/Pipeline/Splice.h"
+
+namespace poset {
+
+/// Builds what stands in for the stock passes from inferattrs up to the
+/// OptimizerLast extension point. \p PB must outlive the result's last run.
+llvm::Expected<llvm::ModulePassManager>
+buildPasses(llvm::PassBuilder &PB, std::shared_ptr<const Recipe> R,
+            HostOptions Host);
+
+} // namespace poset
+
+#endif // POSET_LIB_PIPELINE_BUILDER_H

@@ -1,0 +1,114 @@
+//===- Layout.cpp - From any ordering to a valid pipeline -----------------===//
+
+#include "Poset/Pipeline/Recipe.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace llvm;
+using namespace poset;
+
+namespace {
+struct Requirement {
+  Slot Needed;
+  /// A use counts only once this pass has run.
+  StringRef After = "";
+  /// A second use would instrument twice, so it is skipped.
+  bool Once = false;
+};
+} // namespace
+
+static ArrayRef<Requirement> requirements() {
+  auto Make = [](const char *Pass, Nesting Nest, const char *Parameters = "") {
+    return Slot{Pass, Pass, Parameters, Nest};
+  };
+  static const Requirement Table[] = {
+      {Make("ep-early-simplification", Nesting::Module), "", true},
+      // Without it, gnu_inline functions fail to link.
+      {Make("always-inline", Nesting::Module)},
+      // Without it, the "i" operands of inlined asm are not constants.
+      {Make("sroa", Nesting::Function, "modify-cfg"), "always-inline"},
+      {Make("ep-peephole", Nesting::Function)},
+      {Make("ep-loop-late", Nesting::Loop), "", true},
+      {Make("ep-loop-end", Nesting::Loop), "", true},
+      {Make("ep-scalar-late", Nesting::Function), "", true},
+      {Make("ep-cgscc-late", Nesting::CGSCC), "", true},
+      {Make("coro-split", Nesting::CGSCC)},
+      {Make("coro-cleanup", Nesting::Module), "coro-split"},
+      {Make("ep-optimizer-early", Nesting::Module), "", true},
+      {Make("lower-matrix-intrinsics", Nesting::Function), "always-inline"},
+      {Make("ep-vectorizer-start", Nesting::Function), "", true}};
+  return Table;
+}
+
+static std::vector<const Slot *> complete(const Vocabulary &Words,
+                                          const Point &X) {
+  // -finstrument-functions must see each function before anything is inlined.
+  static const Slot Instrument{"", "ee-instrument", "", Nesting::Function};
+  std::vector<const Slot *> Slots{&Instrument};
+  StringSet<> Met;
+  for (SlotIndex Index : X.Slots) {
+    const Slot &S = Words.Slots[Index];
+    const auto *Rule = find_if(requirements(), [&](const Requirement &R) {
+      return R.Needed.Pass == S.Pass;
+    });
+    if (Rule != requirements().end()) {
+      bool Counts = Rule->After.empty() || Met.contains(Rule->After);
+      bool IsRepeat = Counts && !Met.insert(S.Pass).second;
+      // Cleaning up a coroutine before it is split would destroy it.
+      if ((IsRepeat && Rule->Once) || (!Counts && S.Pass == "coro-cleanup"))
+        continue;
+    }
+    Slots.push_back(&S);
+  }
+  for (const Requirement &Rule : requirements())
+    if (!Met.contains(Rule.Needed.Pass))
+      Slots.push_back(&Rule.Needed);
+  return Slots;
+}
+
+std::vector<Stretch> poset::layOut(const Vocabulary &Words, const Point &X) {
+  std::vector<Stretch> Stretches(1);
+  bool AfterCGSCC = false;
+  for (const Slot *S : complete(Words, X)) {
+    if (!S->isSkeleton()) {
+      Stretches.back().FunctionSlots.push_back(S);
+      continue;
+    }
+    Stretches.back().Skeleton = S;
+    Stretches.back().InWalk = AfterCGSCC && S->Nest == Nesting::CGSCC;
+    AfterCGSCC = S->Nest == Nesting::CGSCC;
+    Stretches.emplace_back();
+  }
+  return Stretches;
+}
+
+std::string poset::pipelineText(const Vocabulary &Words, const Point &X) {
+  std::string Text;
+  SmallVector<Nesting> Open;
+  auto Print = [&](const Slot &S, bool InWalk) {
+    SmallVector<Nesting> Path;
+    if (InWalk || S.Nest == Nesting::CGSCC)
+      Path.push_back(Nesting::CGSCC);
+    if (!S.isSkeleton())
+      Path.push_back(Nesting::Function);
+    if (S.Nest > Nesting::Function)
+      Path.push_back(S.Nest);
+
+    while (ArrayRef(Path).take_front(Open.size()) != ArrayRef(Open)) {
+      Text += ')';
+      Open.pop_back();
+    }
+    if (!Text.empty())
+      Text += ',';
+    for (Nesting Nest : drop_begin(Path, Open.size()))
+      Text += nestingName(Nest).str() + '(';
+    Open = Path;
+    Text += S.text();
+  };
+  for (const Stretch &Part : layOut(Words, X)) {
+    for (const Slot *S : Part.FunctionSlots)
+      Print(*S, Part.InWalk);
+    if (Part.Skeleton)
+      Print(*Part.Skeleton, false);
+  }
+  return Text + std::string(Open.size(), ')');
+}

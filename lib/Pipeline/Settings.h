@@ -1,0 +1,58 @@
+//===- Settings.h - Carry out a plan's parameters ---------------*- C++ -*-===//
+
+#ifndef POSET_LIB_PIPELINE_SETTINGS_H
+#define POSET_LIB_PIPELINE_SETTINGS_H
+
+#include "Poset/Pipeline/Recipe.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/IR/PassManager.h"
+#include <memory>
+
+namespace poset {
+
+/// Sets the global options that \p R names, unless the user has set them.
+llvm::Error setGlobalOptions(const Recipe &R);
+
+llvm::InlineParams inlineParams(const Recipe &R);
+
+/// Gives each function the attributes that its parameters ask for.
+class SetAttributesPass : public llvm::PassInfoMixin<SetAttributesPass> {
+public:
+  explicit SetAttributesPass(std::shared_ptr<const Recipe> R)
+      : R(std::move(R)) {}
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+
+private:
+  std::shared_ptr<const Recipe> R;
+};
+
+/// Marks selects, or selects and branches, as hard to predict.
+class MarkUnpredictablePass
+    : public llvm::PassInfoMixin<MarkUnpredictablePass> {
+public:
+  explicit MarkUnpredictablePass(bool Branches) : Branches(Branches) {}
+  llvm::PreservedAnalyses run(llvm::Function &F,
+                              llvm::FunctionAnalysisManager &);
+
+private:
+  bool Branches;
+};
+
+/// The name of a loop property, such as llvm.loop.unroll.count, and its value.
+using LoopHint = std::pair<llvm::StringRef, unsigned>;
+
+/// Gives hints to the innermost loops that have no pragma, and takes back those
+/// given before: one left over would be reported as a pragma that failed.
+class HintLoopsPass : public llvm::PassInfoMixin<HintLoopsPass> {
+public:
+  explicit HintLoopsPass(llvm::ArrayRef<LoopHint> Hints) : Hints(Hints) {}
+  llvm::PreservedAnalyses run(llvm::Function &F,
+                              llvm::FunctionAnalysisManager &AM);
+
+private:
+  llvm::SmallVector<LoopHint, 2> Hints;
+};
+
+} // namespace poset
+
+#endif // POSET_LIB_PIPELINE_SETTINGS_H

@@ -1,0 +1,39 @@
+//===- SlotBuilder.h - Add one slot to a pass manager -----------*- C++ -*-===//
+
+#ifndef POSET_LIB_PIPELINE_SLOTBUILDER_H
+#define POSET_LIB_PIPELINE_SLOTBUILDER_H
+
+#include "Poset/Pipeline/Splice.h"
+#include "llvm/Passes/PassBuilder.h"
+
+namespace poset {
+
+/// Constructs the passes of slots as clang's own pipeline does. Pipeline text
+/// cannot say all of that, so some are made in C++.
+class SlotBuilder {
+public:
+  SlotBuilder(llvm::PassBuilder &PB, llvm::OptimizationLevel Level,
+              HostOptions Host)
+      : PB(PB), Level(Level), Host(Host) {}
+
+  llvm::Error add(llvm::ModulePassManager &MPM, const Slot &S) const;
+  llvm::Error add(llvm::CGSCCPassManager &CGPM, const Slot &S) const;
+
+  /// Adds function and loop slots. Neighbouring loop slots share an adaptor.
+  llvm::Error add(llvm::FunctionPassManager &FPM,
+                  llvm::ArrayRef<const Slot *> Slots,
+                  const llvm::json::Object &Settings) const;
+
+private:
+  llvm::Error add(llvm::FunctionPassManager &FPM, const Slot &S,
+                  const llvm::json::Object &Settings) const;
+  llvm::Error add(llvm::LoopPassManager &LPM, const Slot &S) const;
+
+  llvm::PassBuilder &PB;
+  llvm::OptimizationLevel Level;
+  HostOptions Host;
+};
+
+} // namespace poset
+
+#endif // POSET_LIB_PIPELINE_SLOTBUILDER_H

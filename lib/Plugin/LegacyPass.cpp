@@ -1,0 +1,63 @@
+//===- LegacyPass.cpp - Entry point for the legacy pass manager -----------===//
+//
+// Most transforms no longer have a legacy form, so this one pass runs the whole
+// tuned pipeline under the new pass manager.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ModelSource.h"
+#include "Poset/Pipeline/Splice.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+using namespace poset;
+
+namespace {
+class LegacyTunedPipeline : public ModulePass {
+public:
+  static char ID;
+  LegacyTunedPipeline() : ModulePass(ID) {}
+
+  bool runOnModule(Module &M) override {
+    std::string Path = defaultModelPath();
+    if (Error E = optimize(M, Path))
+      M.getContext().diagnose(ModelDiagnostic(Path, std::move(E)));
+    return true;
+  }
+
+private:
+  Error optimize(Module &M, StringRef Path);
+};
+} // namespace
+
+Error LegacyTunedPipeline::optimize(Module &M, StringRef Path) {
+  Expected<std::shared_ptr<const Recipe>> R = loadRecipe(Path);
+  if (!R)
+    return R.takeError();
+
+  // Without a target there are no costs, and nothing would be vectorised.
+  TargetMachine *TM = nullptr;
+  std::unique_ptr<TargetMachine> Own;
+  std::string Unknown;
+  if (auto *Config = getAnalysisIfAvailable<TargetPassConfig>()) {
+    TM = &Config->getTM<TargetMachine>();
+  } else if (const Target *T =
+                 TargetRegistry::lookupTarget(M.getTargetTriple(), Unknown)) {
+    Own.reset(T->createTargetMachine(M.getTargetTriple(), "", "",
+                                     TargetOptions(), std::nullopt));
+    TM = Own.get();
+  }
+  return optimizeModule(M, *R, TM,
+                        TargetLibraryInfoImpl(Triple(M.getTargetTriple())),
+                        defaultTuning((*R)->Level));
+}
+
+char LegacyTunedPipeline::ID;
+static RegisterPass<LegacyTunedPipeline>
+    Registration("tuned-pipeline", "Optimise as an llvm-poset model says");

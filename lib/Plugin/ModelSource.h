@@ -1,0 +1,33 @@
+//===- ModelSource.h - Find the model and report trouble --------*- C++ -*-===//
+
+#ifndef POSET_LIB_PLUGIN_MODELSOURCE_H
+#define POSET_LIB_PLUGIN_MODELSOURCE_H
+
+#include "Poset/Pipeline/Recipe.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include <memory>
+
+namespace poset {
+
+/// The model named by -poset-model or else by POSET_MODEL; empty if neither.
+std::string defaultModelPath();
+
+/// Reads the model at \p Path. Errors name the file.
+llvm::Expected<std::shared_ptr<const Recipe>> loadRecipe(llvm::StringRef Path,
+                                                         bool Minimize = false);
+
+/// A message for the user, which the host prints in its own way.
+class ModelDiagnostic : public llvm::DiagnosticInfo {
+public:
+  /// Reports \p E, from loading or applying the model at \p Path. That it does
+  /// not apply is only a warning, unless -poset-strict is given.
+  ModelDiagnostic(llvm::StringRef Path, llvm::Error E);
+  void print(llvm::DiagnosticPrinter &Printer) const override;
+
+private:
+  std::string Message;
+};
+
+} // namespace poset
+
+#endif // POSET_LIB_PLUGIN_MODELSOURCE_H

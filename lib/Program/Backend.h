@@ -1,0 +1,36 @@
+//===- Backend.h - Clang's back end, from its -cc1 flags --------*- C++ -*-===//
+
+#ifndef POSET_LIB_PROGRAM_BACKEND_H
+#define POSET_LIB_PROGRAM_BACKEND_H
+
+#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Program/Program.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace poset {
+
+/// Optimises and emits one module exactly as clang would with the given flags.
+class Backend {
+public:
+  static llvm::Expected<Backend> create(const Command &Frontend);
+
+  /// Gives LLVM the -mllvm options in \p Frontend, for the whole process.
+  static llvm::Error applyGlobalOptions(const Command &Frontend);
+
+  llvm::Error optimize(llvm::Module &M, std::shared_ptr<const Recipe> R) const;
+  llvm::Expected<std::string> emitObject(llvm::Module &M) const;
+
+private:
+  explicit Backend(const llvm::Triple &Target) : Libraries(Target) {}
+
+  std::unique_ptr<llvm::TargetMachine> TM;
+  llvm::TargetLibraryInfoImpl Libraries;
+  llvm::PipelineTuningOptions Tuning;
+  bool DiscardNames = false;
+};
+
+} // namespace poset
+
+#endif // POSET_LIB_PROGRAM_BACKEND_H

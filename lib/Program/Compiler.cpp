@@ -1,0 +1,176 @@
+//===- Compiler.cpp - Compile candidates in process -----------------------===//
+
+#include "Poset/Program/Compiler.h"
+#include "Backend.h"
+#include "Linker.h"
+#include "ObjectSummary.h"
+#include "Poset/Support/Files.h"
+#include "Poset/Support/JSON.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace llvm;
+using namespace poset;
+
+char CandidateError::ID;
+
+json::Value poset::toJSON(const Artifact &A) {
+  return json::Object{
+      {"code", A.Code}, {"size", A.Size}, {"functions", A.FunctionSizes}};
+}
+
+bool poset::fromJSON(const json::Value &JSON, Artifact &A, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("code", A.Code) && Fields.map("size", A.Size) &&
+         Fields.map("functions", A.FunctionSizes);
+}
+
+struct Compiler::LoadedUnit {
+  Backend Target;
+  std::unique_ptr<LLVMContext> Context;
+  std::unique_ptr<Module> IR;
+  /// The outline's index for each function that this unit defines.
+  StringMap<unsigned> Indices;
+};
+
+Compiler::Compiler(Program P, bool CountIR)
+    : P(std::move(P)), CountIR(CountIR) {}
+Compiler::~Compiler() = default;
+
+Expected<std::unique_ptr<Compiler>> Compiler::load(Program P, bool CountIR) {
+  InitializeAllTargetInfos();
+  InitializeAllTargets();
+  InitializeAllTargetMCs();
+  InitializeAllAsmPrinters();
+  InitializeAllAsmParsers();
+  if (Error E = Backend::applyGlobalOptions(P.Units.front().Frontend))
+    return E;
+
+  std::unique_ptr<Compiler> C(new Compiler(std::move(P), CountIR));
+  for (const Unit &U : C->P.Units) {
+    Expected<Backend> Target = Backend::create(U.Frontend);
+    if (!Target)
+      return Target.takeError();
+    auto Context = std::make_unique<LLVMContext>();
+    SMDiagnostic Trouble;
+    std::unique_ptr<Module> IR = parseIRFile(U.Bitcode, Trouble, *Context);
+    if (!IR)
+      return createStringError("cannot read the IR of '" + U.Source +
+                               "': " + Trouble.getMessage());
+    C->Units.push_back(
+        {std::move(*Target), std::move(Context), std::move(IR), {}});
+  }
+  C->makeOutline();
+  return C;
+}
+
+void Compiler::makeOutline() {
+  std::map<FunctionKey, unsigned> ByKey;
+  for (auto [Source, U] : zip(P.Units, Units))
+    for (const Function &F : *U.IR) {
+      if (F.isDeclaration() || !F.hasName() || !json::isUTF8(F.getName()))
+        continue;
+      FunctionKey Key{F.getName().str(),
+                      F.hasLocalLinkage() ? Source.File : ""};
+      auto [It, IsNew] = ByKey.try_emplace(Key, Functions.size());
+      if (IsNew)
+        Functions.push_back({Key, {}, F.getInstructionCount(), F.hasOptNone()});
+      U.Indices[F.getName()] = It->second;
+    }
+
+  for (const LoadedUnit &U : Units)
+    for (const auto &[Name, Caller] : U.Indices)
+      for (const Instruction &I : instructions(*U.IR->getFunction(Name)))
+        if (const auto *Call = dyn_cast<CallBase>(&I))
+          if (auto It = U.Indices.find(Call->getCalledOperand()->getName());
+              Call->getCalledFunction() && It != U.Indices.end())
+            Functions[It->second].Callers.push_back(Caller);
+  for (FunctionInfo &F : Functions) {
+    sort(F.Callers);
+    F.Callers.erase(unique(F.Callers), F.Callers.end());
+  }
+}
+
+/// The copies of a COMDAT function count once.
+static void recordSize(std::vector<unsigned> &Sizes,
+                       const StringMap<unsigned> &Indices, StringRef Name,
+                       unsigned Size) {
+  if (auto It = Indices.find(Name); It != Indices.end() && !Sizes[It->second])
+    Sizes[It->second] = Size;
+}
+
+static void collectErrors(const DiagnosticInfo *Diagnostic, void *Errors) {
+  if (Diagnostic->getSeverity() != DS_Error)
+    return;
+  raw_string_ostream OS(*static_cast<std::string *>(Errors));
+  DiagnosticPrinterRawOStream Printer(OS);
+  Diagnostic->print(Printer);
+  OS << '\n';
+}
+
+Expected<Artifact> Compiler::build(std::shared_ptr<const Recipe> R,
+                                   StringRef Directory) {
+  std::string Errors;
+  uint64_t Instructions = 0;
+  std::vector<unsigned> InstructionsByFunction(Functions.size());
+  for (auto [Index, U] : enumerate(Units)) {
+    U.Context->setDiagnosticHandlerCallBack(collectErrors, &Errors);
+    if (Error E = U.Target.optimize(*U.IR, R))
+      return E;
+    raw_string_ostream OS(Errors);
+    if (verifyModule(*U.IR, &OS))
+      return make_error<CandidateError>(/*InvalidIR=*/true, Errors);
+    for (const Function &F : *U.IR) {
+      Instructions += F.getInstructionCount();
+      recordSize(InstructionsByFunction, U.Indices, F.getName(),
+                 F.getInstructionCount());
+    }
+
+    Expected<std::string> Object = U.Target.emitObject(*U.IR);
+    if (!Object)
+      return Object.takeError();
+    if (!Errors.empty())
+      return make_error<CandidateError>(/*InvalidIR=*/false, Errors);
+    if (Error E = writeScratchFile(objectPath(Directory, Index), *Object))
+      return E;
+  }
+
+  Expected<Artifact> Built = inspect(Directory, binaryPath(Directory));
+  if (Built && CountIR) {
+    Built->Size = Instructions;
+    Built->FunctionSizes = std::move(InstructionsByFunction);
+  }
+  return Built;
+}
+
+Expected<Artifact> Compiler::inspect(StringRef Directory,
+                                     StringRef Binary) const {
+  Artifact Result{"", 0, std::vector<unsigned>(Functions.size())};
+  uint64_t Mergeable = 0;
+  for (auto [Index, U] : enumerate(Units)) {
+    Expected<ObjectSummary> Summary = summarize(objectPath(Directory, Index));
+    if (!Summary)
+      return Summary.takeError();
+    Result.Code = digest(Result.Code + Summary->Digest);
+    Result.Size += Summary->LoadedBytes;
+    Mergeable += Summary->MergeableBytes;
+    for (const auto &[Name, Size] : Summary->FunctionBytes)
+      recordSize(Result.FunctionSizes, U.Indices, Name, Size);
+  }
+  if (!P.isLinked())
+    return Result;
+
+  Expected<LinkedBytes> Linked = linkInProcess(P, Directory, Binary);
+  if (!Linked)
+    return Linked.takeError();
+  // The linker does not say whose the merged constants were, but the program's
+  // share is no more than it brought.
+  Result.Size = Linked->Own + std::min(Linked->Merged, Mergeable);
+  return Result;
+}

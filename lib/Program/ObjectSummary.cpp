@@ -1,0 +1,109 @@
+//===- ObjectSummary.cpp - What an object file loads ----------------------===//
+
+#include "ObjectSummary.h"
+#include "Poset/Support/Files.h"
+#include "llvm/Support/DataExtractor.h"
+#include <map>
+
+using namespace llvm;
+using namespace llvm::object;
+using namespace poset;
+
+namespace {
+/// A place in an object: a section's index and an offset into it.
+using Place = std::pair<uint64_t, uint64_t>;
+
+/// LLVM has just written these objects, so they are well formed.
+class Summarizer {
+public:
+  explicit Summarizer(const ELFObjectFileBase &Object) : Object(Object) {}
+  ObjectSummary run();
+
+private:
+  Place placeOf(const SymbolRef &Symbol) const;
+  void addSection(ELFSectionRef Section);
+  void addRelocations(SectionRef Relocations, SectionRef Target);
+
+  const ELFObjectFileBase &Object;
+  ObjectSummary Summary;
+  std::string Essence;
+  raw_string_ostream OS{Essence};
+  std::multimap<Place, StringRef> FunctionsAt;
+};
+} // namespace
+
+bool poset::isLoaded(ELFSectionRef Section) {
+  return (Section.getFlags() & ELF::SHF_ALLOC) &&
+         Section.getType() != ELF::SHT_NOBITS;
+}
+
+Place Summarizer::placeOf(const SymbolRef &Symbol) const {
+  section_iterator Section = cantFail(Symbol.getSection());
+  return {Section == Object.section_end() ? 0 : Section->getIndex(),
+          cantFail(Symbol.getValue())};
+}
+
+void Summarizer::addSection(ELFSectionRef Section) {
+  OS << cantFail(Section.getName()) << ' ' << Section.getAlignment().value()
+     << ' ' << Section.getSize() << ' ';
+  if (!isLoaded(Section))
+    return;
+  OS << cantFail(Section.getContents());
+  Summary.LoadedBytes += Section.getSize();
+  if (Section.getFlags() & ELF::SHF_MERGE)
+    Summary.MergeableBytes += Section.getSize();
+}
+
+void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
+  bool IsUnwindTable = cantFail(Target.getName()) == ".eh_frame";
+  DataExtractor Bytes(cantFail(Target.getContents()), Object.isLittleEndian(),
+                      Object.getBytesInAddress());
+  for (ELFRelocationRef Relocation : Relocations.relocations()) {
+    int64_t Addend = expectedToOptional(Relocation.getAddend()).value_or(0);
+    OS << Relocation.getOffset() << ' ' << Relocation.getType() << ' ' << Addend
+       << ' ';
+    symbol_iterator Symbol = Relocation.getSymbol();
+    if (Symbol == Object.symbol_end())
+      continue;
+    // Temporary labels are numbered differently with debug information.
+    StringRef Name = cantFail(Symbol->getName());
+    auto [Section, Offset] = placeOf(*Symbol);
+    if (Name.starts_with(".L") && Section)
+      Name = cantFail(cantFail(Symbol->getSection())->getName());
+    OS << Name << ' ' << Offset << ' ';
+
+    // A function's unwind record is a length, a link and then its address.
+    if (!IsUnwindTable || Relocation.getOffset() < 8)
+      continue;
+    uint64_t Record = Relocation.getOffset() - 8;
+    unsigned Length = Bytes.getU32(&Record) + 4;
+    for (const auto &[Where, Function] :
+         make_range(FunctionsAt.equal_range({Section, Offset + Addend})))
+      Summary.FunctionBytes[Function] += Length;
+  }
+}
+
+ObjectSummary Summarizer::run() {
+  for (ELFSymbolRef Symbol : Object.symbols())
+    if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize()) {
+      StringRef Name = cantFail(Symbol.getName());
+      Summary.FunctionBytes[Name] = Symbol.getSize();
+      FunctionsAt.emplace(placeOf(Symbol), Name);
+    }
+  for (ELFSectionRef Section : Object.sections()) {
+    section_iterator Target = cantFail(Section.getRelocatedSection());
+    if (Section.getFlags() & ELF::SHF_ALLOC)
+      addSection(Section);
+    else if (Target != Object.section_end() && isLoaded(*Target))
+      addRelocations(Section, *Target);
+  }
+  Summary.Digest = digest(Essence);
+  return std::move(Summary);
+}
+
+Expected<ObjectSummary> poset::summarize(StringRef Path) {
+  Expected<OwningBinary<ObjectFile>> File = ObjectFile::createObjectFile(Path);
+  if (!File)
+    return createFileError(Path, File.takeError());
+  return Summarizer(cast<ELFObjectFileBase>(*File->getBinary())).run();
+}

@@ -1,0 +1,171 @@
+//===- EditSpace.cpp - The ways to change a point -------------------------===//
+
+#include "EditSpace.h"
+#include "Poset/Order/Difference.h"
+#include "Poset/Pipeline/Catalogue.h"
+#include "Tune.h"
+#include <set>
+
+using namespace llvm;
+using namespace poset;
+
+static std::vector<uint16_t> findStages(const Vocabulary &Words) {
+  auto Level = [](const Slot &S) {
+    return std::min(S.Nest, Nesting::Function);
+  };
+  std::vector<uint16_t> Stages{0};
+  for (auto [Last, Next] : zip(Words.Slots, drop_begin(Words.Slots)))
+    Stages.push_back(Stages.back() + (Level(Last) != Level(Next)));
+  return Stages;
+}
+
+EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
+    : Words(Problem.Words), Stages(findStages(Words)) {
+  // A parameter acts more often than a pass, most of which find nothing to do.
+  double ParameterOdds = tune("PARAM", 3);
+  double SkeletonOdds = Extent == Reach::Function ? 0 : 2;
+  double FunctionOdds = Extent == Reach::Skeleton ? tune("FODDS", 0.15) : 1;
+  auto Add = [&](Edit::Kind Does, size_t Index, size_t Value, double Prior) {
+    if (Prior > 0)
+      Edits.push_back({Does, static_cast<uint16_t>(Index),
+                       static_cast<uint8_t>(Value), Prior});
+  };
+
+  std::vector<double> StageOdds(Stages.back() + 1);
+  for (auto [Index, S] : enumerate(Words.Slots)) {
+    Fixed.push_back(isPinned(S) || is_contained(Problem.Excluded, S.Pass));
+    if (Fixed.back())
+      continue;
+    Add(Edit::Toggle, Index, 0, S.isSkeleton() ? SkeletonOdds : FunctionOdds);
+    if (!S.Optional && !S.isSkeleton())
+      StageOdds[Stages[Index]] += FunctionOdds;
+  }
+  for (auto [Stage, Odds] : enumerate(StageOdds)) {
+    Add(Edit::Move, Stage, 0, Odds / 3);
+    Add(Edit::Shuffle, Stage, 0, Odds / 30);
+  }
+
+  for (auto [Index, P] : enumerate(Words.Parameters)) {
+    Scope Where = scopeOf(P);
+    bool InReach = Where == Scope::Both ||
+                   (Where == Scope::Function) == (Extent == Reach::Function);
+    // Inlining is tried by itself, since it is the callers that change.
+    if (!InReach || P.Name == "inlining" ||
+        is_contained(Problem.Excluded, P.Name))
+      continue;
+    for (size_t Value = 1; Value <= P.Values.size(); ++Value)
+      Add(Edit::Set, Index, Value, ParameterOdds);
+  }
+}
+
+void EditSpace::reorder(const Edit &E, Ordering &Slots, Random &Rng) const {
+  SmallVector<size_t> Places;
+  Ordering Members;
+  for (auto [Place, Slot] : enumerate(Slots))
+    if (Stages[Slot] == E.Index && !Fixed[Slot]) {
+      Places.push_back(Place);
+      Members.push_back(Slot);
+    }
+  if (Members.size() < 2)
+    return;
+
+  if (E.Does == Edit::Move) {
+    size_t From = Places[Rng.below(Places.size())];
+    size_t To = Places[Rng.below(Places.size())];
+    SlotIndex Moved = Slots[From];
+    Slots.erase(Slots.begin() + static_cast<ptrdiff_t>(From));
+    Slots.insert(Slots.begin() + static_cast<ptrdiff_t>(To), Moved);
+    return;
+  }
+  Ordering Sample = samplePartialPermutation(Members, Members.size() / 2, Rng);
+  for (auto [Place, Slot] : zip(Places, Sample))
+    Slots[Place] = Slot;
+  for (size_t Place : reverse(drop_begin(Places, Sample.size())))
+    Slots.erase(Slots.begin() + static_cast<ptrdiff_t>(Place));
+}
+
+void EditSpace::apply(const Edit &E, Point &X, Random &Rng) const {
+  if (E.Does == Edit::Set)
+    X.Values[E.Index] = X.Values[E.Index] == E.Value ? 0 : E.Value;
+  else if (E.Does != Edit::Toggle)
+    reorder(E, X.Slots, Rng);
+  else if (is_contained(X.Slots, E.Index))
+    erase(X.Slots, E.Index);
+  else
+    insertInPlace(X.Slots, E.Index);
+}
+
+bool EditSpace::undoes(const Edit &E, const Point &X,
+                       const Positions &Where) const {
+  if (E.Does == Edit::Set)
+    return X.Values[E.Index] == E.Value;
+  return E.Does == Edit::Toggle &&
+         Where.has(E.Index) == Words.Slots[E.Index].Optional;
+}
+
+Point EditSpace::mutate(Point X, unsigned Count, Random &Rng) const {
+  // An edit's rate of reward is taken to be the average until it has been tried
+  // often enough to have earned about one.
+  double Average = (TotalRewards + 1) / (TotalTries + 10);
+  double Patience = tune("PATIENCE", 0.5);
+  Positions Where(X.Slots);
+  std::vector<double> Odds;
+  for (const Edit &E : Edits)
+    Odds.push_back(E.Prior * (E.Rewards + Patience) /
+                   (E.Tries * Average + Patience) *
+                   (undoes(E, X, Where) ? 0.25 : 1));
+  for (size_t Left = std::min<size_t>(Count, Edits.size()); Left; --Left) {
+    size_t Chosen = Rng.weighted(Odds);
+    Odds[Chosen] = 0;
+    apply(Edits[Chosen], X, Rng);
+  }
+  return X;
+}
+
+void EditSpace::credit(const Point &From, const Point &To, double Reward) {
+  Positions Before(From.Slots), After(To.Slots);
+  std::vector<unsigned> MovesInStage(Stages.back() + 1);
+  for (const Insertion &Added : difference(From.Slots, To.Slots).Insert)
+    MovesInStage[Stages[Added.Slot]] += Before.has(Added.Slot);
+  auto IsShuffled = [&](size_t Stage) { return MovesInStage[Stage] > 3; };
+
+  for (Edit &E : Edits) {
+    bool Used = false;
+    if (E.Does == Edit::Toggle)
+      Used = Before.has(E.Index) != After.has(E.Index) &&
+             !IsShuffled(Stages[E.Index]);
+    else if (E.Does == Edit::Set)
+      Used = From.Values[E.Index] != E.Value && To.Values[E.Index] == E.Value;
+    else if (MovesInStage[E.Index])
+      Used = IsShuffled(E.Index) == (E.Does == Edit::Shuffle);
+    if (!Used || undoes(E, From, Before))
+      continue;
+    E.Tries += 1;
+    E.Rewards += Reward;
+    TotalTries += 1;
+    TotalRewards += Reward;
+  }
+}
+
+Point poset::undoSomeEdits(Point X, const Point &Home, Random &Rng) {
+  unsigned Distance = distance(Home, X);
+  if (!Distance)
+    return X;
+  // One edit, two, four and so on, up to half of them.
+  double Share = double(1U << Rng.below(Log2_32(Distance + 1))) / Distance;
+  Difference Edits = difference(Home.Slots, X.Slots);
+  std::set<SlotIndex> Touched(Edits.Drop.begin(), Edits.Drop.end());
+  for (const Insertion &Added : Edits.Insert)
+    Touched.insert(Added.Slot);
+  for (SlotIndex Slot : Touched) {
+    if (!Rng.chance(Share))
+      continue;
+    erase(X.Slots, Slot);
+    if (is_contained(Home.Slots, Slot))
+      insertInPlace(X.Slots, Slot);
+  }
+  for (auto [Value, AtHome] : zip(X.Values, Home.Values))
+    if (Value != AtHome && Rng.chance(Share))
+      Value = AtHome;
+  return X;
+}

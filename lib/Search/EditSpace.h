@@ -1,0 +1,64 @@
+//===- EditSpace.h - The ways to change a point -----------------*- C++ -*-===//
+
+#ifndef POSET_LIB_SEARCH_EDITSPACE_H
+#define POSET_LIB_SEARCH_EDITSPACE_H
+
+#include "Poset/Search/Strategy.h"
+
+namespace poset {
+
+/// The edits open to a search, and the odds of drawing each. The odds start
+/// from a prior and follow what has paid.
+class EditSpace {
+public:
+  enum class Reach : uint8_t {
+    /// Anything that the module's point can say.
+    Module,
+    /// What no function can choose for itself, above all.
+    Skeleton,
+    /// What an override can say.
+    Function,
+  };
+
+  EditSpace(const SearchProblem &Problem, Reach Extent);
+
+  /// Makes \p Count random edits to \p X.
+  Point mutate(Point X, unsigned Count, Random &Rng) const;
+
+  /// Takes note that changing \p From into \p To earned \p Reward, from 0 to 1.
+  void credit(const Point &From, const Point &To, double Reward);
+
+private:
+  struct Edit {
+    enum Kind : uint8_t {
+      Toggle,  ///< Adds or drops slot Index.
+      Set,     ///< Sets parameter Index to Value, or unsets it.
+      Move,    ///< Moves one slot of stage Index.
+      Shuffle, ///< Gives stage Index a random partial permutation.
+    };
+    Kind Does;
+    uint16_t Index;
+    uint8_t Value;
+    double Prior;
+    double Tries = 0, Rewards = 0;
+  };
+
+  void apply(const Edit &E, Point &X, Random &Rng) const;
+  void reorder(const Edit &E, Ordering &Slots, Random &Rng) const;
+  bool undoes(const Edit &E, const Point &X, const Positions &Where) const;
+
+  const Vocabulary &Words;
+  /// For each slot, its stage: a run of neighbours at the same level. Slots
+  /// move only within their stage.
+  std::vector<uint16_t> Stages;
+  std::vector<bool> Fixed;
+  std::vector<Edit> Edits;
+  double TotalTries = 0, TotalRewards = 0;
+};
+
+/// Takes back some of the edits that lead from \p Home to \p X.
+Point undoSomeEdits(Point X, const Point &Home, Random &Rng);
+
+} // namespace poset
+
+#endif // POSET_LIB_SEARCH_EDITSPACE_H

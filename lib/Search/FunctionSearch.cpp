@@ -1,0 +1,230 @@
+//===- FunctionSearch.cpp - Search for each function's point --------------===//
+//
+// One compile gives the size of every function. So each candidate edits every
+// function differently, and is as many experiments as there are functions.
+//
+// They are not quite independent. Whether a function is inlined shows in its
+// callers, so such an edit is charged with their growth, and they sit out that
+// candidate. What this misses is caught when the combination is measured.
+//
+//===----------------------------------------------------------------------===//
+
+#include "FunctionSearch.h"
+#include "Poset/Order/Difference.h"
+#include "Tune.h"
+#include "llvm/ADT/SetVector.h"
+#include <cmath>
+
+using namespace llvm;
+using namespace poset;
+
+FunctionSearch::FunctionSearch(const SearchProblem &Problem)
+    : Problem(Problem), Edits(Problem, EditSpace::Reach::Function),
+      Inlining(
+          find_if(Problem.Words.Parameters,
+                  [](const Parameter &P) { return P.Name == "inlining"; }) -
+          Problem.Words.Parameters.begin()),
+      Callees(Problem.Functions.size()),
+      Combined{Problem.Words.reference(), {}}, Sizes(Problem.BaselineSizes),
+      Samples(Sizes.size(), History(/*Capacity=*/200)), Best(Combined) {
+  for (auto [Index, F] : enumerate(Problem.Functions))
+    for (unsigned Caller : F.Callers)
+      Callees[Caller].push_back(Index);
+}
+
+void FunctionSearch::restart(const Trial &Start) {
+  Combined = Best = Start.Candidate.Compile;
+  BestRatio = Start.Result.Ratio;
+  Sizes = Start.Result.Built.FunctionSizes;
+}
+
+void FunctionSearch::setPoint(Phase &P, unsigned Function, Point X) const {
+  const FunctionKey &Key = Problem.Functions[Function].Key;
+  if (X == P.Module)
+    P.Functions.erase(Key);
+  else
+    P.Functions[Key] = std::move(X);
+}
+
+/// \p Function, and if its inlining is at stake, the functions that its callers
+/// have ended up in.
+std::vector<unsigned> FunctionSearch::affectedBy(unsigned Function,
+                                                 const Point &X) const {
+  SetVector<unsigned, std::vector<unsigned>> Affected;
+  Affected.insert(Function);
+  if (!Sizes[Function] ||
+      X.Values[Inlining] != pointOf(Combined, Function).Values[Inlining])
+    for (size_t I = 0; I != Affected.size(); ++I)
+      if (I == 0 || !Sizes[Affected[I]])
+        for (unsigned Caller : Problem.Functions[Affected[I]].Callers)
+          Affected.insert(Caller);
+  return Affected.takeVector();
+}
+
+Point FunctionSearch::varyInlining(unsigned Function, Random &Rng) const {
+  constexpr uint8_t Never = 1, Always = 2;
+  Point X = pointOf(Combined, Function);
+  uint8_t &Value = X.Values[Inlining];
+  // A function that survives may still be inlined into some of its callers.
+  if (Value)
+    Value = 0;
+  else
+    Value = !Sizes[Function] || Rng.chance(0.2) ? Never : Always;
+  return X;
+}
+
+Point FunctionSearch::varyPasses(unsigned Function, bool Reduce,
+                                 Random &Rng) const {
+  const Point &Current = pointOf(Combined, Function);
+  const History &Seen = Samples[Function];
+  if (Reduce || Rng.chance(tune("UNDO", 0.1)))
+    if (Point X = undoSomeEdits(Current, Combined.Module, Rng);
+        Reduce || X != Current)
+      return X;
+  if (Seen.size() >= 12 && Rng.chance(tune("FEXP", 0.1))) {
+    constexpr uint64_t WorkLimit = 20'000;
+    Spectrum Belief =
+        Seen.fit(Problem.Words.reference().Slots, /*MaxConjunctions=*/0, &Rng);
+    if (Point X = minimize(Belief, Current, WorkLimit).Where; !Seen.lookup(X))
+      return X;
+  }
+  return Edits.mutate(Current, 1 + Rng.below(tune("FK", 12)), Rng);
+}
+
+Phase FunctionSearch::vary(bool Reduce, Random &Rng) const {
+  Phase Varied = Combined;
+  std::vector<bool> Taken(Sizes.size());
+  auto Try = [&](unsigned Function, Point X) {
+    if (Problem.Functions[Function].OptNone || Samples[Function].lookup(X) ||
+        X == pointOf(Combined, Function))
+      return;
+    std::vector<unsigned> Affected = affectedBy(Function, X);
+    if (any_of(Affected, [&](unsigned F) { return Taken[F]; }))
+      return;
+    for (unsigned F : Affected)
+      Taken[F] = true;
+    setPoint(Varied, Function, std::move(X));
+  };
+
+  if (!Reduce && !is_contained(Problem.Excluded, "inlining") &&
+      Rng.chance(tune("PINL", 0.3))) {
+    // Inlining matters most for a small survivor, or for a large function that
+    // was copied into several callers.
+    std::vector<std::pair<double, unsigned>> Queue;
+    for (auto [Index, F] : enumerate(Problem.Functions))
+      if (auto Callers = static_cast<double>(F.Callers.size()); Callers > 0)
+        Queue.emplace_back(
+            Rng.fraction() * (Sizes[Index] ? 8 * Sizes[Index] * Callers / 400
+                                           : 400 / (F.Instructions * Callers)),
+            Index);
+    sort(Queue);
+    for (unsigned Function : make_second_range(Queue))
+      Try(Function, varyInlining(Function, Rng));
+  }
+  for (unsigned Function = 0; Function != Sizes.size(); ++Function)
+    if (Sizes[Function] && !Taken[Function])
+      Try(Function, varyPasses(Function, Reduce, Rng));
+  return Varied;
+}
+
+std::vector<Plan> FunctionSearch::propose(unsigned Count, bool Reduce,
+                                          Random &Rng) const {
+  std::vector<Plan> Plans{{Combined}};
+  while (Plans.size() != Count)
+    Plans.push_back({vary(Reduce, Rng)});
+  return Plans;
+}
+
+bool FunctionSearch::recognizes(ArrayRef<Trial> Round) const {
+  const Phase &First = Round.front().Candidate.Compile;
+  return First.Module == Combined.Module &&
+         First.Functions == Combined.Functions;
+}
+
+std::vector<FunctionSearch::Change>
+FunctionSearch::attribute(const Trial &T) const {
+  constexpr size_t Nobody = ~size_t(0);
+  std::vector<Change> Changes;
+  std::vector<size_t> Owners(Sizes.size(), Nobody);
+  for (unsigned Function = 0; Function != Sizes.size(); ++Function) {
+    const Point &X = pointOf(T.Candidate.Compile, Function);
+    if (X == pointOf(Combined, Function))
+      continue;
+    for (unsigned Affected : affectedBy(Function, X))
+      Owners[Affected] = Changes.size();
+    Changes.push_back({Function, X, 0});
+  }
+
+  const std::vector<unsigned> &After = T.Result.Built.FunctionSizes;
+  auto Charge = [&](size_t Owner, unsigned Function) {
+    Changes[Owner].Growth += double(After[Function]) - Sizes[Function];
+  };
+  for (unsigned Function = 0; Function != Sizes.size(); ++Function) {
+    if (Owners[Function] != Nobody) {
+      Charge(Owners[Function], Function);
+      continue;
+    }
+    if (After[Function] == Sizes[Function])
+      continue;
+    // A function that comes or goes does so for its callers' sake, and one that
+    // only changes, for its callees'.
+    const auto &Neighbours = After[Function] && Sizes[Function]
+                                 ? Callees[Function]
+                                 : Problem.Functions[Function].Callers;
+    auto Cause =
+        find_if(Neighbours, [&](unsigned F) { return Owners[F] != Nobody; });
+    if (Cause != Neighbours.end())
+      Charge(Owners[*Cause], Function);
+  }
+
+  // An edit that got a function inlined has only moved its bytes elsewhere.
+  for (Change &C : Changes)
+    if (Sizes[C.Function] && !After[C.Function] &&
+        affectedBy(C.Function, C.X).size() == 1)
+      C.Growth = INFINITY;
+  return Changes;
+}
+
+void FunctionSearch::learn(ArrayRef<Trial> Round) {
+  for (const Trial &T : Round)
+    if (T.Result.succeeded() && T.Result.Ratio <= BestRatio) {
+      Best = T.Candidate.Compile;
+      BestRatio = T.Result.Ratio;
+    }
+  const Measurement &Base = Round.front().Result;
+  if (!Base.succeeded() ||
+      Base.Ratio > BestRatio * (1 + tune("SLACK", 0.003))) {
+    Combined = Best;
+    return;
+  }
+  Sizes = Base.Built.FunctionSizes;
+
+  std::map<unsigned, Change> Winners;
+  auto Merit = [&](const Change &C) {
+    return std::pair(C.Growth, distance(Combined.Module, C.X));
+  };
+  for (const Trial &T : drop_begin(Round)) {
+    if (!T.Result.succeeded() ||
+        T.Result.Built.FunctionSizes.size() != Sizes.size())
+      continue;
+    for (Change &C : attribute(T)) {
+      const Point &Current = pointOf(Combined, C.Function);
+      History &Seen = Samples[C.Function];
+      if (!Seen.lookup(Current))
+        Seen.add(Current, 0);
+      Seen.add(C.X, Seen.lookup(Current).value_or(0) + C.Growth);
+      if (Sizes[C.Function])
+        Edits.credit(Current, C.X,
+                     std::clamp(-C.Growth / tune("REW", 10), 0.0, 1.0));
+      if (C.Growth > 0)
+        continue;
+      Change &Winner =
+          Winners.try_emplace(C.Function, Change{C.Function, Current, 0})
+              .first->second;
+      if (Merit(C) < Merit(Winner))
+        Winner = std::move(C);
+    }
+  }
+  for (auto &[Function, Winner] : Winners)
+    setPoint(Combined, Function, std::move(Winner.X));
+}

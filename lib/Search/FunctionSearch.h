@@ -1,0 +1,63 @@
+//===- FunctionSearch.h - Search for each function's point ------*- C++ -*-===//
+
+#ifndef POSET_LIB_SEARCH_FUNCTIONSEARCH_H
+#define POSET_LIB_SEARCH_FUNCTIONSEARCH_H
+
+#include "EditSpace.h"
+#include "History.h"
+
+namespace poset {
+
+/// Looks for overrides, given each function's share of the cost.
+class FunctionSearch {
+public:
+  explicit FunctionSearch(const SearchProblem &Problem);
+
+  /// Builds on \p Start in place of the baseline. Must come before learn().
+  void restart(const Trial &Start);
+
+  /// The first candidate combines the best of every function, and the others
+  /// vary it. With \p Reduce, they only take edits back.
+  std::vector<Plan> propose(unsigned Count, bool Reduce, Random &Rng) const;
+
+  /// Whether \p Round is one that propose() made.
+  bool recognizes(llvm::ArrayRef<Trial> Round) const;
+  void learn(llvm::ArrayRef<Trial> Round);
+
+private:
+  struct Change {
+    unsigned Function;
+    Point X;
+    /// The growth of all that the change affects.
+    double Growth;
+  };
+
+  const Point &pointOf(const Phase &P, unsigned Function) const {
+    return P.pointFor(Problem.Functions[Function].Key);
+  }
+  void setPoint(Phase &P, unsigned Function, Point X) const;
+  Phase vary(bool Reduce, Random &Rng) const;
+  Point varyPasses(unsigned Function, bool Reduce, Random &Rng) const;
+  Point varyInlining(unsigned Function, Random &Rng) const;
+  std::vector<unsigned> affectedBy(unsigned Function, const Point &X) const;
+  std::vector<Change> attribute(const Trial &T) const;
+
+  const SearchProblem &Problem;
+  EditSpace Edits;
+  /// The index of the parameter that controls a callee's inlining.
+  size_t Inlining;
+  std::vector<std::vector<unsigned>> Callees;
+
+  /// The best of every function together, which has yet to be measured.
+  Phase Combined;
+  /// Each function's size when last measured; zero if it was inlined away.
+  std::vector<unsigned> Sizes;
+  std::vector<History> Samples;
+  /// Where to go back to when a combination disappoints.
+  Phase Best;
+  double BestRatio = 1;
+};
+
+} // namespace poset
+
+#endif // POSET_LIB_SEARCH_FUNCTIONSEARCH_H

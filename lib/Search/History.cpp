@@ -1,0 +1,50 @@
+//===- History.cpp - Recent samples of one cost ---------------------------===//
+
+#include "History.h"
+#include "Tune.h"
+#include "llvm/ADT/STLExtras.h"
+#include <cmath>
+
+using namespace llvm;
+using namespace poset;
+
+void History::add(Point X, double Y) {
+  if (Samples.size() == Capacity)
+    Samples.erase(Samples.begin());
+  Samples.push_back({std::move(X), Y});
+}
+
+std::optional<double> History::lookup(const Point &X) const {
+  for (const Sample &S : reverse(Samples))
+    if (S.X == X)
+      return S.Y;
+  return std::nullopt;
+}
+
+Spectrum History::fit(ArrayRef<SlotIndex> Reference, unsigned MaxConjunctions,
+                      Random *Rng) const {
+  std::vector<Sample> Chosen;
+  std::vector<double> Costs;
+  for (const Sample &S : Samples) {
+    if (Rng && Rng->chance(0.25))
+      continue;
+    Chosen.push_back(S);
+    if (std::isfinite(S.Y))
+      Costs.push_back(S.Y);
+  }
+  if (Costs.empty())
+    return {};
+
+  // How bad the worst are does not matter, and would drown what does.
+  sort(Costs);
+  double Ceiling = Costs[Costs.size() * 9 / 10];
+  for (Sample &S : Chosen)
+    S.Y = std::min(S.Y, Ceiling);
+
+  FitOptions Options;
+  Options.Alpha = tune("ALPHA", 0.06) / std::sqrt(Chosen.size());
+  Options.MaxConjunctions = MaxConjunctions;
+  Options.MinSupport = 4;
+  Options.MaxVisits = 20'000;
+  return fitSpectrum(Chosen, Reference, Options);
+}

@@ -1,0 +1,34 @@
+//===- History.h - Recent samples of one cost -------------------*- C++ -*-===//
+
+#ifndef POSET_LIB_SEARCH_HISTORY_H
+#define POSET_LIB_SEARCH_HISTORY_H
+
+#include "Poset/Learn/Fit.h"
+#include "Poset/Order/Sampler.h"
+#include <optional>
+
+namespace poset {
+
+/// The latest samples, so that memory and fitting time stay flat.
+class History {
+public:
+  explicit History(size_t Capacity) : Capacity(Capacity) {}
+
+  /// A candidate that failed has an infinite \p Y.
+  void add(Point X, double Y);
+  std::optional<double> lookup(const Point &X) const;
+  size_t size() const { return Samples.size(); }
+
+  /// Fits a spectrum. With \p Rng it leaves out a random part of the samples,
+  /// which stands in for a draw from the posterior.
+  Spectrum fit(llvm::ArrayRef<SlotIndex> Reference, unsigned MaxConjunctions,
+               Random *Rng = nullptr) const;
+
+private:
+  size_t Capacity;
+  std::vector<Sample> Samples;
+};
+
+} // namespace poset
+
+#endif // POSET_LIB_SEARCH_HISTORY_H

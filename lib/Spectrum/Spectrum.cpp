@@ -1,0 +1,16 @@
+//===- Spectrum.cpp - A Fourier-sparse function ---------------------------===//
+
+#include "Poset/Spectrum/Spectrum.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+using namespace poset;
+
+double Spectrum::operator()(const Point &X) const {
+  Positions Where(X.Slots);
+  double Sum = Intercept;
+  for (const Term &T : Terms)
+    if (all_of(T.Atoms, [&](const Atom &A) { return holds(A, X, Where); }))
+      Sum += T.Weight;
+  return Sum;
+}

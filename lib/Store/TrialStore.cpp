@@ -1,0 +1,240 @@
+//===- TrialStore.cpp - Trials on disk ------------------------------------===//
+
+#include "Poset/Store/TrialStore.h"
+#include "Poset/Model/Names.h"
+#include "Poset/Support/JSON.h"
+#include "llvm/Support/FormatVariadic.h"
+#include <sqlite3.h>
+
+using namespace llvm;
+using namespace poset;
+
+/// "POST", which tells a store from other SQLite files.
+static constexpr int64_t ApplicationId = 0x504f5354;
+
+static constexpr StringLiteral Schema = R"(
+  CREATE TABLE studies (
+    id INTEGER PRIMARY KEY,
+    fingerprint TEXT NOT NULL UNIQUE,
+    vocabulary TEXT NOT NULL);
+  CREATE TABLE trials (
+    id INTEGER PRIMARY KEY,
+    study INTEGER NOT NULL REFERENCES studies,
+    round INTEGER NOT NULL,
+    plan TEXT NOT NULL,
+    result TEXT NOT NULL);
+  CREATE INDEX trials_by_round ON trials (study, round);
+)";
+
+/// A prepared statement. Once it fails, it yields no rows and finish() says
+/// why.
+class TrialStore::Statement {
+public:
+  template <typename... Values>
+  Statement(TrialStore &Store, const char *SQL, const Values &...Bound)
+      : Store(Store) {
+    Status =
+        sqlite3_prepare_v2(Store.Database.get(), SQL, -1, &Handle, nullptr);
+    [[maybe_unused]] int Index = 0;
+    (bind(++Index, Bound), ...);
+  }
+  Statement(const Statement &) = delete;
+  Statement &operator=(const Statement &) = delete;
+  ~Statement() { sqlite3_finalize(Handle); }
+
+  bool nextRow() {
+    if (Status == SQLITE_OK || Status == SQLITE_ROW)
+      Status = sqlite3_step(Handle);
+    return Status == SQLITE_ROW;
+  }
+  int64_t integer(int Column) { return sqlite3_column_int64(Handle, Column); }
+  StringRef text(int Column) {
+    return reinterpret_cast<const char *>(sqlite3_column_text(Handle, Column));
+  }
+
+  Error finish() {
+    while (nextRow())
+      ;
+    return Status == SQLITE_DONE ? Error::success() : Store.lastError();
+  }
+
+private:
+  void bind(int Index, int64_t Value) {
+    sqlite3_bind_int64(Handle, Index, Value);
+  }
+  void bind(int Index, StringRef Text) {
+    sqlite3_bind_text64(Handle, Index, Text.data(), Text.size(),
+                        SQLITE_TRANSIENT, SQLITE_UTF8);
+  }
+
+  TrialStore &Store;
+  sqlite3_stmt *Handle = nullptr;
+  int Status;
+};
+
+static std::string toText(const json::Value &JSON) {
+  return formatv("{0}", JSON);
+}
+
+TrialStore::TrialStore(StringRef Path)
+    : Path(Path), Database(nullptr, sqlite3_close) {}
+
+Error TrialStore::damaged(const Twine &Cause) const {
+  return createStringError("the trial store '" + Path + "' is damaged (" +
+                           Cause +
+                           "); move it away, or choose another with "
+                           "--store");
+}
+
+Error TrialStore::lastError() const {
+  std::string Cause = sqlite3_errmsg(Database.get());
+  switch (sqlite3_errcode(Database.get())) {
+  case SQLITE_BUSY:
+    return createStringError("the trial store '" + Path +
+                             "' is in use by another trainer");
+  case SQLITE_CORRUPT:
+  case SQLITE_NOTADB:
+  case SQLITE_ERROR:
+    return damaged(Cause);
+  default:
+    if (int Number = sqlite3_system_errno(Database.get()))
+      Cause += formatv(" ({0})", strerror(Number));
+    return createStringError("cannot write the trial store '" + Path +
+                             "': " + Cause);
+  }
+}
+
+Error TrialStore::execute(const char *SQL) {
+  if (sqlite3_exec(Database.get(), SQL, nullptr, nullptr, nullptr))
+    return lastError();
+  return Error::success();
+}
+
+Error TrialStore::initialize() {
+  // In this mode the lock outlives the transaction, until the process ends.
+  if (Error E = execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"))
+    return E;
+  Statement Header(*this, "SELECT application_id, user_version, "
+                          "(SELECT count(*) FROM sqlite_master), quick_check "
+                          "FROM pragma_application_id, pragma_user_version, "
+                          "pragma_quick_check");
+  if (!Header.nextRow())
+    return Header.finish();
+  int64_t Id = Header.integer(0), Version = Header.integer(1);
+  bool IsNew = Id == 0 && Header.integer(2) == 0;
+  if (Header.text(3) != "ok")
+    return damaged("it fails SQLite's check");
+  if (Error E = Header.finish())
+    return E;
+
+  if (IsNew)
+    return execute(formatv("{0} PRAGMA application_id = {1}; "
+                           "PRAGMA user_version = {2}; COMMIT",
+                           Schema, ApplicationId, StoreVersion)
+                       .str()
+                       .c_str());
+  if (Id != ApplicationId)
+    return createStringError("'" + Path + "' is not a trial store");
+  if (Version > StoreVersion)
+    return createStringError(
+        formatv("the trial store '{0}' has version {1}, newer than this "
+                "release reads ({2}); upgrade llvm-poset",
+                Path, Version, StoreVersion));
+  return execute("COMMIT");
+}
+
+Expected<TrialStore> TrialStore::open(StringRef Path) {
+  TrialStore Store(Path);
+  // SQLite gives names such as ":memory:" and "file:..." a meaning of its own.
+  std::string Plain = ((Path.starts_with("/") ? "" : "./") + Path).str();
+  sqlite3 *Handle = nullptr;
+  int Status = sqlite3_open(Plain.c_str(), &Handle);
+  Store.Database.reset(Handle);
+  if (Status != SQLITE_OK)
+    return Store.lastError();
+  if (Error E = Store.initialize())
+    return E;
+  return Store;
+}
+
+Expected<bool> TrialStore::selectStudy(StringRef Fingerprint,
+                                       const Vocabulary &TheWords, bool Fresh) {
+  Words = TheWords;
+  if (Error E = Statement(*this,
+                          "INSERT OR IGNORE INTO studies (fingerprint, "
+                          "vocabulary) VALUES (?, ?)",
+                          Fingerprint, toText(Words))
+                    .finish())
+    return E;
+  bool IsNew = sqlite3_changes(Database.get());
+
+  Statement Query(*this,
+                  "SELECT id, (SELECT count(*) FROM trials) FROM studies "
+                  "WHERE fingerprint = ?",
+                  Fingerprint);
+  bool HasTrials = Query.nextRow() && Query.integer(1);
+  Study = Query.integer(0);
+  if (Error E = Query.finish())
+    return E;
+  if (Fresh)
+    if (Error E = Statement(*this, "DELETE FROM trials WHERE study = ?", Study)
+                      .finish())
+      return E;
+  return IsNew && HasTrials;
+}
+
+static Expected<Trial> decodeTrial(const Names &Named, StringRef PlanText,
+                                   StringRef ResultText) {
+  Expected<json::Value> JSON = json::parse(PlanText);
+  if (!JSON)
+    return JSON.takeError();
+  Trial T;
+  if (Error E = Named.decodePlan(*JSON).moveInto(T.Candidate))
+    return E;
+  if (Error E = decodeAs<Measurement>(json::parse(ResultText), "result")
+                    .moveInto(T.Result))
+    return E;
+  return T;
+}
+
+Error TrialStore::forEachRound(uint64_t MaxTrials,
+                               function_ref<void(ArrayRef<Trial>)> Visit) {
+  Statement Query(*this,
+                  "SELECT round, plan, result FROM trials WHERE study = ? "
+                  "ORDER BY round, id LIMIT ?",
+                  Study, static_cast<int64_t>(MaxTrials));
+  Names Named(Words);
+  std::vector<Trial> Round;
+  for (int64_t Number = 0; Query.nextRow(); Number = Query.integer(0)) {
+    if (!Round.empty() && Query.integer(0) != Number)
+      Visit(std::exchange(Round, {}));
+    if (Error E = decodeTrial(Named, Query.text(1), Query.text(2))
+                      .moveInto(Round.emplace_back()))
+      return damaged(toString(std::move(E)));
+  }
+  if (!Round.empty())
+    Visit(Round);
+  return Query.finish();
+}
+
+Error TrialStore::addRound(ArrayRef<Trial> Round) {
+  Statement Query(*this, "SELECT max(round) FROM trials WHERE study = ?",
+                  Study);
+  int64_t Number = Query.nextRow() ? Query.integer(0) + 1 : 0;
+  if (Error E = Query.finish())
+    return E;
+
+  // After an error, closing the database rolls the transaction back.
+  if (Error E = execute("BEGIN"))
+    return E;
+  Names Named(Words);
+  for (const Trial &T : Round)
+    if (Error E = Statement(*this,
+                            "INSERT INTO trials (study, round, plan, result) "
+                            "VALUES (?, ?, ?, ?)",
+                            Study, Number, toText(Named.encode(T.Candidate)),
+                            toText(T.Result))
+                      .finish())
+      return E;
+  return execute("COMMIT");
+}

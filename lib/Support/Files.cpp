@@ -1,0 +1,88 @@
+//===- Files.cpp - Whole files, read and written --------------------------===//
+
+#include "Poset/Support/Files.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BLAKE3.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include <unistd.h>
+
+using namespace llvm;
+using namespace poset;
+namespace fs = sys::fs;
+
+Expected<std::string> poset::readFile(StringRef Path) {
+  auto Buffer = MemoryBuffer::getFileAsStream(Path);
+  if (!Buffer)
+    return createFileError(Path, Buffer.getError());
+  return (*Buffer)->getBuffer().str();
+}
+
+static unsigned modeFor(bool Executable) {
+  return Executable ? fs::all_all : fs::all_read | fs::all_write;
+}
+
+static std::error_code writeAll(int FD, StringRef Contents, bool Close) {
+  raw_fd_ostream OS(FD, Close, /*unbuffered=*/true);
+  OS << Contents;
+  std::error_code EC = OS.error();
+  OS.clear_error();
+  return EC;
+}
+
+Error poset::writeScratchFile(StringRef Path, StringRef Contents,
+                              bool Executable) {
+  int FD = -1;
+  std::error_code EC = fs::openFileForWrite(Path, FD, fs::CD_CreateAlways,
+                                            fs::OF_None, modeFor(Executable));
+  if (!EC)
+    EC = writeAll(FD, Contents, /*Close=*/true);
+  return EC ? createFileError(Path, EC) : Error::success();
+}
+
+Error poset::replaceFile(StringRef Path, StringRef Contents, bool Executable) {
+  // A device or a pipe is written to, never renamed over.
+  if (bool IsOther = false; !fs::is_other(Path, IsOther) && IsOther)
+    return writeScratchFile(Path, Contents);
+
+  SmallString<256> Target, Temporary;
+  if (fs::real_path(Path, Target))
+    Target = Path;
+  int FD = -1;
+  std::error_code EC = fs::createUniqueFile(
+      Target + ".tmp%%%%%%", FD, Temporary, fs::OF_None, modeFor(Executable));
+  if (EC)
+    return createFileError(Path, EC);
+  EC = writeAll(FD, Contents, /*Close=*/false);
+  if (!EC && fsync(FD))
+    EC = errnoAsErrorCode();
+  close(FD);
+  if (!EC)
+    EC = fs::rename(Temporary, Target);
+  if (!EC)
+    return Error::success();
+  unlink(Temporary.c_str());
+  return createFileError(Path, EC);
+}
+
+std::string poset::digest(StringRef Bytes) {
+  return toHex(BLAKE3::hash<16>(arrayRefFromStringRef(Bytes)),
+               /*LowerCase=*/true);
+}
+
+std::string poset::shellQuote(StringRef Word) {
+  auto IsPlain = [](char C) {
+    return isAlnum(C) || StringRef("%+,-./:=@_").contains(C) || !isASCII(C);
+  };
+  if (!Word.empty() && all_of(Word, IsPlain))
+    return Word.str();
+  SmallVector<StringRef> Pieces;
+  Word.split(Pieces, '\'');
+  return "'" + join(Pieces, "'\\''") + "'";
+}
+
+Error poset::systemError(const Twine &What) {
+  std::error_code EC = errnoAsErrorCode();
+  return createStringError(EC, What + ": " + EC.message());
+}

@@ -1,0 +1,207 @@
+//===- Baseline.cpp - Checks before the budget is spent -------------------===//
+
+#include "Poset/Model/Names.h"
+#include "Poset/Support/Files.h"
+#include "Session.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace poset;
+namespace fs = sys::fs;
+
+static Error capture(Session &S) {
+  auto Run = [&](ArrayRef<Command> Commands) -> Expected<Command> {
+    RealBuild Jobs{"", std::vector<Execution>(Commands.size())};
+    for (auto [Line, Step] : zip(Commands, Jobs.Steps))
+      S.Pool.execute(Line, Step);
+    if (Error E = S.Pool.wait())
+      return E;
+    if (std::optional<std::string> Failure = Jobs.failure())
+      return createStringError(*Failure);
+    Command Messages;
+    for (Execution &Step : Jobs.Steps)
+      Messages.push_back(std::move(Step.Messages));
+    return Messages;
+  };
+  Expected<std::string> Directory = S.Pool.makeDirectory();
+  if (!Directory)
+    return Directory.takeError();
+  if (Error E = S.Clang.capture(*Directory, Run).moveInto(S.Captured))
+    return E;
+  if (Error E = checkOutputs(S.Options, S.Clang.dependencies(*Directory)))
+    return E;
+  bool CountIR = S.Options.Measuring.Goal == Objective::IRSize;
+  if (Error E = S.Pool.load(S.Captured, CountIR).moveInto(S.Functions))
+    return E;
+
+  if (S.Functions.empty())
+    return createStringError("the inputs define no function to optimise");
+  size_t OptNone = count_if(S.Functions, std::mem_fn(&FunctionInfo::OptNone));
+  StringRef Remedy = "make IR with 'clang -O3 -Xclang -disable-llvm-passes "
+                     "-emit-llvm', not at -O0";
+  if (OptNone == S.Functions.size())
+    return createStringError(
+        "every function is marked optnone, so no pass would run; " + Remedy);
+  if (2 * OptNone >= S.Functions.size())
+    S.Observer.warning(formatv("{0} of {1} functions are marked optnone, and "
+                               "passes skip them; {2}",
+                               OptNone, S.Functions.size(), Remedy));
+  return Error::success();
+}
+
+/// Builds the baseline with clang and in process, and \p Unoptimized at -O0.
+static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
+  if (Error E = S.startBuild(S.Stock, {}))
+    return E;
+  if (Error E = S.Pool.makeDirectory().moveInto(S.ReferenceDirectory))
+    return E;
+  S.Pool.build({{S.Pool.vocabulary().reference(), {}}}, S.ReferenceDirectory,
+               {0, S.Options.Measuring.MemoryLimit, 0},
+               [&](BuildResult Result) {
+                 S.Reference = std::move(Result);
+                 return Error::success();
+               });
+  if (!S.Options.Workloads.empty())
+    if (Error E = S.startBuild(Unoptimized, {"-O0", "-w"}))
+      return E;
+  if (Error E = S.finishBuilds({&S.Stock, &Unoptimized}))
+    return E;
+  if (std::optional<std::string> Failure = S.Stock.failure())
+    return createStringError("the baseline does not build: " + *Failure);
+
+  Expected<BuildResult> Inspected = S.Pool.inspect(S.Stock.Directory);
+  if (!Inspected)
+    return Inspected.takeError();
+  for (const BuildResult *Build : {&S.Reference, &*Inspected})
+    if (Build->How != Fault::None)
+      return createStringError("the baseline does not build in process: " +
+                               Build->Detail);
+  S.StockArtifact = std::move(Inspected->Built);
+  if (!S.Reference.Built.Size)
+    return createStringError("the program has no code to optimise");
+  if (S.StockArtifact.Code != S.Reference.Built.Code)
+    S.Observer.warning("with these flags, candidates differ from what clang "
+                       "makes, so the search may be misled; the verdict is "
+                       "still measured on clang's own build");
+  return Error::success();
+}
+
+static Error checkFilesAreWritten(const Harness &Runs) {
+  for (auto [Index, Path] : enumerate(Runs.workloads().front().CheckFiles))
+    if (all_of(Runs.expected(), [I = Index](const Observation &Seen) {
+          return Seen.Digests[I + 1].empty();
+        }))
+      return createStringError("no workload writes '" + Path +
+                               "', which --check-file names");
+  return Error::success();
+}
+
+static void warnIfTooShort(Session &S) {
+  // Starting a shell and a process takes about half of this.
+  constexpr double MinSeconds = 0.003;
+  for (auto [W, Seen] : zip(S.Runs->workloads(), S.Runs->expected()))
+    if (Seen.WallSeconds < MinSeconds)
+      S.Observer.warning(formatv(
+          "the workload '{0}' is too short to time: much of its {1:f1} ms goes "
+          "on starting a process; give it more to do",
+          W.Run, Seen.WallSeconds * 1000));
+}
+
+static Error checkForUndefinedBehaviour(Session &S, const RealBuild &AtO0) {
+  // Some programs cannot be built without optimisation, or take too long.
+  if (AtO0.failure())
+    return Error::success();
+  Expected<RunResult> Seen = S.Runs->run(AtO0.binary());
+  if (!Seen)
+    return Seen.takeError();
+  if (is_contained({Fault::WrongOutput, Fault::Crashed, Fault::Failed},
+                   Seen->How))
+    S.Observer.warning("the program behaves differently at -O0 and -" +
+                       S.Captured.Level +
+                       ", which is likely undefined behaviour; try it under "
+                       "-fsanitize=address,undefined. At -O0, " +
+                       Seen->Detail);
+  return Error::success();
+}
+
+static Error checkWorkloads(Session &S, const RealBuild &Unoptimized) {
+  const TrainOptions &Options = S.Options;
+  for (auto [Workloads, Target] :
+       {std::pair(&Options.Workloads, &S.Runs),
+        std::pair(&Options.Validations, &S.Validation)}) {
+    Expected<Harness> H = Harness::calibrate(
+        S.Pool, *Workloads, S.Stock.binary(), Options.Measuring);
+    if (!H)
+      return H.takeError();
+    *Target = std::make_unique<Harness>(std::move(*H));
+  }
+  if (Options.Workloads.empty())
+    return Error::success();
+  if (Error E = checkFilesAreWritten(*S.Runs))
+    return E;
+  if (is_contained({Objective::Time, Objective::CPUTime},
+                   Options.Measuring.Goal))
+    warnIfTooShort(S);
+
+  Expected<RunResult> Seen = S.Runs->run(binaryPath(S.ReferenceDirectory));
+  if (!Seen)
+    return Seen.takeError();
+  if (Seen->How != Fault::None)
+    return createStringError(
+        "the baseline behaves differently when linked in process by lld: " +
+        Seen->Detail);
+  return checkForUndefinedBehaviour(S, Unoptimized);
+}
+
+static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
+  const TrainOptions &Options = S.Options;
+  Command Files = S.Captured.LinkLine;
+  for (const Unit &U : S.Captured.Units)
+    Files.push_back(U.Bitcode);
+  json::Array Workloads;
+  for (auto [W, Seen] : zip(S.Runs->workloads(), S.Runs->expected())) {
+    Workloads.push_back({W.Run, W.Prepare, W.Verify, W.CheckFiles,
+                         W.MetricPattern, W.Processors, Seen.Digests});
+    Files.push_back(W.Input);
+  }
+  // A file that changed while the baseline ran is one of its outputs.
+  for (const std::string &Path : filesNamedByWorkloads(Options))
+    if (fs::file_status Status; !fs::status(Path, Status) &&
+                                Status.getLastModificationTime() < RunsBegan)
+      Files.push_back(Path);
+
+  json::Array Contents;
+  for (const std::string &Path : make_filter_range(
+           Files, [](StringRef Path) { return fs::is_regular_file(Path); })) {
+    ErrorOr<MD5::MD5Result> Hash = fs::md5_contents(Path);
+    if (!Hash)
+      return createFileError(Path, Hash.getError());
+    Contents.push_back(Hash->digest().str().str());
+  }
+  json::Value All{LLVM_VERSION_STRING,
+                  S.Clang.flags(),
+                  std::move(Contents),
+                  std::move(Workloads),
+                  objectiveName(Options.Measuring.Goal),
+                  Options.Measuring.Maximize,
+                  Options.StrategyName,
+                  Options.Seed,
+                  Options.Excluded,
+                  S.Pool.vocabulary()};
+  S.Fingerprint = digest(formatv("{0}", All).str());
+  return Error::success();
+}
+
+Error poset::prepareBaseline(Session &S) {
+  if (Error E = capture(S))
+    return E;
+  auto BuildsBegan = std::chrono::system_clock::now();
+  RealBuild Unoptimized;
+  if (Error E = buildBaselines(S, Unoptimized))
+    return E;
+  if (Error E = checkWorkloads(S, Unoptimized))
+    return E;
+  return computeFingerprint(S, BuildsBegan);
+}

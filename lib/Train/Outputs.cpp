@@ -1,0 +1,68 @@
+//===- Outputs.cpp - Never write over an input ----------------------------===//
+
+#include "Session.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/StringSaver.h"
+
+using namespace llvm;
+using namespace poset;
+namespace fs = sys::fs;
+
+Command poset::filesNamedByWorkloads(const TrainOptions &Options) {
+  BumpPtrAllocator Allocator;
+  StringSaver Saver(Allocator);
+  SmallVector<const char *> Words;
+  for (const Workload &W :
+       concat<const Workload>(Options.Workloads, Options.Validations))
+    for (StringRef Script : {W.Run, W.Prepare, W.Verify})
+      cl::TokenizeGNUCommandLine(Script, Saver, Words);
+
+  Command Files;
+  for (StringRef Word : Words) {
+    // A name may be joined to an option or to the shell's punctuation.
+    SmallVector<StringRef> Pieces{Word};
+    SplitString(Word, Pieces, "=<>|;&()");
+    for (StringRef Piece : Pieces)
+      if (fs::is_regular_file(Piece) && !is_contained(Files, Piece))
+        Files.push_back(Piece.str());
+  }
+  return Files;
+}
+
+static StringRef directoryOf(StringRef Path) {
+  StringRef Parent = sys::path::parent_path(Path);
+  return Parent.empty() ? "." : Parent;
+}
+
+/// Also recognises two spellings of a file that does not exist yet.
+static bool isSameFile(StringRef A, StringRef B) {
+  return fs::equivalent(A, B) ||
+         (sys::path::filename(A) == sys::path::filename(B) &&
+          fs::equivalent(directoryOf(A), directoryOf(B)));
+}
+
+Error poset::checkOutputs(const TrainOptions &Options,
+                          ArrayRef<std::string> Inputs) {
+  ArrayRef<std::string> Outputs = Options.Outputs;
+  for (size_t I = 0; I != Outputs.size(); ++I) {
+    StringRef Output = Outputs[I];
+    if (bool IsDevice = false; !fs::is_other(Output, IsDevice) && IsDevice)
+      continue;
+    auto IsOutput = [&](StringRef Path) { return isSameFile(Path, Output); };
+    if (any_of(Inputs, IsOutput))
+      return createStringError("'" + Output +
+                               "' is an input, and would be overwritten");
+    if (any_of(Outputs.take_front(I), IsOutput))
+      return createStringError("'" + Output + "' is named as two outputs");
+    if (fs::is_directory(Output))
+      return createStringError("'" + Output + "' is a directory");
+    if (std::error_code EC =
+            fs::access(directoryOf(Output), fs::AccessMode::Write))
+      return createStringError("cannot write '" + Output +
+                               "': " + EC.message());
+  }
+  return Error::success();
+}

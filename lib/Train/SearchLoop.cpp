@@ -1,0 +1,189 @@
+//===- SearchLoop.cpp - The one loop that every strategy runs in ----------===//
+//
+// Candidates go in rounds. A round's size and random numbers depend only on how
+// many trials came before, and its results are learnt in the order proposed, so
+// neither the number of workers nor a restart changes the search.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Poset/Evaluate/Evaluator.h"
+#include "Poset/Search/Strategy.h"
+#include "Poset/Store/TrialStore.h"
+#include "Session.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace llvm;
+using namespace poset;
+
+namespace {
+class SearchLoop {
+public:
+  SearchLoop(Session &S, TrainResult &Result);
+  Error resume(TrialStore &Store);
+  Error run(TrialStore &Store);
+  std::vector<Trial> finish();
+
+private:
+  void absorb(ArrayRef<Trial> Round);
+  void rank(const Trial &T);
+  double secondsToSearch() const;
+  double progress() const;
+
+  Session &S;
+  TrainResult &Result;
+  SearchProblem Problem;
+  std::unique_ptr<Strategy> Proposer;
+  Evaluator Measurer;
+  uint64_t MaxTrials;
+  double Began;
+  StringSet<> SeenCode;
+  /// The best trials with distinct code, and their scores, best first.
+  std::vector<std::pair<double, Trial>> Leaders;
+};
+} // namespace
+
+static SearchProblem describeProblem(const Session &S) {
+  return {S.Pool.vocabulary(),
+          S.Functions,
+          S.Reference.Built.FunctionSizes,
+          isStatic(S.Options.Measuring.Goal),
+          S.Runs->isNoisy(),
+          S.Captured.Level == "Os" || S.Captured.Level == "Oz",
+          S.Options.Excluded};
+}
+
+SearchLoop::SearchLoop(Session &S, TrainResult &Result)
+    : S(S), Result(Result), Problem(describeProblem(S)),
+      Proposer(S.Options.CreateStrategy(Problem)),
+      Measurer(S.Pool, *S.Runs,
+               {S.Options.Measuring.Goal, S.Reference,
+                binaryPath(S.ReferenceDirectory),
+                S.Options.Measuring.MemoryLimit, S.Options.Overlap}),
+      MaxTrials(S.Options.MaxTrials.value_or(INT64_MAX)), Began(S.elapsed()),
+      SeenCode{S.Reference.Built.Code} {}
+
+void SearchLoop::rank(const Trial &T) {
+  if (T.Result.Ratio >= 1)
+    return;
+  double Score = score(T, Problem.Words.reference(), Problem.Noisy);
+  auto SameCode = [&](const auto &Leader) {
+    return Leader.second.Result.Built.Code == T.Result.Built.Code;
+  };
+  if (any_of(Leaders,
+             [&](const auto &L) { return SameCode(L) && L.first <= Score; }))
+    return;
+  erase_if(Leaders, SameCode);
+  Leaders.emplace(
+      partition_point(Leaders, [&](const auto &L) { return L.first <= Score; }),
+      Score, T);
+  if (Leaders.size() > numFinalists(S))
+    Leaders.pop_back();
+}
+
+void SearchLoop::absorb(ArrayRef<Trial> Round) {
+  Proposer->learn(Round);
+  for (const Trial &T : Round) {
+    const std::string &Code = T.Result.Built.Code;
+    ++Result.Trials;
+    Result.Duplicates += !Code.empty() && !SeenCode.insert(Code).second;
+    if (T.Result.succeeded())
+      rank(T);
+    else
+      ++Result.Faults[T.Result.How];
+  }
+  S.Now.Trials = Result.Trials;
+  if (Leaders.empty())
+    return;
+  S.Now.BestRatio = S.displayed(Leaders.front().second.Result.Ratio);
+  if (Result.Curve.empty() || Result.Curve.back().second != S.Now.BestRatio)
+    Result.Curve.emplace_back(S.elapsed(), S.Now.BestRatio);
+}
+
+Error SearchLoop::resume(TrialStore &Store) {
+  Expected<bool> Changed =
+      Store.selectStudy(S.Fingerprint, Problem.Words, S.Options.Fresh);
+  if (!Changed)
+    return Changed.takeError();
+  if (*Changed && !S.Options.Fresh)
+    S.Observer.note("the sources, flags, workload or search options have "
+                    "changed, so the stored trials do not apply");
+  if (Error E = Store.forEachRound(MaxTrials, [&](ArrayRef<Trial> Round) {
+        for (const Trial &T : Round)
+          Measurer.remember(T.Result);
+        absorb(Round);
+      }))
+    return E;
+  Result.ResumedTrials = Result.Trials;
+  if (Result.Trials)
+    S.Observer.note("resuming after " + Twine(Result.Trials) +
+                    " trials from '" + S.Options.StorePath + "'");
+  return Error::success();
+}
+
+double SearchLoop::secondsToSearch() const {
+  double Slowest = S.Reference.Seconds;
+  for (const auto &[Score, T] : Leaders)
+    Slowest = std::max(Slowest, T.Result.Seconds);
+  return S.secondsLeft() - secondsToJudge(S, Slowest);
+}
+
+/// With a number of trials given, the clock must not steer the search.
+double SearchLoop::progress() const {
+  if (S.Options.MaxTrials)
+    return static_cast<double>(Result.Trials) / static_cast<double>(MaxTrials);
+  double Spent = S.elapsed() - Began;
+  return Spent / (Spent + secondsToSearch());
+}
+
+Error SearchLoop::run(TrialStore &Store) {
+  auto ShouldStop = [this] {
+    return S.interrupted() || secondsToSearch() <= 0;
+  };
+  S.begin("searching", ShouldStop);
+  while (Result.Trials < MaxTrials && !ShouldStop()) {
+    // Later rounds learn less, and larger ones keep the workers busier.
+    constexpr uint64_t EarlyTrials = 64;
+    uint64_t Size = S.Options.RoundSize * (Result.Trials < EarlyTrials ? 1 : 2);
+    Random Rng(S.Options.Seed, Result.Trials);
+    std::vector<Plan> Candidates = Proposer->propose(
+        std::min(Size, MaxTrials - Result.Trials), progress(), Rng);
+    auto Round = Measurer.evaluate(std::move(Candidates), Rng);
+    if (!Round)
+      return Round.takeError();
+    if (Round->empty())
+      break;
+    if (Error E = Store.addRound(*Round))
+      return E;
+    absorb(*Round);
+
+    if (S.Options.MaxTrials)
+      S.Now.SecondsLeft =
+          (S.elapsed() - Began) *
+          static_cast<double>(MaxTrials - Result.Trials) /
+          static_cast<double>(Result.Trials - Result.ResumedTrials);
+  }
+  if (S.interrupted())
+    S.Observer.note("search interrupted; going on to the verdict (Ctrl-C again "
+                    "quits, and the same command resumes)");
+  return Error::success();
+}
+
+std::vector<Trial> SearchLoop::finish() {
+  S.begin("", [] { return false; });
+  S.Now.SecondsLeft.reset();
+  Result.Trained.Predictor = Proposer->spectrum();
+  std::vector<Trial> Finalists;
+  for (auto &[Score, T] : Leaders)
+    Finalists.push_back(std::move(T));
+  return Finalists;
+}
+
+Expected<std::vector<Trial>> poset::search(Session &S, TrialStore &Store,
+                                           TrainResult &Result) {
+  SearchLoop Loop(S, Result);
+  if (Error E = Loop.resume(Store))
+    return E;
+  if (Error E = Loop.run(Store))
+    return E;
+  return Loop.finish();
+}

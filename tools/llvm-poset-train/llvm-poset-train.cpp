@@ -1,0 +1,98 @@
+//===- llvm-poset-train.cpp - Tune passes for a program -------------------===//
+
+#include "Commands.h"
+#include "Poset/Evaluate/Worker.h"
+#include "Poset/Report/Report.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/WithColor.h"
+#include <csignal>
+
+using namespace llvm;
+using namespace poset;
+
+static cl::SubCommand WorkerCommand("worker",
+                                    "Serve a trainer (which starts it itself)");
+
+static constexpr const char *Overview =
+    "choose and order LLVM's passes for one program\n\n"
+    "  llvm-poset-train codec.c --run '{exe} in.bin' -o codec.poset -- -O3 "
+    "-lm\n"
+    "  clang -O3 $(llvm-poset-train flags codec.poset) codec.c -lm\n";
+
+cl::OptionCategory &poset::toolOptions() {
+  static cl::OptionCategory Category("llvm-poset-train options");
+  return Category;
+}
+
+std::string poset::executablePath() {
+  return sys::fs::getMainExecutable("", &WorkerCommand);
+}
+
+Expected<std::string> poset::findPlugin() {
+  std::string Self = executablePath();
+  SmallString<256> Path = sys::path::parent_path(sys::path::parent_path(Self));
+  sys::path::append(Path, "lib", "LLVMPoset.so");
+  if (!sys::fs::exists(Path))
+    return createStringError("the plugin is missing from '" + Path + "'");
+  return std::string(Path);
+}
+
+/// Unregisters libLLVM's options, so that they are neither listed, accepted nor
+/// suggested. A worker keeps them, for the user's -mllvm flags and for plans.
+static void dropUnrelatedOptions() {
+  cl::HideUnrelatedOptions(toolOptions());
+  for (cl::Option *Option :
+       to_vector(make_second_range(cl::getRegisteredOptions())))
+    if (Option->getOptionHiddenFlag() == cl::ReallyHidden)
+      Option->removeArgument();
+}
+
+static Error run(ArrayRef<const char *> Arguments) {
+  if (Arguments.size() == 2 && Arguments[1] == WorkerCommand.getName())
+    return serveRequests();
+  for (StringRef Argument : drop_begin(Arguments))
+    if (!json::isUTF8(Argument))
+      return createStringError("the argument '" + json::fixUTF8(Argument) +
+                               "' is not valid UTF-8");
+
+  // The words after "--" are clang's, so LLVM's parser must not see them.
+  ArrayRef<const char *> Own =
+      Arguments.take_until([](StringRef Word) { return Word == "--"; });
+  ArrayRef<const char *> Flags =
+      Arguments.drop_front(std::min(Own.size() + 1, Arguments.size()));
+  dropUnrelatedOptions();
+  cl::SetVersionPrinter([](raw_ostream &OS) {
+    OS << "llvm-poset " POSET_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+  cl::ParseCommandLineOptions(static_cast<int>(Own.size()), Own.data(),
+                              Overview);
+  if (FlagsCommand)
+    return runFlags();
+  if (ShowCommand)
+    return runShow();
+  return runTraining({Flags.begin(), Flags.end()});
+}
+
+int main(int Argc, const char **Argv) {
+  // A closed pipe or a file too large is an error to report, not a way to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  Error E = errorCodeToError(sys::Process::FixupStandardFileDescriptors());
+  if (!E)
+    E = run({Argv, static_cast<size_t>(Argc)});
+
+  outs().flush();
+  if (outs().has_error() && outs().error() != std::errc::broken_pipe)
+    E = joinErrors(std::move(E),
+                   createFileError("standard output", outs().error()));
+  int Status = E ? 1 : 0;
+  if (E)
+    WithColor::error(errs(), "llvm-poset-train")
+        << printable(toString(std::move(E))) << '\n';
+  outs().clear_error();
+  errs().clear_error();
+  return Status;
+}

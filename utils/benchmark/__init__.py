@@ -1,0 +1,1 @@
+"""The benchmark that utils/bench runs."""

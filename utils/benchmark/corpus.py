@@ -1,0 +1,83 @@
+"""The programs of the benchmark, and their seeded inputs."""
+
+import json
+import random
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFilter
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "data" / "bench"
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    sources: list[str]
+    flags: list[str]
+    train: str
+    evaluate: str
+    quick: bool
+
+    @property
+    def driver(self) -> str:
+        is_cxx = any(source.endswith(".cpp") for source in self.sources)
+        return "clang++-19" if is_cxx else "clang-19"
+
+
+def _picture(rng: random.Random) -> Image.Image:
+    """Soft shapes with some grain, which compress much as a photograph."""
+    size = (256, 256)
+    image = Image.new("RGB", size)
+    draw = ImageDraw.Draw(image)
+    for _ in range(150):
+        x, y, radius = (rng.randrange(limit) for limit in (256, 256, 50))
+        draw.ellipse((x - radius, y - radius, x + radius, y + radius),
+                     fill=rng.randrange(1 << 24))
+    grain = Image.frombytes("RGB", size, rng.randbytes(256 * 256 * 3))
+    return Image.blend(image.filter(ImageFilter.GaussianBlur(2)), grain, 0.02)
+
+
+def _word(rng: random.Random) -> str:
+    return "".join(rng.choices("abcdefghijklmnop é\"", k=rng.randint(3, 24)))
+
+
+def _write_inputs(directory: Path, seed: int) -> None:
+    rng = random.Random(seed)
+    picture = _picture(rng)
+    picture.save(directory / f"{seed}.png")
+    picture.resize((512, 512)).save(directory / f"{seed}.jpg", quality=85)
+    (directory / f"{seed}.rgb").write_bytes(picture.tobytes())
+
+    records = [{"id": rng.getrandbits(40), "name": _word(rng),
+                "position": {"x": rng.uniform(-90, 90), "y": rng.random()},
+                "open": rng.random() < 0.5,
+                "tags": [_word(rng) for _ in range(rng.randrange(6))]}
+               for _ in range(1200)]
+    (directory / f"{seed}.json").write_text(json.dumps(records, indent=1))
+
+    numbers = (format(rng.uniform(-1, 1) * 10 ** rng.randint(-9, 9),
+                      rng.choice([".2f", ".6g", ".17g", ".9e"]))
+               for _ in range(30000))
+    (directory / f"{seed}.txt").write_text("\n".join(numbers))
+
+
+def load(inputs: Path) -> list[Program]:
+    """Reads the suite, and writes its generated inputs to `inputs`."""
+    inputs.mkdir(parents=True, exist_ok=True)
+    for seed in (1, 2):
+        _write_inputs(inputs, seed)
+
+    def command(text: str) -> str:
+        return (text.replace("{data}", shlex.quote(str(DATA)))
+                .replace("{inputs}", shlex.quote(str(inputs))))
+
+    suite = json.loads((DATA / "suite.json").read_text())
+    return [Program(entry["name"],
+                    [path.replace("{data}", str(DATA))
+                     for path in entry["sources"]],
+                    entry["flags"], command(entry["train"]),
+                    command(entry["evaluate"]), entry.get("quick", False))
+            for entry in suite["programs"]]

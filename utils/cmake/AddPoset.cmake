@@ -1,0 +1,22 @@
+# What every target of the project is compiled with.
+add_library(PosetOptions INTERFACE)
+target_compile_features(PosetOptions INTERFACE cxx_std_17)
+target_include_directories(PosetOptions INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(PosetOptions SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+separate_arguments(llvm_definitions NATIVE_COMMAND ${LLVM_DEFINITIONS})
+target_compile_options(PosetOptions INTERFACE
+  ${llvm_definitions} -fno-exceptions -Wall -Wextra
+  -Wno-missing-field-initializers $<$<BOOL:${POSET_WERROR}>:-Werror>)
+target_compile_definitions(PosetOptions INTERFACE
+  POSET_VERSION="${PROJECT_VERSION}")
+target_link_libraries(PosetOptions INTERFACE LLVM)
+
+# add_poset_library(<Name> <source>... [USES <library>...])
+# Makes the static library Poset<Name> from sources in lib/<Name>.
+function(add_poset_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${name}/)
+  add_library(Poset${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  set_target_properties(Poset${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(Poset${name} PUBLIC PosetOptions ${arg_USES})
+endfunction()
