@@ -21,19 +21,20 @@ set_target_properties(LLVMPoset PROPERTIES PREFIX "")
 target_link_libraries(LLVMPoset PRIVATE PosetPipeline)
 
 add_poset_library(Program
-  Backend.cpp Compiler.cpp Driver.cpp Linker.cpp ObjectSummary.cpp Program.cpp
+  Backend.cpp Compiler.cpp Driver.cpp Linker.cpp ObjectSummary.cpp Profile.cpp
+  Program.cpp Separate.cpp
   USES PosetPipeline lldELF lldCommon)
 target_include_directories(PosetProgram SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Measure
   CheckedFiles.cpp Race.cpp Statistics.cpp Supervisor.cpp Workload.cpp
   USES PosetOrder PosetSupport Eigen3::Eigen)
 add_poset_library(Evaluate
-  Evaluator.cpp Harness.cpp Protocol.cpp Trial.cpp Worker.cpp WorkerPool.cpp
-  Workers.cpp
+  Evaluator.cpp Focus.cpp Harness.cpp Protocol.cpp Trial.cpp Worker.cpp
+  WorkerPool.cpp Workers.cpp
   USES PosetMeasure PosetProgram)
 add_poset_library(Store TrialStore.cpp USES PosetEvaluate SQLite::SQLite3)
 add_poset_library(Search
-  EditSpace.cpp FunctionSearch.cpp History.cpp ModuleSearch.cpp Strategy.cpp
+  EditSpace.cpp FunctionSearch.cpp History.cpp PointSearch.cpp Strategy.cpp
   USES PosetEvaluate PosetLearn)
 add_poset_library(Train
   Baseline.cpp Outputs.cpp SearchLoop.cpp Session.cpp Train.cpp Verdict.cpp

@@ -1,6 +1,8 @@
 //===- Evaluator.cpp - Candidates in, trials out --------------------------===//
 
 #include "Poset/Evaluate/Evaluator.h"
+#include "../Search/Tune.h"
+#include "Poset/Evaluate/Focus.h"
 
 using namespace llvm;
 using namespace poset;
@@ -30,24 +32,55 @@ static double guardedRatio(const Pairs &Laps) {
   return Laps.ratio(Confidence, findRegression(Laps, Tolerance)).Value;
 }
 
-Error Evaluator::measure(Pending Binaries, Random &Rng) {
-  if (Runs.isNoisy()) {
-    // Spend about as long on timing a close contender as on building it.
-    double Affordable = Options.Baseline.Seconds / (2 * Runs.secondsPerRun());
-    RaceRules Rules{static_cast<unsigned>(std::clamp(Affordable, 10.0, 40.0)),
-                    BestRatio};
-    auto Results =
-        Runs.race(Options.BaselineBinary,
-                  to_vector(make_second_range(Binaries)), Rules, Rng);
-    if (!Results)
-      return Results.takeError();
-    for (auto [Code, R] : zip(make_first_range(Binaries), *Results))
-      record(Code,
-             {R.How, R.Detail, R.How == Fault::None ? guardedRatio(R.Laps) : 1,
-              static_cast<unsigned>(R.Laps.Challenger.size())});
-    return Error::success();
-  }
+Error Evaluator::time(const Pending &Binaries, Random &Rng) {
+  unsigned Laps = tune("LAPS", 8), RematchLaps = tune("RELAPS", 16);
+  auto Paths = to_vector(make_second_range(Binaries));
+  auto Results =
+      Runs.race(Options.BaselineBinary, Paths, {Laps, BestRatio}, Rng);
+  if (!Results)
+    return Results.takeError();
+  auto RatioOf = [](const RaceResult &R) {
+    return R.How == Fault::None ? guardedRatio(R.Laps) : INFINITY;
+  };
 
+  // A lucky leader would keep better candidates out, so it must win twice.
+  auto Leader = min_element(*Results, [&](const auto &A, const auto &B) {
+    return RatioOf(A) < RatioOf(B);
+  });
+  if (Leader != Results->end() && RatioOf(*Leader) < BestRatio) {
+    auto Again =
+        Runs.race(Options.BaselineBinary, Paths[Leader - Results->begin()],
+                  {RematchLaps, BestRatio}, Rng);
+    if (!Again)
+      return Again.takeError();
+    RaceResult &Rematch = Again->front();
+    append_range(Rematch.Laps.Challenger, Leader->Laps.Challenger);
+    append_range(Rematch.Laps.Baseline, Leader->Laps.Baseline);
+    *Leader = std::move(Rematch);
+  }
+  for (auto [Code, R] : zip(make_first_range(Binaries), *Results))
+    record(Code, {R.How, R.Detail, R.How == Fault::None ? RatioOf(R) : 1,
+                  static_cast<unsigned>(R.Laps.Challenger.size())});
+  return Error::success();
+}
+
+Limits Evaluator::buildLimits() const {
+  // With an exact objective, only a real hang may make the clock matter.
+  double Seconds = (Runs.isNoisy() ? 3 : 20) + 3 * Options.Baseline.Seconds;
+  return {Seconds, Options.MemoryLimit, /*OutputBytes=*/64 << 20};
+}
+
+Expected<std::vector<FunctionKey>>
+Evaluator::focus(const Program &P, const Plan &Base, StringRef Clang) {
+  if (Error E = makeCheckpoint(Pool, Runs, P, Base, Clang, buildLimits())
+                    .moveInto(Saved))
+    return E;
+  return Saved.Hot.Keys;
+}
+
+Error Evaluator::measure(const Pending &Binaries, Random &Rng) {
+  if (Runs.isNoisy())
+    return time(Binaries, Rng);
   for (const auto &[Code, Binary] : Binaries) {
     Expected<RunResult> R = Runs.run(Binary);
     if (!R)
@@ -64,8 +97,7 @@ Error Evaluator::measure(Pending Binaries, Random &Rng) {
 
 Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
                                                  Random &Rng) {
-  Limits BuildLimits{10 + 4 * Options.Baseline.Seconds, Options.MemoryLimit,
-                     /*OutputBytes=*/64 << 20};
+
   std::vector<Trial> Trials(Candidates.size());
   std::vector<std::string> Directories(Candidates.size());
   Pending Unmeasured;
@@ -74,11 +106,12 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
     if (Error E = Pool.makeDirectory().moveInto(Directories[I]))
       return E;
     Pool.build(
-        Trials[I].Candidate, Directories[I], BuildLimits,
+        Trials[I].Candidate, Directories[I], buildLimits(), Saved,
         [&, I](BuildResult Result) -> Error {
           if (Result.How == Fault::None && !Known.contains(Result.Built.Code))
             Unmeasured.emplace(Result.Built.Code, binaryPath(Directories[I]));
           Trials[I].Result = {std::move(Result)};
+          Trials[I].Result.Focused = !Saved.Hot.Keys.empty();
           if (isStatic(Options.Goal) || Options.Overlap)
             return measure(std::exchange(Unmeasured, {}), Rng);
           return Error::success();
@@ -86,7 +119,7 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
   }
   if (Error E = Pool.wait())
     return E;
-  if (Error E = measure(std::move(Unmeasured), Rng))
+  if (Error E = measure(Unmeasured, Rng))
     return E;
   for_each(Directories, discardDirectory);
 

@@ -1,6 +1,7 @@
 //===- Harness.cpp - Workloads, and what they must print ------------------===//
 
 #include "Poset/Evaluate/Harness.h"
+#include <sched.h>
 
 using namespace llvm;
 using namespace poset;
@@ -14,6 +15,24 @@ findDifference(const Workload &W, const Observation &A, const Observation &B) {
     if (A.Digests[I] != B.Digests[I])
       return I ? "file '" + W.CheckFiles[I - 1] + "'" : "standard output";
   return std::nullopt;
+}
+
+/// Processors differ in speed, above all when they are shared, and the
+/// scheduler tends to alternate between them. A pair of runs cancels that only
+/// if both are on the same one. That is harmless if the workload is serial and
+/// does not notice.
+Expected<bool> Harness::suitsOneProcessor(Workload W, const Observation &Free,
+                                          StringRef Baseline) const {
+  if (!Noisy || !W.Processors.empty() ||
+      Free.CPUSeconds > 1.05 * Free.WallSeconds)
+    return false;
+  W.Processors = {static_cast<unsigned>(sched_getcpu())};
+  Expected<Observation> Pinned = Pool->run(
+      W, Baseline,
+      {1 + 3 * SecondsPerRun, Options.MemoryLimit, MaxBaselineOutput});
+  if (!Pinned)
+    return Pinned.takeError();
+  return Pinned->How == Fault::None && !findDifference(W, Free, *Pinned);
 }
 
 Error Harness::addWorkload(Workload W, StringRef Baseline) {
@@ -51,6 +70,10 @@ Error Harness::addWorkload(Workload W, StringRef Baseline) {
   First.WallSeconds = median(Wall);
   First.CPUSeconds = median(CPU);
   First.Metric = median(Metric);
+  Expected<bool> IsSerial = suitsOneProcessor(W, First, Baseline);
+  if (!IsSerial)
+    return IsSerial.takeError();
+  Serial.push_back(*IsSerial);
   Workloads.push_back(std::move(W));
   Expectations.push_back(std::move(First));
   return Error::success();
@@ -83,9 +106,13 @@ Costs Harness::typicalCosts() const {
   return Typical;
 }
 
-Expected<RunResult> Harness::run(StringRef Binary, bool Trusted) const {
+Expected<RunResult> Harness::run(StringRef Binary, bool Trusted,
+                                 std::optional<unsigned> Processor) const {
   RunResult Result;
-  for (auto [W, Right] : zip(Workloads, Expectations)) {
+  for (auto [Index, Right] : enumerate(Expectations)) {
+    Workload W = Workloads[Index];
+    if (Processor && Serial[Index])
+      W.Processors = {*Processor};
     Limits L{Options.RunTimeout, Options.MemoryLimit, MaxBaselineOutput};
     if (!Trusted)
       L.OutputBytes = 4 * Right.OutputBytes + (1 << 20);
@@ -106,7 +133,7 @@ Expected<RunResult> Harness::run(StringRef Binary, bool Trusted) const {
 }
 
 Expected<RunResult> Harness::run(StringRef Binary) const {
-  return run(Binary, /*Trusted=*/false);
+  return run(Binary, /*Trusted=*/false, std::nullopt);
 }
 
 Expected<std::vector<RaceResult>> Harness::race(StringRef Baseline,
@@ -114,10 +141,11 @@ Expected<std::vector<RaceResult>> Harness::race(StringRef Baseline,
                                                 const RaceRules &Rules,
                                                 Random &Rng) const {
   std::vector<RaceResult> Results(Binaries.size());
+  unsigned Processor = sched_getcpu();
   auto Run =
       [&](std::optional<size_t> Index) -> Expected<std::optional<Costs>> {
     Expected<RunResult> Seen =
-        run(Index ? StringRef(Binaries[*Index]) : Baseline, !Index);
+        run(Index ? StringRef(Binaries[*Index]) : Baseline, !Index, Processor);
     if (!Seen)
       return Seen.takeError();
     if (Seen->How == Fault::None)

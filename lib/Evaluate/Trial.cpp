@@ -16,11 +16,13 @@ json::Value poset::toJSON(const Measurement &M) {
   json::Value JSON = static_cast<const BuildResult &>(M);
   JSON.getAsObject()->insert({"ratio", M.Ratio});
   JSON.getAsObject()->insert({"pairs", M.NumPairs});
+  JSON.getAsObject()->insert({"focused", M.Focused});
   return JSON;
 }
 
 bool poset::fromJSON(const json::Value &JSON, Measurement &M, json::Path Path) {
   json::ObjectMapper Fields(JSON, Path);
   return fromJSON(JSON, static_cast<BuildResult &>(M), Path) &&
-         Fields.map("ratio", M.Ratio) && Fields.map("pairs", M.NumPairs);
+         Fields.map("ratio", M.Ratio) && Fields.map("pairs", M.NumPairs) &&
+         Fields.map("focused", M.Focused);
 }

@@ -56,8 +56,10 @@ private:
   Expected<json::Value> execute(Request &Fields);
   Expected<json::Value> load(Request &Fields);
   Expected<json::Value> build(Request &Fields);
+  Expected<json::Value> checkpoint(Request &Fields);
   Expected<json::Value> inspect(Request &Fields);
   Expected<json::Value> run(Request &Fields);
+  Expected<std::shared_ptr<Recipe>> recipe(const Request &Fields) const;
   Expected<json::Value> inFork(function_ref<Expected<Artifact>()> Build,
                                const Limits &L);
 
@@ -133,17 +135,46 @@ Expected<json::Value> Worker::inFork(function_ref<Expected<Artifact>()> Build,
   return Result;
 }
 
-Expected<json::Value> Worker::build(Request &Fields) {
-  auto Directory = Fields.get<std::string>("directory");
-  auto L = Fields.get<Limits>("limits");
+Expected<std::shared_ptr<Recipe>> Worker::recipe(const Request &Fields) const {
   if (Error E = Fields.check())
     return E;
   Expected<Plan> Candidate = Names(Stock.Words).decodePlan(Fields.raw("plan"));
   if (!Candidate)
     return Candidate.takeError();
-  auto R = std::make_shared<Recipe>(Stock);
-  R->Orderings = std::move(Candidate->Compile);
-  return inFork([&] { return Loaded->build(R, Directory); }, L);
+  return std::make_shared<Recipe>(
+      Recipe{Stock.Level, Stock.Words, std::move(Candidate->Compile)});
+}
+
+Expected<json::Value> Worker::build(Request &Fields) {
+  auto Directory = Fields.get<std::string>("directory");
+  auto Saved = Fields.get<std::string>("checkpoint");
+  auto Hot = Fields.get<Command>("hot");
+  auto L = Fields.get<Limits>("limits");
+  Expected<std::shared_ptr<Recipe>> R = recipe(Fields);
+  if (!R)
+    return R.takeError();
+  return inFork(
+      [&] {
+        return Hot.empty() ? Loaded->build(*R, Directory)
+                           : Loaded->rebuild(**R, Directory, Saved, Hot);
+      },
+      L);
+}
+
+Expected<json::Value> Worker::checkpoint(Request &Fields) {
+  auto Directory = Fields.get<std::string>("directory");
+  auto Sampler = Fields.get<std::string>("sampler");
+  auto L = Fields.get<Limits>("limits");
+  Expected<std::shared_ptr<Recipe>> R = recipe(Fields);
+  if (!R)
+    return R.takeError();
+  return inFork(
+      [&]() -> Expected<Artifact> {
+        if (Error E = Loaded->checkpoint(*R, Directory, Sampler))
+          return E;
+        return Artifact();
+      },
+      L);
 }
 
 Expected<json::Value> Worker::inspect(Request &Fields) {
@@ -178,6 +209,8 @@ Expected<json::Value> Worker::handle(StringRef Action, Request &Fields) {
     return run(Fields);
   if (Action == "build" && Loaded)
     return build(Fields);
+  if (Action == "checkpoint" && Loaded)
+    return checkpoint(Fields);
   if (Action == "inspect" && Loaded)
     return inspect(Fields);
   return createStringError("unexpected request '" + Action + "'");

@@ -89,16 +89,30 @@ Expected<Outline> Workers::load(const Program &P, bool CountIR) {
 }
 
 void Workers::build(const Plan &Candidate, StringRef Directory, const Limits &L,
+                    const Checkpoint &From,
                     std::function<Error(BuildResult)> OnBuilt) {
   Pool.submit(json::Object{{"do", "build"},
                            {"plan", Names(Words).encode(Candidate)},
                            {"directory", Directory.str()},
+                           {"checkpoint", From.Directory},
+                           {"hot", From.Hot.Symbols},
                            {"limits", L}},
               [OnBuilt = std::move(OnBuilt)](const json::Value &Reply) {
                 auto Result = decodeAs<BuildResult>(Reply, "reply");
                 return Result ? OnBuilt(std::move(*Result))
                               : Result.takeError();
               });
+}
+
+Expected<BuildResult> Workers::checkpoint(const Plan &Base, StringRef Directory,
+                                          StringRef Sampler, const Limits &L) {
+  return decodeAs<BuildResult>(
+      Pool.call(json::Object{{"do", "checkpoint"},
+                             {"plan", Names(Words).encode(Base)},
+                             {"directory", Directory},
+                             {"sampler", Sampler},
+                             {"limits", L}}),
+      "reply");
 }
 
 Expected<BuildResult> Workers::inspect(StringRef Directory) {

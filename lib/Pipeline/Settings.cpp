@@ -16,7 +16,7 @@ using namespace poset;
 
 Error poset::setGlobalOptions(const Recipe &R) {
   for (auto [P, Number] : zip(R.Words.Parameters, R.Orderings.Module.Values)) {
-    if (!Number || scopeOf(P) != Scope::Option)
+    if (!Number || !isOption(scopeOf(P)))
       continue;
     const json::Value &Value = P.Values[Number - 1];
     std::string Text = StringRef(formatv("{0}", Value).str()).trim('"').str();

@@ -20,6 +20,20 @@ namespace {
 struct PassList : ModulePassManager {
   static auto &of(ModulePassManager &MPM) { return MPM.*&PassList::Passes; }
 };
+
+struct MidpointPass : PassInfoMixin<MidpointPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    Skipping = false;
+    if (!Halfway.Visit)
+      return PreservedAnalyses::all();
+    Halfway.Visit(M);
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+  const Midpoint &Halfway;
+  bool &Skipping;
+};
 } // namespace
 
 /// Each pass of \p MPM as text, with all that is nested in it.
@@ -130,11 +144,19 @@ PipelineTuningOptions poset::defaultTuning(OptimizationLevel Level) {
 Error poset::optimizeModule(Module &M, std::shared_ptr<const Recipe> R,
                             TargetMachine *TM,
                             const TargetLibraryInfoImpl &Libraries,
-                            const PipelineTuningOptions &Tuning) {
+                            const PipelineTuningOptions &Tuning,
+                            const Midpoint &Halfway) {
   PassInstrumentationCallbacks Callbacks;
   OptNoneInstrumentation SkipOptNone(/*DebugLogging=*/false);
   SkipOptNone.registerCallbacks(Callbacks);
+  bool Skipping = Halfway.Resume;
+  Callbacks.registerShouldRunOptionalPassCallback(
+      [&](StringRef, const Any &) { return !Skipping; });
   PassBuilder PB(TM, Tuning, std::nullopt, &Callbacks);
+  PB.registerOptimizerEarlyEPCallback(
+      [&](ModulePassManager &MPM, OptimizationLevel) {
+        MPM.addPass(MidpointPass{{}, Halfway, Skipping});
+      });
 
   LoopAnalysisManager LAM;
   FunctionAnalysisManager FAM;

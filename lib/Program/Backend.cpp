@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Backend.h"
-#include "Poset/Pipeline/Splice.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -154,9 +154,10 @@ Error Backend::applyGlobalOptions(const Command &Frontend) {
   return Error::success();
 }
 
-Error Backend::optimize(Module &M, std::shared_ptr<const Recipe> R) const {
+Error Backend::optimize(Module &M, std::shared_ptr<const Recipe> R,
+                        const Midpoint &Halfway) const {
   M.getContext().setDiscardValueNames(DiscardNames);
-  return optimizeModule(M, std::move(R), TM.get(), Libraries, Tuning);
+  return optimizeModule(M, std::move(R), TM.get(), Libraries, Tuning, Halfway);
 }
 
 Expected<std::string> Backend::emitObject(Module &M) const {

@@ -3,7 +3,7 @@
 #ifndef POSET_LIB_PROGRAM_BACKEND_H
 #define POSET_LIB_PROGRAM_BACKEND_H
 
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/Splice.h"
 #include "Poset/Program/Program.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -19,7 +19,8 @@ public:
   /// Gives LLVM the -mllvm options in \p Frontend, for the whole process.
   static llvm::Error applyGlobalOptions(const Command &Frontend);
 
-  llvm::Error optimize(llvm::Module &M, std::shared_ptr<const Recipe> R) const;
+  llvm::Error optimize(llvm::Module &M, std::shared_ptr<const Recipe> R,
+                       const Midpoint &Halfway) const;
   llvm::Expected<std::string> emitObject(llvm::Module &M) const;
 
 private:

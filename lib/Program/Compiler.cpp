@@ -6,6 +6,9 @@
 #include "ObjectSummary.h"
 #include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
+#include "Separate.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
@@ -114,30 +117,111 @@ static void collectErrors(const DiagnosticInfo *Diagnostic, void *Errors) {
   OS << '\n';
 }
 
+/// Optimises, verifies and emits \p M. In between, \p Optimized gets to see it.
+static Error compile(const Backend &Target, Module &M,
+                     std::shared_ptr<const Recipe> R, StringRef Path,
+                     const Midpoint &Halfway,
+                     function_ref<void(Module &)> Optimized = nullptr) {
+  std::string Errors;
+  M.getContext().setDiagnosticHandlerCallBack(collectErrors, &Errors);
+  if (Error E = Target.optimize(M, std::move(R), Halfway))
+    return E;
+  raw_string_ostream OS(Errors);
+  if (verifyModule(M, &OS))
+    return make_error<CandidateError>(/*InvalidIR=*/true, Errors);
+  if (Optimized)
+    Optimized(M);
+  Expected<std::string> Object = Target.emitObject(M);
+  if (!Object)
+    return Object.takeError();
+  if (!Errors.empty())
+    return make_error<CandidateError>(/*InvalidIR=*/false, Errors);
+  return writeScratchFile(Path, *Object);
+}
+
+static std::string savedPath(StringRef Directory, size_t UnitIndex) {
+  return objectPath(Directory, UnitIndex) + ".bc";
+}
+
+Error Compiler::checkpoint(std::shared_ptr<const Recipe> R, StringRef Directory,
+                           StringRef Sampler) {
+  Command Replaceable;
+  for (size_t I = 0; I != Units.size(); ++I) {
+    std::string Bitcode;
+    auto Save = [&](Module &M) {
+      makeLinkable(M, I);
+      raw_string_ostream OS(Bitcode);
+      WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
+    };
+    if (Error E = compile(Units[I].Target, *Units[I].IR, R,
+                          objectPath(Directory, I), {Save},
+                          [&](Module &M) { makeReplaceable(M, Replaceable); }))
+      return E;
+    if (Error E = writeScratchFile(savedPath(Directory, I), Bitcode))
+      return E;
+  }
+  if (Error E =
+          writeScratchFile(replaceablePath(Directory), join(Replaceable, "\n")))
+    return E;
+  return linkInProcess(P, Directory, binaryPath(Directory), Sampler.str())
+      .takeError();
+}
+
+Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
+                                     StringRef Saved,
+                                     ArrayRef<std::string> Symbols) {
+  StringSet<> Wanted;
+  Phase Renamed{R.Orderings.Module, {}};
+  for (const std::string &Symbol : Symbols) {
+    Wanted.insert(Symbol);
+    Renamed.Functions[{Symbol, ""}] =
+        R.Orderings.pointFor(originalKey(Symbol, P));
+  }
+  R.Orderings = std::move(Renamed);
+  auto Shared = std::make_shared<const Recipe>(std::move(R));
+
+  Artifact Result;
+  Command Objects;
+  for (size_t I = 0; I != Units.size() && !Wanted.empty(); ++I) {
+    LLVMContext Context;
+    SMDiagnostic Trouble;
+    std::unique_ptr<Module> M =
+        getLazyIRFileModule(savedPath(Saved, I), Trouble, Context);
+    if (!M)
+      return createStringError(Trouble.getMessage());
+    if (Error E = keepOnly(*M, Wanted))
+      return E;
+    if (all_of(*M, std::mem_fn(&Function::isDeclaration)))
+      continue;
+    Objects.push_back(objectPath(Directory, I));
+    if (Error E = compile(Units[I].Target, *M, Shared, Objects.back(),
+                          {nullptr, /*Resume=*/true}))
+      return E;
+    Expected<ObjectSummary> Summary = summarize(Objects.back());
+    if (!Summary)
+      return Summary.takeError();
+    Result.Code = digest(Result.Code + Summary->Digest);
+  }
+  if (Error E =
+          linkInProcess(P, Saved, binaryPath(Directory), Objects).takeError())
+    return E;
+  return Result;
+}
+
 Expected<Artifact> Compiler::build(std::shared_ptr<const Recipe> R,
                                    StringRef Directory) {
-  std::string Errors;
   uint64_t Instructions = 0;
   std::vector<unsigned> InstructionsByFunction(Functions.size());
-  for (auto [Index, U] : enumerate(Units)) {
-    U.Context->setDiagnosticHandlerCallBack(collectErrors, &Errors);
-    if (Error E = U.Target.optimize(*U.IR, R))
-      return E;
-    raw_string_ostream OS(Errors);
-    if (verifyModule(*U.IR, &OS))
-      return make_error<CandidateError>(/*InvalidIR=*/true, Errors);
-    for (const Function &F : *U.IR) {
-      Instructions += F.getInstructionCount();
-      recordSize(InstructionsByFunction, U.Indices, F.getName(),
-                 F.getInstructionCount());
-    }
-
-    Expected<std::string> Object = U.Target.emitObject(*U.IR);
-    if (!Object)
-      return Object.takeError();
-    if (!Errors.empty())
-      return make_error<CandidateError>(/*InvalidIR=*/false, Errors);
-    if (Error E = writeScratchFile(objectPath(Directory, Index), *Object))
+  for (size_t I = 0; I != Units.size(); ++I) {
+    auto Count = [&](Module &M) {
+      for (const Function &F : M) {
+        Instructions += F.getInstructionCount();
+        recordSize(InstructionsByFunction, Units[I].Indices, F.getName(),
+                   F.getInstructionCount());
+      }
+    };
+    if (Error E = compile(Units[I].Target, *Units[I].IR, R,
+                          objectPath(Directory, I), {}, Count))
       return E;
   }
 

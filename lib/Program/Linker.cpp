@@ -37,14 +37,17 @@ static LinkedBytes readMap(StringRef Map, const StringSet<> &Loaded,
   return Bytes;
 }
 
-Expected<LinkedBytes>
-poset::linkInProcess(const Program &P, StringRef Directory, StringRef Binary) {
+Expected<LinkedBytes> poset::linkInProcess(const Program &P,
+                                           StringRef Directory,
+                                           StringRef Binary,
+                                           ArrayRef<std::string> Extra) {
   StringRef Placeholder = "/poset-unit-";
   std::string MapPath = (Binary + ".map").str();
   Command Line{"ld.lld"};
   for (StringRef Word : P.LinkLine)
     Line.push_back(
         ((Word.starts_with(Placeholder) ? Directory : "") + Word).str());
+  append_range(Line, Extra);
   // Later options win. Writing through a mapping would turn a full disk into a
   // crash, which would be blamed on the candidate.
   Line.insert(Line.end(), {"-o", Binary.str(), "-Map=" + MapPath, "--threads=1",

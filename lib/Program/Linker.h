@@ -15,10 +15,11 @@ struct LinkedBytes {
   uint64_t Merged = 0;
 };
 
-/// Links the objects in \p Directory. Resets LLVM's global options.
-llvm::Expected<LinkedBytes> linkInProcess(const Program &P,
-                                          llvm::StringRef Directory,
-                                          llvm::StringRef Binary);
+/// Links the objects in \p Directory, and then \p Extra. Resets LLVM's global
+/// options.
+llvm::Expected<LinkedBytes>
+linkInProcess(const Program &P, llvm::StringRef Directory,
+              llvm::StringRef Binary, llvm::ArrayRef<std::string> Extra = {});
 
 } // namespace poset
 

@@ -19,21 +19,41 @@ static std::vector<uint16_t> findStages(const Vocabulary &Words) {
   return Stages;
 }
 
+static bool isInReach(const Parameter &P, EditSpace::Reach Extent) {
+  Scope Where = scopeOf(P);
+  switch (Extent) {
+  case EditSpace::Reach::Module:
+  case EditSpace::Reach::Skeleton:
+    return Where != Scope::Function;
+  case EditSpace::Reach::Function:
+    // Inlining is tried by itself, since it is the callers that change.
+    return Where == Scope::Both || Where == Scope::Late;
+  case EditSpace::Reach::Late:
+    return Where == Scope::Late || Where == Scope::LateOption;
+  }
+  llvm_unreachable("covered switch");
+}
+
 EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
     : Words(Problem.Words), Stages(findStages(Words)) {
   // A parameter acts more often than a pass, most of which find nothing to do.
   double ParameterOdds = tune("PARAM", 3);
-  double SkeletonOdds = Extent == Reach::Function ? 0 : 2;
-  double FunctionOdds = Extent == Reach::Skeleton ? tune("FODDS", 0.15) : 1;
+  double SkeletonOdds = Extent <= Reach::Skeleton ? 2 : 0;
+  double FunctionOdds = Extent == Reach::Skeleton ? tune("FODDS", 0.15)
+                        : Extent == Reach::Module ? tune("MODDS", 0.5)
+                                                  : 1;
   auto Add = [&](Edit::Kind Does, size_t Index, size_t Value, double Prior) {
     if (Prior > 0)
       Edits.push_back({Does, static_cast<uint16_t>(Index),
                        static_cast<uint8_t>(Value), Prior});
   };
 
+  bool Reached = Extent != Reach::Late;
   std::vector<double> StageOdds(Stages.back() + 1);
   for (auto [Index, S] : enumerate(Words.Slots)) {
-    Fixed.push_back(isPinned(S) || is_contained(Problem.Excluded, S.Pass));
+    Reached |= S.Pass == "ep-optimizer-early";
+    Fixed.push_back(!Reached || isPinned(S) ||
+                    is_contained(Problem.Excluded, S.Pass));
     if (Fixed.back())
       continue;
     Add(Edit::Toggle, Index, 0, S.isSkeleton() ? SkeletonOdds : FunctionOdds);
@@ -46,16 +66,18 @@ EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
   }
 
   for (auto [Index, P] : enumerate(Words.Parameters)) {
-    Scope Where = scopeOf(P);
-    bool InReach = Where == Scope::Both ||
-                   (Where == Scope::Function) == (Extent == Reach::Function);
-    // Inlining is tried by itself, since it is the callers that change.
-    if (!InReach || P.Name == "inlining" ||
+    // Alignment is part of the starting point.
+    if (!isInReach(P, Extent) || P.Name == "alignment" ||
         is_contained(Problem.Excluded, P.Name))
       continue;
     for (size_t Value = 1; Value <= P.Values.size(); ++Value)
       Add(Edit::Set, Index, Value, ParameterOdds);
   }
+}
+
+Point EditSpace::freePart(Point X) const {
+  erase_if(X.Slots, [&](SlotIndex Slot) { return Fixed[Slot]; });
+  return X;
 }
 
 void EditSpace::reorder(const Edit &E, Ordering &Slots, Random &Rng) const {

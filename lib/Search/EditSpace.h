@@ -18,12 +18,18 @@ public:
     Skeleton,
     /// What an override can say.
     Function,
+    /// What follows inlining, and works on one function at a time.
+    Late,
   };
 
   EditSpace(const SearchProblem &Problem, Reach Extent);
 
   /// Makes \p Count random edits to \p X.
   Point mutate(Point X, unsigned Count, Random &Rng) const;
+
+  /// \p X without the slots that no edit touches.
+  Point freePart(Point X) const;
+  Point reference() const { return Words.reference(); }
 
   /// Takes note that changing \p From into \p To earned \p Reward, from 0 to 1.
   void credit(const Point &From, const Point &To, double Reward);
@@ -55,6 +61,9 @@ private:
   std::vector<Edit> Edits;
   double TotalTries = 0, TotalRewards = 0;
 };
+
+/// What an edit must gain, as a fraction, to be worth keeping.
+inline double costOfAnEdit(bool Noisy) { return Noisy ? 1e-4 : 1e-12; }
 
 /// Takes back some of the edits that lead from \p Home to \p X.
 Point undoSomeEdits(Point X, const Point &Home, Random &Rng);

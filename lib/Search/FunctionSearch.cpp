@@ -83,12 +83,11 @@ Point FunctionSearch::varyPasses(unsigned Function, bool Reduce,
       return X;
   if (Seen.size() >= 12 && Rng.chance(tune("FEXP", 0.1))) {
     constexpr uint64_t WorkLimit = 20'000;
-    Spectrum Belief =
-        Seen.fit(Problem.Words.reference().Slots, /*MaxConjunctions=*/0, &Rng);
+    Spectrum Belief = Seen.fit(Edits, /*MaxConjunctions=*/0, &Rng);
     if (Point X = minimize(Belief, Current, WorkLimit).Where; !Seen.lookup(X))
       return X;
   }
-  return Edits.mutate(Current, 1 + Rng.below(tune("FK", 12)), Rng);
+  return Edits.mutate(Current, 1 + Rng.below(tune("FK", 24)), Rng);
 }
 
 Phase FunctionSearch::vary(bool Reduce, Random &Rng) const {

@@ -21,14 +21,14 @@ std::optional<double> History::lookup(const Point &X) const {
   return std::nullopt;
 }
 
-Spectrum History::fit(ArrayRef<SlotIndex> Reference, unsigned MaxConjunctions,
+Spectrum History::fit(const EditSpace &Edits, unsigned MaxConjunctions,
                       Random *Rng) const {
   std::vector<Sample> Chosen;
   std::vector<double> Costs;
   for (const Sample &S : Samples) {
     if (Rng && Rng->chance(0.25))
       continue;
-    Chosen.push_back(S);
+    Chosen.push_back({Edits.freePart(S.X), S.Y});
     if (std::isfinite(S.Y))
       Costs.push_back(S.Y);
   }
@@ -46,5 +46,5 @@ Spectrum History::fit(ArrayRef<SlotIndex> Reference, unsigned MaxConjunctions,
   Options.MaxConjunctions = MaxConjunctions;
   Options.MinSupport = 4;
   Options.MaxVisits = 20'000;
-  return fitSpectrum(Chosen, Reference, Options);
+  return fitSpectrum(Chosen, Edits.freePart(Edits.reference()).Slots, Options);
 }

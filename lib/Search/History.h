@@ -3,8 +3,8 @@
 #ifndef POSET_LIB_SEARCH_HISTORY_H
 #define POSET_LIB_SEARCH_HISTORY_H
 
+#include "EditSpace.h"
 #include "Poset/Learn/Fit.h"
-#include "Poset/Order/Sampler.h"
 #include <optional>
 
 namespace poset {
@@ -19,9 +19,10 @@ public:
   std::optional<double> lookup(const Point &X) const;
   size_t size() const { return Samples.size(); }
 
-  /// Fits a spectrum. With \p Rng it leaves out a random part of the samples,
-  /// which stands in for a draw from the posterior.
-  Spectrum fit(llvm::ArrayRef<SlotIndex> Reference, unsigned MaxConjunctions,
+  /// Fits a spectrum that mentions only what \p Edits may change, so that its
+  /// minimiser changes nothing else. With \p Rng it leaves out a random part of
+  /// the samples, which stands in for a draw from the posterior.
+  Spectrum fit(const EditSpace &Edits, unsigned MaxConjunctions,
                Random *Rng = nullptr) const;
 
 private:

@@ -58,7 +58,7 @@ static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
   if (Error E = S.Pool.makeDirectory().moveInto(S.ReferenceDirectory))
     return E;
   S.Pool.build({{S.Pool.vocabulary().reference(), {}}}, S.ReferenceDirectory,
-               {0, S.Options.Measuring.MemoryLimit, 0},
+               {0, S.Options.Measuring.MemoryLimit, 0}, Checkpoint(),
                [&](BuildResult Result) {
                  S.Reference = std::move(Result);
                  return Error::success();
@@ -141,8 +141,7 @@ static Error checkWorkloads(Session &S, const RealBuild &Unoptimized) {
     return Error::success();
   if (Error E = checkFilesAreWritten(*S.Runs))
     return E;
-  if (is_contained({Objective::Time, Objective::CPUTime},
-                   Options.Measuring.Goal))
+  if (isTimed(Options.Measuring.Goal))
     warnIfTooShort(S);
 
   Expected<RunResult> Seen = S.Runs->run(binaryPath(S.ReferenceDirectory));

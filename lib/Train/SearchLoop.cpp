@@ -26,6 +26,7 @@ public:
 private:
   void absorb(ArrayRef<Trial> Round);
   void rank(const Trial &T);
+  Error focusIfWanted();
   double secondsToSearch() const;
   double progress() const;
 
@@ -36,6 +37,9 @@ private:
   Evaluator Measurer;
   uint64_t MaxTrials;
   double Began;
+  /// How long the last whole build to take the lead took.
+  double LeaderSeconds;
+  bool MayFocus;
   StringSet<> SeenCode;
   /// The best trials with distinct code, and their scores, best first.
   std::vector<std::pair<double, Trial>> Leaders;
@@ -48,7 +52,7 @@ static SearchProblem describeProblem(const Session &S) {
           S.Reference.Built.FunctionSizes,
           isStatic(S.Options.Measuring.Goal),
           S.Runs->isNoisy(),
-          S.Captured.Level == "Os" || S.Captured.Level == "Oz",
+          isTimed(S.Options.Measuring.Goal),
           S.Options.Excluded};
 }
 
@@ -60,6 +64,8 @@ SearchLoop::SearchLoop(Session &S, TrainResult &Result)
                 binaryPath(S.ReferenceDirectory),
                 S.Options.Measuring.MemoryLimit, S.Options.Overlap}),
       MaxTrials(S.Options.MaxTrials.value_or(INT64_MAX)), Began(S.elapsed()),
+      LeaderSeconds(S.Reference.Seconds),
+      MayFocus(Problem.Timed && S.Reference.Seconds >= S.Options.FocusAbove),
       SeenCode{S.Reference.Built.Code} {}
 
 void SearchLoop::rank(const Trial &T) {
@@ -72,6 +78,8 @@ void SearchLoop::rank(const Trial &T) {
   if (any_of(Leaders,
              [&](const auto &L) { return SameCode(L) && L.first <= Score; }))
     return;
+  if (!T.Result.Focused && (Leaders.empty() || Score < Leaders.front().first))
+    LeaderSeconds = T.Result.Seconds;
   erase_if(Leaders, SameCode);
   Leaders.emplace(
       partition_point(Leaders, [&](const auto &L) { return L.first <= Score; }),
@@ -121,10 +129,25 @@ Error SearchLoop::resume(TrialStore &Store) {
 }
 
 double SearchLoop::secondsToSearch() const {
-  double Slowest = S.Reference.Seconds;
-  for (const auto &[Score, T] : Leaders)
-    Slowest = std::max(Slowest, T.Result.Seconds);
-  return S.secondsLeft() - secondsToJudge(S, Slowest);
+  return S.secondsLeft() -
+         secondsToJudge(S, std::max(LeaderSeconds, S.Reference.Seconds));
+}
+
+Error SearchLoop::focusIfWanted() {
+  std::optional<Plan> Base =
+      MayFocus ? Proposer->wantsFocus(progress()) : std::nullopt;
+  if (!Base)
+    return Error::success();
+  MayFocus = false;
+  auto Hot = Measurer.focus(S.Captured, *Base, S.Options.Clang);
+  if (!Hot)
+    return Hot.takeError();
+  if (!Hot->empty()) {
+    S.Observer.note("from here on, recompiling only the " + Twine(Hot->size()) +
+                    " hottest function(s)");
+    Proposer->focusOn(*Hot);
+  }
+  return Error::success();
 }
 
 /// With a number of trials given, the clock must not steer the search.
@@ -141,6 +164,8 @@ Error SearchLoop::run(TrialStore &Store) {
   };
   S.begin("searching", ShouldStop);
   while (Result.Trials < MaxTrials && !ShouldStop()) {
+    if (Error E = focusIfWanted())
+      return E;
     // Later rounds learn less, and larger ones keep the workers busier.
     constexpr uint64_t EarlyTrials = 64;
     uint64_t Size = S.Options.RoundSize * (Result.Trials < EarlyTrials ? 1 : 2);

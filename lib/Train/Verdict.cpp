@@ -279,8 +279,9 @@ Error Judge::run(ArrayRef<Trial> Trials) {
   if (!Picked)
     return Picked.takeError();
   const Finalist &F = **Picked;
-  Result.CodeMatches = F.Built.Code == F.Source->Result.Built.Code;
-  if (!*Result.CodeMatches)
+  if (!F.Source->Result.Focused)
+    Result.CodeMatches = F.Built.Code == F.Source->Result.Built.Code;
+  if (!Result.CodeMatches.value_or(true))
     S.Observer.warning("clang and the plugin made other machine code than the "
                        "search did; the verdict is about clang's");
   if (isStatic(S.Options.Measuring.Goal))

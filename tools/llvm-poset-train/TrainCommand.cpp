@@ -114,6 +114,9 @@ static cl::opt<unsigned>
                        "a later one (default: 4)"));
 static cl::opt<bool> Overlap("overlap", Tool,
                              cl::desc("Time candidates while others compile"));
+static Time FocusAbove("focus-above", cl::value_desc("time"), Tool,
+                       cl::desc("When timing, recompile only hot functions if "
+                                "a build takes this long (default: 400ms)"));
 static Text Store("store", cl::value_desc("file"), Tool,
                   cl::desc("The trial store (default: MODEL.db)"));
 static cl::opt<bool> Fresh("fresh", Tool,
@@ -216,6 +219,8 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   if (MinGain.getNumOccurrences())
     Options.MinGain = MinGain / 100;
   Options.Overlap = Overlap;
+  if (FocusAbove.getNumOccurrences())
+    Options.FocusAbove = FocusAbove;
 
   bool IsRandom = Search == StrategyKind::Random;
   Options.StrategyName = IsRandom ? "random" : "active";

@@ -27,6 +27,11 @@ public:
   /// Takes note of a measurement from an earlier training.
   void remember(const Measurement &Result);
 
+  /// From now on, candidates differ from \p Base only in what follows inlining,
+  /// and only the functions returned matter. If none is, nothing changes.
+  llvm::Expected<std::vector<FunctionKey>>
+  focus(const Program &P, const Plan &Base, llvm::StringRef Clang);
+
   /// Returns the trials in the order of \p Candidates, less any cancelled.
   llvm::Expected<std::vector<Trial>> evaluate(std::vector<Plan> Candidates,
                                               Random &Rng);
@@ -42,7 +47,9 @@ private:
   /// Machine code that has yet to be run, and a binary with it.
   using Pending = std::map<std::string, std::string>;
 
-  llvm::Error measure(Pending Binaries, Random &Rng);
+  llvm::Error measure(const Pending &Binaries, Random &Rng);
+  llvm::Error time(const Pending &Binaries, Random &Rng);
+  Limits buildLimits() const;
   void record(llvm::StringRef Code, Behaviour Seen);
 
   Workers &Pool;
@@ -50,6 +57,7 @@ private:
   EvaluatorOptions Options;
   llvm::StringMap<Behaviour> Known;
   double BestRatio = 1;
+  Checkpoint Saved;
 };
 
 } // namespace poset

@@ -60,13 +60,18 @@ private:
   Harness(Workers &Pool, const HarnessOptions &Options)
       : Pool(&Pool), Options(Options) {}
   llvm::Error addWorkload(Workload W, llvm::StringRef Baseline);
-  llvm::Expected<RunResult> run(llvm::StringRef Binary, bool Trusted) const;
+  llvm::Expected<bool> suitsOneProcessor(Workload W, const Observation &Free,
+                                         llvm::StringRef Baseline) const;
+  llvm::Expected<RunResult> run(llvm::StringRef Binary, bool Trusted,
+                                std::optional<unsigned> Processor) const;
   double costOf(const Observation &Seen) const;
 
   Workers *Pool;
   HarnessOptions Options;
   std::vector<Workload> Workloads;
   std::vector<Observation> Expectations;
+  /// For each workload, whether a race keeps it on one processor.
+  std::vector<bool> Serial;
   double SecondsPerRun = 0;
   bool Noisy = false;
 };

@@ -16,12 +16,19 @@ inline bool isStatic(Objective Goal) {
   return Goal == Objective::Size || Goal == Objective::IRSize;
 }
 
+inline bool isTimed(Objective Goal) {
+  return Goal == Objective::Time || Goal == Objective::CPUTime;
+}
+
 /// A build's result, with the fault, if any, from running it.
 struct Measurement : BuildResult {
   /// Cost over the baseline's; lower is better. Meaningless after a fault.
   double Ratio = 1;
   /// How many paired runs the ratio comes from.
   unsigned NumPairs = 0;
+  /// Only the hot functions were built, and linked with the rest of a
+  /// checkpoint.
+  bool Focused = false;
 
   bool succeeded() const { return How == Fault::None; }
 };

@@ -6,6 +6,7 @@
 #include "Poset/Evaluate/WorkerPool.h"
 #include "Poset/Measure/Workload.h"
 #include "Poset/Program/Compiler.h"
+#include "Poset/Program/Profile.h"
 
 namespace poset {
 
@@ -31,6 +32,12 @@ llvm::json::Value toJSON(const BuildResult &B);
 bool fromJSON(const llvm::json::Value &JSON, BuildResult &B,
               llvm::json::Path Path);
 
+/// A build that was saved where inlining is over.
+struct Checkpoint {
+  std::string Directory;
+  HotFunctions Hot;
+};
+
 /// The coordinator's side of the workers. Methods with a callback or an output
 /// only queue their work, which wait() then does.
 class Workers {
@@ -54,8 +61,14 @@ public:
   /// The vocabulary of the plans that workers build.
   const Vocabulary &vocabulary() const { return Words; }
 
+  /// If \p From has hot functions, builds only those, from there.
   void build(const Plan &Candidate, llvm::StringRef Directory, const Limits &L,
+             const Checkpoint &From,
              std::function<llvm::Error(BuildResult)> OnBuilt);
+  llvm::Expected<BuildResult> checkpoint(const Plan &Base,
+                                         llvm::StringRef Directory,
+                                         llvm::StringRef Sampler,
+                                         const Limits &L);
   /// Describes objects that clang put in \p Directory.
   llvm::Expected<BuildResult> inspect(llvm::StringRef Directory);
   llvm::Expected<Observation> run(const Workload &W, llvm::StringRef Binary,

@@ -24,11 +24,17 @@ llvm::Error checkAllowed(const Vocabulary &Words);
 bool isPinned(const Slot &S);
 
 enum class Scope : uint8_t {
-  Option,   ///< One of LLVM's global options.
-  Module,   ///< The same for all functions.
-  Both,     ///< The module's value, unless a function has its own.
-  Function, ///< Only of use for single functions.
+  Option,     ///< One of LLVM's global options.
+  LateOption, ///< One that matters only once inlining is over.
+  Module,     ///< The same for all functions.
+  Both,       ///< The module's value, unless a function has its own.
+  Late,       ///< Like Both, but matters only once inlining is over.
+  Function,   ///< Only of use for single functions.
 };
+
+inline bool isOption(Scope S) {
+  return S == Scope::Option || S == Scope::LateOption;
+}
 
 /// The scope of \p P, which must be on the allow-list.
 Scope scopeOf(const Parameter &P);

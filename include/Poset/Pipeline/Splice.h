@@ -64,11 +64,20 @@ void onStockPipeline(llvm::PassBuilder &PB,
 /// Clang's tuning options at \p Level when no flag changes them.
 llvm::PipelineTuningOptions defaultTuning(llvm::OptimizationLevel Level);
 
+/// The point in a pipeline after which passes look at one function at a time.
+struct Midpoint {
+  /// If set, is called there.
+  std::function<void(llvm::Module &)> Visit = nullptr;
+  /// The module was saved there, so the passes before are skipped.
+  bool Resume = false;
+};
+
 /// Optimises \p M as clang with the plugin would. \p TM may be null.
 llvm::Error optimizeModule(llvm::Module &M, std::shared_ptr<const Recipe> R,
                            llvm::TargetMachine *TM,
                            const llvm::TargetLibraryInfoImpl &Libraries,
-                           const llvm::PipelineTuningOptions &Tuning);
+                           const llvm::PipelineTuningOptions &Tuning,
+                           const Midpoint &Halfway = {});
 
 } // namespace poset
 

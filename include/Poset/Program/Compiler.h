@@ -52,6 +52,17 @@ public:
   llvm::Expected<Artifact> build(std::shared_ptr<const Recipe> R,
                                  llvm::StringRef Directory);
 
+  /// Like build, but saves each module where inlining is over, and also links
+  /// in the object \p Sampler.
+  llvm::Error checkpoint(std::shared_ptr<const Recipe> R,
+                         llvm::StringRef Directory, llvm::StringRef Sampler);
+
+  /// Like build, but only for the functions \p Symbols, and only from where the
+  /// checkpoint in \p Saved left off. The result has no sizes.
+  llvm::Expected<Artifact> rebuild(Recipe R, llvm::StringRef Directory,
+                                   llvm::StringRef Saved,
+                                   llvm::ArrayRef<std::string> Symbols);
+
   /// Describes the objects that are in \p Directory, linking them to
   /// \p Binary to see which parts stay.
   llvm::Expected<Artifact> inspect(llvm::StringRef Directory,

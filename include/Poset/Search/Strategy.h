@@ -20,8 +20,8 @@ struct SearchProblem {
   bool CostsByFunction = false;
   /// Whether measuring the same code again would give another cost.
   bool Noisy = false;
-  /// Whether the baseline optimises for size.
-  bool ForSize = false;
+  /// Whether the cost is a time on this machine.
+  bool Timed = false;
   /// Passes and parameters that are to stay as in the baseline.
   std::vector<std::string> Excluded;
 };
@@ -38,6 +38,15 @@ public:
 
   /// \p Round is in the order proposed, but may lack some candidates.
   virtual void learn(llvm::ArrayRef<Trial> Round) = 0;
+
+  /// If the strategy is ready to settle all that comes before the end of
+  /// inlining, returns the plan that it settles on.
+  virtual std::optional<Plan> wantsFocus(double /*Progress*/) const {
+    return std::nullopt;
+  }
+  /// Answers wantsFocus: candidates must now vary only what follows inlining,
+  /// for the sake of these functions.
+  virtual void focusOn(llvm::ArrayRef<FunctionKey> /*Hot*/) {}
 
   /// What has been learnt about module-wide orderings.
   virtual Spectrum spectrum() const = 0;

@@ -22,6 +22,9 @@ struct TrainOptions {
   /// noisy objective, and none for an exact one.
   std::optional<double> MinGain;
   bool Overlap = false;
+  /// When timing, recompile only hot functions if a build takes this many
+  /// seconds.
+  double FocusAbove = 0.4;
 
   std::string StrategyName;
   std::unique_ptr<Strategy> (*CreateStrategy)(const SearchProblem &) = nullptr;
@@ -76,8 +79,9 @@ struct TrainResult {
   Pairs Samples;
   /// The seconds spent and the best ratio, each time that the latter fell.
   std::vector<std::pair<double, double>> Curve;
-  /// Whether clang and the plugin made the winner's machine code; unset if no
-  /// candidate got that far.
+  /// Whether clang and the plugin made the winner's machine code; unset if
+  /// there
+  /// was none, or the search built only its hot functions.
   std::optional<bool> CodeMatches;
 };
 

@@ -1,4 +1,4 @@
-//===- ModuleSearch.cpp - Search for the module's point -------------------===//
+//===- PointSearch.cpp - Search for one point -----------------------------===//
 //
 // Few of the hundreds of possible edits matter to any one program, so each
 // candidate makes several at once and the spectrum says which were to blame.
@@ -6,28 +6,29 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ModuleSearch.h"
+#include "PointSearch.h"
+#include "Poset/Order/Difference.h"
 #include "Tune.h"
-#include <cmath>
 
 using namespace llvm;
 using namespace poset;
 
-ModuleSearch::ModuleSearch(const SearchProblem &Problem)
-    : Noisy(Problem.Noisy), Reference(Problem.Words.reference()),
-      Best(Reference),
-      Edits(Problem, Problem.CostsByFunction ? EditSpace::Reach::Skeleton
-                                             : EditSpace::Reach::Module),
-      Samples(/*Capacity=*/400) {
-  Samples.add(Reference, 0);
+PointSearch::PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
+                         Point Start)
+    : Noisy(Problem.Noisy), Home(std::move(Start)), Best(Home),
+      Edits(Problem, Extent), Samples(/*Capacity=*/400) {
+  if (Home == Problem.Words.reference() && Extent != EditSpace::Reach::Late) {
+    Samples.add(Home, 0);
+    BestScore = 0;
+  }
 }
 
-Spectrum ModuleSearch::spectrum(Random *Rng) const {
-  return Samples.fit(Reference.Slots, tune("CONJ", 4), Rng);
+Spectrum PointSearch::spectrum(Random *Rng) const {
+  return Samples.fit(Edits, tune("CONJ", 4), Rng);
 }
 
 /// The most promising of a few random neighbours of the best point.
-Point ModuleSearch::explore(const Spectrum &Belief, Random &Rng) const {
+Point PointSearch::explore(const Spectrum &Belief, Random &Rng) const {
   unsigned Neighbours = tune("NEIGH", 4);
   unsigned Dense = tune("DENSE", 8);
   unsigned Count = Rng.chance(tune("PDENSE", 0.5)) ? Dense + Rng.below(Dense)
@@ -39,14 +40,14 @@ Point ModuleSearch::explore(const Spectrum &Belief, Random &Rng) const {
   return Chosen;
 }
 
-std::vector<Plan> ModuleSearch::propose(unsigned Count, bool Reduce,
+std::vector<Point> PointSearch::propose(unsigned Count, bool Reduce,
                                         Random &Rng) const {
   constexpr uint64_t WorkLimit = 200'000;
   constexpr unsigned CandidatesPerBelief = 4;
-  std::vector<Plan> Plans;
+  std::vector<Point> Points;
   auto IsNew = [&](const Point &X) {
-    return X != Best && !Samples.lookup(X) &&
-           none_of(Plans, [&](const Plan &P) { return P.Compile.Module == X; });
+    return (X != Best || BestScore == INFINITY) && !Samples.lookup(X) &&
+           !is_contained(Points, X);
   };
   Spectrum Belief;
   for (unsigned I = 0; I != Count; ++I) {
@@ -56,23 +57,24 @@ std::vector<Plan> ModuleSearch::propose(unsigned Count, bool Reduce,
       X = minimize(Belief, Best, WorkLimit).Where;
     }
     if (!IsNew(X) && (Reduce || Rng.chance(0.1)))
-      X = undoSomeEdits(Best, Reference, Rng);
+      X = undoSomeEdits(Best, Home, Rng);
     if (!IsNew(X))
       X = explore(Belief, Rng);
-    Plans.push_back({{std::move(X), {}}});
+    Points.push_back(std::move(X));
   }
-  return Plans;
+  return Points;
 }
 
-void ModuleSearch::learn(ArrayRef<Trial> Round) {
+void PointSearch::learn(ArrayRef<Sample> Round) {
   Point Parent = Best;
-  double ParentScore = BestScore;
-  for (const Trial &T : Round) {
-    const Point &X = T.Candidate.Compile.Module;
-    double Score = T.Result.succeeded() ? score(T, Reference, Noisy) : INFINITY;
-    Samples.add(X, T.Result.succeeded() ? std::log(T.Result.Ratio) : INFINITY);
+  double ParentScore = BestScore == INFINITY ? Round.front().Y : BestScore;
+  for (const auto &[X, Y] : Round) {
+    double Score = Y + distance(Home, X) * costOfAnEdit(Noisy);
+    Samples.add(X, Y);
     // A gain of one per cent earns the full reward.
-    Edits.credit(Parent, X, std::clamp((ParentScore - Score) * 100, 0.0, 1.0));
+    Edits.credit(
+        Parent, X,
+        Score < ParentScore ? std::min(100 * (ParentScore - Score), 1.0) : 0);
     if (Score < BestScore) {
       Best = X;
       BestScore = Score;

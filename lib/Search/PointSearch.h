@@ -1,0 +1,41 @@
+//===- PointSearch.h - Search for one point ---------------------*- C++ -*-===//
+
+#ifndef POSET_LIB_SEARCH_POINTSEARCH_H
+#define POSET_LIB_SEARCH_POINTSEARCH_H
+
+#include "EditSpace.h"
+#include "History.h"
+#include <cmath>
+
+namespace poset {
+
+/// Looks for the one point, for the module or for its hot functions, at which
+/// the whole program costs least.
+class PointSearch {
+public:
+  /// The search starts at \p Home, and counts edits from there.
+  PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
+              Point Home);
+
+  /// With \p Reduce, mostly proposes the best point with fewer edits.
+  std::vector<Point> propose(unsigned Count, bool Reduce, Random &Rng) const;
+  /// Each sample has the logarithm of a ratio, or infinity after a fault.
+  void learn(llvm::ArrayRef<Sample> Round);
+
+  const Point &best() const { return Best; }
+  Spectrum spectrum(Random *Rng = nullptr) const;
+
+private:
+  Point explore(const Spectrum &Belief, Random &Rng) const;
+
+  bool Noisy;
+
+  Point Home, Best;
+  double BestScore = INFINITY;
+  EditSpace Edits;
+  History Samples;
+};
+
+} // namespace poset
+
+#endif // POSET_LIB_SEARCH_POINTSEARCH_H

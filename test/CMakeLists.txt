@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_file(POSET_LIT lit.py HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)
+
+add_executable(PosetTests
+  unit/LearnTest.cpp unit/ModelTest.cpp unit/OrderTest.cpp unit/RaceTest.cpp
+  unit/SearchTest.cpp unit/SpectrumTest.cpp unit/StoreTest.cpp
+  unit/SupervisorTest.cpp)
+target_link_libraries(PosetTests PRIVATE
+  PosetTrain GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+# RapidCheck reports a failed property by throwing.
+set_source_files_properties(unit/OrderTest.cpp PROPERTIES
+  COMPILE_OPTIONS -fexceptions)
+target_compile_options(PosetTests PRIVATE -O1)
+target_compile_definitions(PosetTests PRIVATE
+  POSET_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
+add_test(NAME unit COMMAND PosetTests --gtest_brief=1)
+set_tests_properties(unit PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_test(NAME lit
+  COMMAND Python3::Interpreter ${POSET_LIT} -v ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,31 @@
+# lit defines `config` when it loads this file.
+import os
+import shlex
+import sys
+
+import lit.formats
+
+suite = config  # noqa: F821
+suite.name = "llvm-poset"
+suite.test_format = lit.formats.ShTest(execute_external=True)
+suite.suffixes = [".test"]
+suite.test_source_root = os.path.dirname(__file__)
+suite.test_exec_root = os.path.join(suite.poset_build, "test")
+suite.environment["PATH"] = os.pathsep.join(
+    [os.path.join(suite.poset_build, "bin"), suite.llvm_tools,
+     os.environ["PATH"]])
+
+inputs = shlex.quote(os.path.join(suite.test_source_root, "Inputs"))
+python = shlex.quote(sys.executable)
+suite.substitutions += [
+    # Enters an empty directory that has the test's own files in it.
+    ("%enter", "rm -rf %t && mkdir -p %t && split-file %s %t && cd %t"),
+    ("%baseline", f"llvm-poset-train {inputs}/sums.c --trials=0"),
+    ("%edit", f"{python} {inputs}/edit_model.py"),
+    ("%expect", f"{python} {inputs}/expect.py"),
+    ("%fails", f"{inputs}/fails.sh"),
+    ("%inputs", inputs),
+    ("%plugin", shlex.quote(
+        os.path.join(suite.poset_build, "lib", "LLVMPoset.so"))),
+    ("%python", python),
+]

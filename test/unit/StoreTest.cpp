@@ -1,0 +1,91 @@
+//===- StoreTest.cpp - Tests of the trial store ---------------------------===//
+
+#include "Poset/Model/Model.h"
+#include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Store/TrialStore.h"
+#include "Poset/Support/Files.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include <gmock/gmock.h>
+#include <sqlite3.h>
+
+using namespace llvm;
+using namespace poset;
+using testing::HasSubstr;
+
+namespace {
+class Store : public testing::Test {
+protected:
+  /// Starts from a copy of the store that format version 1 wrote.
+  void SetUp() override {
+    ASSERT_FALSE(sys::fs::createTemporaryFile("store", "db", Path));
+    Remover.setFile(Path);
+    ASSERT_FALSE(sys::fs::copy_file(POSET_TEST_INPUTS "/version-1.db", Path));
+  }
+
+  /// Runs \p SQL behind the store's back, and returns the last value.
+  std::string query(const char *SQL) {
+    sqlite3 *Database = nullptr;
+    std::string Last;
+    sqlite3_open(Path.c_str(), &Database);
+    auto Keep = [](void *Into, int, char **Values, char **) {
+      *static_cast<std::string *>(Into) = Values[0];
+      return 0;
+    };
+    EXPECT_EQ(sqlite3_exec(Database, SQL, Keep, &Last, nullptr), SQLITE_OK);
+    sqlite3_close(Database);
+    return Last;
+  }
+
+  Expected<std::vector<std::vector<Trial>>> readRounds() {
+    std::string Fingerprint = query("SELECT fingerprint FROM studies");
+    Expected<TrialStore> Opened = TrialStore::open(Path);
+    if (!Opened)
+      return Opened.takeError();
+    cantFail(Opened->selectStudy(
+        Fingerprint, stockVocabulary(OptimizationLevel::Oz), false));
+    std::vector<std::vector<Trial>> Rounds;
+    if (Error E = Opened->forEachRound(1000, [&](ArrayRef<Trial> Round) {
+          Rounds.push_back(Round.vec());
+        }))
+      return E;
+    return Rounds;
+  }
+
+  SmallString<128> Path;
+  FileRemover Remover;
+};
+} // namespace
+
+TEST_F(Store, OpensVersion1Whole) {
+  std::vector<std::vector<Trial>> Rounds = cantFail(readRounds());
+  ASSERT_EQ(Rounds.size(), 6U);
+  uint64_t Smallest = UINT64_MAX;
+  for (const std::vector<Trial> &Round : Rounds) {
+    ASSERT_EQ(Round.size(), 4U);
+    for (const Trial &T : Round)
+      if (T.Result.succeeded())
+        Smallest = std::min(Smallest, T.Result.Built.Size);
+  }
+  EXPECT_FALSE(Rounds.back().back().Candidate.Compile.Functions.empty());
+  Model Trained = cantFail(readModel(POSET_TEST_INPUTS "/version-1.poset"));
+  EXPECT_EQ(Smallest, Trained.Outcome.value_or(Verdict()).Tuned);
+}
+
+TEST_F(Store, RefusesANewerVersion) {
+  query("PRAGMA user_version = 2");
+  EXPECT_THAT(toString(readRounds().takeError()), HasSubstr("newer"));
+}
+
+TEST_F(Store, LeavesAnotherDatabaseAlone) {
+  query("PRAGMA application_id = 0");
+  std::string Before = cantFail(readFile(Path));
+  EXPECT_THAT(toString(readRounds().takeError()),
+              HasSubstr("not a trial store"));
+  EXPECT_EQ(cantFail(readFile(Path)), Before);
+}
+
+TEST_F(Store, NoticesADamagedTrial) {
+  query("UPDATE trials SET plan = '{' WHERE id = 3");
+  EXPECT_THAT(toString(readRounds().takeError()), HasSubstr("is damaged"));
+}
