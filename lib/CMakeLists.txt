@@ -6,8 +6,13 @@ add_poset_library(Spectrum Minimize.cpp PseudoBoolean.cpp Spectrum.cpp
 add_poset_library(Learn Correlation.cpp Fit.cpp Lasso.cpp
   USES PosetSpectrum Eigen3::Eigen)
 add_poset_library(Model
-  Names.cpp Plan.cpp Reader.cpp VocabularyJSON.cpp Writer.cpp
+  Builtin.cpp Names.cpp Plan.cpp Reader.cpp VocabularyJSON.cpp Writer.cpp
   USES PosetSpectrum PosetSupport)
+set(size_model ${PROJECT_SOURCE_DIR}/data/models/size.poset)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${size_model})
+file(READ ${size_model} size_model_text)
+file(CONFIGURE OUTPUT SizeModel.inc CONTENT "R\"json(@size_model_text@)json\"" @ONLY)
+target_include_directories(PosetModel PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_poset_library(Pipeline
   Builder.cpp Catalogue.cpp Layout.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp
   Splice.cpp
@@ -21,8 +26,8 @@ set_target_properties(LLVMPoset PROPERTIES PREFIX "")
 target_link_libraries(LLVMPoset PRIVATE PosetPipeline)
 
 add_poset_library(Program
-  Backend.cpp Compiler.cpp Driver.cpp Linker.cpp ObjectSummary.cpp Profile.cpp
-  Program.cpp Separate.cpp
+  Artifact.cpp Backend.cpp Compiler.cpp Driver.cpp Linker.cpp ObjectSummary.cpp
+  Profile.cpp Program.cpp Separate.cpp
   USES PosetPipeline lldELF lldCommon)
 target_include_directories(PosetProgram SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Measure
@@ -34,7 +39,8 @@ add_poset_library(Evaluate
   USES PosetMeasure PosetProgram)
 add_poset_library(Store TrialStore.cpp USES PosetEvaluate SQLite::SQLite3)
 add_poset_library(Search
-  EditSpace.cpp FunctionSearch.cpp History.cpp PointSearch.cpp Strategy.cpp
+  EditSpace.cpp FunctionSearch.cpp History.cpp PointSearch.cpp Prior.cpp
+  Strategy.cpp
   USES PosetEvaluate PosetLearn)
 add_poset_library(Train
   Baseline.cpp Outputs.cpp SearchLoop.cpp Session.cpp Train.cpp Verdict.cpp

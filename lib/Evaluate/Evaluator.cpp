@@ -1,7 +1,6 @@
 //===- Evaluator.cpp - Candidates in, trials out --------------------------===//
 
 #include "Poset/Evaluate/Evaluator.h"
-#include "../Search/Tune.h"
 #include "Poset/Evaluate/Focus.h"
 
 using namespace llvm;
@@ -20,7 +19,7 @@ void Evaluator::record(StringRef Code, Behaviour Seen) {
 }
 
 void Evaluator::remember(const Measurement &Result) {
-  if (!Result.Built.Code.empty())
+  if (!Result.Built.Code.empty() && Result.How != Fault::OverLimit)
     record(Result.Built.Code,
            {Result.How, Result.Detail, Result.Ratio, Result.NumPairs});
 }
@@ -32,8 +31,24 @@ static double guardedRatio(const Pairs &Laps) {
   return Laps.ratio(Confidence, findRegression(Laps, Tolerance)).Value;
 }
 
+/// The constraint that \p Built breaks, or the empty string.
+static std::string findBreach(const Artifact &Built,
+                              const EvaluatorOptions &Options) {
+  const Artifact &Baseline = Options.Baseline.Built;
+  if (Options.MaxSize && Built.Size > Options.MaxSize)
+    return "its size is " + std::to_string(Built.Size);
+  for (const auto &[Name, Size] : Built.LargeFrames)
+    if (auto It = Baseline.LargeFrames.find(Name);
+        It == Baseline.LargeFrames.end() || Size > It->second)
+      return "the stack frame of '" + Name + "' grew to " +
+             std::to_string(Size);
+  return Built.WatchedCode == Baseline.WatchedCode
+             ? ""
+             : "an excluded function changed";
+}
+
 Error Evaluator::time(const Pending &Binaries, Random &Rng) {
-  unsigned Laps = tune("LAPS", 8), RematchLaps = tune("RELAPS", 16);
+  constexpr unsigned Laps = 8, RematchLaps = 16;
   auto Paths = to_vector(make_second_range(Binaries));
   auto Results =
       Runs.race(Options.BaselineBinary, Paths, {Laps, BestRatio}, Rng);
@@ -108,6 +123,10 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
     Pool.build(
         Trials[I].Candidate, Directories[I], buildLimits(), Saved,
         [&, I](BuildResult Result) -> Error {
+          if (Result.How == Fault::None) {
+            Result.Detail = findBreach(Result.Built, Options);
+            Result.How = Result.Detail.empty() ? Fault::None : Fault::OverLimit;
+          }
           if (Result.How == Fault::None && !Known.contains(Result.Built.Code))
             Unmeasured.emplace(Result.Built.Code, binaryPath(Directories[I]));
           Trials[I].Result = {std::move(Result)};

@@ -100,13 +100,13 @@ Expected<json::Value> Worker::execute(Request &Fields) {
 
 Expected<json::Value> Worker::load(Request &Fields) {
   auto P = Fields.get<Program>("program");
-  bool CountIR = Fields.get<bool>("count-ir");
+  auto Asked = Fields.get<Questions>("questions");
   if (Error E = Fields.check())
     return E;
   if (Error E = parseLevel(P.Level).moveInto(Stock.Level))
     return E;
   Stock.Words = stockVocabulary(Stock.Level);
-  if (Error E = Compiler::load(std::move(P), CountIR).moveInto(Loaded))
+  if (Error E = Compiler::load(std::move(P), std::move(Asked)).moveInto(Loaded))
     return E;
   return json::Object{{"outline", Loaded->outline()}};
 }

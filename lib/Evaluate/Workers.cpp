@@ -75,14 +75,14 @@ void Workers::execute(const Command &Line, Execution &Result) {
               });
 }
 
-Expected<Outline> Workers::load(const Program &P, bool CountIR) {
+Expected<Outline> Workers::load(const Program &P, const Questions &Asked) {
   Expected<OptimizationLevel> Level = parseLevel(P.Level);
   if (!Level)
     return Level.takeError();
   Words = stockVocabulary(*Level);
   BinaryName = sys::path::stem(P.Units.front().Source).str();
   Expected<json::Value> Reply = Pool.broadcast(
-      json::Object{{"do", "load"}, {"program", P}, {"count-ir", CountIR}});
+      json::Object{{"do", "load"}, {"program", P}, {"questions", Asked}});
   if (!Reply)
     return Reply.takeError();
   return decodeAs<Outline>((*Reply->getAsObject())["outline"], "outline");

@@ -21,8 +21,8 @@ using namespace llvm;
 using namespace poset;
 
 static constexpr StringLiteral FaultNames[] = {
-    "ok",      "failed",     "crashed",      "timed-out", "out-of-memory",
-    "flooded", "invalid-ir", "wrong-output", "cancelled"};
+    "ok",      "failed",     "crashed",      "timed-out",  "out-of-memory",
+    "flooded", "invalid-ir", "wrong-output", "over-limit", "cancelled"};
 
 StringRef poset::faultName(Fault F) {
   return FaultNames[static_cast<unsigned>(F)];

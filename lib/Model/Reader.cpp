@@ -1,5 +1,6 @@
 //===- Reader.cpp - Read a model file -------------------------------------===//
 
+#include "Poset/Model/Builtin.h"
 #include "Poset/Model/Model.h"
 #include "Poset/Model/Names.h"
 #include "Poset/Support/Files.h"
@@ -149,7 +150,12 @@ Expected<Model> poset::parseModel(StringRef Text) {
   return M;
 }
 
-static Expected<Model> load(StringRef Path, std::string *Digest) {
+static Expected<std::string> loadText(StringRef Path) {
+  if (Path.starts_with(BuiltinPrefix)) {
+    if (std::optional<StringRef> Text = builtinModel(Path))
+      return Text->str();
+    return createStringError("no such built-in model; there is builtin:size");
+  }
   sys::fs::file_status Status;
   if (std::error_code EC = sys::fs::status(Path, Status))
     return errorCodeToError(EC);
@@ -161,14 +167,14 @@ static Expected<Model> load(StringRef Path, std::string *Digest) {
   auto Buffer = MemoryBuffer::getFile(Path);
   if (!Buffer)
     return errorCodeToError(Buffer.getError());
-  StringRef Text = (*Buffer)->getBuffer();
-  if (Digest)
-    *Digest = digest(Text);
-  return parseModel(Text);
+  return (*Buffer)->getBuffer().str();
 }
 
 Expected<Model> poset::readModel(StringRef Path, std::string *Digest) {
-  Expected<Model> M = load(Path, Digest);
+  Expected<std::string> Text = loadText(Path);
+  if (Text && Digest)
+    *Digest = digest(*Text);
+  Expected<Model> M = Text ? parseModel(*Text) : Text.takeError();
   if (!M)
     return createFileError(Path, M.takeError());
   return M;

@@ -75,7 +75,14 @@ unsigned poset::distance(const Point &From, const Point &To) {
 }
 
 void poset::insertInPlace(Ordering &Slots, SlotIndex Slot) {
-  auto LastSmaller =
-      find_if(reverse(Slots), [&](SlotIndex Other) { return Other < Slot; });
-  Slots.insert(LastSmaller.base(), Slot);
+  auto Best = Slots.begin();
+  int Inversions = 0, Fewest = 0;
+  for (auto It = Slots.begin(); It != Slots.end(); ++It) {
+    Inversions += *It < Slot ? -1 : 1;
+    if (Inversions < Fewest) {
+      Fewest = Inversions;
+      Best = std::next(It);
+    }
+  }
+  Slots.insert(Best, Slot);
 }

@@ -64,6 +64,8 @@ private:
   std::shared_ptr<const Recipe> R;
   SlotBuilder Slots;
   std::vector<Stretch> Stretches;
+  /// For each stretch, whether any override has a pass in it.
+  std::vector<bool> UsedByOverride;
 };
 
 } // namespace
@@ -72,7 +74,13 @@ PipelineBuilder::PipelineBuilder(PassBuilder &PB,
                                  std::shared_ptr<const Recipe> TheRecipe,
                                  HostOptions Host)
     : PB(PB), R(std::move(TheRecipe)), Slots(PB, R->Level, Host),
-      Stretches(layOut(R->Words, R->Orderings.Module)) {}
+      Stretches(layOut(R->Words, R->Orderings.Module)),
+      UsedByOverride(Stretches.size()) {
+  for (const auto &[Key, X] : R->Orderings.Functions)
+    for (auto [Index, Part] : enumerate(layOut(R->Words, X)))
+      if (!Part.FunctionSlots.empty())
+        UsedByOverride[Index] = true;
+}
 
 Expected<FunctionPassManager>
 PipelineBuilder::buildFunctionPasses(size_t Index) {
@@ -80,13 +88,8 @@ PipelineBuilder::buildFunctionPasses(size_t Index) {
   if (Error E = Slots.add(FPM, Stretches[Index].FunctionSlots,
                           R->Words.settings(R->Orderings.Module)))
     return E;
-  if (R->Orderings.Functions.empty())
-    return FPM;
-
-  // An adaptor with nothing to do would still invalidate analyses.
-  if (FPM.isEmpty() && all_of(R->Orderings.Functions, [&](const auto &Entry) {
-        return layOut(R->Words, Entry.second)[Index].FunctionSlots.empty();
-      }))
+  if (R->Orderings.Functions.empty() ||
+      (FPM.isEmpty() && !UsedByOverride[Index]))
     return FPM;
   FunctionPassManager Dispatch;
   Dispatch.addPass(DispatchPass(Slots, R, Index, std::move(FPM)));

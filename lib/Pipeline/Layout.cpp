@@ -47,14 +47,17 @@ static std::vector<const Slot *> complete(const Vocabulary &Words,
   StringSet<> Met;
   for (SlotIndex Index : X.Slots) {
     const Slot &S = Words.Slots[Index];
+    // These two discard what the others have yet to use.
+    if ((S.Pass == "coro-cleanup" && !Met.contains("coro-split")) ||
+        (S.Pass == "elim-avail-extern" && !Met.contains("always-inline")))
+      continue;
     const auto *Rule = find_if(requirements(), [&](const Requirement &R) {
       return R.Needed.Pass == S.Pass;
     });
     if (Rule != requirements().end()) {
       bool Counts = Rule->After.empty() || Met.contains(Rule->After);
       bool IsRepeat = Counts && !Met.insert(S.Pass).second;
-      // Cleaning up a coroutine before it is split would destroy it.
-      if ((IsRepeat && Rule->Once) || (!Counts && S.Pass == "coro-cleanup"))
+      if (IsRepeat && Rule->Once)
         continue;
     }
     Slots.push_back(&S);

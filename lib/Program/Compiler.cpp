@@ -5,7 +5,6 @@
 #include "Linker.h"
 #include "ObjectSummary.h"
 #include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 #include "Separate.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -13,6 +12,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/StructuralHash.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/SourceMgr.h"
@@ -23,17 +23,6 @@ using namespace poset;
 
 char CandidateError::ID;
 
-json::Value poset::toJSON(const Artifact &A) {
-  return json::Object{
-      {"code", A.Code}, {"size", A.Size}, {"functions", A.FunctionSizes}};
-}
-
-bool poset::fromJSON(const json::Value &JSON, Artifact &A, json::Path Path) {
-  json::ObjectMapper Fields(JSON, Path);
-  return Fields && Fields.map("code", A.Code) && Fields.map("size", A.Size) &&
-         Fields.map("functions", A.FunctionSizes);
-}
-
 struct Compiler::LoadedUnit {
   Backend Target;
   std::unique_ptr<LLVMContext> Context;
@@ -42,11 +31,11 @@ struct Compiler::LoadedUnit {
   StringMap<unsigned> Indices;
 };
 
-Compiler::Compiler(Program P, bool CountIR)
-    : P(std::move(P)), CountIR(CountIR) {}
+Compiler::Compiler(Program P, Questions Asked)
+    : P(std::move(P)), Asked(std::move(Asked)) {}
 Compiler::~Compiler() = default;
 
-Expected<std::unique_ptr<Compiler>> Compiler::load(Program P, bool CountIR) {
+Expected<std::unique_ptr<Compiler>> Compiler::load(Program P, Questions Asked) {
   InitializeAllTargetInfos();
   InitializeAllTargets();
   InitializeAllTargetMCs();
@@ -55,7 +44,7 @@ Expected<std::unique_ptr<Compiler>> Compiler::load(Program P, bool CountIR) {
   if (Error E = Backend::applyGlobalOptions(P.Units.front().Frontend))
     return E;
 
-  std::unique_ptr<Compiler> C(new Compiler(std::move(P), CountIR));
+  std::unique_ptr<Compiler> C(new Compiler(std::move(P), std::move(Asked)));
   for (const Unit &U : C->P.Units) {
     Expected<Backend> Target = Backend::create(U.Frontend);
     if (!Target)
@@ -108,22 +97,34 @@ static void recordSize(std::vector<unsigned> &Sizes,
     Sizes[It->second] = Size;
 }
 
-static void collectErrors(const DiagnosticInfo *Diagnostic, void *Errors) {
-  if (Diagnostic->getSeverity() != DS_Error)
-    return;
-  raw_string_ostream OS(*static_cast<std::string *>(Errors));
-  DiagnosticPrinterRawOStream Printer(OS);
-  Diagnostic->print(Printer);
-  OS << '\n';
-}
+namespace {
+/// Collects what LLVM reports while it compiles.
+struct Diagnostics {
+  std::string Errors;
+  std::map<std::string, unsigned> LargeFrames;
+
+  static void collect(const DiagnosticInfo *Info, void *Into) {
+    Diagnostics &Self = *static_cast<Diagnostics *>(Into);
+    if (const auto *Frame = dyn_cast<DiagnosticInfoStackSize>(Info)) {
+      unsigned &Size = Self.LargeFrames[Frame->getFunction().getName().str()];
+      Size = std::max<uint64_t>(Size, Frame->getStackSize());
+    } else if (Info->getSeverity() == DS_Error) {
+      raw_string_ostream OS(Self.Errors);
+      DiagnosticPrinterRawOStream Printer(OS);
+      Info->print(Printer);
+      OS << '\n';
+    }
+  }
+};
+} // namespace
 
 /// Optimises, verifies and emits \p M. In between, \p Optimized gets to see it.
 static Error compile(const Backend &Target, Module &M,
                      std::shared_ptr<const Recipe> R, StringRef Path,
-                     const Midpoint &Halfway,
+                     const Midpoint &Halfway, Diagnostics &Reported,
                      function_ref<void(Module &)> Optimized = nullptr) {
-  std::string Errors;
-  M.getContext().setDiagnosticHandlerCallBack(collectErrors, &Errors);
+  std::string &Errors = Reported.Errors;
+  M.getContext().setDiagnosticHandlerCallBack(Diagnostics::collect, &Reported);
   if (Error E = Target.optimize(M, std::move(R), Halfway))
     return E;
   raw_string_ostream OS(Errors);
@@ -145,6 +146,7 @@ static std::string savedPath(StringRef Directory, size_t UnitIndex) {
 
 Error Compiler::checkpoint(std::shared_ptr<const Recipe> R, StringRef Directory,
                            StringRef Sampler) {
+  Diagnostics Reported;
   Command Replaceable;
   for (size_t I = 0; I != Units.size(); ++I) {
     std::string Bitcode;
@@ -154,7 +156,7 @@ Error Compiler::checkpoint(std::shared_ptr<const Recipe> R, StringRef Directory,
       WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
     };
     if (Error E = compile(Units[I].Target, *Units[I].IR, R,
-                          objectPath(Directory, I), {Save},
+                          objectPath(Directory, I), {Save}, Reported,
                           [&](Module &M) { makeReplaceable(M, Replaceable); }))
       return E;
     if (Error E = writeScratchFile(savedPath(Directory, I), Bitcode))
@@ -181,6 +183,7 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
   auto Shared = std::make_shared<const Recipe>(std::move(R));
 
   Artifact Result;
+  Diagnostics Reported;
   Command Objects;
   for (size_t I = 0; I != Units.size() && !Wanted.empty(); ++I) {
     LLVMContext Context;
@@ -195,7 +198,7 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
       continue;
     Objects.push_back(objectPath(Directory, I));
     if (Error E = compile(Units[I].Target, *M, Shared, Objects.back(),
-                          {nullptr, /*Resume=*/true}))
+                          {nullptr, /*Resume=*/true}, Reported))
       return E;
     Expected<ObjectSummary> Summary = summarize(Objects.back());
     if (!Summary)
@@ -210,23 +213,37 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
 
 Expected<Artifact> Compiler::build(std::shared_ptr<const Recipe> R,
                                    StringRef Directory) {
+  Diagnostics Reported;
+  std::string Watched;
   uint64_t Instructions = 0;
   std::vector<unsigned> InstructionsByFunction(Functions.size());
   for (size_t I = 0; I != Units.size(); ++I) {
-    auto Count = [&](Module &M) {
-      for (const Function &F : M) {
+    auto Answer = [&](Module &M) {
+      for (Function &F : M) {
+        if (Asked.FrameLimit && !F.isDeclaration())
+          F.addFnAttr("warn-stack-size", utostr(Asked.FrameLimit));
+        if (is_contained(Asked.Watched, F.getName()))
+          Watched += utohexstr(StructuralHash(F, /*DetailedHash=*/true));
         Instructions += F.getInstructionCount();
         recordSize(InstructionsByFunction, Units[I].Indices, F.getName(),
                    F.getInstructionCount());
       }
     };
     if (Error E = compile(Units[I].Target, *Units[I].IR, R,
-                          objectPath(Directory, I), {}, Count))
+                          objectPath(Directory, I), {}, Reported, Answer))
       return E;
   }
 
   Expected<Artifact> Built = inspect(Directory, binaryPath(Directory));
-  if (Built && CountIR) {
+  if (!Built)
+    return Built;
+  for (auto [F, Size] : zip(Functions, Built->FunctionSizes))
+    if (is_contained(Asked.Watched, F.Key.Symbol))
+      Watched += " " + utostr(Size);
+  Built->WatchedCode = std::move(Watched);
+  if (Asked.FrameLimit)
+    Built->LargeFrames = std::move(Reported.LargeFrames);
+  if (Asked.CountIR) {
     Built->Size = Instructions;
     Built->FunctionSizes = std::move(InstructionsByFunction);
   }

@@ -3,7 +3,6 @@
 #include "EditSpace.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
-#include "Tune.h"
 #include <set>
 
 using namespace llvm;
@@ -37,10 +36,11 @@ static bool isInReach(const Parameter &P, EditSpace::Reach Extent) {
 EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
     : Words(Problem.Words), Stages(findStages(Words)) {
   // A parameter acts more often than a pass, most of which find nothing to do.
-  double ParameterOdds = tune("PARAM", 3);
+  constexpr double ParameterOdds = 3;
   double SkeletonOdds = Extent <= Reach::Skeleton ? 2 : 0;
-  double FunctionOdds = Extent == Reach::Skeleton ? tune("FODDS", 0.15)
-                        : Extent == Reach::Module ? tune("MODDS", 0.5)
+  // Function passes are cheaper to try in the phase that follows these two.
+  double FunctionOdds = Extent == Reach::Skeleton ? 0.15
+                        : Extent == Reach::Module ? 0.5
                                                   : 1;
   auto Add = [&](Edit::Kind Does, size_t Index, size_t Value, double Prior) {
     if (Prior > 0)
@@ -129,7 +129,7 @@ Point EditSpace::mutate(Point X, unsigned Count, Random &Rng) const {
   // An edit's rate of reward is taken to be the average until it has been tried
   // often enough to have earned about one.
   double Average = (TotalRewards + 1) / (TotalTries + 10);
-  double Patience = tune("PATIENCE", 0.5);
+  constexpr double Patience = 0.5;
   Positions Where(X.Slots);
   std::vector<double> Odds;
   for (const Edit &E : Edits)
@@ -169,15 +169,15 @@ void EditSpace::credit(const Point &From, const Point &To, double Reward) {
   }
 }
 
-Point poset::undoSomeEdits(Point X, const Point &Home, Random &Rng) {
+Point EditSpace::undoSome(Point X, const Point &Home, Random &Rng) const {
   unsigned Distance = distance(Home, X);
   if (!Distance)
     return X;
   // One edit, two, four and so on, up to half of them.
   double Share = double(1U << Rng.below(Log2_32(Distance + 1))) / Distance;
-  Difference Edits = difference(Home.Slots, X.Slots);
-  std::set<SlotIndex> Touched(Edits.Drop.begin(), Edits.Drop.end());
-  for (const Insertion &Added : Edits.Insert)
+  Difference Made = difference(freePart(Home).Slots, freePart(X).Slots);
+  std::set<SlotIndex> Touched(Made.Drop.begin(), Made.Drop.end());
+  for (const Insertion &Added : Made.Insert)
     Touched.insert(Added.Slot);
   for (SlotIndex Slot : Touched) {
     if (!Rng.chance(Share))

@@ -27,6 +27,9 @@ public:
   /// Makes \p Count random edits to \p X.
   Point mutate(Point X, unsigned Count, Random &Rng) const;
 
+  /// Takes back some of the edits that lead from \p Home to \p X.
+  Point undoSome(Point X, const Point &Home, Random &Rng) const;
+
   /// \p X without the slots that no edit touches.
   Point freePart(Point X) const;
   Point reference() const { return Words.reference(); }
@@ -64,9 +67,6 @@ private:
 
 /// What an edit must gain, as a fraction, to be worth keeping.
 inline double costOfAnEdit(bool Noisy) { return Noisy ? 1e-4 : 1e-12; }
-
-/// Takes back some of the edits that lead from \p Home to \p X.
-Point undoSomeEdits(Point X, const Point &Home, Random &Rng);
 
 } // namespace poset
 

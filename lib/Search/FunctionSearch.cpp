@@ -11,12 +11,18 @@
 
 #include "FunctionSearch.h"
 #include "Poset/Order/Difference.h"
-#include "Tune.h"
 #include "llvm/ADT/SetVector.h"
 #include <cmath>
 
 using namespace llvm;
 using namespace poset;
+
+static constexpr double ChanceToUndo = 0.1, ChanceToMinimize = 0.1,
+                        ChanceOfInlining = 0.3;
+static constexpr unsigned MaxEdits = 24, MinSamplesToFit = 12;
+static constexpr double GainForFullReward = 10;
+/// A combination this much worse than the best so far is given up.
+static constexpr double ToleratedSetback = 1.003;
 
 FunctionSearch::FunctionSearch(const SearchProblem &Problem)
     : Problem(Problem), Edits(Problem, EditSpace::Reach::Function),
@@ -77,25 +83,26 @@ Point FunctionSearch::varyPasses(unsigned Function, bool Reduce,
                                  Random &Rng) const {
   const Point &Current = pointOf(Combined, Function);
   const History &Seen = Samples[Function];
-  if (Reduce || Rng.chance(tune("UNDO", 0.1)))
-    if (Point X = undoSomeEdits(Current, Combined.Module, Rng);
+  if (Reduce || Rng.chance(ChanceToUndo))
+    if (Point X = Edits.undoSome(Current, Combined.Module, Rng);
         Reduce || X != Current)
       return X;
-  if (Seen.size() >= 12 && Rng.chance(tune("FEXP", 0.1))) {
+  if (Seen.size() >= MinSamplesToFit && Rng.chance(ChanceToMinimize)) {
     constexpr uint64_t WorkLimit = 20'000;
     Spectrum Belief = Seen.fit(Edits, /*MaxConjunctions=*/0, &Rng);
     if (Point X = minimize(Belief, Current, WorkLimit).Where; !Seen.lookup(X))
       return X;
   }
-  return Edits.mutate(Current, 1 + Rng.below(tune("FK", 24)), Rng);
+  return Edits.mutate(Current, 1 + Rng.below(MaxEdits), Rng);
 }
 
 Phase FunctionSearch::vary(bool Reduce, Random &Rng) const {
   Phase Varied = Combined;
   std::vector<bool> Taken(Sizes.size());
   auto Try = [&](unsigned Function, Point X) {
-    if (Problem.Functions[Function].OptNone || Samples[Function].lookup(X) ||
-        X == pointOf(Combined, Function))
+    if (Problem.Functions[Function].OptNone ||
+        (!Problem.Frozen.empty() && Problem.Frozen[Function]) ||
+        Samples[Function].lookup(X) || X == pointOf(Combined, Function))
       return;
     std::vector<unsigned> Affected = affectedBy(Function, X);
     if (any_of(Affected, [&](unsigned F) { return Taken[F]; }))
@@ -106,15 +113,18 @@ Phase FunctionSearch::vary(bool Reduce, Random &Rng) const {
   };
 
   if (!Reduce && !is_contained(Problem.Excluded, "inlining") &&
-      Rng.chance(tune("PINL", 0.3))) {
+      Rng.chance(ChanceOfInlining)) {
     // Inlining matters most for a small survivor, or for a large function that
     // was copied into several callers.
+    constexpr double TypicalBytes = 50, TypicalInstructions = 400;
     std::vector<std::pair<double, unsigned>> Queue;
     for (auto [Index, F] : enumerate(Problem.Functions))
       if (auto Callers = static_cast<double>(F.Callers.size()); Callers > 0)
         Queue.emplace_back(
-            Rng.fraction() * (Sizes[Index] ? 8 * Sizes[Index] * Callers / 400
-                                           : 400 / (F.Instructions * Callers)),
+            Rng.fraction() *
+                (Sizes[Index]
+                     ? Sizes[Index] * Callers / TypicalBytes
+                     : TypicalInstructions / (F.Instructions * Callers)),
             Index);
     sort(Queue);
     for (unsigned Function : make_second_range(Queue))
@@ -191,8 +201,7 @@ void FunctionSearch::learn(ArrayRef<Trial> Round) {
       BestRatio = T.Result.Ratio;
     }
   const Measurement &Base = Round.front().Result;
-  if (!Base.succeeded() ||
-      Base.Ratio > BestRatio * (1 + tune("SLACK", 0.003))) {
+  if (!Base.succeeded() || Base.Ratio > BestRatio * ToleratedSetback) {
     Combined = Best;
     return;
   }
@@ -214,7 +223,7 @@ void FunctionSearch::learn(ArrayRef<Trial> Round) {
       Seen.add(C.X, Seen.lookup(Current).value_or(0) + C.Growth);
       if (Sizes[C.Function])
         Edits.credit(Current, C.X,
-                     std::clamp(-C.Growth / tune("REW", 10), 0.0, 1.0));
+                     std::clamp(-C.Growth / GainForFullReward, 0.0, 1.0));
       if (C.Growth > 0)
         continue;
       Change &Winner =

@@ -1,7 +1,6 @@
 //===- History.cpp - Recent samples of one cost ---------------------------===//
 
 #include "History.h"
-#include "Tune.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
 
@@ -42,7 +41,7 @@ Spectrum History::fit(const EditSpace &Edits, unsigned MaxConjunctions,
     S.Y = std::min(S.Y, Ceiling);
 
   FitOptions Options;
-  Options.Alpha = tune("ALPHA", 0.06) / std::sqrt(Chosen.size());
+  Options.Alpha = 0.06 / std::sqrt(Chosen.size());
   Options.MaxConjunctions = MaxConjunctions;
   Options.MinSupport = 4;
   Options.MaxVisits = 20'000;

@@ -8,7 +8,7 @@
 
 #include "PointSearch.h"
 #include "Poset/Order/Difference.h"
-#include "Tune.h"
+#include "Prior.h"
 
 using namespace llvm;
 using namespace poset;
@@ -16,7 +16,8 @@ using namespace poset;
 PointSearch::PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
                          Point Start)
     : Noisy(Problem.Noisy), Home(std::move(Start)), Best(Home),
-      Edits(Problem, Extent), Samples(/*Capacity=*/400) {
+      Prior(priorPoint(Problem)), Edits(Problem, Extent),
+      Samples(/*Capacity=*/400) {
   if (Home == Problem.Words.reference() && Extent != EditSpace::Reach::Late) {
     Samples.add(Home, 0);
     BestScore = 0;
@@ -24,18 +25,18 @@ PointSearch::PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
 }
 
 Spectrum PointSearch::spectrum(Random *Rng) const {
-  return Samples.fit(Edits, tune("CONJ", 4), Rng);
+  return Samples.fit(Edits, /*MaxConjunctions=*/4, Rng);
 }
 
-/// The most promising of a few random neighbours of the best point.
-Point PointSearch::explore(const Spectrum &Belief, Random &Rng) const {
-  unsigned Neighbours = tune("NEIGH", 4);
-  unsigned Dense = tune("DENSE", 8);
-  unsigned Count = Rng.chance(tune("PDENSE", 0.5)) ? Dense + Rng.below(Dense)
-                                                   : 2 + Rng.below(5);
-  Point Chosen = Edits.mutate(Best, Count, Rng);
+/// The most promising of a few random neighbours of \p Centre.
+Point PointSearch::explore(const Point &Centre, const Spectrum &Belief,
+                           Random &Rng) const {
+  constexpr unsigned Neighbours = 4;
+  // Many edits find more; few are less likely to spoil what they find.
+  unsigned Count = Rng.chance(0.5) ? 8 + Rng.below(8) : 2 + Rng.below(5);
+  Point Chosen = Edits.mutate(Centre, Count, Rng);
   for (unsigned I = 1; I != Neighbours; ++I)
-    if (Point X = Edits.mutate(Best, Count, Rng); Belief(X) < Belief(Chosen))
+    if (Point X = Edits.mutate(Centre, Count, Rng); Belief(X) < Belief(Chosen))
       Chosen = std::move(X);
   return Chosen;
 }
@@ -49,17 +50,23 @@ std::vector<Point> PointSearch::propose(unsigned Count, bool Reduce,
     return (X != Best || BestScore == INFINITY) && !Samples.lookup(X) &&
            !is_contained(Points, X);
   };
+  // Until the prior has been measured, explore as if it had won.
+  const Point *Centre = &Best;
+  if (Prior && Samples.size() <= 1) {
+    Points.push_back(*Prior);
+    Centre = &*Prior;
+  }
   Spectrum Belief;
-  for (unsigned I = 0; I != Count; ++I) {
+  for (size_t I = Points.size(); I != Count; ++I) {
     Point X = Best;
     if (I % CandidatesPerBelief == 0) {
       Belief = spectrum(I ? &Rng : nullptr);
       X = minimize(Belief, Best, WorkLimit).Where;
     }
     if (!IsNew(X) && (Reduce || Rng.chance(0.1)))
-      X = undoSomeEdits(Best, Home, Rng);
+      X = Edits.undoSome(Best, Home, Rng);
     if (!IsNew(X))
-      X = explore(Belief, Rng);
+      X = explore(*Centre, Belief, Rng);
     Points.push_back(std::move(X));
   }
   return Points;

@@ -23,14 +23,17 @@ public:
   void learn(llvm::ArrayRef<Sample> Round);
 
   const Point &best() const { return Best; }
+  double bestScore() const { return BestScore; }
   Spectrum spectrum(Random *Rng = nullptr) const;
 
 private:
-  Point explore(const Spectrum &Belief, Random &Rng) const;
+  Point explore(const Point &Centre, const Spectrum &Belief, Random &Rng) const;
 
   bool Noisy;
 
   Point Home, Best;
+  /// Worth trying before anything else.
+  std::optional<Point> Prior;
   double BestScore = INFINITY;
   EditSpace Edits;
   History Samples;

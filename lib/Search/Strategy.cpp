@@ -5,7 +5,7 @@
 #include "PointSearch.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
-#include "Tune.h"
+#include "Prior.h"
 
 using namespace llvm;
 using namespace poset;
@@ -15,8 +15,8 @@ double poset::score(const Trial &T, const Point &Reference, bool Noisy) {
   unsigned Edits = distance(Reference, P.Module);
   for (const auto &[Key, X] : P.Functions) {
     Edits += distance(P.Module, X);
-    // Hot functions all have the same edits.
-    if (T.Result.Focused)
+    // A noisy cost is of the whole, so the overrides all have the same edits.
+    if (Noisy)
       break;
   }
   return std::log(T.Result.Ratio) + Edits * costOfAnEdit(Noisy);
@@ -34,23 +34,24 @@ static std::vector<Sample> samplesOf(ArrayRef<Trial> Round) {
   return Samples;
 }
 
-static std::vector<Plan> asPlans(std::vector<Point> Points) {
-  std::vector<Plan> Plans;
-  for (Point &X : Points)
-    Plans.push_back({{std::move(X), {}}});
-  return Plans;
+/// What a point that serves the whole program may change.
+static EditSpace::Reach wholeReach(const SearchProblem &Problem) {
+  return Problem.Frozen.empty() ? EditSpace::Reach::Module
+                                : EditSpace::Reach::Function;
 }
 
-/// Where a loop falls in its cache line can be worth more than any pass. With
-/// every function at the start of a line, that is decided by the function's own
-/// code, and is the same whichever linker lays the program out.
-static Point startingPoint(const SearchProblem &Problem) {
-  Point Start = Problem.Words.reference();
-  for (auto [P, Value] : zip(Problem.Words.Parameters, Start.Values))
-    if (Problem.Timed && P.Name == "alignment" &&
-        !is_contained(Problem.Excluded, P.Name))
-      Value = P.Values.size();
-  return Start;
+/// Plans in which each point serves every function that is not frozen.
+static std::vector<Plan> asPlans(const SearchProblem &Problem,
+                                 ArrayRef<Point> Points) {
+  std::vector<Plan> Plans;
+  for (const Point &X : Points) {
+    Phase P{Problem.Frozen.empty() ? X : Problem.Words.reference(), {}};
+    for (auto [F, IsFrozen] : zip(Problem.Functions, Problem.Frozen))
+      if (!IsFrozen)
+        P.Functions[F.Key] = X;
+    Plans.push_back({std::move(P)});
+  }
+  return Plans;
 }
 
 /// The last part of the budget goes on taking back edits that do nothing.
@@ -60,18 +61,18 @@ namespace {
 
 /// For a cost that is known function by function. It settles what functions
 /// must share first, since overrides are fitted to that.
-class SizeStrategy : public Strategy {
+class ItemizedStrategy : public Strategy {
 public:
-  explicit SizeStrategy(const SearchProblem &Problem)
-      : Module(Problem, EditSpace::Reach::Skeleton, startingPoint(Problem)),
+  explicit ItemizedStrategy(const SearchProblem &Problem)
+      : Problem(Problem),
+        Module(Problem, EditSpace::Reach::Skeleton, startingPoint(Problem)),
         Functions(Problem) {}
 
   std::vector<Plan> propose(unsigned Count, double Progress,
                             Random &Rng) const override {
-    double ModuleShare = tune("SHARE", 0.35);
-    if (OnFunctions || Progress >= ModuleShare)
+    if (OnFunctions || Progress >= (isStillGaining() ? 0.7 : 0.3))
       return Functions.propose(Count, shouldReduce(Progress), Rng);
-    return asPlans(Module.propose(Count, /*Reduce=*/false, Rng));
+    return asPlans(Problem, Module.propose(Count, /*Reduce=*/false, Rng));
   }
 
   void learn(ArrayRef<Trial> Round) override {
@@ -83,27 +84,37 @@ public:
       for (const Trial &T : Round)
         if (T.Result.succeeded() && T.Candidate.Compile.Module == Module.best())
           Functions.restart(T);
+      BestByRound.push_back(Module.bestScore());
     }
   }
 
   Spectrum spectrum() const override { return Module.spectrum(); }
 
 private:
+  /// Whether the last third of the rounds gained what overrides usually do.
+  bool isStillGaining() const {
+    return !BestByRound.empty() &&
+           BestByRound[BestByRound.size() * 2 / 3] - BestByRound.back() > 0.03;
+  }
+
+  const SearchProblem &Problem;
   PointSearch Module;
+  std::vector<double> BestByRound;
   FunctionSearch Functions;
-  bool OnFunctions = false;
+  bool OnFunctions = !Problem.Frozen.empty();
 };
 
-/// For a cost that comes from running. It settles inlining and what precedes it
-/// on whole builds, and then varies the rest on the hot functions alone.
-class SpeedStrategy : public Strategy {
+/// For a cost that is known only as a whole. It settles inlining and what
+/// precedes it on whole builds, and then varies the rest on the hot functions
+/// alone.
+class WholeCostStrategy : public Strategy {
 public:
-  explicit SpeedStrategy(const SearchProblem &Problem)
+  explicit WholeCostStrategy(const SearchProblem &Problem)
       : Problem(Problem),
-        Module(Problem, EditSpace::Reach::Module, startingPoint(Problem)) {}
+        Module(Problem, wholeReach(Problem), startingPoint(Problem)) {}
 
   std::optional<Plan> wantsFocus(double Progress) const override {
-    double ModuleShare = tune("TSHARE", 0.4);
+    constexpr double ModuleShare = 0.4;
     if (Late || Progress >= ModuleShare)
       return Plan{{Module.best(), {}}};
     return std::nullopt;
@@ -119,7 +130,7 @@ public:
                             Random &Rng) const override {
     bool Reduce = shouldReduce(Progress);
     if (Hot.empty())
-      return asPlans(Module.propose(Count, Reduce, Rng));
+      return asPlans(Problem, Module.propose(Count, Reduce, Rng));
     std::vector<Plan> Plans;
     for (const Point &X : Late->propose(Count, Reduce, Rng))
       Plans.push_back(forHotFunctions(X));
@@ -129,7 +140,10 @@ public:
   void learn(ArrayRef<Trial> Round) override {
     if (!Round.front().Result.Focused) {
       Late.reset();
-      return Module.learn(samplesOf(Round));
+      std::vector<Sample> Samples = samplesOf(Round);
+      for (auto [S, T] : zip(Samples, Round))
+        S.Y += slowBuildPenalty(T);
+      return Module.learn(Samples);
     }
     if (!Late)
       focusOn({});
@@ -139,6 +153,13 @@ public:
   Spectrum spectrum() const override { return Module.spectrum(); }
 
 private:
+  /// A point that is slow to compile slows the search, and the user's builds.
+  double slowBuildPenalty(const Trial &T) const {
+    constexpr double Tolerated = 1.4, PerDoubling = 0.02;
+    double Excess = T.Result.Seconds / (Tolerated * Problem.BaselineSeconds);
+    return Problem.Timed && Excess > 1 ? PerDoubling * std::log2(Excess) : 0;
+  }
+
   Plan forHotFunctions(const Point &X) const {
     Phase P{Module.best(), {}};
     for (auto [Index, Setting] : enumerate(Problem.Words.Parameters))
@@ -159,8 +180,9 @@ private:
 class RandomStrategy : public Strategy {
 public:
   explicit RandomStrategy(const SearchProblem &Problem)
-      : Start(startingPoint(Problem)), Edits(Problem, EditSpace::Reach::Module),
-        Observer(Problem, EditSpace::Reach::Module, Start) {}
+      : Problem(Problem), Start(startingPoint(Problem)),
+        Edits(Problem, wholeReach(Problem)),
+        Observer(Problem, wholeReach(Problem), Start) {}
 
   std::vector<Plan> propose(unsigned Count, double,
                             Random &Rng) const override {
@@ -168,7 +190,7 @@ public:
     std::vector<Point> Points;
     while (Points.size() != Count)
       Points.push_back(Edits.mutate(Start, 1 + Rng.below(MaxEdits), Rng));
-    return asPlans(std::move(Points));
+    return asPlans(Problem, Points);
   }
 
   void learn(ArrayRef<Trial> Round) override {
@@ -177,6 +199,7 @@ public:
   Spectrum spectrum() const override { return Observer.spectrum(); }
 
 private:
+  const SearchProblem &Problem;
   Point Start;
   EditSpace Edits;
   /// Only fits the spectrum that goes in the model.
@@ -187,9 +210,9 @@ private:
 
 std::unique_ptr<Strategy>
 poset::createActiveStrategy(const SearchProblem &Problem) {
-  if (Problem.CostsByFunction)
-    return std::make_unique<SizeStrategy>(Problem);
-  return std::make_unique<SpeedStrategy>(Problem);
+  if (Problem.CostsByFunction && !Problem.ModuleOnly)
+    return std::make_unique<ItemizedStrategy>(Problem);
+  return std::make_unique<WholeCostStrategy>(Problem);
 }
 
 std::unique_ptr<Strategy>

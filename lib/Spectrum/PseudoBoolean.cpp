@@ -191,8 +191,27 @@ std::vector<bool> poset::minimizeProducts(std::vector<Product> Products,
                                           uint64_t &Work) {
   erase_if(Products, [](const Product &P) { return P.Literals.empty(); });
   std::vector<bool> Values(NumVariables);
-  for (unsigned Variable :
-       Solver(Work).solve(std::move(Products)).TrueVariables)
+  for (unsigned Variable : Solver(Work).solve(Products).TrueVariables)
     Values[Variable] = true;
+
+  // A variable may have been set for a product that is false all the same.
+  std::vector<std::vector<const Product *>> Users(NumVariables);
+  for (const Product &P : Products)
+    for (Literal L : P.Literals)
+      Users[L.Variable].push_back(&P);
+  auto SumOver = [&](unsigned Variable) {
+    double Total = 0;
+    for (const Product *P : Users[Variable])
+      if (all_of(P->Literals,
+                 [&](Literal L) { return Values[L.Variable] == L.Value; }))
+        Total += P->Weight;
+    return Total;
+  };
+  for (unsigned Variable = 0; Variable != NumVariables; ++Variable) {
+    double Before = SumOver(Variable);
+    bool WasTrue = Values[Variable];
+    Values[Variable] = false;
+    Values[Variable] = WasTrue && SumOver(Variable) > Before;
+  }
   return Values;
 }

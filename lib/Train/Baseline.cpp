@@ -32,8 +32,9 @@ static Error capture(Session &S) {
     return E;
   if (Error E = checkOutputs(S.Options, S.Clang.dependencies(*Directory)))
     return E;
-  bool CountIR = S.Options.Measuring.Goal == Objective::IRSize;
-  if (Error E = S.Pool.load(S.Captured, CountIR).moveInto(S.Functions))
+  Questions Asked{S.Options.Measuring.Goal == Objective::IRSize,
+                  S.Options.Keep.MaxFrame, S.Options.Keep.Functions};
+  if (Error E = S.Pool.load(S.Captured, Asked).moveInto(S.Functions))
     return E;
 
   if (S.Functions.empty())
@@ -98,15 +99,23 @@ static Error checkFilesAreWritten(const Harness &Runs) {
   return Error::success();
 }
 
-static void warnIfTooShort(Session &S) {
-  // Starting a shell and a process takes about half of this.
-  constexpr double MinSeconds = 0.003;
+static Error warnIfTooShort(Session &S) {
+  std::vector<double> Overheads;
+  while (Overheads.size() != 3) {
+    Expected<Observation> Idle =
+        S.Pool.run({"/bin/true"}, S.Stock.binary(), {});
+    if (!Idle)
+      return Idle.takeError();
+    Overheads.push_back(Idle->WallSeconds);
+  }
+  double MinSeconds = std::max(0.002, 2.5 * median(Overheads));
   for (auto [W, Seen] : zip(S.Runs->workloads(), S.Runs->expected()))
     if (Seen.WallSeconds < MinSeconds)
       S.Observer.warning(formatv(
           "the workload '{0}' is too short to time: much of its {1:f1} ms goes "
           "on starting a process; give it more to do",
           W.Run, Seen.WallSeconds * 1000));
+  return Error::success();
 }
 
 static Error checkForUndefinedBehaviour(Session &S, const RealBuild &AtO0) {
@@ -142,7 +151,8 @@ static Error checkWorkloads(Session &S, const RealBuild &Unoptimized) {
   if (Error E = checkFilesAreWritten(*S.Runs))
     return E;
   if (isTimed(Options.Measuring.Goal))
-    warnIfTooShort(S);
+    if (Error E = warnIfTooShort(S))
+      return E;
 
   Expected<RunResult> Seen = S.Runs->run(binaryPath(S.ReferenceDirectory));
   if (!Seen)
@@ -187,7 +197,11 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
                   Options.Measuring.Maximize,
                   Options.StrategyName,
                   Options.Seed,
-                  Options.Excluded,
+                  Options.ModuleOnly,
+                  Options.UsePrior,
+                  {Options.Keep.MaxSize, Options.Keep.SizeIsRelative,
+                   Options.Keep.MaxFrame, Options.Keep.Functions,
+                   Options.Keep.Passes},
                   S.Pool.vocabulary()};
   S.Fingerprint = digest(formatv("{0}", All).str());
   return Error::success();

@@ -10,6 +10,7 @@
 #include "Poset/Search/Strategy.h"
 #include "Poset/Store/TrialStore.h"
 #include "Session.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
@@ -46,26 +47,59 @@ private:
 };
 } // namespace
 
+/// The excluded functions, and all that could be inlined into them.
+static std::vector<bool> findFrozen(const Outline &Functions,
+                                    ArrayRef<std::string> Excluded) {
+  std::vector<bool> Frozen(Functions.size());
+  for (bool Changed = !Excluded.empty(); std::exchange(Changed, false);)
+    for (auto [Index, F] : enumerate(Functions))
+      if (!Frozen[Index] &&
+          (is_contained(Excluded, F.Key.Symbol) ||
+           any_of(F.Callers, [&](unsigned Caller) { return Frozen[Caller]; })))
+        Frozen[Index] = Changed = true;
+  return Frozen;
+}
+
 static SearchProblem describeProblem(const Session &S) {
-  return {S.Pool.vocabulary(),
-          S.Functions,
-          S.Reference.Built.FunctionSizes,
-          isStatic(S.Options.Measuring.Goal),
-          S.Runs->isNoisy(),
-          isTimed(S.Options.Measuring.Goal),
-          S.Options.Excluded};
+  SearchProblem Problem;
+  Problem.Level = S.Captured.Level;
+  Problem.Words = S.Pool.vocabulary();
+  Problem.Functions = S.Functions;
+  Problem.BaselineSizes = S.Reference.Built.FunctionSizes;
+  Problem.BaselineSeconds = S.Reference.Seconds;
+  Problem.CostsByFunction = isStatic(S.Options.Measuring.Goal);
+  Problem.Noisy = S.Runs->isNoisy();
+  Problem.Timed = isTimed(S.Options.Measuring.Goal);
+  Problem.Excluded = S.Options.Keep.Passes;
+  if (!S.Options.Keep.Functions.empty())
+    Problem.Frozen = findFrozen(S.Functions, S.Options.Keep.Functions);
+  Problem.ModuleOnly = S.Options.ModuleOnly;
+  Problem.UsePrior = S.Options.UsePrior;
+  return Problem;
+}
+
+static EvaluatorOptions describeEvaluation(const Session &S) {
+  const TrainOptions &Options = S.Options;
+  double Unit = Options.Keep.SizeIsRelative
+                    ? static_cast<double>(S.Reference.Built.Size)
+                    : 1;
+  return {Options.Measuring.Goal,
+          S.Reference,
+          binaryPath(S.ReferenceDirectory),
+          Options.Measuring.MemoryLimit,
+          Options.Overlap,
+          static_cast<uint64_t>(Options.Keep.MaxSize * Unit)};
 }
 
 SearchLoop::SearchLoop(Session &S, TrainResult &Result)
     : S(S), Result(Result), Problem(describeProblem(S)),
       Proposer(S.Options.CreateStrategy(Problem)),
-      Measurer(S.Pool, *S.Runs,
-               {S.Options.Measuring.Goal, S.Reference,
-                binaryPath(S.ReferenceDirectory),
-                S.Options.Measuring.MemoryLimit, S.Options.Overlap}),
+      Measurer(S.Pool, *S.Runs, describeEvaluation(S)),
       MaxTrials(S.Options.MaxTrials.value_or(INT64_MAX)), Began(S.elapsed()),
       LeaderSeconds(S.Reference.Seconds),
-      MayFocus(Problem.Timed && S.Reference.Seconds >= S.Options.FocusAbove),
+      MayFocus(Problem.Timed && !Problem.ModuleOnly &&
+               !S.Options.Keep.needWholeBuilds() &&
+               S.Reference.Seconds >= S.Options.FocusAbove),
       SeenCode{S.Reference.Built.Code} {}
 
 void SearchLoop::rank(const Trial &T) {
@@ -159,6 +193,7 @@ double SearchLoop::progress() const {
 }
 
 Error SearchLoop::run(TrialStore &Store) {
+  auto Detach = make_scope_exit([&] { S.begin("", [] { return false; }); });
   auto ShouldStop = [this] {
     return S.interrupted() || secondsToSearch() <= 0;
   };
@@ -194,7 +229,6 @@ Error SearchLoop::run(TrialStore &Store) {
 }
 
 std::vector<Trial> SearchLoop::finish() {
-  S.begin("", [] { return false; });
   S.Now.SecondsLeft.reset();
   Result.Trained.Predictor = Proposer->spectrum();
   std::vector<Trial> Finalists;

@@ -33,10 +33,23 @@ static Error checkOptions(const TrainOptions &Options, const Driver &Clang) {
   return checkOutputs(Options, Inputs);
 }
 
-static Error checkExclusions(const TrainOptions &Options,
-                             const Vocabulary &Words) {
-  for (StringRef Name : Options.Excluded)
-    if (none_of(Words.Slots, [&](const Slot &S) { return S.Pass == Name; }) &&
+static Error checkExclusions(const Session &S) {
+  for (StringRef Name : S.Options.Keep.Functions) {
+    auto It = find_if(S.Functions, [&](const FunctionInfo &F) {
+      return F.Key.Symbol == Name;
+    });
+    if (It == S.Functions.end())
+      return createStringError("the program defines no function '" + Name +
+                               "'; give its symbol, mangled if it is C++");
+    if (!S.Reference.Built.FunctionSizes[It - S.Functions.begin()])
+      return createStringError(
+          "cannot exclude '" + Name +
+          "': the baseline inlines it away; mark it noinline");
+  }
+  const Vocabulary &Words = S.Pool.vocabulary();
+  for (StringRef Name : S.Options.Keep.Passes)
+    if (none_of(Words.Slots,
+                [&](const Slot &Use) { return Use.Pass == Name; }) &&
         none_of(Words.Parameters,
                 [&](const Parameter &P) { return P.Name == Name; }))
       return createStringError("cannot exclude '" + Name +
@@ -89,7 +102,7 @@ Expected<TrainResult> poset::train(const TrainOptions &Options,
         Twine(S.interrupted() ? "interrupted" : "the time limit ran out") +
         " before the baseline was measured");
   }
-  if (Error E = checkExclusions(Options, S.Pool.vocabulary()))
+  if (Error E = checkExclusions(S))
     return E;
 
   TrainResult Result;

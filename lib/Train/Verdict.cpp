@@ -209,11 +209,12 @@ Expected<Pairs> Judge::duel(const Harness &Runs, const Finalist &F) {
   RaceResult &R = Results->front();
   if (R.How != Fault::None)
     V.Reason = "the best candidate went wrong: " + R.Detail;
-  else if (isStatic(S.Options.Measuring.Goal))
-    return std::move(R.Laps);
-  else if (std::optional<size_t> Worse = findRegression(R.Laps, MinGain))
-    V.Reason =
-        "the best candidate is worse on '" + Runs.workloads()[*Worse].Run + "'";
+  else if (std::optional<size_t> Worse = findRegression(R.Laps, MinGain);
+           Worse && !isStatic(S.Options.Measuring.Goal))
+    V.Reason = formatv(
+        "the best candidate is worse on '{0}', at {1:f3} of the baseline",
+        Runs.workloads()[*Worse].Run,
+        S.displayed(R.Laps.ratio(VerdictConfidence, Worse).Value));
   return std::move(R.Laps);
 }
 

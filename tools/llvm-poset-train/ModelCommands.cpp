@@ -1,6 +1,7 @@
 //===- ModelCommands.cpp - flags and show ---------------------------------===//
 
 #include "Commands.h"
+#include "Poset/Model/Builtin.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "Poset/Program/Driver.h"
 #include "Poset/Report/Report.h"
@@ -54,9 +55,10 @@ Error poset::runFlags() {
   Expected<std::string> Plugin = findPlugin();
   if (!Plugin)
     return Plugin.takeError();
-  SmallString<256> Absolute;
-  if (std::error_code EC = sys::fs::real_path(ModelPath, Absolute))
-    return createFileError(ModelPath, EC);
+  SmallString<256> Absolute(ModelPath);
+  if (!Absolute.starts_with(BuiltinPrefix))
+    if (std::error_code EC = sys::fs::real_path(ModelPath, Absolute))
+      return createFileError(ModelPath, EC);
 
   ListSeparator Separator(Format == FlagFormat::Shell ? " " : "\n");
   for (const std::string &Flag : pluginFlags(*Plugin, Absolute, Digest)) {

@@ -97,6 +97,20 @@ static Texts Excluded("exclude-pass", cl::value_desc("name"), Tool,
                       cl::CommaSeparated,
                       cl::desc("A pass or parameter to leave as the baseline "
                                "has it. Repeatable"));
+static Texts ExcludedFunctions(
+    "exclude-function", cl::value_desc("symbol"), Tool,
+    cl::desc("A function whose code must stay the baseline's. Repeatable"));
+static Text
+    MaxSize("max-size", cl::value_desc("bytes"), Tool,
+            cl::desc("A limit on the winner's size, such as 65536 or +5%"));
+static cl::opt<unsigned>
+    MaxFrame("max-stack-frame", cl::value_desc("bytes"), Tool,
+             cl::desc("No stack frame may grow past this"));
+static cl::opt<bool>
+    ModuleOnly("module-only", Tool,
+               cl::desc("Give no function an ordering of its own"));
+static cl::opt<bool> NoPrior("no-prior", Tool,
+                             cl::desc("Do not start from a built-in model"));
 static cl::opt<unsigned>
     Trials("trials", cl::value_desc("n"), cl::init(300), Tool,
            cl::desc("Candidates to build (default: 300, or no limit with "
@@ -197,6 +211,29 @@ static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
   return Error::success();
 }
 
+static Expected<Constraints> gatherConstraints() {
+  if (ModuleOnly && !ExcludedFunctions.empty())
+    return createStringError(
+        "--exclude-function works by giving the other functions their own "
+        "orderings, which --module-only forbids");
+  Constraints Keep{0, false, MaxFrame, ExcludedFunctions, Excluded};
+  if (MaxSize.empty())
+    return Keep;
+  if (Goal == Objective::IRSize)
+    return createStringError(
+        "--max-size is in bytes, which the ir-size objective does not count");
+  StringRef Number = MaxSize;
+  Keep.SizeIsRelative = Number.starts_with("+") && Number.consume_back("%");
+  bool Valid = to_float(Number, Keep.MaxSize);
+  if (Keep.SizeIsRelative)
+    Keep.MaxSize = 1 + Keep.MaxSize / 100;
+  if (!Valid || !(Keep.MaxSize >= 1 && Keep.MaxSize < 1e12))
+    return createStringError(
+        "--max-size takes bytes, or a growth such as +5%, not '" + MaxSize +
+        "'");
+  return Keep;
+}
+
 static Expected<TrainOptions> gatherOptions(Command Flags,
                                             TrainObserver &Observer) {
   if (Inputs.empty())
@@ -226,7 +263,10 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   Options.StrategyName = IsRandom ? "random" : "active";
   Options.CreateStrategy =
       IsRandom ? createRandomStrategy : createActiveStrategy;
-  Options.Excluded = Excluded;
+  if (Error E = gatherConstraints().moveInto(Options.Keep))
+    return E;
+  Options.ModuleOnly = ModuleOnly;
+  Options.UsePrior = !NoPrior;
   if (TimeLimit.getNumOccurrences())
     Options.TimeLimit = TimeLimit;
   if (Trials.getNumOccurrences() || !Options.TimeLimit)

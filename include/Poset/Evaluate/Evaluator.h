@@ -16,6 +16,8 @@ struct EvaluatorOptions {
   uint64_t MemoryLimit = 0;
   /// Time each candidate while others are still compiling.
   bool Overlap = false;
+  /// If not zero, the largest size that a candidate may have.
+  uint64_t MaxSize = 0;
 };
 
 /// Builds, checks and measures candidates. Machine code is measured only once.

@@ -57,7 +57,7 @@ public:
   void execute(const Command &Line, Execution &Result);
 
   /// Has every worker load \p P. Must come before the methods below.
-  llvm::Expected<Outline> load(const Program &P, bool CountIR);
+  llvm::Expected<Outline> load(const Program &P, const Questions &Asked);
   /// The vocabulary of the plans that workers build.
   const Vocabulary &vocabulary() const { return Words; }
 

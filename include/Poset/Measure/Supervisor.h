@@ -19,6 +19,8 @@ enum class Fault : uint8_t {
   Flooded,
   InvalidIR,
   WrongOutput,
+  /// It breaks one of the user's constraints.
+  OverLimit,
   /// Stopped on request, so nothing is known.
   Cancelled,
 };

@@ -33,7 +33,7 @@ std::optional<Ordering> patch(llvm::ArrayRef<SlotIndex> From,
 /// points.
 unsigned distance(const Point &From, const Point &To);
 
-/// Inserts \p Slot so that it follows all smaller slots.
+/// Inserts \p Slot where it makes the fewest inversions.
 void insertInPlace(Ordering &Slots, SlotIndex Slot);
 
 } // namespace poset

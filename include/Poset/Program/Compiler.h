@@ -4,23 +4,10 @@
 #define POSET_PROGRAM_COMPILER_H
 
 #include "Poset/Pipeline/Recipe.h"
+#include "Poset/Program/Artifact.h"
 #include "Poset/Program/Program.h"
 
 namespace poset {
-
-/// What a build turned out to be.
-struct Artifact {
-  /// Equal for equal machine code and data, whatever the debug information.
-  std::string Code;
-  /// Loaded bytes, or IR instructions if those were asked for.
-  uint64_t Size = 0;
-  /// The share of Size of each function in the outline; zero if it is gone.
-  std::vector<unsigned> FunctionSizes;
-};
-
-llvm::json::Value toJSON(const Artifact &A);
-bool fromJSON(const llvm::json::Value &JSON, Artifact &A,
-              llvm::json::Path Path);
 
 /// The candidate is at fault, not the machine or the user.
 class CandidateError : public llvm::ErrorInfo<CandidateError> {
@@ -41,9 +28,8 @@ public:
 /// global options and may abort, so each build belongs in a fork.
 class Compiler {
 public:
-  /// With \p CountIR, sizes are numbers of IR instructions.
   static llvm::Expected<std::unique_ptr<Compiler>> load(Program P,
-                                                        bool CountIR);
+                                                        Questions Asked);
   ~Compiler();
 
   const Outline &outline() const { return Functions; }
@@ -70,11 +56,11 @@ public:
 
 private:
   struct LoadedUnit;
-  Compiler(Program P, bool CountIR);
+  Compiler(Program P, Questions Asked);
   void makeOutline();
 
   Program P;
-  bool CountIR;
+  Questions Asked;
   std::vector<LoadedUnit> Units;
   Outline Functions;
 };

@@ -12,10 +12,13 @@ namespace poset {
 
 /// What a strategy knows of the program before any trial.
 struct SearchProblem {
+  std::string Level;
   Vocabulary Words;
   Outline Functions;
   /// Each function's size in the baseline.
   std::vector<unsigned> BaselineSizes;
+  /// How long the baseline takes to build.
+  double BaselineSeconds = 1;
   /// Whether trials give each function's share of the cost.
   bool CostsByFunction = false;
   /// Whether measuring the same code again would give another cost.
@@ -24,6 +27,12 @@ struct SearchProblem {
   bool Timed = false;
   /// Passes and parameters that are to stay as in the baseline.
   std::vector<std::string> Excluded;
+  /// If not empty, which functions must keep the reference. The module's point
+  /// must then be the reference too, and only overrides can differ.
+  std::vector<bool> Frozen;
+  /// No function may have an override.
+  bool ModuleOnly = false;
+  bool UsePrior = false;
 };
 
 /// A strategy's state comes from learn() alone. Replaying a stored study

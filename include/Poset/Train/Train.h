@@ -12,6 +12,25 @@ namespace poset {
 struct SearchProblem;
 class Strategy;
 
+/// What the winner must keep to, whatever it gains.
+struct Constraints {
+  /// In bytes or, if SizeIsRelative, as a multiple of the baseline's. Zero
+  /// means no limit.
+  double MaxSize = 0;
+  bool SizeIsRelative = false;
+  /// If not zero, no stack frame may grow past this many bytes.
+  unsigned MaxFrame = 0;
+  /// Symbols whose code must stay the baseline's.
+  std::vector<std::string> Functions;
+  /// Passes and parameters that must stay as the baseline has them.
+  std::vector<std::string> Passes;
+
+  /// Whether checking a candidate takes a build of all of it.
+  bool needWholeBuilds() const {
+    return MaxSize > 0 || MaxFrame || !Functions.empty();
+  }
+};
+
 struct TrainOptions {
   Command Inputs, Flags;
   std::vector<Workload> Workloads;
@@ -28,7 +47,11 @@ struct TrainOptions {
 
   std::string StrategyName;
   std::unique_ptr<Strategy> (*CreateStrategy)(const SearchProblem &) = nullptr;
-  std::vector<std::string> Excluded;
+  Constraints Keep;
+  /// Give no function an ordering of its own.
+  bool ModuleOnly = false;
+  /// Start from a built-in model, if there is one for this objective.
+  bool UsePrior = true;
   std::optional<uint64_t> MaxTrials;
   std::optional<double> TimeLimit;
   uint64_t Seed = 0;

@@ -1,0 +1,44 @@
+//===- Artifact.h - What is known of a build --------------------*- C++ -*-===//
+
+#ifndef POSET_PROGRAM_ARTIFACT_H
+#define POSET_PROGRAM_ARTIFACT_H
+
+#include "llvm/Support/JSON.h"
+#include <map>
+
+namespace poset {
+
+/// What to find out about each build, besides its code and size.
+struct Questions {
+  /// Give sizes as numbers of IR instructions.
+  bool CountIR = false;
+  /// If not zero, list the stack frames that are larger.
+  unsigned FrameLimit = 0;
+  /// Functions whose optimised form to hash.
+  std::vector<std::string> Watched;
+};
+
+llvm::json::Value toJSON(const Questions &Q);
+bool fromJSON(const llvm::json::Value &JSON, Questions &Q,
+              llvm::json::Path Path);
+
+/// What a build turned out to be.
+struct Artifact {
+  /// Equal for equal machine code and data, whatever the debug information.
+  std::string Code;
+  /// Loaded bytes, or IR instructions if those were asked for.
+  uint64_t Size = 0;
+  /// The share of Size of each function in the outline; zero if it is gone.
+  std::vector<unsigned> FunctionSizes;
+  /// The answers to the other Questions.
+  std::map<std::string, unsigned> LargeFrames;
+  std::string WatchedCode;
+};
+
+llvm::json::Value toJSON(const Artifact &A);
+bool fromJSON(const llvm::json::Value &JSON, Artifact &A,
+              llvm::json::Path Path);
+
+} // namespace poset
+
+#endif // POSET_PROGRAM_ARTIFACT_H

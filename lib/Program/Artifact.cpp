@@ -1,0 +1,41 @@
+//===- Artifact.cpp - What is known of a build ----------------------------===//
+
+#include "Poset/Program/Artifact.h"
+#include "Poset/Support/JSON.h"
+
+using namespace llvm;
+using namespace poset;
+
+json::Value poset::toJSON(const Questions &Q) {
+  return json::Object{{"count-ir", Q.CountIR},
+                      {"frame-limit", Q.FrameLimit},
+                      {"watched", Q.Watched}};
+}
+
+bool poset::fromJSON(const json::Value &JSON, Questions &Q, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("count-ir", Q.CountIR) &&
+         Fields.map("frame-limit", Q.FrameLimit) &&
+         Fields.map("watched", Q.Watched);
+}
+
+json::Value poset::toJSON(const Artifact &A) {
+  json::Object JSON{
+      {"code", A.Code}, {"size", A.Size}, {"functions", A.FunctionSizes}};
+  json::Object Frames;
+  for (const auto &[Name, Size] : A.LargeFrames)
+    Frames[Name] = Size;
+  if (!Frames.empty())
+    JSON["frames"] = std::move(Frames);
+  if (!A.WatchedCode.empty())
+    JSON["watched"] = A.WatchedCode;
+  return JSON;
+}
+
+bool poset::fromJSON(const json::Value &JSON, Artifact &A, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("code", A.Code) && Fields.map("size", A.Size) &&
+         Fields.map("functions", A.FunctionSizes) &&
+         Fields.mapOptional("frames", A.LargeFrames) &&
+         Fields.mapOptional("watched", A.WatchedCode);
+}

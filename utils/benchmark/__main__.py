@@ -1,0 +1,80 @@
+"""Trains each program, rebuilds it, and compares it with stock clang."""
+
+import argparse
+import json
+import shutil
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from . import corpus, measure, peer, report, tuners
+
+
+def result_for(program: corpus.Program, objective: str, tuner: str,
+               seconds: int, out: Path) -> dict[str, Any]:
+    directory = out / f"{objective}-{tuner}-{seconds}s" / program.name
+    record = directory.with_suffix(".json")
+    if not record.exists():
+        print(f"== {program.name}: {objective}, {tuner}", file=sys.stderr)
+        shutil.rmtree(directory, ignore_errors=True)
+        directory.mkdir(parents=True)
+        if tuner == "builtin":
+            training = tuners.Training("builtin:size")
+        elif tuner == "optuna":
+            training = peer.Peer(program, objective, directory).search(seconds)
+        else:
+            options = [f"--time-limit={seconds}",
+                       *tuners.TRAINER_OPTIONS[tuner]]
+            training = tuners.train(program, objective, options, directory)
+        evaluation = measure.evaluate(program, objective, training.model,
+                                      directory)
+        partial = directory / "record.json"
+        partial.write_text(json.dumps(asdict(training) | asdict(evaluation)))
+        partial.rename(record)
+    fields: dict[str, Any] = json.loads(record.read_text())
+    return fields
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("utils/bench", description=__doc__)
+    parser.add_argument("--quick", action="store_true",
+                        help="only four programs that compile quickly")
+    parser.add_argument("--programs", nargs="+", metavar="NAME")
+    parser.add_argument("--objectives", nargs="+", choices=measure.LEVELS,
+                        default=list(measure.LEVELS))
+    parser.add_argument("--tuners", nargs="+", default=["active"],
+                        choices=[*tuners.TRAINER_OPTIONS, "optuna", "builtin"])
+    parser.add_argument("--seconds", type=int, default=180,
+                        help="for each training (default: 180)")
+    parser.add_argument("--out", type=Path,
+                        default=corpus.ROOT / "build" / "bench",
+                        help="where results are kept; empty it to start again")
+    arguments = parser.parse_args()
+    if "builtin" in arguments.tuners and arguments.objectives != ["size"]:
+        parser.error("there is a built-in model only for --objectives size")
+
+    out = arguments.out.resolve()
+    programs = corpus.load(out / "inputs")
+    if arguments.programs:
+        unknown = set(arguments.programs) - {p.name for p in programs}
+        if unknown:
+            parser.error(f"no such program: {', '.join(sorted(unknown))}")
+        programs = [p for p in programs if p.name in arguments.programs]
+    elif arguments.quick:
+        programs = [p for p in programs if p.quick]
+
+    by_objective: dict[str, report.Results] = {}
+    for objective in arguments.objectives:
+        results = by_objective[objective] = {
+            tuner: {program.name: result_for(program, objective, tuner,
+                                             arguments.seconds, out)
+                    for program in programs}
+            for tuner in arguments.tuners}
+        print(f"\n{objective} against clang {measure.LEVELS[objective]}, "
+              f"{arguments.seconds} s of training\n")
+        print(report.table(objective, results), flush=True)
+    report.plot(by_objective, arguments.seconds, out / "gain.svg")
+
+
+main()

@@ -1,0 +1,111 @@
+"""Measures a model against stock clang, without the trainer's help."""
+
+import math
+import os
+import random
+import shlex
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Sequence
+
+from .corpus import ROOT, Program
+
+TRAINER = ROOT / "build" / "bin" / "llvm-poset-train"
+PLUGIN = ROOT / "build" / "lib" / "LLVMPoset.so"
+LEVELS = {"time": "-O3", "size": "-Oz"}
+
+
+@dataclass(frozen=True)
+class Build:
+    binary: Path
+    size: int
+    compile_seconds: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Each figure is tuned over stock."""
+    ratio: float
+    low: float
+    high: float
+    compile_ratio: float
+
+
+def output_of(*command: object, timeout: float | None = None) -> str:
+    return subprocess.run([str(word) for word in command], check=True,
+                          capture_output=True, text=True, errors="replace",
+                          timeout=timeout).stdout
+
+
+def loaded_bytes(objects: Sequence[Path]) -> int:
+    """Code, constants, unwind tables and initialised data."""
+    rows = [line.split()
+            for line in output_of("llvm-size-19", *objects).splitlines()[1:]]
+    return sum(int(row[0]) + int(row[1]) for row in rows)
+
+
+def run(workload: str, binary: Path, timeout: float | None = None) -> str:
+    words = shlex.split(workload.replace("{exe}", shlex.quote(str(binary))))
+    return output_of(*words, timeout=timeout)
+
+
+def paired_log_ratios(workload: str, stock: Path, others: Sequence[Path],
+                      laps: int) -> list[list[float]]:
+    """Times all in random order on one processor, lap after lap."""
+    processors = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(processors)})
+    rng = random.Random(0)
+    ratios: list[list[float]] = [[] for _ in others]
+    for _ in range(laps):
+        seconds = {}
+        for binary in rng.sample([stock, *others], len(others) + 1):
+            began = time.perf_counter()
+            run(workload, binary)
+            seconds[binary] = time.perf_counter() - began
+        for own, binary in zip(ratios, others):
+            own.append(math.log(seconds[binary] / seconds[stock]))
+    os.sched_setaffinity(0, processors)
+    return ratios
+
+
+def build(program: Program, flags: Sequence[str], directory: Path) -> Build:
+    directory.mkdir(parents=True, exist_ok=True)
+    objects = [directory / f"{i}.o" for i in range(len(program.sources))]
+    began = time.perf_counter()
+    for source, target in zip(program.sources, objects):
+        output_of(program.driver, *flags, *program.flags, "-c", source,
+                  "-o", target)
+    seconds = time.perf_counter() - began
+    binary = directory / program.name
+    output_of(program.driver, *objects, *program.flags, "-o", binary)
+    return Build(binary, loaded_bytes(objects), seconds)
+
+
+def evaluate(program: Program, objective: str, model: str,
+             directory: Path) -> Evaluation:
+    """Rebuilds with clang and the plugin, and runs the evaluation input."""
+    level = [LEVELS[objective]]
+    plugin = output_of(TRAINER, "flags", "--format=lines", model).splitlines()
+    compile_ratios: list[float] = []
+    began = time.monotonic()
+    while len(compile_ratios) < 5 and time.monotonic() - began < 3:
+        stock = build(program, level, directory / "stock")
+        tuned = build(program, [*level, *plugin, "-mllvm", "-poset-strict"],
+                      directory / "tuned")
+        compile_ratios.append(tuned.compile_seconds / stock.compile_seconds)
+    if run(program.evaluate, stock.binary) != run(program.evaluate,
+                                                  tuned.binary):
+        raise SystemExit(f"{model} changes the output of {program.name}")
+
+    if objective == "size":
+        ratios = [tuned.size / stock.size] * 3
+    else:
+        # Of 41 pairs, the 14th and 28th bound the median with 97% confidence.
+        logs = sorted(paired_log_ratios(program.evaluate, stock.binary,
+                                        [tuned.binary], laps=41)[0])
+        ratios = [math.exp(logs[rank - 1]) for rank in (21, 14, 28)]
+    return Evaluation(ratios[0], ratios[1], ratios[2],
+                      statistics.median(compile_ratios))

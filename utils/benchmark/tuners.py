@@ -1,0 +1,54 @@
+"""Runs llvm-poset-train on a program of the benchmark."""
+
+import json
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .corpus import Program
+from .measure import LEVELS, TRAINER
+
+# What each tuner adds to the trainer's command line.
+TRAINER_OPTIONS: dict[str, list[str]] = {
+    "active": [],
+    "random": ["--strategy=random"],
+    "module-only": ["--module-only"],
+    "no-prior": ["--no-prior"],
+}
+
+
+@dataclass
+class Training:
+    model: str
+    trials: int = 0
+    # The mean time that one candidate took to build.
+    build_seconds: float = 0
+    # The largest resident size of any one process.
+    peak_mebibytes: float = 0
+    # Seconds spent, and the best ratio that the search had seen by then.
+    curve: list[tuple[float, float]] = field(default_factory=list)
+
+
+def train(program: Program, objective: str, options: list[str],
+          directory: Path) -> Training:
+    model, result = directory / "model.poset", directory / "result.json"
+    trainer = subprocess.Popen(
+        [str(TRAINER), *program.sources, f"--objective={objective}",
+         "--run", program.train, "--fresh", "-j2", "-o", str(model),
+         "--export-json", str(result), *options,
+         "--", LEVELS[objective], *program.flags],
+        stdin=subprocess.DEVNULL, stdout=2)
+    _, status, usage = os.wait4(trainer.pid, 0)
+    if status:
+        raise SystemExit(f"training {program.name} failed")
+
+    fields = json.loads(result.read_text())
+    with closing(sqlite3.connect(f"{model}.db")) as store:
+        (seconds,) = store.execute(
+            "SELECT avg(json_extract(result, '$.seconds')) FROM trials"
+        ).fetchone()
+    return Training(str(model), fields["trials"], seconds or 0,
+                    usage.ru_maxrss / 1024, fields["curve"])
