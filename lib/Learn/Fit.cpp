@@ -106,8 +106,6 @@ Spectrum poset::fitSpectrum(ArrayRef<Sample> Samples,
     T.Weight = Weight;
   erase_if(Terms,
            [&](const Term &T) { return std::abs(T.Weight) <= Tolerance; });
-  stable_sort(Terms, [](const Term &A, const Term &B) {
-    return std::abs(A.Weight) > std::abs(B.Weight);
-  });
+  sortByStrength(Terms);
   return {Solver.intercept(), std::move(Terms)};
 }

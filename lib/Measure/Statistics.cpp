@@ -26,7 +26,7 @@ Estimate poset::trimmedMean(ArrayRef<double> Samples, double Confidence) {
   Eigen::Index Cut = Count / 5, Kept = Count - 2 * Cut;
   double Mean = Sorted.segment(Cut, Kept).mean();
   if (Kept < 2)
-    return {Mean, -INFINITY, INFINITY};
+    return {Mean, -HUGE_VAL, HUGE_VAL};
 
   Eigen::ArrayXd Winsorized =
       Sorted.max(Sorted[Cut]).min(Sorted[Count - 1 - Cut]);

@@ -111,7 +111,7 @@ PreservedAnalyses MarkUnpredictablePass::run(Function &F,
   return PreservedAnalyses::all();
 }
 
-static constexpr StringLiteral HintMarker = "poset.hinted";
+static constexpr const char *HintMarker = "poset.hinted";
 static constexpr StringLiteral HintNames[] = {"llvm.loop.vectorize.width",
                                               "llvm.loop.interleave.count",
                                               "llvm.loop.unroll.count"};
@@ -149,7 +149,7 @@ PreservedAnalyses HintLoopsPass::run(Function &F, FunctionAnalysisManager &AM) {
     for (const LoopHint &Hint : Hints) {
       if (mayReorderArithmetic(*L, Hint))
         continue;
-      addStringMetadataToLoop(L, HintMarker.data(), 1);
+      addStringMetadataToLoop(L, HintMarker, 1);
       addStringMetadataToLoop(L, Hint.first.str().c_str(), Hint.second);
     }
   }

@@ -15,6 +15,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 using namespace poset;
@@ -140,9 +141,11 @@ Expected<Backend> Backend::create(const Command &Frontend) {
 
 Error Backend::applyGlobalOptions(const Command &Frontend) {
   FrontendFlags Flags(Frontend);
+  BumpPtrAllocator Allocator;
+  StringSaver Saver(Allocator);
   SmallVector<const char *> Arguments{"clang"};
   for (StringRef Option : Flags.all("-mllvm"))
-    Arguments.push_back(Option.data());
+    Arguments.push_back(Saver.save(Option).data());
   if (Flags.has("-fenable-matrix"))
     Arguments.push_back("-enable-matrix");
   std::string Trouble;

@@ -98,8 +98,8 @@ Expected<HotFunctions> poset::findHotFunctions(const Program &P,
   }
 
   auto Ranked = to_vector(make_second_range(ByAddress));
-  stable_sort(Ranked, [](const SampledFunction &A, const SampledFunction &B) {
-    return A.Samples > B.Samples;
+  sort(Ranked, [](const SampledFunction &A, const SampledFunction &B) {
+    return std::tie(B.Samples, A.Name) < std::tie(A.Samples, B.Name);
   });
   constexpr size_t MinSamples = 30;
   constexpr double WantedShare = 0.93, MinShare = 0.6;

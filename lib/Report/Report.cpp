@@ -147,9 +147,7 @@ void poset::printSummary(const Model &M, raw_ostream &OS) {
   }
 
   std::vector<Term> Terms = M.Predictor.Terms;
-  stable_sort(Terms, [](const Term &A, const Term &B) {
-    return std::abs(A.Weight) > std::abs(B.Weight);
-  });
+  sortByStrength(Terms);
   Lines.clear();
   auto Describe = [&](const Atom &Fact) { return describeAtom(M.Words, Fact); };
   for (const Term &T : Terms)

@@ -132,6 +132,7 @@ Point EditSpace::mutate(Point X, unsigned Count, Random &Rng) const {
   constexpr double Patience = 0.5;
   Positions Where(X.Slots);
   std::vector<double> Odds;
+  Odds.reserve(Edits.size());
   for (const Edit &E : Edits)
     Odds.push_back(E.Prior * (E.Rewards + Patience) /
                    (E.Tries * Average + Patience) *

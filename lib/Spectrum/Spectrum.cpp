@@ -2,6 +2,7 @@
 
 #include "Poset/Spectrum/Spectrum.h"
 #include "llvm/ADT/STLExtras.h"
+#include <cmath>
 
 using namespace llvm;
 using namespace poset;
@@ -13,4 +14,11 @@ double Spectrum::operator()(const Point &X) const {
     if (all_of(T.Atoms, [&](const Atom &A) { return holds(A, X, Where); }))
       Sum += T.Weight;
   return Sum;
+}
+
+void poset::sortByStrength(std::vector<Term> &Terms) {
+  sort(Terms, [](const Term &A, const Term &B) {
+    double Lead = std::abs(A.Weight) - std::abs(B.Weight);
+    return Lead != 0 ? Lead > 0 : A.Atoms < B.Atoms;
+  });
 }

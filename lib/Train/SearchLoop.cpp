@@ -232,6 +232,7 @@ std::vector<Trial> SearchLoop::finish() {
   S.Now.SecondsLeft.reset();
   Result.Trained.Predictor = Proposer->spectrum();
   std::vector<Trial> Finalists;
+  Finalists.reserve(Leaders.size());
   for (auto &[Score, T] : Leaders)
     Finalists.push_back(std::move(T));
   return Finalists;

@@ -5,7 +5,7 @@
 #include "Poset/Learn/Fit.h"
 #include "Poset/Learn/Lasso.h"
 #include "Poset/Order/Sampler.h"
-#include <gmock/gmock.h>
+#include "gmock/gmock.h"
 
 using namespace poset;
 using testing::DoubleNear;

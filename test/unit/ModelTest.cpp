@@ -1,7 +1,7 @@
 //===- ModelTest.cpp - Tests of the Model library -------------------------===//
 
 #include "Poset/Model/Model.h"
-#include <gmock/gmock.h>
+#include "gmock/gmock.h"
 
 using namespace llvm;
 using namespace poset;

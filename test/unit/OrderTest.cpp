@@ -3,7 +3,7 @@
 #include "Enumerate.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Order/Sampler.h"
-#include <gtest/gtest.h>
+#include "gtest/gtest.h"
 #include <map>
 #include <rapidcheck/gtest.h>
 

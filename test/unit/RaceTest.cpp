@@ -1,7 +1,7 @@
 //===- RaceTest.cpp - Tests of comparison under noise ---------------------===//
 
 #include "Poset/Measure/Race.h"
-#include <gtest/gtest.h>
+#include "gtest/gtest.h"
 
 using namespace llvm;
 using namespace poset;

@@ -3,7 +3,7 @@
 #include "Poset/Spectrum/Spectrum.h"
 #include "Enumerate.h"
 #include "Poset/Order/Sampler.h"
-#include <gtest/gtest.h>
+#include "gtest/gtest.h"
 
 using namespace poset;
 

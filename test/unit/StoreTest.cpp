@@ -6,7 +6,7 @@
 #include "Poset/Support/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
-#include <gmock/gmock.h>
+#include "gmock/gmock.h"
 #include <sqlite3.h>
 
 using namespace llvm;

@@ -7,8 +7,8 @@
 
 #include "Poset/Measure/Supervisor.h"
 #include "llvm/Support/ErrorHandling.h"
+#include "gmock/gmock.h"
 #include <csignal>
-#include <gmock/gmock.h>
 #include <unistd.h>
 
 using namespace llvm;

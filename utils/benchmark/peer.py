@@ -109,7 +109,7 @@ class Peer:
     def search(self, seconds: float) -> tuners.Training:
         began = time.monotonic()
         self.emit_ir()
-        stock = self.build("stock", [], None)
+        stock = self.build("reference", [], None)
         expected = measure.run(self.program.train, stock.binary)
 
         def attempt(trial: optuna.Trial) -> measure.Build | None:

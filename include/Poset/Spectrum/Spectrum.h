@@ -21,6 +21,9 @@ struct Spectrum {
   double operator()(const Point &X) const;
 };
 
+/// Puts the terms of largest absolute weight first.
+void sortByStrength(std::vector<Term> &Terms);
+
 struct Minimum {
   Point Where;
   /// False if the work ran out first. Where is then no worse than the anchor.
