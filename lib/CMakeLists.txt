@@ -8,10 +8,12 @@ add_poset_library(Learn Correlation.cpp Fit.cpp Lasso.cpp
 add_poset_library(Model
   Builtin.cpp Names.cpp Plan.cpp Reader.cpp VocabularyJSON.cpp Writer.cpp
   USES PosetSpectrum PosetSupport)
-set(size_model ${PROJECT_SOURCE_DIR}/data/models/size.poset)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${size_model})
-file(READ ${size_model} size_model_text)
-file(CONFIGURE OUTPUT SizeModel.inc CONTENT "R\"json(@size_model_text@)json\"" @ONLY)
+foreach(name size speed)
+  set(model ${PROJECT_SOURCE_DIR}/data/models/${name}.poset)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})
+  file(READ ${model} text)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"json(@text@)json\"" @ONLY)
+endforeach()
 target_include_directories(PosetModel PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_poset_library(Pipeline
   Builder.cpp Catalogue.cpp Layout.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp

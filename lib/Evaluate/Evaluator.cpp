@@ -14,14 +14,14 @@ Evaluator::Evaluator(Workers &Pool, const Harness &Runs,
 
 void Evaluator::record(StringRef Code, Behaviour Seen) {
   if (Seen.How == Fault::None)
-    BestRatio = std::min(BestRatio, Seen.Ratio);
+    BestRatio = std::min(BestRatio, Seen.Ratio * Seen.Handicap);
   Known.try_emplace(Code, std::move(Seen));
 }
 
 void Evaluator::remember(const Measurement &Result) {
   if (!Result.Built.Code.empty() && Result.How != Fault::OverLimit)
-    record(Result.Built.Code,
-           {Result.How, Result.Detail, Result.Ratio, Result.NumPairs});
+    record(Result.Built.Code, {Result.How, Result.Detail, Result.Ratio,
+                               Result.NumPairs, Result.Handicap});
 }
 
 /// The ratio over all workloads, unless one regresses: a gain on the others
@@ -47,35 +47,55 @@ static std::string findBreach(const Artifact &Built,
              : "an excluded function changed";
 }
 
+/// Speed is easily bought with code, which then slows the search and every one
+/// of the user's builds. Size stands in for compile time, as it has no noise.
+static double handicapOf(const Artifact &Built,
+                         const EvaluatorOptions &Options) {
+  constexpr double Tolerated = 1.15, PerDoubling = 1.04;
+  double Growth = static_cast<double>(Built.Size) /
+                      static_cast<double>(Options.Baseline.Built.Size) -
+                  1;
+  double Excess = (1 + Options.BackendShare * Growth) / Tolerated;
+  return isTimed(Options.Goal) && Excess > 1
+             ? std::pow(PerDoubling, std::log2(Excess))
+             : 1;
+}
+
 Error Evaluator::time(const Pending &Binaries, Random &Rng) {
   constexpr unsigned Laps = 8, RematchLaps = 16;
-  auto Paths = to_vector(make_second_range(Binaries));
-  auto Results =
-      Runs.race(Options.BaselineBinary, Paths, {Laps, BestRatio}, Rng);
+  Command Paths;
+  std::vector<double> Handicaps;
+  for (const Entrant &E : make_second_range(Binaries)) {
+    Paths.push_back(E.Binary);
+    Handicaps.push_back(E.Handicap);
+  }
+  auto Results = Runs.race(Options.BaselineBinary, Paths,
+                           {Laps, BestRatio, Handicaps}, Rng);
   if (!Results)
     return Results.takeError();
-  auto RatioOf = [](const RaceResult &R) {
-    return R.How == Fault::None ? guardedRatio(R.Laps) : INFINITY;
-  };
+  std::vector<double> Standings;
+  for (auto [R, Handicap] : zip(*Results, Handicaps))
+    Standings.push_back(R.How == Fault::None ? guardedRatio(R.Laps) * Handicap
+                                             : INFINITY);
 
   // A lucky leader would keep better candidates out, so it must win twice.
-  auto Leader = min_element(*Results, [&](const auto &A, const auto &B) {
-    return RatioOf(A) < RatioOf(B);
-  });
-  if (Leader != Results->end() && RatioOf(*Leader) < BestRatio) {
-    auto Again =
-        Runs.race(Options.BaselineBinary, Paths[Leader - Results->begin()],
-                  {RematchLaps, BestRatio}, Rng);
+  if (auto Least = min_element(Standings);
+      Least != Standings.end() && *Least < BestRatio) {
+    size_t Index = Least - Standings.begin();
+    auto Again = Runs.race(Options.BaselineBinary, Paths[Index],
+                           {RematchLaps, BestRatio, Handicaps[Index]}, Rng);
     if (!Again)
       return Again.takeError();
-    RaceResult &Rematch = Again->front();
-    append_range(Rematch.Laps.Challenger, Leader->Laps.Challenger);
-    append_range(Rematch.Laps.Baseline, Leader->Laps.Baseline);
-    *Leader = std::move(Rematch);
+    RaceResult &Leader = (*Results)[Index], &Rematch = Again->front();
+    append_range(Rematch.Laps.Challenger, Leader.Laps.Challenger);
+    append_range(Rematch.Laps.Baseline, Leader.Laps.Baseline);
+    Leader = std::move(Rematch);
   }
-  for (auto [Code, R] : zip(make_first_range(Binaries), *Results))
-    record(Code, {R.How, R.Detail, R.How == Fault::None ? RatioOf(R) : 1,
-                  static_cast<unsigned>(R.Laps.Challenger.size())});
+  for (auto [Code, R, Handicap] :
+       zip(make_first_range(Binaries), *Results, Handicaps))
+    record(Code,
+           {R.How, R.Detail, R.How == Fault::None ? guardedRatio(R.Laps) : 1,
+            static_cast<unsigned>(R.Laps.Challenger.size()), Handicap});
   return Error::success();
 }
 
@@ -96,8 +116,8 @@ Evaluator::focus(const Program &P, const Plan &Base, StringRef Clang) {
 Error Evaluator::measure(const Pending &Binaries, Random &Rng) {
   if (Runs.isNoisy())
     return time(Binaries, Rng);
-  for (const auto &[Code, Binary] : Binaries) {
-    Expected<RunResult> R = Runs.run(Binary);
+  for (const auto &[Code, Own] : Binaries) {
+    Expected<RunResult> R = Runs.run(Own.Binary);
     if (!R)
       return R.takeError();
     Behaviour Seen{R->How, R->Detail};
@@ -128,7 +148,9 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
             Result.How = Result.Detail.empty() ? Fault::None : Fault::OverLimit;
           }
           if (Result.How == Fault::None && !Known.contains(Result.Built.Code))
-            Unmeasured.emplace(Result.Built.Code, binaryPath(Directories[I]));
+            Unmeasured.emplace(Result.Built.Code,
+                               Entrant{binaryPath(Directories[I]),
+                                       handicapOf(Result.Built, Options)});
           Trials[I].Result = {std::move(Result)};
           Trials[I].Result.Focused = !Saved.Hot.Keys.empty();
           if (isStatic(Options.Goal) || Options.Overlap)
@@ -150,6 +172,7 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
     M.How = Seen.How;
     M.Detail = Seen.Detail;
     M.NumPairs = Seen.NumPairs;
+    M.Handicap = Seen.Handicap;
     M.Ratio = isStatic(Options.Goal)
                   ? static_cast<double>(M.Built.Size) /
                         static_cast<double>(Options.Baseline.Built.Size)

@@ -106,8 +106,9 @@ Costs Harness::typicalCosts() const {
   return Typical;
 }
 
-Expected<RunResult> Harness::run(StringRef Binary, bool Trusted,
-                                 std::optional<unsigned> Processor) const {
+Expected<RunResult> Harness::runOn(std::optional<unsigned> Processor,
+                                   StringRef Binary, bool Trusted,
+                                   double Grace) const {
   RunResult Result;
   for (auto [Index, Right] : enumerate(Expectations)) {
     Workload W = Workloads[Index];
@@ -118,7 +119,7 @@ Expected<RunResult> Harness::run(StringRef Binary, bool Trusted,
       L.OutputBytes = 4 * Right.OutputBytes + (1 << 20);
     // A slow candidate may still be small, but it cannot be the fastest.
     if (!Trusted && L.Seconds == 0)
-      L.Seconds = 1 + SecondsPerRun * (Noisy ? 3 : 10);
+      L.Seconds = 1 + SecondsPerRun * (Noisy ? 3 : 10) + Grace;
     Expected<Observation> Seen = Pool->run(W, Binary, L);
     if (!Seen)
       return Seen.takeError();
@@ -132,8 +133,8 @@ Expected<RunResult> Harness::run(StringRef Binary, bool Trusted,
   return Result;
 }
 
-Expected<RunResult> Harness::run(StringRef Binary) const {
-  return run(Binary, /*Trusted=*/false, std::nullopt);
+Expected<RunResult> Harness::run(StringRef Binary, double Grace) const {
+  return runOn(std::nullopt, Binary, /*Trusted=*/false, Grace);
 }
 
 Expected<std::vector<RaceResult>> Harness::race(StringRef Baseline,
@@ -145,7 +146,8 @@ Expected<std::vector<RaceResult>> Harness::race(StringRef Baseline,
   auto Run =
       [&](std::optional<size_t> Index) -> Expected<std::optional<Costs>> {
     Expected<RunResult> Seen =
-        run(Index ? StringRef(Binaries[*Index]) : Baseline, !Index, Processor);
+        runOn(Processor, Index ? StringRef(Binaries[*Index]) : Baseline,
+              /*Trusted=*/!Index, /*Grace=*/0);
     if (!Seen)
       return Seen.takeError();
     if (Seen->How == Fault::None)

@@ -17,6 +17,7 @@ json::Value poset::toJSON(const Measurement &M) {
   JSON.getAsObject()->insert({"ratio", M.Ratio});
   JSON.getAsObject()->insert({"pairs", M.NumPairs});
   JSON.getAsObject()->insert({"focused", M.Focused});
+  JSON.getAsObject()->insert({"handicap", M.Handicap});
   return JSON;
 }
 
@@ -24,5 +25,6 @@ bool poset::fromJSON(const json::Value &JSON, Measurement &M, json::Path Path) {
   json::ObjectMapper Fields(JSON, Path);
   return fromJSON(JSON, static_cast<BuildResult &>(M), Path) &&
          Fields.map("ratio", M.Ratio) && Fields.map("pairs", M.NumPairs) &&
-         Fields.map("focused", M.Focused);
+         Fields.map("focused", M.Focused) &&
+         Fields.mapOptional("handicap", M.Handicap);
 }

@@ -22,17 +22,21 @@ Estimate Pairs::ratio(double Confidence, std::optional<size_t> Workload) const {
 
 /// Stops running those that have lost, or whose ratio is already precise.
 static void retire(std::vector<size_t> &Running, ArrayRef<Pairs> Results,
-                   double RatioToBeat) {
+                   double RatioToBeat, ArrayRef<double> Handicaps) {
   constexpr double Confidence = 0.8, Precision = 1.004;
   constexpr size_t LapsBeforePrecise = 8;
-  for (const Pairs &P : Results)
+  auto Handicap = [&](size_t Index) {
+    return Handicaps.empty() ? 1 : Handicaps[Index];
+  };
+  for (auto [Index, P] : enumerate(Results))
     if (!P.Failed)
-      RatioToBeat = std::min(RatioToBeat, P.ratio(Confidence).High);
+      RatioToBeat =
+          std::min(RatioToBeat, P.ratio(Confidence).High * Handicap(Index));
   erase_if(Running, [&](size_t Index) {
     Estimate Ratio = Results[Index].ratio(Confidence);
     size_t Laps = Results[Index].Challenger.size();
     // Two or three laps can agree by chance, so they only show a clear loss.
-    return Ratio.Low > RatioToBeat * (Laps < 4 ? 1.05 : 1) ||
+    return Ratio.Low * Handicap(Index) > RatioToBeat * (Laps < 4 ? 1.05 : 1) ||
            (Laps >= LapsBeforePrecise && Ratio.High < Ratio.Low * Precision);
   });
 }
@@ -64,7 +68,7 @@ Expected<std::vector<Pairs>> poset::race(size_t NumChallengers, Contestant Run,
     }
     erase_if(Running, [&](size_t Index) { return Results[Index].Failed; });
     if (Rules.RatioToBeat)
-      retire(Running, Results, *Rules.RatioToBeat);
+      retire(Running, Results, *Rules.RatioToBeat, Rules.Handicaps);
   }
   return Results;
 }

@@ -4,13 +4,18 @@
 
 using namespace llvm;
 
-/// data/models/size.poset, which the build wraps as a string literal.
+// The build wraps each file in data/models as a string literal.
 static constexpr StringLiteral SizeModel =
-#include "SizeModel.inc"
+#include "size.inc"
+    ;
+static constexpr StringLiteral SpeedModel =
+#include "speed.inc"
     ;
 
 std::optional<StringRef> poset::builtinModel(StringRef Name) {
   if (Name == "builtin:size")
     return SizeModel;
+  if (Name == "builtin:speed")
+    return SpeedModel;
   return std::nullopt;
 }

@@ -154,7 +154,8 @@ static Expected<std::string> loadText(StringRef Path) {
   if (Path.starts_with(BuiltinPrefix)) {
     if (std::optional<StringRef> Text = builtinModel(Path))
       return Text->str();
-    return createStringError("no such built-in model; there is builtin:size");
+    return createStringError(
+        "no such built-in model; there are builtin:size and builtin:speed");
   }
   sys::fs::file_status Status;
   if (std::error_code EC = sys::fs::status(Path, Status))

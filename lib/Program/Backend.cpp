@@ -145,7 +145,7 @@ Error Backend::applyGlobalOptions(const Command &Frontend) {
   StringSaver Saver(Allocator);
   SmallVector<const char *> Arguments{"clang"};
   for (StringRef Option : Flags.all("-mllvm"))
-    Arguments.push_back(Saver.save(Option).data());
+    Arguments.push_back(Saver.save(Option).begin());
   if (Flags.has("-fenable-matrix"))
     Arguments.push_back("-enable-matrix");
   std::string Trouble;

@@ -185,7 +185,16 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
   Artifact Result;
   Diagnostics Reported;
   Command Objects;
-  for (size_t I = 0; I != Units.size() && !Wanted.empty(); ++I) {
+  for (size_t I = 0; I != Units.size(); ++I) {
+    Expected<ObjectSummary> Before = summarize(objectPath(Saved, I));
+    if (!Before)
+      return Before.takeError();
+    Result.Size += Before->LoadedBytes;
+    if (none_of(Wanted.keys(), [&](StringRef Name) {
+          return Before->FunctionBytes.contains(Name);
+        }))
+      continue;
+
     LLVMContext Context;
     SMDiagnostic Trouble;
     std::unique_ptr<Module> M =
@@ -194,8 +203,6 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
       return createStringError(Trouble.getMessage());
     if (Error E = keepOnly(*M, Wanted))
       return E;
-    if (all_of(*M, std::mem_fn(&Function::isDeclaration)))
-      continue;
     Objects.push_back(objectPath(Directory, I));
     if (Error E = compile(Units[I].Target, *M, Shared, Objects.back(),
                           {nullptr, /*Resume=*/true}, Reported))
@@ -204,6 +211,8 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
     if (!Summary)
       return Summary.takeError();
     Result.Code = digest(Result.Code + Summary->Digest);
+    for (const auto &[Name, Size] : Summary->FunctionBytes)
+      Result.Size = Result.Size + Size - Before->FunctionBytes.lookup(Name);
   }
   if (Error E =
           linkInProcess(P, Saved, binaryPath(Directory), Objects).takeError())

@@ -42,36 +42,39 @@ EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
   double FunctionOdds = Extent == Reach::Skeleton ? 0.15
                         : Extent == Reach::Module ? 0.5
                                                   : 1;
-  auto Add = [&](Edit::Kind Does, size_t Index, size_t Value, double Prior) {
+  auto Add = [&](Edit::Kind Does, size_t Index, size_t Value, double Prior,
+                 bool IsLate) {
     if (Prior > 0)
       Edits.push_back({Does, static_cast<uint16_t>(Index),
-                       static_cast<uint8_t>(Value), Prior});
+                       static_cast<uint8_t>(Value), Prior, IsLate});
   };
 
-  bool Reached = Extent != Reach::Late;
+  size_t Midpoint =
+      find_if(Words.Slots,
+              [](const Slot &S) { return S.Pass == "ep-optimizer-early"; }) -
+      Words.Slots.begin();
   std::vector<double> StageOdds(Stages.back() + 1);
   for (auto [Index, S] : enumerate(Words.Slots)) {
-    Reached |= S.Pass == "ep-optimizer-early";
-    Fixed.push_back(!Reached || isPinned(S) ||
-                    is_contained(Problem.Excluded, S.Pass));
+    Fixed.push_back((Extent == Reach::Late && Index < Midpoint) ||
+                    isPinned(S) || is_contained(Problem.Excluded, S.Pass));
     if (Fixed.back())
       continue;
-    Add(Edit::Toggle, Index, 0, S.isSkeleton() ? SkeletonOdds : FunctionOdds);
+    Add(Edit::Toggle, Index, 0, S.isSkeleton() ? SkeletonOdds : FunctionOdds,
+        Index > Midpoint && !S.isSkeleton());
     if (!S.Optional && !S.isSkeleton())
       StageOdds[Stages[Index]] += FunctionOdds;
   }
   for (auto [Stage, Odds] : enumerate(StageOdds)) {
-    Add(Edit::Move, Stage, 0, Odds / 3);
-    Add(Edit::Shuffle, Stage, 0, Odds / 30);
+    Add(Edit::Move, Stage, 0, Odds / 3, Stage > Stages[Midpoint]);
+    Add(Edit::Shuffle, Stage, 0, Odds / 30, Stage > Stages[Midpoint]);
   }
-
   for (auto [Index, P] : enumerate(Words.Parameters)) {
     // Alignment is part of the starting point.
     if (!isInReach(P, Extent) || P.Name == "alignment" ||
         is_contained(Problem.Excluded, P.Name))
       continue;
     for (size_t Value = 1; Value <= P.Values.size(); ++Value)
-      Add(Edit::Set, Index, Value, ParameterOdds);
+      Add(Edit::Set, Index, Value, ParameterOdds, isInReach(P, Reach::Late));
   }
 }
 
@@ -134,10 +137,14 @@ Point EditSpace::mutate(Point X, unsigned Count, Random &Rng) const {
   std::vector<double> Odds;
   Odds.reserve(Edits.size());
   for (const Edit &E : Edits)
-    Odds.push_back(E.Prior * (E.Rewards + Patience) /
-                   (E.Tries * Average + Patience) *
-                   (undoes(E, X, Where) ? 0.25 : 1));
-  for (size_t Left = std::min<size_t>(Count, Edits.size()); Left; --Left) {
+    Odds.push_back(E.IsLate && LatePostponed
+                       ? 0
+                       : E.Prior * (E.Rewards + Patience) /
+                             (E.Tries * Average + Patience) *
+                             (undoes(E, X, Where) ? 0.25 : E.Promise));
+
+  size_t Open = Odds.size() - count(Odds, 0);
+  for (size_t Left = std::min<size_t>(Count, Open); Left; --Left) {
     size_t Chosen = Rng.weighted(Odds);
     Odds[Chosen] = 0;
     apply(Edits[Chosen], X, Rng);
@@ -145,13 +152,15 @@ Point EditSpace::mutate(Point X, unsigned Count, Random &Rng) const {
   return X;
 }
 
-void EditSpace::credit(const Point &From, const Point &To, double Reward) {
+std::vector<EditSpace::Edit *> EditSpace::editsBetween(const Point &From,
+                                                       const Point &To) {
   Positions Before(From.Slots), After(To.Slots);
   std::vector<unsigned> MovesInStage(Stages.back() + 1);
   for (const Insertion &Added : difference(From.Slots, To.Slots).Insert)
     MovesInStage[Stages[Added.Slot]] += Before.has(Added.Slot);
   auto IsShuffled = [&](size_t Stage) { return MovesInStage[Stage] > 3; };
 
+  std::vector<Edit *> Made;
   for (Edit &E : Edits) {
     bool Used = false;
     if (E.Does == Edit::Toggle)
@@ -161,12 +170,42 @@ void EditSpace::credit(const Point &From, const Point &To, double Reward) {
       Used = From.Values[E.Index] != E.Value && To.Values[E.Index] == E.Value;
     else if (MovesInStage[E.Index])
       Used = IsShuffled(E.Index) == (E.Does == Edit::Shuffle);
-    if (!Used || undoes(E, From, Before))
-      continue;
-    E.Tries += 1;
-    E.Rewards += Reward;
+    if (Used && !undoes(E, From, Before))
+      Made.push_back(&E);
+  }
+  return Made;
+}
+
+void EditSpace::credit(const Point &From, const Point &To, double Reward) {
+  for (Edit *E : editsBetween(From, To)) {
+    E->Tries += 1;
+    E->Rewards += Reward;
     TotalTries += 1;
     TotalRewards += Reward;
+  }
+}
+
+/// An edit may yet act once others have changed the code, so none is ruled out.
+static constexpr double MinPromise = 0.15, MaxPromise = 4;
+
+void EditSpace::dismiss(const Point &From, const Point &To) {
+  // One move says little about the others in its stage.
+  for (Edit *E : editsBetween(From, To))
+    if (E->Does == Edit::Toggle || E->Does == Edit::Set)
+      E->Promise = MinPromise;
+}
+
+void EditSpace::heed(const Spectrum &Effects) {
+  constexpr double EffectPerDoubling = 0.003;
+  for (const auto &[Atoms, Weight] : Effects.Terms) {
+    if (Atoms.size() != 1 || Atoms.front().Is == Atom::Inverted)
+      continue;
+    const Atom &Fact = Atoms.front();
+    Edit::Kind Does = Fact.Is == Atom::Value ? Edit::Set : Edit::Toggle;
+    for (Edit &E : Edits)
+      if (E.Does == Does && E.Index == Fact.A && E.Value == Fact.B)
+        E.Promise = std::clamp(std::exp2(-Weight / EffectPerDoubling),
+                               MinPromise, MaxPromise);
   }
 }
 

@@ -37,6 +37,15 @@ public:
   /// Takes note that changing \p From into \p To earned \p Reward, from 0 to 1.
   void credit(const Point &From, const Point &To, double Reward);
 
+  /// Takes note that changing \p From into \p To made no difference at all.
+  void dismiss(const Point &From, const Point &To);
+
+  /// Favours the edits that \p Effects says are good, and shuns the bad.
+  void heed(const Spectrum &Effects);
+
+  /// Whether to draw none of the edits that Reach::Late has.
+  void postponeLateEdits(bool Postpone) { LatePostponed = Postpone; }
+
 private:
   struct Edit {
     enum Kind : uint8_t {
@@ -49,12 +58,17 @@ private:
     uint16_t Index;
     uint8_t Value;
     double Prior;
+    bool IsLate;
+    /// Multiplies the odds of making the edit, but not of taking it back.
+    double Promise = 1;
     double Tries = 0, Rewards = 0;
   };
 
   void apply(const Edit &E, Point &X, Random &Rng) const;
   void reorder(const Edit &E, Ordering &Slots, Random &Rng) const;
   bool undoes(const Edit &E, const Point &X, const Positions &Where) const;
+  /// The edits that lead from \p From to \p To, other than by taking one back.
+  std::vector<Edit *> editsBetween(const Point &From, const Point &To);
 
   const Vocabulary &Words;
   /// For each slot, its stage: a run of neighbours at the same level. Slots
@@ -63,6 +77,7 @@ private:
   std::vector<bool> Fixed;
   std::vector<Edit> Edits;
   double TotalTries = 0, TotalRewards = 0;
+  bool LatePostponed = false;
 };
 
 /// What an edit must gain, as a fraction, to be worth keeping.

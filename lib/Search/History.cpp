@@ -20,6 +20,13 @@ std::optional<double> History::lookup(const Point &X) const {
   return std::nullopt;
 }
 
+const Point *History::findWithCost(double Y) const {
+  for (const Sample &S : reverse(Samples))
+    if (S.Y == Y && std::isfinite(Y))
+      return &S.X;
+  return nullptr;
+}
+
 Spectrum History::fit(const EditSpace &Edits, unsigned MaxConjunctions,
                       Random *Rng) const {
   std::vector<Sample> Chosen;

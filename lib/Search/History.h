@@ -17,6 +17,8 @@ public:
   /// A candidate that failed has an infinite \p Y.
   void add(Point X, double Y);
   std::optional<double> lookup(const Point &X) const;
+  /// The latest point that succeeded with exactly the cost \p Y, if any.
+  const Point *findWithCost(double Y) const;
   size_t size() const { return Samples.size(); }
 
   /// Fits a spectrum that mentions only what \p Edits may change, so that its

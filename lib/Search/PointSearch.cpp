@@ -16,8 +16,11 @@ using namespace poset;
 PointSearch::PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
                          Point Start)
     : Noisy(Problem.Noisy), Home(std::move(Start)), Best(Home),
-      Prior(priorPoint(Problem)), Edits(Problem, Extent),
-      Samples(/*Capacity=*/400) {
+      Edits(Problem, Extent), Samples(/*Capacity=*/400) {
+  Prior Learnt = priorFor(Problem);
+  Edits.heed(Learnt.Effects);
+  if (Extent <= EditSpace::Reach::Skeleton)
+    Opening = std::move(Learnt.Best);
   if (Home == Problem.Words.reference() && Extent != EditSpace::Reach::Late) {
     Samples.add(Home, 0);
     BestScore = 0;
@@ -52,9 +55,9 @@ std::vector<Point> PointSearch::propose(unsigned Count, bool Reduce,
   };
   // Until the prior has been measured, explore as if it had won.
   const Point *Centre = &Best;
-  if (Prior && Samples.size() <= 1) {
-    Points.push_back(*Prior);
-    Centre = &*Prior;
+  if (Opening && Samples.size() <= 1) {
+    Points.push_back(*Opening);
+    Centre = &*Opening;
   }
   Spectrum Belief;
   for (size_t I = Points.size(); I != Count; ++I) {
@@ -77,6 +80,9 @@ void PointSearch::learn(ArrayRef<Sample> Round) {
   double ParentScore = BestScore == INFINITY ? Round.front().Y : BestScore;
   for (const auto &[X, Y] : Round) {
     double Score = Y + distance(Home, X) * costOfAnEdit(Noisy);
+    // Only the same machine code has exactly the same loss.
+    if (const Point *Twin = Samples.findWithCost(Y))
+      Edits.dismiss(*Twin, X);
     Samples.add(X, Y);
     // A gain of one per cent earns the full reward.
     Edits.credit(

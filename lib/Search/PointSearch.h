@@ -19,8 +19,10 @@ public:
 
   /// With \p Reduce, mostly proposes the best point with fewer edits.
   std::vector<Point> propose(unsigned Count, bool Reduce, Random &Rng) const;
-  /// Each sample has the logarithm of a ratio, or infinity after a fault.
+  /// Each sample has a measurement's loss.
   void learn(llvm::ArrayRef<Sample> Round);
+
+  void postponeLateEdits(bool Postpone) { Edits.postponeLateEdits(Postpone); }
 
   const Point &best() const { return Best; }
   double bestScore() const { return BestScore; }
@@ -33,7 +35,7 @@ private:
 
   Point Home, Best;
   /// Worth trying before anything else.
-  std::optional<Point> Prior;
+  std::optional<Point> Opening;
   double BestScore = INFINITY;
   EditSpace Edits;
   History Samples;

@@ -19,19 +19,24 @@ Point poset::startingPoint(const SearchProblem &Problem) {
   return Start;
 }
 
-std::optional<Point> poset::priorPoint(const SearchProblem &Problem) {
-  // The prior may well use what the user has excluded.
-  if (!Problem.UsePrior || !Problem.CostsByFunction ||
-      !Problem.Excluded.empty() || !Problem.Frozen.empty())
-    return std::nullopt;
-  Model Prior = cantFail(readModel("builtin:size"));
-  if (Prior.Level != Problem.Level || !Prior.Verified)
-    return std::nullopt;
+Prior poset::priorFor(const SearchProblem &Problem) {
+  if (!Problem.UsePrior || !(Problem.CostsByFunction || Problem.Timed))
+    return {};
+  Model Builtin =
+      cantFail(readModel(Problem.Timed ? "builtin:speed" : "builtin:size"));
+  if (Builtin.Level != Problem.Level)
+    return {};
+
   // The two vocabularies number their slots differently, but name them alike.
-  std::optional<Plan> Translated = expectedToOptional(
-      Names(Problem.Words)
-          .decodePlan(Names(Prior.Words).encode(*Prior.Verified)));
-  if (!Translated)
-    return std::nullopt;
-  return Translated->Compile.Module;
+  Names Theirs(Builtin.Words), Ours(Problem.Words);
+  Prior Learnt;
+  for (const auto &[Atoms, Weight] : Builtin.Predictor.Terms)
+    if (Atoms.size() == 1)
+      Learnt.Effects.Terms.push_back(
+          {{cantFail(Ours.decodeAtom(Theirs.encode(Atoms.front())))}, Weight});
+  // Its plan may well use what the user has excluded.
+  if (Problem.Excluded.empty() && Builtin.Verified)
+    Learnt.Best = cantFail(Ours.decodePlan(Theirs.encode(*Builtin.Verified)))
+                      .Compile.Module;
+  return Learnt;
 }

@@ -10,8 +10,15 @@ namespace poset {
 /// The point from which a search counts its edits.
 Point startingPoint(const SearchProblem &Problem);
 
-/// What has served other programs, if anything suits this problem.
-std::optional<Point> priorPoint(const SearchProblem &Problem);
+/// What a built-in model has learnt from other programs.
+struct Prior {
+  std::optional<Point> Best;
+  /// Its terms of one atom.
+  Spectrum Effects;
+};
+
+/// Empty if no built-in model suits \p Problem.
+Prior priorFor(const SearchProblem &Problem);
 
 } // namespace poset
 

@@ -19,7 +19,7 @@ double poset::score(const Trial &T, const Point &Reference, bool Noisy) {
     if (Noisy)
       break;
   }
-  return std::log(T.Result.Ratio) + Edits * costOfAnEdit(Noisy);
+  return T.Result.loss() + Edits * costOfAnEdit(Noisy);
 }
 
 /// The module's point, or the one that the hot functions share.
@@ -29,7 +29,7 @@ static std::vector<Sample> samplesOf(ArrayRef<Trial> Round) {
     const Phase &P = T.Candidate.Compile;
     Samples.push_back(
         {P.Functions.empty() ? P.Module : P.Functions.begin()->second,
-         T.Result.succeeded() ? std::log(T.Result.Ratio) : INFINITY});
+         T.Result.loss()});
   }
   return Samples;
 }
@@ -111,7 +111,10 @@ class WholeCostStrategy : public Strategy {
 public:
   explicit WholeCostStrategy(const SearchProblem &Problem)
       : Problem(Problem),
-        Module(Problem, wholeReach(Problem), startingPoint(Problem)) {}
+        Module(Problem, wholeReach(Problem), startingPoint(Problem)) {
+    // Those edits will be cheaper to try then, and will spare the cold code.
+    Module.postponeLateEdits(Problem.MayFocus);
+  }
 
   std::optional<Plan> wantsFocus(double Progress) const override {
     constexpr double ModuleShare = 0.4;
@@ -122,8 +125,9 @@ public:
 
   void focusOn(ArrayRef<FunctionKey> Keys) override {
     Hot = Keys.vec();
-    if (!Late)
-      Late.emplace(Problem, EditSpace::Reach::Late, Module.best());
+    Module.postponeLateEdits(false);
+    if (!Hot.empty())
+      startLate();
   }
 
   std::vector<Plan> propose(unsigned Count, double Progress,
@@ -140,24 +144,18 @@ public:
   void learn(ArrayRef<Trial> Round) override {
     if (!Round.front().Result.Focused) {
       Late.reset();
-      std::vector<Sample> Samples = samplesOf(Round);
-      for (auto [S, T] : zip(Samples, Round))
-        S.Y += slowBuildPenalty(T);
-      return Module.learn(Samples);
+      return Module.learn(samplesOf(Round));
     }
-    if (!Late)
-      focusOn({});
+    startLate();
     Late->learn(samplesOf(Round));
   }
 
   Spectrum spectrum() const override { return Module.spectrum(); }
 
 private:
-  /// A point that is slow to compile slows the search, and the user's builds.
-  double slowBuildPenalty(const Trial &T) const {
-    constexpr double Tolerated = 1.4, PerDoubling = 0.02;
-    double Excess = T.Result.Seconds / (Tolerated * Problem.BaselineSeconds);
-    return Problem.Timed && Excess > 1 ? PerDoubling * std::log2(Excess) : 0;
+  void startLate() {
+    if (!Late)
+      Late.emplace(Problem, EditSpace::Reach::Late, Module.best());
   }
 
   Plan forHotFunctions(const Point &X) const {

@@ -197,7 +197,7 @@ static Expected<Trial> decodeTrial(const Names &Named, StringRef PlanText,
   return T;
 }
 
-Error TrialStore::forEachRound(uint64_t MaxTrials,
+Error TrialStore::forEachRound(uint64_t MaxTrials, size_t NumFunctions,
                                function_ref<void(ArrayRef<Trial>)> Visit) {
   Statement Query(*this,
                   "SELECT round, plan, result FROM trials WHERE study = ? "
@@ -211,6 +211,11 @@ Error TrialStore::forEachRound(uint64_t MaxTrials,
     if (Error E = decodeTrial(Named, Query.text(1), Query.text(2))
                       .moveInto(Round.emplace_back()))
       return damaged(toString(std::move(E)));
+    const Measurement &M = Round.back().Result;
+    if (M.succeeded() &&
+        (!std::isfinite(M.loss()) ||
+         (!M.Focused && M.Built.FunctionSizes.size() != NumFunctions)))
+      return damaged("a trial's figures do not fit the program");
   }
   if (!Round.empty())
     Visit(Round);

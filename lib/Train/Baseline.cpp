@@ -122,9 +122,14 @@ static Error checkForUndefinedBehaviour(Session &S, const RealBuild &AtO0) {
   // Some programs cannot be built without optimisation, or take too long.
   if (AtO0.failure())
     return Error::success();
-  Expected<RunResult> Seen = S.Runs->run(AtO0.binary());
+  Expected<RunResult> Seen =
+      S.Runs->run(AtO0.binary(),
+                  std::min(30 * S.Runs->secondsPerRun(), S.secondsLeft() / 10));
   if (!Seen)
     return Seen.takeError();
+  if (Seen->How == Fault::TimedOut)
+    S.Observer.note(
+        "the program is too slow at -O0 to check it for undefined behaviour");
   if (is_contained({Fault::WrongOutput, Fault::Crashed, Fault::Failed},
                    Seen->How))
     S.Observer.warning("the program behaves differently at -O0 and -" +

@@ -66,7 +66,7 @@ static SearchProblem describeProblem(const Session &S) {
   Problem.Words = S.Pool.vocabulary();
   Problem.Functions = S.Functions;
   Problem.BaselineSizes = S.Reference.Built.FunctionSizes;
-  Problem.BaselineSeconds = S.Reference.Seconds;
+
   Problem.CostsByFunction = isStatic(S.Options.Measuring.Goal);
   Problem.Noisy = S.Runs->isNoisy();
   Problem.Timed = isTimed(S.Options.Measuring.Goal);
@@ -75,6 +75,9 @@ static SearchProblem describeProblem(const Session &S) {
     Problem.Frozen = findFrozen(S.Functions, S.Options.Keep.Functions);
   Problem.ModuleOnly = S.Options.ModuleOnly;
   Problem.UsePrior = S.Options.UsePrior;
+  Problem.MayFocus = Problem.Timed && !Problem.ModuleOnly &&
+                     !S.Options.Keep.needWholeBuilds() &&
+                     S.Reference.Seconds >= S.Options.FocusAbove;
   return Problem;
 }
 
@@ -88,7 +91,8 @@ static EvaluatorOptions describeEvaluation(const Session &S) {
           binaryPath(S.ReferenceDirectory),
           Options.Measuring.MemoryLimit,
           Options.Overlap,
-          static_cast<uint64_t>(Options.Keep.MaxSize * Unit)};
+          static_cast<uint64_t>(Options.Keep.MaxSize * Unit),
+          std::min(1.0, S.Reference.Seconds / S.Stock.seconds())};
 }
 
 SearchLoop::SearchLoop(Session &S, TrainResult &Result)
@@ -96,14 +100,11 @@ SearchLoop::SearchLoop(Session &S, TrainResult &Result)
       Proposer(S.Options.CreateStrategy(Problem)),
       Measurer(S.Pool, *S.Runs, describeEvaluation(S)),
       MaxTrials(S.Options.MaxTrials.value_or(INT64_MAX)), Began(S.elapsed()),
-      LeaderSeconds(S.Reference.Seconds),
-      MayFocus(Problem.Timed && !Problem.ModuleOnly &&
-               !S.Options.Keep.needWholeBuilds() &&
-               S.Reference.Seconds >= S.Options.FocusAbove),
+      LeaderSeconds(S.Reference.Seconds), MayFocus(Problem.MayFocus),
       SeenCode{S.Reference.Built.Code} {}
 
 void SearchLoop::rank(const Trial &T) {
-  if (T.Result.Ratio >= 1)
+  if (T.Result.loss() >= 0)
     return;
   double Score = score(T, Problem.Words.reference(), Problem.Noisy);
   auto SameCode = [&](const auto &Leader) {
@@ -149,11 +150,12 @@ Error SearchLoop::resume(TrialStore &Store) {
   if (*Changed && !S.Options.Fresh)
     S.Observer.note("the sources, flags, workload or search options have "
                     "changed, so the stored trials do not apply");
-  if (Error E = Store.forEachRound(MaxTrials, [&](ArrayRef<Trial> Round) {
-        for (const Trial &T : Round)
-          Measurer.remember(T.Result);
-        absorb(Round);
-      }))
+  if (Error E = Store.forEachRound(MaxTrials, S.Functions.size(),
+                                   [&](ArrayRef<Trial> Round) {
+                                     for (const Trial &T : Round)
+                                       Measurer.remember(T.Result);
+                                     absorb(Round);
+                                   }))
     return E;
   Result.ResumedTrials = Result.Trials;
   if (Result.Trials)
@@ -176,11 +178,10 @@ Error SearchLoop::focusIfWanted() {
   auto Hot = Measurer.focus(S.Captured, *Base, S.Options.Clang);
   if (!Hot)
     return Hot.takeError();
-  if (!Hot->empty()) {
+  if (!Hot->empty())
     S.Observer.note("from here on, recompiling only the " + Twine(Hot->size()) +
                     " hottest function(s)");
-    Proposer->focusOn(*Hot);
-  }
+  Proposer->focusOn(*Hot);
   return Error::success();
 }
 
@@ -198,6 +199,9 @@ Error SearchLoop::run(TrialStore &Store) {
     return S.interrupted() || secondsToSearch() <= 0;
   };
   S.begin("searching", ShouldStop);
+  if (Result.Trials < MaxTrials && secondsToSearch() <= 0)
+    S.Observer.warning("the time limit leaves no time to search, once the "
+                       "verdict is allowed for");
   while (Result.Trials < MaxTrials && !ShouldStop()) {
     if (Error E = focusIfWanted())
       return E;
@@ -240,6 +244,12 @@ std::vector<Trial> SearchLoop::finish() {
 
 Expected<std::vector<Trial>> poset::search(Session &S, TrialStore &Store,
                                            TrainResult &Result) {
+  if (uint64_t Limit = describeEvaluation(S).MaxSize;
+      Limit && S.Reference.Built.Size > Limit)
+    S.Observer.warning(
+        "the baseline's " + Twine(S.Reference.Built.Size) +
+        " bytes are over --max-size, and it is kept unless a candidate both "
+        "fits and beats it; try a smaller level, such as -Os");
   SearchLoop Loop(S, Result);
   if (Error E = Loop.resume(Store))
     return E;

@@ -45,9 +45,9 @@ protected:
     cantFail(Opened->selectStudy(
         Fingerprint, stockVocabulary(OptimizationLevel::Oz), false));
     std::vector<std::vector<Trial>> Rounds;
-    if (Error E = Opened->forEachRound(1000, [&](ArrayRef<Trial> Round) {
-          Rounds.push_back(Round.vec());
-        }))
+    if (Error E = Opened->forEachRound(
+            1000, /*NumFunctions=*/5,
+            [&](ArrayRef<Trial> Round) { Rounds.push_back(Round.vec()); }))
       return E;
     return Rounds;
   }
@@ -88,4 +88,10 @@ TEST_F(Store, LeavesAnotherDatabaseAlone) {
 TEST_F(Store, NoticesADamagedTrial) {
   query("UPDATE trials SET plan = '{' WHERE id = 3");
   EXPECT_THAT(toString(readRounds().takeError()), HasSubstr("is damaged"));
+}
+
+TEST_F(Store, NoticesFiguresThatDoNotFit) {
+  query("UPDATE trials SET result = json_remove(result, "
+        "'$.artifact.functions[0]')");
+  EXPECT_THAT(toString(readRounds().takeError()), HasSubstr("do not fit"));
 }

@@ -20,7 +20,8 @@ def result_for(program: corpus.Program, objective: str, tuner: str,
         shutil.rmtree(directory, ignore_errors=True)
         directory.mkdir(parents=True)
         if tuner == "builtin":
-            training = tuners.Training("builtin:size")
+            training = tuners.Training(
+                "builtin:speed" if objective == "time" else "builtin:size")
         elif tuner == "optuna":
             training = peer.Peer(program, objective, directory).search(seconds)
         else:
@@ -29,8 +30,12 @@ def result_for(program: corpus.Program, objective: str, tuner: str,
             training = tuners.train(program, objective, options, directory)
         evaluation = measure.evaluate(program, objective, training.model,
                                       directory)
+        figures = asdict(training) | asdict(evaluation)
+        if (objective, tuner) == ("time", "active"):
+            figures["spawn_seconds"] = measure.spawn_seconds(program,
+                                                             directory)
         partial = directory / "record.json"
-        partial.write_text(json.dumps(asdict(training) | asdict(evaluation)))
+        partial.write_text(json.dumps(figures))
         partial.rename(record)
     fields: dict[str, Any] = json.loads(record.read_text())
     return fields
@@ -51,8 +56,6 @@ def main() -> None:
                         default=corpus.ROOT / "build" / "bench",
                         help="where results are kept; empty it to start again")
     arguments = parser.parse_args()
-    if "builtin" in arguments.tuners and arguments.objectives != ["size"]:
-        parser.error("there is a built-in model only for --objectives size")
 
     out = arguments.out.resolve()
     programs = corpus.load(out / "inputs")

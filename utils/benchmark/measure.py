@@ -7,9 +7,11 @@ import shlex
 import statistics
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Sequence
 
 from .corpus import ROOT, Program
 
@@ -52,11 +54,21 @@ def run(workload: str, binary: Path, timeout: float | None = None) -> str:
     return output_of(*words, timeout=timeout)
 
 
-def paired_log_ratios(workload: str, stock: Path, others: Sequence[Path],
-                      laps: int) -> list[list[float]]:
-    """Times all in random order on one processor, lap after lap."""
+@contextmanager
+def one_processor() -> Iterator[None]:
+    """Processors can differ in speed by more than what is being measured."""
     processors = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {max(processors)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, processors)
+
+
+@one_processor()
+def paired_log_ratios(workload: str, stock: Path, others: Sequence[Path],
+                      laps: int) -> list[list[float]]:
+    """Times all in random order, lap after lap."""
     rng = random.Random(0)
     ratios: list[list[float]] = [[] for _ in others]
     for _ in range(laps):
@@ -67,7 +79,6 @@ def paired_log_ratios(workload: str, stock: Path, others: Sequence[Path],
             seconds[binary] = time.perf_counter() - began
         for own, binary in zip(ratios, others):
             own.append(math.log(seconds[binary] / seconds[stock]))
-    os.sched_setaffinity(0, processors)
     return ratios
 
 
@@ -84,6 +95,44 @@ def build(program: Program, flags: Sequence[str], directory: Path) -> Build:
     return Build(binary, loaded_bytes(objects), seconds)
 
 
+def emit_ir(program: Program, objective: str, directory: Path) -> list[Path]:
+    modules = [directory / f"{i}.bc" for i in range(len(program.sources))]
+    for source, module in zip(program.sources, modules):
+        output_of(program.driver, LEVELS[objective], *program.flags,
+                  "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c",
+                  source, "-o", module)
+    return modules
+
+
+def spawn_tools(program: Program, modules: Sequence[Path], binary: Path,
+                opt: Sequence[str], llc: Sequence[str],
+                timeout: float | None = None) -> Build:
+    """Builds as a tuner does that drives opt, llc and the linker."""
+    began = time.perf_counter()
+    objects = [Path(f"{binary}.{i}.o") for i in range(len(modules))]
+    for module, target in zip(modules, objects):
+        output_of("opt-19", *opt, module, "-o", f"{binary}.bc",
+                  timeout=timeout)
+        output_of("llc-19", *llc, "--relocation-model=pic", "--filetype=obj",
+                  f"{binary}.bc", "-o", target, timeout=timeout)
+    output_of(program.driver, *objects, *program.flags, "-o", binary)
+    seconds = time.perf_counter() - began
+    return Build(binary, loaded_bytes(objects), seconds)
+
+
+def spawn_seconds(program: Program, directory: Path) -> float:
+    """What -O3 takes by spawning, two at once as in training."""
+    modules = emit_ir(program, "time", directory)
+
+    def once(name: str) -> float:
+        return spawn_tools(program, modules, directory / name,
+                           ["-O3"], ["-O3"]).compile_seconds
+
+    with ThreadPoolExecutor(2) as pool:
+        return statistics.mean(pool.map(once, ["spawn-a", "spawn-b"]))
+
+
+@one_processor()
 def evaluate(program: Program, objective: str, model: str,
              directory: Path) -> Evaluation:
     """Rebuilds with clang and the plugin, and runs the evaluation input."""

@@ -52,13 +52,7 @@ class Peer:
                        if parameter["name"] != "inlining"
                        for value in parameter["values"]]
         self.build_seconds: list[float] = []
-
-    def emit_ir(self) -> None:
-        for index, source in enumerate(self.program.sources):
-            output_of(self.program.driver, measure.LEVELS[self.objective],
-                      *self.program.flags, "-Xclang", "-disable-llvm-passes",
-                      "-emit-llvm", "-c", source,
-                      "-o", self.directory / f"{index}.bc")
+        self.modules: list[Path] = []
 
     def model(self, edits: list[str]) -> dict[str, Any]:
         model: dict[str, Any] = copy.deepcopy(self.baseline)
@@ -73,7 +67,6 @@ class Peer:
 
     def build(self, name: str, edits: list[str],
               timeout: float | None) -> measure.Build:
-        began = time.monotonic()
         stem = self.directory / name
         model = self.model(edits)
         Path(f"{stem}.poset").write_text(json.dumps(model))
@@ -81,21 +74,13 @@ class Peer:
             f"--{key}={json.dumps(value)}".replace('"', "")
             for key, value in model["plan"]["compile"]["parameters"].items()
             if any(f" --{key}{end}" in self.llc_help for end in " =")]
-        objects = [Path(f"{stem}.{index}.o")
-                   for index in range(len(self.program.sources))]
-        for index, target in enumerate(objects):
-            output_of("opt-19", f"-load-pass-plugin={measure.PLUGIN}",
-                      f"-poset-model={stem}.poset", "-passes=tuned-pipeline",
-                      self.directory / f"{index}.bc", "-o", f"{stem}.bc",
-                      timeout=timeout)
-            output_of("llc-19", "-O3" if self.objective == "time" else "-O2",
-                      "--relocation-model=pic", "--filetype=obj", *options,
-                      f"{stem}.bc", "-o", target, timeout=timeout)
-        output_of(self.program.driver, *objects, *self.program.flags,
-                  "-o", stem)
-        self.build_seconds.append(time.monotonic() - began)
-        return measure.Build(stem, measure.loaded_bytes(objects),
-                             self.build_seconds[-1])
+        build = measure.spawn_tools(
+            self.program, self.modules, stem,
+            [f"-load-pass-plugin={measure.PLUGIN}",
+             f"-poset-model={stem}.poset", "-passes=tuned-pipeline"],
+            ["-O3" if self.objective == "time" else "-O2", *options], timeout)
+        self.build_seconds.append(build.compile_seconds)
+        return build
 
     def ratios(self, stock: measure.Build, builds: list[measure.Build],
                laps: int) -> list[float]:
@@ -108,7 +93,8 @@ class Peer:
 
     def search(self, seconds: float) -> tuners.Training:
         began = time.monotonic()
-        self.emit_ir()
+        self.modules = measure.emit_ir(self.program, self.objective,
+                                       self.directory)
         stock = self.build("reference", [], None)
         expected = measure.run(self.program.train, stock.binary)
 

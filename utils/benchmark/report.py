@@ -16,29 +16,37 @@ def _figure(objective: str, ratio: float) -> str:
     return f"{100 * (ratio - 1):+.1f}%"
 
 
+def _multiples(run: dict[str, Any]) -> dict[str, float]:
+    """The details of a run that have a geometric mean."""
+    details = {"Compile time": run["compile_ratio"]}
+    if spawn := run.get("spawn_seconds"):
+        details["Build rate"] = spawn / run["build_seconds"]
+        details["Once focused"] = spawn / (run["focused_seconds"]
+                                           or run["build_seconds"])
+    return details
+
+
 def table(objective: str, results: Results) -> str:
     """A column for each tuner, and details of the first."""
     first = next(iter(results.values()))
-    details = ["Trials", "Build", "Compile time", "Peak memory"]
-    rows = [["Program", *results, *details],
-            ["---", *["--:"] * (len(results) + len(details))]]
-    for name, own in first.items():
+    multiples = [_multiples(run) for run in first.values()]
+    rows = [["Program", *results, *multiples[0], "Trials", "Peak memory"]]
+    rows.append(["---", *["--:"] * (len(rows[0]) - 1)])
+    for (name, own), details in zip(first.items(), multiples):
         cells = [_figure(objective, runs[name]["ratio"])
                  for runs in results.values()]
         if objective == "time":
             cells[0] += f" ({1 / own['high']:.2f} to {1 / own['low']:.2f})"
-        rows.append([name, *cells, str(own["trials"]),
-                     f"{own['build_seconds']:.2f} s",
-                     f"{own['compile_ratio']:.2f}x",
-                     f"{own['peak_mebibytes']:.0f} MiB"])
+        rows.append([name, *cells, *(f"{x:.2f}x" for x in details.values()),
+                     str(own["trials"]), f"{own['peak_mebibytes']:.0f} MiB"])
 
-    def mean(runs: dict[str, dict[str, Any]], key: str) -> float:
-        return geometric_mean(run[key] for run in runs.values())
-
-    rows.append(["**Geometric mean**",
-                 *(f"**{_figure(objective, mean(runs, 'ratio'))}**"
-                   for runs in results.values()),
-                 "", "", f"**{mean(first, 'compile_ratio'):.2f}x**", ""])
+    means = [_figure(objective,
+                     geometric_mean(run["ratio"] for run in runs.values()))
+             for runs in results.values()]
+    means += [f"{geometric_mean(row[key] for row in multiples):.2f}x"
+              for key in multiples[0]]
+    rows.append([*(f"**{cell}**" for cell in ["Geometric mean", *means]),
+                 "", ""])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -17,6 +17,7 @@ TRAINER_OPTIONS: dict[str, list[str]] = {
     "random": ["--strategy=random"],
     "module-only": ["--module-only"],
     "no-prior": ["--no-prior"],
+    "no-focus": ["--focus-above=1h"],
 }
 
 
@@ -26,6 +27,8 @@ class Training:
     trials: int = 0
     # The mean time that one candidate took to build.
     build_seconds: float = 0
+    # The same, for those of which only the hot functions were built.
+    focused_seconds: float = 0
     # The largest resident size of any one process.
     peak_mebibytes: float = 0
     # Seconds spent, and the best ratio that the search had seen by then.
@@ -47,8 +50,8 @@ def train(program: Program, objective: str, options: list[str],
 
     fields = json.loads(result.read_text())
     with closing(sqlite3.connect(f"{model}.db")) as store:
-        (seconds,) = store.execute(
-            "SELECT avg(json_extract(result, '$.seconds')) FROM trials"
-        ).fetchone()
-    return Training(str(model), fields["trials"], seconds or 0,
+        seconds, focused = store.execute(
+            "SELECT avg(result ->> 'seconds'), avg(result ->> 'seconds') "
+            "FILTER (WHERE result ->> 'focused') FROM trials").fetchone()
+    return Training(str(model), fields["trials"], seconds or 0, focused or 0,
                     usage.ru_maxrss / 1024, fields["curve"])

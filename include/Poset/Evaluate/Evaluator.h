@@ -18,6 +18,8 @@ struct EvaluatorOptions {
   bool Overlap = false;
   /// If not zero, the largest size that a candidate may have.
   uint64_t MaxSize = 0;
+  /// The share of the user's compile time that follows the front end.
+  double BackendShare = 1;
 };
 
 /// Builds, checks and measures candidates. Machine code is measured only once.
@@ -45,9 +47,14 @@ private:
     std::string Detail;
     double Ratio = 1;
     unsigned NumPairs = 0;
+    double Handicap = 1;
   };
-  /// Machine code that has yet to be run, and a binary with it.
-  using Pending = std::map<std::string, std::string>;
+  struct Entrant {
+    std::string Binary;
+    double Handicap;
+  };
+  /// Machine code that has yet to be run.
+  using Pending = std::map<std::string, Entrant>;
 
   llvm::Error measure(const Pending &Binaries, Random &Rng);
   llvm::Error time(const Pending &Binaries, Random &Rng);
@@ -58,6 +65,7 @@ private:
   const Harness &Runs;
   EvaluatorOptions Options;
   llvm::StringMap<Behaviour> Known;
+  /// The least product of ratio and handicap.
   double BestRatio = 1;
   Checkpoint Saved;
 };

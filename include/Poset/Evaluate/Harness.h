@@ -39,8 +39,9 @@ public:
                                            llvm::StringRef Baseline,
                                            const HarnessOptions &Options);
 
-  /// Runs \p Binary once on each workload.
-  llvm::Expected<RunResult> run(llvm::StringRef Binary) const;
+  /// Runs \p Binary once on each workload, with \p Grace more seconds for each
+  /// than a candidate gets.
+  llvm::Expected<RunResult> run(llvm::StringRef Binary, double Grace = 0) const;
 
   llvm::Expected<std::vector<RaceResult>>
   race(llvm::StringRef Baseline, llvm::ArrayRef<std::string> Binaries,
@@ -62,8 +63,9 @@ private:
   llvm::Error addWorkload(Workload W, llvm::StringRef Baseline);
   llvm::Expected<bool> suitsOneProcessor(Workload W, const Observation &Free,
                                          llvm::StringRef Baseline) const;
-  llvm::Expected<RunResult> run(llvm::StringRef Binary, bool Trusted,
-                                std::optional<unsigned> Processor) const;
+  llvm::Expected<RunResult> runOn(std::optional<unsigned> Processor,
+                                  llvm::StringRef Binary, bool Trusted,
+                                  double Grace) const;
   double costOf(const Observation &Seen) const;
 
   Workers *Pool;

@@ -4,6 +4,7 @@
 #define POSET_EVALUATE_TRIAL_H
 
 #include "Poset/Evaluate/Workers.h"
+#include <cmath>
 
 namespace poset {
 
@@ -29,8 +30,14 @@ struct Measurement : BuildResult {
   /// Only the hot functions were built, and linked with the rest of a
   /// checkpoint.
   bool Focused = false;
+  /// What the search multiplies the ratio by, for the sake of compile time.
+  double Handicap = 1;
 
   bool succeeded() const { return How == Fault::None; }
+  /// What a search minimises: a logarithm, or infinity after a fault.
+  double loss() const {
+    return succeeded() ? std::log(Ratio * Handicap) : INFINITY;
+  }
 };
 
 llvm::json::Value toJSON(const Measurement &M);

@@ -41,6 +41,9 @@ struct RaceRules {
   /// If given, a challenger stops once its ratio is unlikely to be below this
   /// or below another challenger's, or once it is known well enough.
   std::optional<double> RatioToBeat = std::nullopt;
+  /// If not empty, what to multiply each challenger's ratio by in deciding
+  /// that.
+  llvm::ArrayRef<double> Handicaps = {};
 };
 
 llvm::Expected<std::vector<Pairs>> race(size_t NumChallengers, Contestant Run,

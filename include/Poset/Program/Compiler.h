@@ -44,7 +44,7 @@ public:
                          llvm::StringRef Directory, llvm::StringRef Sampler);
 
   /// Like build, but only for the functions \p Symbols, and only from where the
-  /// checkpoint in \p Saved left off. The result has no sizes.
+  /// checkpoint in \p Saved left off. The result has only a rough size.
   llvm::Expected<Artifact> rebuild(Recipe R, llvm::StringRef Directory,
                                    llvm::StringRef Saved,
                                    llvm::ArrayRef<std::string> Symbols);

@@ -17,14 +17,15 @@ struct SearchProblem {
   Outline Functions;
   /// Each function's size in the baseline.
   std::vector<unsigned> BaselineSizes;
-  /// How long the baseline takes to build.
-  double BaselineSeconds = 1;
+
   /// Whether trials give each function's share of the cost.
   bool CostsByFunction = false;
   /// Whether measuring the same code again would give another cost.
   bool Noisy = false;
   /// Whether the cost is a time on this machine.
   bool Timed = false;
+  /// Whether the strategy will be offered a focus on the hot functions.
+  bool MayFocus = false;
   /// Passes and parameters that are to stay as in the baseline.
   std::vector<std::string> Excluded;
   /// If not empty, which functions must keep the reference. The module's point
@@ -54,7 +55,7 @@ public:
     return std::nullopt;
   }
   /// Answers wantsFocus: candidates must now vary only what follows inlining,
-  /// for the sake of these functions.
+  /// for the sake of these functions. If there are none, nothing is settled.
   virtual void focusOn(llvm::ArrayRef<FunctionKey> /*Hot*/) {}
 
   /// What has been learnt about module-wide orderings.
@@ -68,8 +69,8 @@ std::unique_ptr<Strategy> createActiveStrategy(const SearchProblem &Problem);
 /// The control: random edits of the baseline, whatever the results.
 std::unique_ptr<Strategy> createRandomStrategy(const SearchProblem &Problem);
 
-/// The logarithm of a successful trial's ratio, plus a little for each edit of
-/// \p Reference, so that of two equally good plans the simpler is better.
+/// A trial's loss, plus a little for each edit of \p Reference, so that of two
+/// equally good plans the simpler is better.
 double score(const Trial &T, const Point &Reference, bool Noisy);
 
 } // namespace poset

@@ -25,8 +25,9 @@ public:
                                    const Vocabulary &Words, bool Fresh);
 
   /// Hands the study's first \p MaxTrials trials to \p Visit, round by round.
+  /// They must be of a program with \p NumFunctions functions.
   llvm::Error
-  forEachRound(uint64_t MaxTrials,
+  forEachRound(uint64_t MaxTrials, size_t NumFunctions,
                llvm::function_ref<void(llvm::ArrayRef<Trial>)> Visit);
 
   /// Adds a round to the study: all of it or, on an error, none.

@@ -102,9 +102,8 @@ struct TrainResult {
   Pairs Samples;
   /// The seconds spent and the best ratio, each time that the latter fell.
   std::vector<std::pair<double, double>> Curve;
-  /// Whether clang and the plugin made the winner's machine code; unset if
-  /// there
-  /// was none, or the search built only its hot functions.
+  /// Whether clang and the plugin made the winner's machine code. Unset if
+  /// there was no winner, or the search built only its hot functions.
   std::optional<bool> CodeMatches;
 };
 
