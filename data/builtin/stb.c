@@ -11,6 +11,10 @@
 #define STB_RECT_PACK_IMPLEMENTATION
 #define STB_SPRINTF_IMPLEMENTATION
 #define STBDS_NO_SHORT_NAMES
+#define STB_DXT_STATIC
+#define STB_HEXWAVE_STATIC
+#define STB_SPRINTF_STATIC
+#define STBRP_STATIC
 #include <stb/stb_c_lexer.h>
 #include <stb/stb_ds.h>
 #include <stb/stb_dxt.h>

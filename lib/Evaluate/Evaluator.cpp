@@ -51,11 +51,13 @@ static std::string findBreach(const Artifact &Built,
 /// of the user's builds. Size stands in for compile time, as it has no noise.
 static double handicapOf(const Artifact &Built,
                          const EvaluatorOptions &Options) {
-  constexpr double Tolerated = 1.15, PerDoubling = 1.04;
+  constexpr double Tolerated = 1.1, PerDoubling = 1.06;
+  // Many passes take more than linear time in the size of a function.
+  constexpr double TimePerSize = 1.5;
   double Growth = static_cast<double>(Built.Size) /
                       static_cast<double>(Options.Baseline.Built.Size) -
                   1;
-  double Excess = (1 + Options.BackendShare * Growth) / Tolerated;
+  double Excess = (1 + Options.BackendShare * TimePerSize * Growth) / Tolerated;
   return isTimed(Options.Goal) && Excess > 1
              ? std::pow(PerDoubling, std::log2(Excess))
              : 1;
@@ -101,7 +103,9 @@ Error Evaluator::time(const Pending &Binaries, Random &Rng) {
 
 Limits Evaluator::buildLimits() const {
   // With an exact objective, only a real hang may make the clock matter.
-  double Seconds = (Runs.isNoisy() ? 3 : 20) + 3 * Options.Baseline.Seconds;
+  double Seconds = Runs.isNoisy() ? 2 + 3 * std::min(Options.Baseline.Seconds,
+                                                     TypicalSeconds)
+                                  : 20 + 3 * Options.Baseline.Seconds;
   return {Seconds, Options.MemoryLimit, /*OutputBytes=*/64 << 20};
 }
 
@@ -164,8 +168,10 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
     return E;
   for_each(Directories, discardDirectory);
 
+  std::vector<double> Seconds;
   for (Trial &T : Trials) {
     Measurement &M = T.Result;
+    Seconds.push_back(M.Seconds);
     if (!M.succeeded())
       continue;
     const Behaviour &Seen = Known[M.Built.Code];
@@ -178,6 +184,7 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
                         static_cast<double>(Options.Baseline.Built.Size)
                   : Seen.Ratio;
   }
+  TypicalSeconds = median(Seconds);
   erase_if(Trials,
            [](const Trial &T) { return T.Result.How == Fault::Cancelled; });
   return Trials;

@@ -34,7 +34,12 @@ static bool isInReach(const Parameter &P, EditSpace::Reach Extent) {
 }
 
 EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
-    : Words(Problem.Words), Stages(findStages(Words)) {
+    : Words(Problem.Words), Stages(findStages(Words)),
+      Midpoint(find_if(Words.Slots,
+                       [](const Slot &S) {
+                         return S.Pass == "ep-optimizer-early";
+                       }) -
+               Words.Slots.begin()) {
   // A parameter acts more often than a pass, most of which find nothing to do.
   constexpr double ParameterOdds = 3;
   double SkeletonOdds = Extent <= Reach::Skeleton ? 2 : 0;
@@ -49,10 +54,6 @@ EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
                        static_cast<uint8_t>(Value), Prior, IsLate});
   };
 
-  size_t Midpoint =
-      find_if(Words.Slots,
-              [](const Slot &S) { return S.Pass == "ep-optimizer-early"; }) -
-      Words.Slots.begin();
   std::vector<double> StageOdds(Stages.back() + 1);
   for (auto [Index, S] : enumerate(Words.Slots)) {
     Fixed.push_back((Extent == Reach::Late && Index < Midpoint) ||
@@ -60,7 +61,7 @@ EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
     if (Fixed.back())
       continue;
     Add(Edit::Toggle, Index, 0, S.isSkeleton() ? SkeletonOdds : FunctionOdds,
-        Index > Midpoint && !S.isSkeleton());
+        isLate(Index));
     if (!S.Optional && !S.isSkeleton())
       StageOdds[Stages[Index]] += FunctionOdds;
   }
@@ -81,6 +82,19 @@ EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
 Point EditSpace::freePart(Point X) const {
   erase_if(X.Slots, [&](SlotIndex Slot) { return Fixed[Slot]; });
   return X;
+}
+
+Point EditSpace::splice(Point Early, const Point &Late) const {
+  auto IsLate = [&](SlotIndex Slot) { return isLate(Slot); };
+  erase_if(Early.Slots, IsLate);
+  auto Tail = make_filter_range(Late.Slots, IsLate);
+  Early.Slots.insert(std::next(find(Early.Slots, Midpoint)), Tail.begin(),
+                     Tail.end());
+  for (auto [P, Value, Wanted] :
+       zip(Words.Parameters, Early.Values, Late.Values))
+    if (isInReach(P, Reach::Late))
+      Value = Wanted;
+  return Early;
 }
 
 void EditSpace::reorder(const Edit &E, Ordering &Slots, Random &Rng) const {
@@ -195,8 +209,8 @@ void EditSpace::dismiss(const Point &From, const Point &To) {
       E->Promise = MinPromise;
 }
 
-void EditSpace::heed(const Spectrum &Effects) {
-  constexpr double EffectPerDoubling = 0.003;
+void EditSpace::heed(const Spectrum &Effects, bool Noisy) {
+  double EffectPerDoubling = Noisy ? 0.025 : 0.005;
   for (const auto &[Atoms, Weight] : Effects.Terms) {
     if (Atoms.size() != 1 || Atoms.front().Is == Atom::Inverted)
       continue;

@@ -33,6 +33,8 @@ public:
   /// \p X without the slots that no edit touches.
   Point freePart(Point X) const;
   Point reference() const { return Words.reference(); }
+  /// \p Early, but like \p Late in all that Reach::Late may edit.
+  Point splice(Point Early, const Point &Late) const;
 
   /// Takes note that changing \p From into \p To earned \p Reward, from 0 to 1.
   void credit(const Point &From, const Point &To, double Reward);
@@ -41,7 +43,7 @@ public:
   void dismiss(const Point &From, const Point &To);
 
   /// Favours the edits that \p Effects says are good, and shuns the bad.
-  void heed(const Spectrum &Effects);
+  void heed(const Spectrum &Effects, bool Noisy);
 
   /// Whether to draw none of the edits that Reach::Late has.
   void postponeLateEdits(bool Postpone) { LatePostponed = Postpone; }
@@ -64,6 +66,9 @@ private:
     double Tries = 0, Rewards = 0;
   };
 
+  bool isLate(size_t Slot) const {
+    return Slot > Midpoint && !Words.Slots[Slot].isSkeleton();
+  }
   void apply(const Edit &E, Point &X, Random &Rng) const;
   void reorder(const Edit &E, Ordering &Slots, Random &Rng) const;
   bool undoes(const Edit &E, const Point &X, const Positions &Where) const;
@@ -74,6 +79,8 @@ private:
   /// For each slot, its stage: a run of neighbours at the same level. Slots
   /// move only within their stage.
   std::vector<uint16_t> Stages;
+  /// The slot at which inlining is over.
+  size_t Midpoint;
   std::vector<bool> Fixed;
   std::vector<Edit> Edits;
   double TotalTries = 0, TotalRewards = 0;

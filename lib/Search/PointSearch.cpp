@@ -18,9 +18,12 @@ PointSearch::PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
     : Noisy(Problem.Noisy), Home(std::move(Start)), Best(Home),
       Edits(Problem, Extent), Samples(/*Capacity=*/400) {
   Prior Learnt = priorFor(Problem);
-  Edits.heed(Learnt.Effects);
-  if (Extent <= EditSpace::Reach::Skeleton)
-    Opening = std::move(Learnt.Best);
+  Edits.heed(Learnt.Effects, Noisy);
+  if (Learnt.Best && Extent == EditSpace::Reach::Late)
+    Opening = Edits.splice(Home, *Learnt.Best);
+  else if (Learnt.Best && Extent != EditSpace::Reach::Function)
+    Opening =
+        Problem.MayFocus ? Edits.splice(*Learnt.Best, Home) : *Learnt.Best;
   if (Home == Problem.Words.reference() && Extent != EditSpace::Reach::Late) {
     Samples.add(Home, 0);
     BestScore = 0;
@@ -66,10 +69,17 @@ std::vector<Point> PointSearch::propose(unsigned Count, bool Reduce,
       Belief = spectrum(I ? &Rng : nullptr);
       X = minimize(Belief, Best, WorkLimit).Where;
     }
+    // Useless edits ride along with good ones. This keeps only those that the
+    // spectrum credits, and so tests it.
+    if (I % CandidatesPerBelief == 1 && !IsNew(X) &&
+        (Reduce || Rng.chance(0.4)))
+      X = minimize(Belief, Home, WorkLimit).Where;
     if (!IsNew(X) && (Reduce || Rng.chance(0.1)))
       X = Edits.undoSome(Best, Home, Rng);
     if (!IsNew(X))
-      X = explore(*Centre, Belief, Rng);
+      X = explore(Rng.chance(0.25) ? Edits.undoSome(*Centre, Home, Rng)
+                                   : *Centre,
+                  Belief, Rng);
     Points.push_back(std::move(X));
   }
   return Points;

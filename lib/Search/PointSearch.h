@@ -21,6 +21,8 @@ public:
   std::vector<Point> propose(unsigned Count, bool Reduce, Random &Rng) const;
   /// Each sample has a measurement's loss.
   void learn(llvm::ArrayRef<Sample> Round);
+  /// Adds to the spectrum only.
+  void observe(const Sample &S) { Samples.add(S.X, S.Y); }
 
   void postponeLateEdits(bool Postpone) { Edits.postponeLateEdits(Postpone); }
 

@@ -117,7 +117,7 @@ public:
   }
 
   std::optional<Plan> wantsFocus(double Progress) const override {
-    constexpr double ModuleShare = 0.4;
+
     if (Late || Progress >= ModuleShare)
       return Plan{{Module.best(), {}}};
     return std::nullopt;
@@ -133,8 +133,12 @@ public:
   std::vector<Plan> propose(unsigned Count, double Progress,
                             Random &Rng) const override {
     bool Reduce = shouldReduce(Progress);
+    // The focus will fix the module's point, so that is reduced just before.
+    bool FocusIsNear = Problem.MayFocus && Progress >= 0.8 * ModuleShare &&
+                       Progress < ModuleShare;
     if (Hot.empty())
-      return asPlans(Problem, Module.propose(Count, Reduce, Rng));
+      return asPlans(Problem,
+                     Module.propose(Count, Reduce || FocusIsNear, Rng));
     std::vector<Plan> Plans;
     for (const Point &X : Late->propose(Count, Reduce, Rng))
       Plans.push_back(forHotFunctions(X));
@@ -147,12 +151,17 @@ public:
       return Module.learn(samplesOf(Round));
     }
     startLate();
-    Late->learn(samplesOf(Round));
+    std::vector<Sample> Samples = samplesOf(Round);
+    Late->learn(Samples);
+    for (const Sample &S : Samples)
+      Module.observe(S);
   }
 
   Spectrum spectrum() const override { return Module.spectrum(); }
 
 private:
+  static constexpr double ModuleShare = 0.4;
+
   void startLate() {
     if (!Late)
       Late.emplace(Problem, EditSpace::Reach::Late, Module.best());

@@ -66,6 +66,13 @@ TEST(Race, SpendsLittleOnLosers) {
   EXPECT_NEAR(Results[1].ratio(0.9).Value, 0.9, 0.02);
 }
 
+TEST(Race, AHandicapCanMakeTheFasterOneLose) {
+  std::vector<Pairs> Results =
+      ScriptedClock(1, {0.8, 0.9}).race({40, 1, {1.4, 1}});
+  EXPECT_LT(Results[0].Challenger.size(), 8U);
+  EXPECT_EQ(Results[1].Challenger.size(), 40U);
+}
+
 TEST(Race, RunsTheBaselineInEveryLap) {
   Random Rng(1);
   std::string Order;

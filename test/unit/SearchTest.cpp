@@ -1,5 +1,7 @@
 //===- SearchTest.cpp - Tests of strategies, on made-up costs -------------===//
 
+#include "Poset/Model/Model.h"
+#include "Poset/Model/Names.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Search/Strategy.h"
@@ -95,4 +97,62 @@ TEST(Search, LeavesPinnedAndExcludedPassesAlone) {
     EXPECT_EQ(Fixed(P.Module.Slots), Fixed(Reference.Slots));
     return Measurement{{}, plantedCost(P.Module, Reference)};
   });
+}
+
+TEST(Search, OpensWithTheBuiltInModel) {
+  for (bool Timed : {false, true}) {
+    Model Builtin =
+        cantFail(readModel(Timed ? "builtin:speed" : "builtin:size"));
+    SearchProblem Problem;
+    Problem.Level = Builtin.Level;
+    Problem.Words = stockVocabulary(cantFail(parseLevel(Builtin.Level)));
+    Problem.Timed = Timed;
+    Problem.CostsByFunction = !Timed;
+    for (bool UsePrior : {false, true}) {
+      Problem.UsePrior = UsePrior;
+      Random Rng(1);
+      Plan First = createActiveStrategy(Problem)->propose(4, 0, Rng).front();
+      EXPECT_EQ(
+          Names(Problem.Words).encode(First) ==
+              Names(Builtin.Words).encode(Builtin.Verified.value_or(Plan())),
+          UsePrior);
+    }
+  }
+}
+
+TEST(Search, KeepsLateEditsForTheHotFunctions) {
+  SearchProblem Problem;
+  Problem.Words = stockVocabulary(OptimizationLevel::O3);
+  Problem.MayFocus = true;
+  std::unique_ptr<Strategy> Search = createActiveStrategy(Problem);
+  auto CountUnrolled = [&](const FunctionKey &Key) {
+    Random Rng(1);
+    return count_if(Search->propose(100, 0.1, Rng), [&](const Plan &P) {
+      return Problem.Words.settings(P.Compile.pointFor(Key))
+          .get("unroll-count");
+    });
+  };
+  FunctionKey Hot{"hot", ""}, Cold{"cold", ""};
+  EXPECT_EQ(CountUnrolled(Hot), 0);
+  Search->focusOn(Hot);
+  EXPECT_GT(CountUnrolled(Hot), 0);
+  EXPECT_EQ(CountUnrolled(Cold), 0);
+  Search->focusOn({});
+  EXPECT_GT(CountUnrolled(Cold), 0);
+}
+
+TEST(Search, ShunsEditsThatChangedNothing) {
+  SearchProblem Problem = makeProblem();
+  Point Reference = Problem.Words.reference(), Edited = Reference;
+  std::fill(Edited.Values.begin(), Edited.Values.end(), 1);
+  auto CountRepeats = [&](double Ratio) {
+    std::unique_ptr<Strategy> Search = createActiveStrategy(Problem);
+    Search->learn(Trial{{{Edited, {}}}, {{}, Ratio}});
+    Random Rng(1);
+    ptrdiff_t Repeats = 0;
+    for (const Plan &P : Search->propose(200, 0, Rng))
+      Repeats += count(P.Compile.Module.Values, 1);
+    return Repeats;
+  };
+  EXPECT_LT(2 * CountRepeats(1), CountRepeats(1 + 1e-9));
 }

@@ -67,6 +67,8 @@ private:
   llvm::StringMap<Behaviour> Known;
   /// The least product of ratio and handicap.
   double BestRatio = 1;
+  /// The median time of a build in the last round.
+  double TypicalSeconds = INFINITY;
   Checkpoint Saved;
 };
 
