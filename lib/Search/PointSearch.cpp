@@ -56,11 +56,12 @@ std::vector<Point> PointSearch::propose(unsigned Count, bool Reduce,
     return (X != Best || BestScore == INFINITY) && !Samples.lookup(X) &&
            !is_contained(Points, X);
   };
-  // Until the prior has been measured, explore as if it had won.
+  // Until the prior has been measured, explore as if it had won. That for speed
+  // is too slow to compile to be taken on trust.
   const Point *Centre = &Best;
   if (Opening && Samples.size() <= 1) {
     Points.push_back(*Opening);
-    Centre = &*Opening;
+    Centre = Noisy ? &Best : &*Opening;
   }
   Spectrum Belief;
   for (size_t I = Points.size(); I != Count; ++I) {

@@ -34,7 +34,7 @@ unsigned poset::numFinalists(const Session &S) {
 }
 
 double poset::secondsToJudge(const Session &S, double BuildSeconds) {
-  double Build = S.Stock.seconds() * BuildSeconds / S.Reference.Seconds;
+  double Build = S.Stock.seconds() + BuildSeconds - S.Reference.Seconds;
   double Waves = std::ceil(double(numFinalists(S)) / S.Options.Jobs);
   double Checks =
       numFinalists(S) * S.Runs->secondsPerRun() + S.Validation->secondsPerRun();
