@@ -24,13 +24,6 @@ void Evaluator::remember(const Measurement &Result) {
                                Result.NumPairs, Result.Handicap});
 }
 
-/// The ratio over all workloads, unless one regresses: a gain on the others
-/// must not make up for that.
-static double guardedRatio(const Pairs &Laps) {
-  constexpr double Confidence = 0.8, Tolerance = 0.01;
-  return Laps.ratio(Confidence, findRegression(Laps, Tolerance)).Value;
-}
-
 /// The constraint that \p Built breaks, or the empty string.
 static std::string findBreach(const Artifact &Built,
                               const EvaluatorOptions &Options) {
@@ -72,27 +65,9 @@ Error Evaluator::time(const Pending &Binaries, Random &Rng) {
     Handicaps.push_back(E.Handicap);
   }
   auto Results = Runs.race(Options.BaselineBinary, Paths,
-                           {Laps, BestRatio, Handicaps}, Rng);
+                           {Laps, BestRatio, Handicaps, RematchLaps}, Rng);
   if (!Results)
     return Results.takeError();
-  std::vector<double> Standings;
-  for (auto [R, Handicap] : zip(*Results, Handicaps))
-    Standings.push_back(R.How == Fault::None ? guardedRatio(R.Laps) * Handicap
-                                             : INFINITY);
-
-  // A lucky leader would keep better candidates out, so it must win twice.
-  if (auto Least = min_element(Standings);
-      Least != Standings.end() && *Least < BestRatio) {
-    size_t Index = Least - Standings.begin();
-    auto Again = Runs.race(Options.BaselineBinary, Paths[Index],
-                           {RematchLaps, BestRatio, Handicaps[Index]}, Rng);
-    if (!Again)
-      return Again.takeError();
-    RaceResult &Leader = (*Results)[Index], &Rematch = Again->front();
-    append_range(Rematch.Laps.Challenger, Leader.Laps.Challenger);
-    append_range(Rematch.Laps.Baseline, Leader.Laps.Baseline);
-    Leader = std::move(Rematch);
-  }
   for (auto [Code, R, Handicap] :
        zip(make_first_range(Binaries), *Results, Handicaps))
     record(Code,

@@ -22,27 +22,28 @@ Estimate Pairs::ratio(double Confidence, std::optional<size_t> Workload) const {
 
 /// Stops running those that have lost, or whose ratio is already precise.
 static void retire(std::vector<size_t> &Running, ArrayRef<Pairs> Results,
-                   double RatioToBeat, ArrayRef<double> Handicaps) {
+                   const RaceRules &Rules) {
   constexpr double Confidence = 0.8, Precision = 1.004;
   constexpr size_t LapsBeforePrecise = 8;
-  auto Handicap = [&](size_t Index) {
-    return Handicaps.empty() ? 1 : Handicaps[Index];
-  };
+  double RatioToBeat = *Rules.RatioToBeat;
   for (auto [Index, P] : enumerate(Results))
     if (!P.Failed)
-      RatioToBeat =
-          std::min(RatioToBeat, P.ratio(Confidence).High * Handicap(Index));
+      RatioToBeat = std::min(RatioToBeat,
+                             P.ratio(Confidence).High * Rules.handicap(Index));
   erase_if(Running, [&](size_t Index) {
     Estimate Ratio = Results[Index].ratio(Confidence);
     size_t Laps = Results[Index].Challenger.size();
     // Two or three laps can agree by chance, so they only show a clear loss.
-    return Ratio.Low * Handicap(Index) > RatioToBeat * (Laps < 4 ? 1.05 : 1) ||
+    return Ratio.Low * Rules.handicap(Index) >
+               RatioToBeat * (Laps < 4 ? 1.05 : 1) ||
            (Laps >= LapsBeforePrecise && Ratio.High < Ratio.Low * Precision);
   });
 }
 
-Expected<std::vector<Pairs>> poset::race(size_t NumChallengers, Contestant Run,
-                                         const RaceRules &Rules, Random &Rng) {
+static Expected<std::vector<Pairs>> runLaps(size_t NumChallengers,
+                                            Contestant Run,
+                                            const RaceRules &Rules,
+                                            Random &Rng) {
   std::vector<Pairs> Results(NumChallengers);
   std::vector<size_t> Running;
   append_range(Running, seq<size_t>(0, NumChallengers));
@@ -68,9 +69,45 @@ Expected<std::vector<Pairs>> poset::race(size_t NumChallengers, Contestant Run,
     }
     erase_if(Running, [&](size_t Index) { return Results[Index].Failed; });
     if (Rules.RatioToBeat)
-      retire(Running, Results, *Rules.RatioToBeat, Rules.Handicaps);
+      retire(Running, Results, Rules);
   }
   return Results;
+}
+
+Expected<std::vector<Pairs>> poset::race(size_t NumChallengers, Contestant Run,
+                                         const RaceRules &Rules, Random &Rng) {
+  Expected<std::vector<Pairs>> Results =
+      runLaps(NumChallengers, Run, Rules, Rng);
+  if (!Results || !NumChallengers || !Rules.RematchLaps)
+    return Results;
+
+  auto Standing = [&](size_t Index) {
+    const Pairs &P = (*Results)[Index];
+    return P.Failed || P.Challenger.empty()
+               ? INFINITY
+               : guardedRatio(P) * Rules.handicap(Index);
+  };
+  // One disturbed baseline flatters all that shared its laps, so when a leader
+  // falls back, the next must run again too.
+  std::vector<bool> Rematched(NumChallengers);
+  while (true) {
+    size_t Leader = 0;
+    for (size_t Index = 1; Index != NumChallengers; ++Index)
+      if (Standing(Index) < Standing(Leader))
+        Leader = Index;
+    if (Rematched[Leader] || Standing(Leader) >= *Rules.RatioToBeat)
+      return Results;
+    Rematched[Leader] = true;
+    double Handicap = Rules.handicap(Leader);
+    auto Alone = [&](std::optional<size_t> Index) {
+      return Run(Index ? Leader : Index);
+    };
+    auto Again = runLaps(1, Alone,
+                         {Rules.RematchLaps, Rules.RatioToBeat, Handicap}, Rng);
+    if (!Again)
+      return Again.takeError();
+    (*Results)[Leader] = std::move(Again->front());
+  }
 }
 
 bool poset::showsGain(const Pairs &P, double MinGain) {
@@ -84,4 +121,9 @@ std::optional<size_t> poset::findRegression(const Pairs &P, double Tolerance) {
       return I;
   }
   return std::nullopt;
+}
+
+double poset::guardedRatio(const Pairs &P) {
+  constexpr double Confidence = 0.8, Tolerance = 0.01;
+  return P.ratio(Confidence, findRegression(P, Tolerance)).Value;
 }

@@ -73,6 +73,17 @@ TEST(Race, AHandicapCanMakeTheFasterOneLose) {
   EXPECT_EQ(Results[1].Challenger.size(), 40U);
 }
 
+TEST(Race, NobodyLeadsOnADisturbedBaseline) {
+  Random Rng(1);
+  unsigned BaselineRuns = 0;
+  auto Run = [&](std::optional<size_t> Index) -> std::optional<Costs> {
+    return Costs{!Index && ++BaselineRuns <= 8 ? 1.25 : 1};
+  };
+  for (const Pairs &P :
+       cantFail(race(3, Run, {8, 0.95, {}, /*RematchLaps=*/16}, Rng)))
+    EXPECT_EQ(guardedRatio(P), 1);
+}
+
 TEST(Race, RunsTheBaselineInEveryLap) {
   Random Rng(1);
   std::string Order;

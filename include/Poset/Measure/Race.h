@@ -44,6 +44,13 @@ struct RaceRules {
   /// If not empty, what to multiply each challenger's ratio by in deciding
   /// that.
   llvm::ArrayRef<double> Handicaps = {};
+  /// If not zero, whichever would take the lead runs this many laps alone, and
+  /// those replace its first. A lucky leader would keep better ones out.
+  unsigned RematchLaps = 0;
+
+  double handicap(size_t Index) const {
+    return Handicaps.empty() ? 1 : Handicaps[Index];
+  }
 };
 
 llvm::Expected<std::vector<Pairs>> race(size_t NumChallengers, Contestant Run,
@@ -57,6 +64,10 @@ bool showsGain(const Pairs &P, double MinGain);
 /// The first workload on which the challenger is significantly worse, and by
 /// more than \p Tolerance.
 std::optional<size_t> findRegression(const Pairs &P, double Tolerance);
+
+/// The ratio over all workloads, unless one regresses: a gain on the others
+/// must not make up for that.
+double guardedRatio(const Pairs &P);
 
 } // namespace poset
 
