@@ -1,20 +1,15 @@
 # Each library uses only those above it.
-add_poset_library(Support Files.cpp Spawn.cpp)
+add_poset_library(Support Files.cpp JSON.cpp Spawn.cpp)
 add_poset_library(Order Difference.cpp Point.cpp Sampler.cpp)
 add_poset_library(Spectrum Minimize.cpp PseudoBoolean.cpp Spectrum.cpp
   USES PosetOrder)
-add_poset_library(Learn Correlation.cpp Fit.cpp Lasso.cpp
+add_poset_library(Learn Assess.cpp Correlation.cpp Fit.cpp Lasso.cpp
   USES PosetSpectrum Eigen3::Eigen)
 add_poset_library(Model
-  Builtin.cpp Names.cpp Plan.cpp Reader.cpp VocabularyJSON.cpp Writer.cpp
+  Builtin.cpp Describe.cpp Names.cpp Plan.cpp Reader.cpp VocabularyJSON.cpp
+  Writer.cpp
   USES PosetSpectrum PosetSupport)
-foreach(name size speed)
-  set(model ${PROJECT_SOURCE_DIR}/data/models/${name}.poset)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})
-  file(READ ${model} text)
-  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"json(@text@)json\"" @ONLY)
-endforeach()
-target_include_directories(PosetModel PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+embed_data(PosetModel models/size.poset models/speed.poset)
 add_poset_library(Pipeline
   Builder.cpp Catalogue.cpp Layout.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp
   Splice.cpp
@@ -42,9 +37,14 @@ add_poset_library(Evaluate
 add_poset_library(Store TrialStore.cpp USES PosetEvaluate SQLite::SQLite3)
 add_poset_library(Search
   EditSpace.cpp FunctionSearch.cpp History.cpp PointSearch.cpp Prior.cpp
-  Strategy.cpp
+  Reduce.cpp Strategy.cpp
   USES PosetEvaluate PosetLearn)
 add_poset_library(Train
-  Baseline.cpp Outputs.cpp SearchLoop.cpp Session.cpp Train.cpp Verdict.cpp
+  Baseline.cpp Check.cpp Effects.cpp Evidence.cpp Failures.cpp Outputs.cpp
+  Script.cpp SearchLoop.cpp Session.cpp Train.cpp Verdict.cpp
   USES PosetSearch PosetStore)
-add_poset_library(Report ProgressLine.cpp Report.cpp USES PosetTrain)
+add_poset_library(Report
+  Figures.cpp HTML.cpp Learnt.cpp Measured.cpp Noise.cpp Outcome.cpp
+  Printable.cpp ProgressLine.cpp Record.cpp SVG.cpp Suite.cpp Text.cpp
+  USES PosetTrain)
+embed_data(PosetReport report.css)

@@ -5,10 +5,10 @@ find_file(POSET_LIT lit.py HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED
 
 add_executable(PosetTests
   unit/LearnTest.cpp unit/ModelTest.cpp unit/OrderTest.cpp unit/RaceTest.cpp
-  unit/SearchTest.cpp unit/SpectrumTest.cpp unit/StoreTest.cpp
-  unit/SupervisorTest.cpp)
+  unit/ReduceTest.cpp unit/ReportTest.cpp unit/SearchTest.cpp
+  unit/SpectrumTest.cpp unit/StoreTest.cpp unit/SupervisorTest.cpp)
 target_link_libraries(PosetTests PRIVATE
-  PosetTrain GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+  PosetReport GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
 # RapidCheck reports a failed property by throwing.
 set_source_files_properties(unit/OrderTest.cpp PROPERTIES
   COMPILE_OPTIONS -fexceptions)

@@ -1,6 +1,7 @@
 # lit defines `config` when it loads this file.
 import os
 import shlex
+import shutil
 import sys
 
 import lit.formats
@@ -14,6 +15,9 @@ suite.test_exec_root = os.path.join(suite.poset_build, "test")
 suite.environment["PATH"] = os.pathsep.join(
     [os.path.join(suite.poset_build, "bin"), suite.llvm_tools,
      os.environ["PATH"]])
+
+if shutil.which("chromium"):
+    suite.available_features.add("chromium")
 
 inputs = shlex.quote(os.path.join(suite.test_source_root, "Inputs"))
 python = shlex.quote(sys.executable)

@@ -6,10 +6,18 @@
 using namespace llvm;
 using namespace poset;
 
+static constexpr StringLiteral ObjectiveNames[] = {"time", "cpu-time", "size",
+                                                   "ir-size", "metric"};
+
 StringRef poset::objectiveName(Objective Goal) {
-  static constexpr StringLiteral Names[] = {"time", "cpu-time", "size",
-                                            "ir-size", "metric"};
-  return Names[static_cast<unsigned>(Goal)];
+  return ObjectiveNames[static_cast<unsigned>(Goal)];
+}
+
+std::optional<Objective> poset::parseObjective(StringRef Name) {
+  const auto *It = find(ObjectiveNames, Name);
+  if (It == std::end(ObjectiveNames))
+    return std::nullopt;
+  return static_cast<Objective>(It - ObjectiveNames);
 }
 
 json::Value poset::toJSON(const Measurement &M) {

@@ -7,6 +7,13 @@
 using namespace llvm;
 using namespace poset;
 
+std::vector<double> poset::costsOf(ArrayRef<Costs> Laps, size_t Workload) {
+  std::vector<double> Column;
+  for (const Costs &Lap : Laps)
+    Column.push_back(Lap[Workload]);
+  return Column;
+}
+
 Estimate Pairs::ratio(double Confidence, std::optional<size_t> Workload) const {
   std::vector<double> Logs;
   for (auto [Own, Base] : zip(Challenger, Baseline)) {
@@ -114,9 +121,10 @@ bool poset::showsGain(const Pairs &P, double MinGain) {
   return P.ratio(VerdictConfidence).High < 1 - MinGain;
 }
 
-std::optional<size_t> poset::findRegression(const Pairs &P, double Tolerance) {
+std::optional<size_t> poset::findRegression(const Pairs &P, double Tolerance,
+                                            double Confidence) {
   for (size_t I = 0; I != P.Challenger.front().size(); ++I) {
-    Estimate Ratio = P.ratio(/*Confidence=*/0.9, I);
+    Estimate Ratio = P.ratio(Confidence, I);
     if (Ratio.Low > 1 && Ratio.Value > 1 + Tolerance)
       return I;
   }

@@ -74,12 +74,14 @@ static std::optional<double> takeMetric(std::string &Text,
   return std::nullopt;
 }
 
+std::string poset::withBinary(StringRef Script, StringRef Path) {
+  return replaceAll(Script, "{exe}", shellQuote(Path));
+}
+
 static Expected<Finished> runShell(Supervisor &Runner, StringRef Script,
                                    StringRef Stage, const Limits &L,
                                    StringRef Input = "/dev/null") {
-  return Runner.spawn(
-      {"/bin/sh", "-c", replaceAll(Script, "{exe}", shellQuote(Stage))}, L,
-      Input);
+  return Runner.spawn({"/bin/sh", "-c", withBinary(Script, Stage)}, L, Input);
 }
 
 static Expected<Finished> runPinned(Supervisor &Runner, const Workload &W,

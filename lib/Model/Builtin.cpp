@@ -6,10 +6,10 @@ using namespace llvm;
 
 // The build wraps each file in data/models as a string literal.
 static constexpr StringLiteral SizeModel =
-#include "size.inc"
+#include "size.poset.inc"
     ;
 static constexpr StringLiteral SpeedModel =
-#include "speed.inc"
+#include "speed.poset.inc"
     ;
 
 std::optional<StringRef> poset::builtinModel(StringRef Name) {

@@ -14,31 +14,10 @@ using namespace llvm;
 using namespace poset;
 
 static constexpr uint64_t MaxMebibytes = 16;
-static constexpr int MaxDepth = 64;
+
 static constexpr size_t MaxTerms = 4096, MaxAtomsPerTerm = 64;
 /// Keeps every sum of weights finite.
 static constexpr double MaxWeight = 1e100;
-
-/// LLVM's parser recurses without a limit, so the depth is checked first.
-static Error checkBrackets(StringRef Text) {
-  int Depth = 0;
-  bool InString = false;
-  for (size_t I = 0; I < Text.size(); ++I) {
-    char C = Text[I];
-    if (InString && C == '\\')
-      ++I;
-    else if (C == '"')
-      InString = !InString;
-    else if (!InString)
-      Depth += (C == '[' || C == '{') - (C == ']' || C == '}');
-    if (Depth > MaxDepth)
-      return createStringError(
-          formatv("nested too deeply: the limit is {0} levels", MaxDepth));
-  }
-  if (Depth > 0 && Text.ltrim().starts_with("{"))
-    return createStringError("cut short: the JSON ends before it is closed");
-  return Error::success();
-}
 
 static Error checkHeader(const json::Object &File) {
   if (File.getString("format") != "llvm-poset-model")
@@ -101,10 +80,15 @@ static bool fromJSON(const json::Value &JSON, Verdict &V, json::Path Path) {
       !Fields.map("baseline", V.Baseline) || !Fields.map("tuned", V.Tuned) ||
       !Fields.map("ratio", V.Ratio) || !Fields.map("interval", Interval) ||
       !Fields.map("checked", V.Checked) ||
-      !Fields.mapOptional("reason", V.Reason))
+      !Fields.mapOptional("reason", V.Reason) ||
+      !Fields.mapOptional("maximize", V.Maximize))
     return false;
   if (Interval.size() != 2) {
     Path.field("interval").report("expected two numbers");
+    return false;
+  }
+  if (!(V.Ratio > 0 && Interval[0] > 0 && Interval[0] <= Interval[1])) {
+    Path.field("ratio").report("expected a positive ratio and interval");
     return false;
   }
   V.Improved = Word == "improved";
@@ -125,11 +109,9 @@ Expected<Model> poset::parseModel(StringRef Text) {
   Text.consume_front("\xEF\xBB\xBF");
   if (Text.trim().empty())
     return createStringError("the file is empty");
-  if (Error E = checkBrackets(Text))
-    return E;
-  Expected<json::Value> JSON = json::parse(Text);
+  Expected<json::Value> JSON = parseBoundedJSON(Text);
   if (!JSON)
-    return createStringError("not valid JSON: " + toString(JSON.takeError()));
+    return JSON.takeError();
   const json::Object *File = JSON->getAsObject();
   if (Error E = checkHeader(File ? *File : json::Object()))
     return E;

@@ -18,6 +18,8 @@ json::Value poset::toJSON(const Verdict &V) {
                     {"checked", V.Checked}};
   if (!V.Reason.empty())
     JSON["reason"] = V.Reason;
+  if (V.Maximize)
+    JSON["maximize"] = true;
   return JSON;
 }
 
@@ -120,4 +122,11 @@ void poset::printModel(const Model &M, raw_ostream &OS) {
   if (M.Outcome)
     File["result"] = *M.Outcome;
   printReadably(std::move(File), OS);
+}
+
+std::string poset::modelText(const Model &M) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  printModel(M, OS);
+  return Text;
 }

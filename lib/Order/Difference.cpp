@@ -64,14 +64,7 @@ std::optional<Ordering> poset::patch(ArrayRef<SlotIndex> From,
 }
 
 unsigned poset::distance(const Point &From, const Point &To) {
-  Difference Edits = difference(From.Slots, To.Slots);
-  Positions Dropped(Edits.Drop);
-  unsigned Count = Edits.Drop.size();
-  for (const Insertion &Edit : Edits.Insert)
-    Count += !Dropped.has(Edit.Slot);
-  for (auto [Old, New] : zip(From.Values, To.Values))
-    Count += Old != New;
-  return Count;
+  return listEdits(From, To).size();
 }
 
 void poset::insertInPlace(Ordering &Slots, SlotIndex Slot) {
@@ -85,4 +78,31 @@ void poset::insertInPlace(Ordering &Slots, SlotIndex Slot) {
     }
   }
   Slots.insert(Best, Slot);
+}
+
+std::vector<PointEdit> poset::listEdits(const Point &From, const Point &To) {
+  std::vector<PointEdit> Edits;
+  Positions Before(From.Slots), Now(To.Slots);
+  Difference Made = difference(From.Slots, To.Slots);
+  for (SlotIndex Slot : Made.Drop)
+    if (!Now.has(Slot))
+      Edits.push_back({PointEdit::Drop, Slot});
+  for (auto [Slot, After] : Made.Insert)
+    Edits.push_back(
+        {Before.has(Slot) ? PointEdit::Move : PointEdit::Add, Slot, After});
+  for (auto [Index, Old, New] : enumerate(From.Values, To.Values))
+    if (Old != New)
+      Edits.push_back(
+          {PointEdit::Set, static_cast<uint16_t>(Index), std::nullopt, New});
+  return Edits;
+}
+
+void poset::takeBack(const PointEdit &Edit, const Point &From, Point &X) {
+  if (Edit.Does == PointEdit::Set) {
+    X.Values[Edit.Index] = From.Values[Edit.Index];
+    return;
+  }
+  erase(X.Slots, Edit.Index);
+  if (Edit.Does != PointEdit::Add)
+    insertInPlace(X.Slots, Edit.Index);
 }

@@ -84,10 +84,13 @@ std::vector<Stretch> poset::layOut(const Vocabulary &Words, const Point &X) {
   return Stretches;
 }
 
-std::string poset::pipelineText(const Vocabulary &Words, const Point &X) {
+std::string poset::pipelineText(const Vocabulary &Words, const Point &X,
+                                bool ForOpt) {
   std::string Text;
   SmallVector<Nesting> Open;
   auto Print = [&](const Slot &S, bool InWalk) {
+    if (ForOpt && StringRef(S.Pass).starts_with("ep-"))
+      return;
     SmallVector<Nesting> Path;
     if (InWalk || S.Nest == Nesting::CGSCC)
       Path.push_back(Nesting::CGSCC);

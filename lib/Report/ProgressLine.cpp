@@ -1,7 +1,7 @@
 //===- ProgressLine.cpp - Show how training is going ----------------------===//
 
 #include "Poset/Report/ProgressLine.h"
-#include "Poset/Report/Report.h"
+#include "Poset/Report/Printable.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/WithColor.h"
 

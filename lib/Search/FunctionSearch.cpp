@@ -89,7 +89,7 @@ Point FunctionSearch::varyPasses(unsigned Function, bool Reduce,
       return X;
   if (Seen.size() >= MinSamplesToFit && Rng.chance(ChanceToMinimize)) {
     constexpr uint64_t WorkLimit = 20'000;
-    Spectrum Belief = Seen.fit(Edits, /*MaxConjunctions=*/0, &Rng);
+    Spectrum Belief = Seen.dataset(Edits, /*MaxConjunctions=*/0, &Rng).fit();
     if (Point X = minimize(Belief, Current, WorkLimit).Where; !Seen.lookup(X))
       return X;
   }

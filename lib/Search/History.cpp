@@ -27,8 +27,8 @@ const Point *History::findWithCost(double Y) const {
   return nullptr;
 }
 
-Spectrum History::fit(const EditSpace &Edits, unsigned MaxConjunctions,
-                      Random *Rng) const {
+Dataset History::dataset(const EditSpace &Edits, unsigned MaxConjunctions,
+                         Random *Rng) const {
   std::vector<Sample> Chosen;
   std::vector<double> Costs;
   for (const Sample &S : Samples) {
@@ -52,5 +52,5 @@ Spectrum History::fit(const EditSpace &Edits, unsigned MaxConjunctions,
   Options.MaxConjunctions = MaxConjunctions;
   Options.MinSupport = 4;
   Options.MaxVisits = 20'000;
-  return fitSpectrum(Chosen, Edits.freePart(Edits.reference()).Slots, Options);
+  return {std::move(Chosen), Edits.freePart(Edits.reference()).Slots, Options};
 }

@@ -21,11 +21,11 @@ public:
   const Point *findWithCost(double Y) const;
   size_t size() const { return Samples.size(); }
 
-  /// Fits a spectrum that mentions only what \p Edits may change, so that its
-  /// minimiser changes nothing else. With \p Rng it leaves out a random part of
-  /// the samples, which stands in for a draw from the posterior.
-  Spectrum fit(const EditSpace &Edits, unsigned MaxConjunctions,
-               Random *Rng = nullptr) const;
+  /// The samples, with only what \p Edits may change, so that the minimiser of
+  /// their fit changes nothing else. With \p Rng a random part is left out,
+  /// which stands in for a draw from the posterior.
+  Dataset dataset(const EditSpace &Edits, unsigned MaxConjunctions,
+                  Random *Rng = nullptr) const;
 
 private:
   size_t Capacity;

@@ -30,8 +30,8 @@ PointSearch::PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
   }
 }
 
-Spectrum PointSearch::spectrum(Random *Rng) const {
-  return Samples.fit(Edits, /*MaxConjunctions=*/4, Rng);
+Dataset PointSearch::dataset(Random *Rng) const {
+  return Samples.dataset(Edits, /*MaxConjunctions=*/4, Rng);
 }
 
 /// The most promising of a few random neighbours of \p Centre.
@@ -67,7 +67,7 @@ std::vector<Point> PointSearch::propose(unsigned Count, bool Reduce,
   for (size_t I = Points.size(); I != Count; ++I) {
     Point X = Best;
     if (I % CandidatesPerBelief == 0) {
-      Belief = spectrum(I ? &Rng : nullptr);
+      Belief = dataset(I ? &Rng : nullptr).fit();
       X = minimize(Belief, Best, WorkLimit).Where;
     }
     // Useless edits ride along with good ones. This keeps only those that the

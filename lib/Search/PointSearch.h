@@ -28,7 +28,7 @@ public:
 
   const Point &best() const { return Best; }
   double bestScore() const { return BestScore; }
-  Spectrum spectrum(Random *Rng = nullptr) const;
+  Dataset dataset(Random *Rng = nullptr) const;
 
 private:
   Point explore(const Point &Centre, const Spectrum &Belief, Random &Rng) const;

@@ -88,7 +88,7 @@ public:
     }
   }
 
-  Spectrum spectrum() const override { return Module.spectrum(); }
+  Dataset dataset() const override { return Module.dataset(); }
 
 private:
   /// Whether the last third of the rounds gained what overrides usually do.
@@ -157,7 +157,7 @@ public:
       Module.observe(S);
   }
 
-  Spectrum spectrum() const override { return Module.spectrum(); }
+  Dataset dataset() const override { return Module.dataset(); }
 
 private:
   static constexpr double ModuleShare = 0.4;
@@ -203,13 +203,13 @@ public:
   void learn(ArrayRef<Trial> Round) override {
     Observer.learn(samplesOf(Round));
   }
-  Spectrum spectrum() const override { return Observer.spectrum(); }
+  Dataset dataset() const override { return Observer.dataset(); }
 
 private:
   const SearchProblem &Problem;
   Point Start;
   EditSpace Edits;
-  /// Only fits the spectrum that goes in the model.
+  /// Only keeps samples for the model's spectrum.
   PointSearch Observer;
 };
 

@@ -24,6 +24,9 @@ static constexpr StringLiteral Schema = R"(
     plan TEXT NOT NULL,
     result TEXT NOT NULL);
   CREATE INDEX trials_by_round ON trials (study, round);
+  CREATE TABLE evidence (
+    model TEXT PRIMARY KEY,
+    record TEXT NOT NULL);
 )";
 
 /// A prepared statement. Once it fails, it yields no rows and finish() says
@@ -99,8 +102,8 @@ Error TrialStore::lastError() const {
   default:
     if (int Number = sqlite3_system_errno(Database.get()))
       Cause += formatv(" ({0})", strerror(Number));
-    return createStringError("cannot write the trial store '" + Path +
-                             "': " + Cause);
+    return createStringError(formatv("cannot {0} the trial store '{1}': {2}",
+                                     ReadOnly ? "read" : "write", Path, Cause));
   }
 }
 
@@ -110,10 +113,7 @@ Error TrialStore::execute(const char *SQL) {
   return Error::success();
 }
 
-Error TrialStore::initialize() {
-  // In this mode the lock outlives the transaction, until the process ends.
-  if (Error E = execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"))
-    return E;
+Expected<bool> TrialStore::checkHeader() {
   Statement Header(*this, "SELECT application_id, user_version, "
                           "(SELECT count(*) FROM sqlite_master), quick_check "
                           "FROM pragma_application_id, pragma_user_version, "
@@ -127,31 +127,46 @@ Error TrialStore::initialize() {
   if (Error E = Header.finish())
     return E;
 
-  if (IsNew)
-    return execute(formatv("{0} PRAGMA application_id = {1}; "
-                           "PRAGMA user_version = {2}; COMMIT",
-                           Schema, ApplicationId, StoreVersion)
-                       .str()
-                       .c_str());
-  if (Id != ApplicationId)
+  if (!IsNew && Id != ApplicationId)
     return createStringError("'" + Path + "' is not a trial store");
   if (Version > StoreVersion)
     return createStringError(
         formatv("the trial store '{0}' has version {1}, newer than this "
                 "release reads ({2}); upgrade llvm-poset",
                 Path, Version, StoreVersion));
-  return execute("COMMIT");
+  return IsNew;
+}
+
+Error TrialStore::initialize() {
+  // In this mode the lock outlives the transaction, until the process ends.
+  if (Error E = execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"))
+    return E;
+  Expected<bool> IsNew = checkHeader();
+  if (!IsNew)
+    return IsNew.takeError();
+  if (!*IsNew)
+    return execute("COMMIT");
+  return execute(formatv("{0} PRAGMA application_id = {1}; "
+                         "PRAGMA user_version = {2}; COMMIT",
+                         Schema, ApplicationId, StoreVersion)
+                     .str()
+                     .c_str());
+}
+
+Error TrialStore::connect(int Flags) {
+  // SQLite gives names such as ":memory:" and "file:..." a meaning of its own.
+  std::string Plain = StringRef(Path).starts_with("/") ? Path : "./" + Path;
+  ReadOnly = Flags == SQLITE_OPEN_READONLY;
+  sqlite3 *Handle = nullptr;
+  int Status = sqlite3_open_v2(Plain.c_str(), &Handle, Flags, nullptr);
+  Database.reset(Handle);
+  return Status == SQLITE_OK ? Error::success() : lastError();
 }
 
 Expected<TrialStore> TrialStore::open(StringRef Path) {
   TrialStore Store(Path);
-  // SQLite gives names such as ":memory:" and "file:..." a meaning of its own.
-  std::string Plain = ((Path.starts_with("/") ? "" : "./") + Path).str();
-  sqlite3 *Handle = nullptr;
-  int Status = sqlite3_open(Plain.c_str(), &Handle);
-  Store.Database.reset(Handle);
-  if (Status != SQLITE_OK)
-    return Store.lastError();
+  if (Error E = Store.connect(SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE))
+    return E;
   if (Error E = Store.initialize())
     return E;
   return Store;
@@ -185,13 +200,13 @@ Expected<bool> TrialStore::selectStudy(StringRef Fingerprint,
 
 static Expected<Trial> decodeTrial(const Names &Named, StringRef PlanText,
                                    StringRef ResultText) {
-  Expected<json::Value> JSON = json::parse(PlanText);
+  Expected<json::Value> JSON = parseBoundedJSON(PlanText);
   if (!JSON)
     return JSON.takeError();
   Trial T;
   if (Error E = Named.decodePlan(*JSON).moveInto(T.Candidate))
     return E;
-  if (Error E = decodeAs<Measurement>(json::parse(ResultText), "result")
+  if (Error E = decodeAs<Measurement>(parseBoundedJSON(ResultText), "result")
                     .moveInto(T.Result))
     return E;
   return T;
@@ -242,4 +257,30 @@ Error TrialStore::addRound(ArrayRef<Trial> Round) {
                       .finish())
       return E;
   return execute("COMMIT");
+}
+
+Error TrialStore::putEvidence(StringRef ModelDigest,
+                              const json::Value &Evidence) {
+  return Statement(*this, "INSERT OR REPLACE INTO evidence VALUES (?, ?)",
+                   ModelDigest, toText(Evidence))
+      .finish();
+}
+
+Expected<json::Value> TrialStore::readEvidence(StringRef Path,
+                                               StringRef ModelDigest) {
+  TrialStore Store(Path);
+  if (Error E = Store.connect(SQLITE_OPEN_READONLY))
+    return E;
+  Expected<bool> IsEmpty = Store.checkHeader();
+  if (!IsEmpty)
+    return IsEmpty.takeError();
+  if (*IsEmpty)
+    return nullptr;
+  Statement Query(Store, "SELECT record FROM evidence WHERE model = ?",
+                  ModelDigest);
+  std::string Text = Query.nextRow() ? Query.text(0).str() : "null";
+  if (Error E = Query.finish())
+    return E;
+  Expected<json::Value> JSON = parseBoundedJSON(Text);
+  return JSON ? std::move(JSON) : Store.damaged(toString(JSON.takeError()));
 }

@@ -30,7 +30,8 @@ static Error capture(Session &S) {
     return Directory.takeError();
   if (Error E = S.Clang.capture(*Directory, Run).moveInto(S.Captured))
     return E;
-  if (Error E = checkOutputs(S.Options, S.Clang.dependencies(*Directory)))
+  if (Error E =
+          checkOutputs(S.Options.Outputs, S.Clang.dependencies(*Directory)))
     return E;
   Questions Asked{S.Options.Measuring.Goal == Objective::IRSize,
                   S.Options.Keep.MaxFrame, S.Options.Keep.Functions};
@@ -46,9 +47,9 @@ static Error capture(Session &S) {
     return createStringError(
         "every function is marked optnone, so no pass would run; " + Remedy);
   if (2 * OptNone >= S.Functions.size())
-    S.Observer.warning(formatv("{0} of {1} functions are marked optnone, and "
-                               "passes skip them; {2}",
-                               OptNone, S.Functions.size(), Remedy));
+    S.warn(formatv("{0} of {1} functions are marked optnone, and "
+                   "passes skip them; {2}",
+                   OptNone, S.Functions.size(), Remedy));
   return Error::success();
 }
 
@@ -56,14 +57,9 @@ static Error capture(Session &S) {
 static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
   if (Error E = S.startBuild(S.Stock, {}))
     return E;
-  if (Error E = S.Pool.makeDirectory().moveInto(S.ReferenceDirectory))
+  if (Error E = S.startBuild({{S.Pool.vocabulary().reference(), {}}},
+                             /*Seconds=*/0, S.Reference))
     return E;
-  S.Pool.build({{S.Pool.vocabulary().reference(), {}}}, S.ReferenceDirectory,
-               {0, S.Options.Measuring.MemoryLimit, 0}, Checkpoint(),
-               [&](BuildResult Result) {
-                 S.Reference = std::move(Result);
-                 return Error::success();
-               });
   if (!S.Options.Workloads.empty())
     if (Error E = S.startBuild(Unoptimized, {"-O0", "-w"}))
       return E;
@@ -75,7 +71,8 @@ static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
   Expected<BuildResult> Inspected = S.Pool.inspect(S.Stock.Directory);
   if (!Inspected)
     return Inspected.takeError();
-  for (const BuildResult *Build : {&S.Reference, &*Inspected})
+  for (const BuildResult *Build :
+       std::array<BuildResult *, 2>{&S.Reference, &*Inspected})
     if (Build->How != Fault::None)
       return createStringError("the baseline does not build in process: " +
                                Build->Detail);
@@ -83,9 +80,9 @@ static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
   if (!S.Reference.Built.Size)
     return createStringError("the program has no code to optimise");
   if (S.StockArtifact.Code != S.Reference.Built.Code)
-    S.Observer.warning("with these flags, candidates differ from what clang "
-                       "makes, so the search may be misled; the verdict is "
-                       "still measured on clang's own build");
+    S.warn("with these flags, candidates differ from what clang "
+           "makes, so the search may be misled; the verdict is "
+           "still measured on clang's own build");
   return Error::success();
 }
 
@@ -111,7 +108,7 @@ static Error warnIfTooShort(Session &S) {
   double MinSeconds = std::max(0.002, 2.5 * median(Overheads));
   for (auto [W, Seen] : zip(S.Runs->workloads(), S.Runs->expected()))
     if (Seen.WallSeconds < MinSeconds)
-      S.Observer.warning(formatv(
+      S.warn(formatv(
           "the workload '{0}' is too short to time: much of its {1:f1} ms goes "
           "on starting a process; give it more to do",
           W.Run, Seen.WallSeconds * 1000));
@@ -122,9 +119,8 @@ static Error checkForUndefinedBehaviour(Session &S, const RealBuild &AtO0) {
   // Some programs cannot be built without optimisation, or take too long.
   if (AtO0.failure())
     return Error::success();
-  Expected<RunResult> Seen =
-      S.Runs->run(AtO0.binary(),
-                  std::min(30 * S.Runs->secondsPerRun(), S.secondsLeft() / 10));
+  Expected<RunResult> Seen = S.Runs->run(
+      AtO0.binary(), std::min(S.generousGrace(), S.secondsLeft() / 10));
   if (!Seen)
     return Seen.takeError();
   if (Seen->How == Fault::TimedOut)
@@ -132,11 +128,10 @@ static Error checkForUndefinedBehaviour(Session &S, const RealBuild &AtO0) {
         "the program is too slow at -O0 to check it for undefined behaviour");
   if (is_contained({Fault::WrongOutput, Fault::Crashed, Fault::Failed},
                    Seen->How))
-    S.Observer.warning("the program behaves differently at -O0 and -" +
-                       S.Captured.Level +
-                       ", which is likely undefined behaviour; try it under "
-                       "-fsanitize=address,undefined. At -O0, " +
-                       Seen->Detail);
+    S.warn("the program behaves differently at -O0 and -" + S.Captured.Level +
+           ", which is likely undefined behaviour; try it under "
+           "-fsanitize=address,undefined. At -O0, " +
+           Seen->Detail);
   return Error::success();
 }
 
@@ -159,7 +154,7 @@ static Error checkWorkloads(Session &S, const RealBuild &Unoptimized) {
     if (Error E = warnIfTooShort(S))
       return E;
 
-  Expected<RunResult> Seen = S.Runs->run(binaryPath(S.ReferenceDirectory));
+  Expected<RunResult> Seen = S.Runs->run(S.Reference.binary());
   if (!Seen)
     return Seen.takeError();
   if (Seen->How != Fault::None)
@@ -212,7 +207,7 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
   return Error::success();
 }
 
-Error poset::prepareBaseline(Session &S) {
+static Error measureBaseline(Session &S) {
   if (Error E = capture(S))
     return E;
   auto BuildsBegan = std::chrono::system_clock::now();
@@ -222,4 +217,18 @@ Error poset::prepareBaseline(Session &S) {
   if (Error E = checkWorkloads(S, Unoptimized))
     return E;
   return computeFingerprint(S, BuildsBegan);
+}
+
+Error poset::prepareBaseline(Session &S) {
+  if (Error E = S.Pool.start(S.Options.Worker, S.Options.Jobs))
+    return E;
+  auto ShouldStop = [&S] { return S.interrupted() || S.secondsLeft() <= 0; };
+  S.begin("checking the baseline", ShouldStop);
+  Error E = measureBaseline(S);
+  if (!E || !ShouldStop())
+    return E;
+  consumeError(std::move(E));
+  return createStringError(
+      Twine(S.interrupted() ? "interrupted" : "the time limit ran out") +
+      " before the baseline was measured");
 }

@@ -44,9 +44,9 @@ static bool isSameFile(StringRef A, StringRef B) {
           fs::equivalent(directoryOf(A), directoryOf(B)));
 }
 
-Error poset::checkOutputs(const TrainOptions &Options,
+Error poset::checkOutputs(ArrayRef<std::string> Outputs,
                           ArrayRef<std::string> Inputs) {
-  ArrayRef<std::string> Outputs = Options.Outputs;
+
   for (size_t I = 0; I != Outputs.size(); ++I) {
     StringRef Output = Outputs[I];
     if (bool IsDevice = false; !fs::is_other(Output, IsDevice) && IsDevice)

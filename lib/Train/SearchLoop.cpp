@@ -19,20 +19,21 @@ using namespace poset;
 namespace {
 class SearchLoop {
 public:
-  SearchLoop(Session &S, TrainResult &Result);
+  explicit SearchLoop(Session &S);
   Error resume(TrialStore &Store);
   Error run(TrialStore &Store);
-  std::vector<Trial> finish();
+  Findings finish();
 
 private:
   void absorb(ArrayRef<Trial> Round);
   void rank(const Trial &T);
+  void noteFailure(const Trial &T);
   Error focusIfWanted();
   double secondsToSearch() const;
   double progress() const;
 
   Session &S;
-  TrainResult &Result;
+  Evidence &Seen;
   SearchProblem Problem;
   std::unique_ptr<Strategy> Proposer;
   Evaluator Measurer;
@@ -44,6 +45,8 @@ private:
   StringSet<> SeenCode;
   /// The best trials with distinct code, and their scores, best first.
   std::vector<std::pair<double, Trial>> Leaders;
+  std::vector<Trial> Failures;
+  StringMap<unsigned> FailuresBySignature;
 };
 } // namespace
 
@@ -88,15 +91,15 @@ static EvaluatorOptions describeEvaluation(const Session &S) {
                     : 1;
   return {Options.Measuring.Goal,
           S.Reference,
-          binaryPath(S.ReferenceDirectory),
+          S.Reference.binary(),
           Options.Measuring.MemoryLimit,
           Options.Overlap,
           static_cast<uint64_t>(Options.Keep.MaxSize * Unit),
           std::min(1.0, S.Reference.Seconds / S.Stock.seconds())};
 }
 
-SearchLoop::SearchLoop(Session &S, TrainResult &Result)
-    : S(S), Result(Result), Problem(describeProblem(S)),
+SearchLoop::SearchLoop(Session &S)
+    : S(S), Seen(S.Seen), Problem(describeProblem(S)),
       Proposer(S.Options.CreateStrategy(Problem)),
       Measurer(S.Pool, *S.Runs, describeEvaluation(S)),
       MaxTrials(S.Options.MaxTrials.value_or(INT64_MAX)), Began(S.elapsed()),
@@ -123,23 +126,34 @@ void SearchLoop::rank(const Trial &T) {
     Leaders.pop_back();
 }
 
+void SearchLoop::noteFailure(const Trial &T) {
+  constexpr unsigned MaxAlike = 8, MaxSignatures = 16;
+  ++Seen.Faults[T.Result.How];
+  std::string Signature = failureSignature(T.Result);
+  if (!Signature.empty() &&
+      (FailuresBySignature.size() < MaxSignatures ||
+       FailuresBySignature.contains(Signature)) &&
+      ++FailuresBySignature[Signature] <= MaxAlike)
+    Failures.push_back(T);
+}
+
 void SearchLoop::absorb(ArrayRef<Trial> Round) {
   Proposer->learn(Round);
   for (const Trial &T : Round) {
     const std::string &Code = T.Result.Built.Code;
-    ++Result.Trials;
-    Result.Duplicates += !Code.empty() && !SeenCode.insert(Code).second;
+    ++Seen.Trials;
+    Seen.Duplicates += !Code.empty() && !SeenCode.insert(Code).second;
     if (T.Result.succeeded())
       rank(T);
     else
-      ++Result.Faults[T.Result.How];
+      noteFailure(T);
   }
-  S.Now.Trials = Result.Trials;
+  S.Now.Trials = Seen.Trials;
   if (Leaders.empty())
     return;
   S.Now.BestRatio = S.displayed(Leaders.front().second.Result.Ratio);
-  if (Result.Curve.empty() || Result.Curve.back().second != S.Now.BestRatio)
-    Result.Curve.emplace_back(S.elapsed(), S.Now.BestRatio);
+  if (Seen.Curve.empty() || Seen.Curve.back().second != S.Now.BestRatio)
+    Seen.Curve.emplace_back(S.elapsed(), S.Now.BestRatio);
 }
 
 Error SearchLoop::resume(TrialStore &Store) {
@@ -157,15 +171,15 @@ Error SearchLoop::resume(TrialStore &Store) {
                                      absorb(Round);
                                    }))
     return E;
-  Result.ResumedTrials = Result.Trials;
-  if (Result.Trials)
-    S.Observer.note("resuming after " + Twine(Result.Trials) +
-                    " trials from '" + S.Options.StorePath + "'");
+  Seen.ResumedTrials = Seen.Trials;
+  if (Seen.Trials)
+    S.Observer.note("resuming after " + Twine(Seen.Trials) + " trials from '" +
+                    S.Options.StorePath + "'");
   return Error::success();
 }
 
 double SearchLoop::secondsToSearch() const {
-  return S.secondsLeft() -
+  return S.secondsLeft() - secondsToExplain(S) -
          secondsToJudge(S, std::max(LeaderSeconds, S.Reference.Seconds));
 }
 
@@ -188,7 +202,7 @@ Error SearchLoop::focusIfWanted() {
 /// With a number of trials given, the clock must not steer the search.
 double SearchLoop::progress() const {
   if (S.Options.MaxTrials)
-    return static_cast<double>(Result.Trials) / static_cast<double>(MaxTrials);
+    return static_cast<double>(Seen.Trials) / static_cast<double>(MaxTrials);
   double Spent = S.elapsed() - Began;
   return Spent / (Spent + secondsToSearch());
 }
@@ -199,18 +213,18 @@ Error SearchLoop::run(TrialStore &Store) {
     return S.interrupted() || secondsToSearch() <= 0;
   };
   S.begin("searching", ShouldStop);
-  if (Result.Trials < MaxTrials && secondsToSearch() <= 0)
-    S.Observer.warning("the time limit leaves no time to search, once the "
-                       "verdict is allowed for");
-  while (Result.Trials < MaxTrials && !ShouldStop()) {
+  if (Seen.Trials < MaxTrials && secondsToSearch() <= 0)
+    S.warn("the time limit leaves no time to search, once the "
+           "verdict is allowed for");
+  while (Seen.Trials < MaxTrials && !ShouldStop()) {
     if (Error E = focusIfWanted())
       return E;
     // Later rounds learn less, and larger ones keep the workers busier.
     constexpr uint64_t EarlyTrials = 64;
-    uint64_t Size = S.Options.RoundSize * (Result.Trials < EarlyTrials ? 1 : 2);
-    Random Rng(S.Options.Seed, Result.Trials);
+    uint64_t Size = S.Options.RoundSize * (Seen.Trials < EarlyTrials ? 1 : 2);
+    Random Rng(S.Options.Seed, Seen.Trials);
     std::vector<Plan> Candidates = Proposer->propose(
-        std::min(Size, MaxTrials - Result.Trials), progress(), Rng);
+        std::min(Size, MaxTrials - Seen.Trials), progress(), Rng);
     auto Round = Measurer.evaluate(std::move(Candidates), Rng);
     if (!Round)
       return Round.takeError();
@@ -221,10 +235,9 @@ Error SearchLoop::run(TrialStore &Store) {
     absorb(*Round);
 
     if (S.Options.MaxTrials)
-      S.Now.SecondsLeft =
-          (S.elapsed() - Began) *
-          static_cast<double>(MaxTrials - Result.Trials) /
-          static_cast<double>(Result.Trials - Result.ResumedTrials);
+      S.Now.SecondsLeft = (S.elapsed() - Began) *
+                          static_cast<double>(MaxTrials - Seen.Trials) /
+                          static_cast<double>(Seen.Trials - Seen.ResumedTrials);
   }
   if (S.interrupted())
     S.Observer.note("search interrupted; going on to the verdict (Ctrl-C again "
@@ -232,25 +245,22 @@ Error SearchLoop::run(TrialStore &Store) {
   return Error::success();
 }
 
-std::vector<Trial> SearchLoop::finish() {
+Findings SearchLoop::finish() {
   S.Now.SecondsLeft.reset();
-  Result.Trained.Predictor = Proposer->spectrum();
-  std::vector<Trial> Finalists;
-  Finalists.reserve(Leaders.size());
+  Seen.SearchSeconds = S.elapsed();
+  Findings Found{{}, std::move(Failures), Proposer->dataset()};
   for (auto &[Score, T] : Leaders)
-    Finalists.push_back(std::move(T));
-  return Finalists;
+    Found.Finalists.push_back(std::move(T));
+  return Found;
 }
 
-Expected<std::vector<Trial>> poset::search(Session &S, TrialStore &Store,
-                                           TrainResult &Result) {
+Expected<Findings> poset::search(Session &S, TrialStore &Store) {
   if (uint64_t Limit = describeEvaluation(S).MaxSize;
       Limit && S.Reference.Built.Size > Limit)
-    S.Observer.warning(
-        "the baseline's " + Twine(S.Reference.Built.Size) +
-        " bytes are over --max-size, and it is kept unless a candidate both "
-        "fits and beats it; try a smaller level, such as -Os");
-  SearchLoop Loop(S, Result);
+    S.warn("the baseline's " + Twine(S.Reference.Built.Size) +
+           " bytes are over --max-size, and it is kept unless a candidate both "
+           "fits and beats it; try a smaller level, such as -Os");
+  SearchLoop Loop(S);
   if (Error E = Loop.resume(Store))
     return E;
   if (Error E = Loop.run(Store))

@@ -1,6 +1,7 @@
 //===- Session.cpp - What the steps of training share ---------------------===//
 
 #include "Session.h"
+#include "Poset/Support/Files.h"
 
 using namespace llvm;
 using namespace poset;
@@ -29,9 +30,10 @@ double Session::secondsLeft() const {
   return Options.TimeLimit.value_or(INFINITY) - elapsed();
 }
 
-void Session::begin(StringRef Activity, std::function<bool()> Stop) {
+void Session::begin(StringRef Activity, std::function<bool()> When) {
   Now.Activity = Activity;
-  Pool.stopWhen([this, Stop = std::move(Stop)] {
+  Stop = std::move(When);
+  Pool.stopWhen([this] {
     Now.SecondsSpent = elapsed();
     Progress Shown = Now;
     if (Options.TimeLimit)
@@ -40,6 +42,43 @@ void Session::begin(StringRef Activity, std::function<bool()> Stop) {
     Observer.progress(Shown);
     return Stop();
   });
+}
+
+void Session::warn(const Twine &Message) {
+  Seen.Warnings.push_back(Message.str());
+  Observer.warning(Message);
+}
+
+Error Session::startBuild(const Plan &Candidate, double Seconds,
+                          OwnBuild &Build) {
+  if (Error E = Pool.makeDirectory().moveInto(Build.Directory))
+    return E;
+  Pool.build(Candidate, Build.Directory,
+             {Seconds, Options.Measuring.MemoryLimit, /*OutputBytes=*/64 << 20},
+             Checkpoint(), [&Build](BuildResult Result) {
+               static_cast<BuildResult &>(Build) = std::move(Result);
+               return Error::success();
+             });
+  return Error::success();
+}
+
+Error Session::startTunedBuild(RealBuild &Build, const Plan &Candidate) {
+  Expected<std::string> Directory = Pool.makeDirectory();
+  if (!Directory)
+    return Directory.takeError();
+  std::string Path = *Directory + "/model.poset";
+  if (Error E = writeScratchFile(Path, modelText(modelWith(Candidate))))
+    return E;
+  return startTunedBuild(Build, Path);
+}
+
+Error Session::startTunedBuild(RealBuild &Build, StringRef Path) {
+  std::string Digest;
+  if (Error E = readModel(Path, &Digest).takeError())
+    return E;
+  Command Flags = pluginFlags(Options.Plugin, Path, Digest);
+  Flags.insert(Flags.end(), {"-mllvm", "-poset-strict"});
+  return startBuild(Build, Flags);
 }
 
 Error Session::startBuild(RealBuild &Build, ArrayRef<std::string> Extra) {

@@ -22,6 +22,13 @@ struct RealBuild {
   std::string binary() const { return binaryPath(Directory); }
 };
 
+/// A build in process, as candidates are built.
+struct OwnBuild : BuildResult {
+  std::string Directory;
+
+  std::string binary() const { return binaryPath(Directory); }
+};
+
 /// The program, its baseline, and the means to build and run more of it.
 struct Session {
   Session(const TrainOptions &Options, TrainObserver &Observer, Driver Clang);
@@ -33,13 +40,34 @@ struct Session {
     return Options.Interrupted && *Options.Interrupted;
   }
 
-  /// Reports \p Activity from now on, and cancels work once \p Stop says so.
-  void begin(llvm::StringRef Activity, std::function<bool()> Stop);
+  /// Reports \p Activity from now on, and cancels work once \p When says so.
+  void begin(llvm::StringRef Activity, std::function<bool()> When);
 
+  /// Whether what begin() was given says to stop.
+  bool shouldStop() const { return Stop(); }
+
+  /// Tells the user now, and the reader of the report later.
+  void warn(const llvm::Twine &Message);
+
+  /// Queues a build of all of \p Candidate in process.
+  llvm::Error startBuild(const Plan &Candidate, double Seconds,
+                         OwnBuild &Build);
+  /// Queues the compiles of \p Build with the plugin and \p Candidate.
+  llvm::Error startTunedBuild(RealBuild &Build, const Plan &Candidate);
+  /// The same, with the model at \p Path.
+  llvm::Error startTunedBuild(RealBuild &Build, llvm::StringRef Path);
   /// Queues the compiles of \p Build, with \p Extra after the user's flags.
   llvm::Error startBuild(RealBuild &Build, llvm::ArrayRef<std::string> Extra);
   /// Waits for all that is queued, and links those of \p Builds that compiled.
   llvm::Error finishBuilds(llvm::ArrayRef<RealBuild *> Builds);
+
+  double minGain() const {
+    return Options.MinGain.value_or(Runs->isNoisy() ? 0.01 : 0);
+  }
+  /// A limit on a build that only a hang would reach.
+  double generousBuildSeconds() const { return 20 + 10 * Reference.Seconds; }
+  /// What to add to the limit on a run, for code that is hardly optimised.
+  double generousGrace() const { return 30 * Runs->secondsPerRun(); }
 
   /// A model with \p P as its plan, and neither spectrum nor verdict.
   Model modelWith(Plan P) const;
@@ -53,6 +81,7 @@ struct Session {
   Driver Clang;
   double Began = steadySeconds();
   Progress Now;
+  std::function<bool()> Stop;
   Workers Pool;
 
   Program Captured;
@@ -61,27 +90,34 @@ struct Session {
   RealBuild Stock;
   Artifact StockArtifact;
   /// The reference ordering, built as candidates are.
-  BuildResult Reference;
-  std::string ReferenceDirectory;
+  OwnBuild Reference;
   std::unique_ptr<Harness> Runs, Validation;
   /// Changes with anything that would make stored trials wrong.
   std::string Fingerprint;
+  Evidence Seen;
 };
 
-/// Captures the program, builds its baseline and checks that it can be tuned.
-llvm::Error prepareBaseline(Session &S);
+/// Checks \p Options for mistakes that take no build to find.
+llvm::Expected<Driver> makeDriver(const TrainOptions &Options,
+                                  llvm::StringRef DefaultLevel);
 
-/// Fails if one of the outputs is another, or one of \p Inputs.
-llvm::Error checkOutputs(const TrainOptions &Options,
-                         llvm::ArrayRef<std::string> Inputs);
+/// Starts the workers, captures the program, builds its baseline and checks
+/// that it can be tuned.
+llvm::Error prepareBaseline(Session &S);
 
 /// The existing files that the workloads' commands name.
 Command filesNamedByWorkloads(const TrainOptions &Options);
 
-/// Runs rounds until the budget is spent, and returns the best distinct trials
-/// that beat the baseline, best first.
-llvm::Expected<std::vector<Trial>> search(Session &S, TrialStore &Store,
-                                          TrainResult &Result);
+struct Findings {
+  /// The best distinct trials that beat the baseline, best first.
+  std::vector<Trial> Finalists;
+  /// The first few of each kind.
+  std::vector<Trial> Failures;
+  Dataset Learnt;
+};
+
+/// Runs rounds until the budget is spent.
+llvm::Expected<Findings> search(Session &S, TrialStore &Store);
 
 /// How many finalists judge() can use.
 unsigned numFinalists(const Session &S);
@@ -91,6 +127,38 @@ double secondsToJudge(const Session &S, double BuildSeconds);
 /// Measures the finalists afresh, and gives \p Result its plan and verdict.
 llvm::Error judge(Session &S, llvm::ArrayRef<Trial> Finalists,
                   TrainResult &Result);
+
+/// How long the races of a verdict may take.
+double racingSeconds(const Session &S);
+
+/// How many laps of all the workloads a verdict runs, given \p Seconds.
+unsigned lapsWithin(const Session &S, double Seconds);
+
+/// A verdict with no figures but the baseline's.
+Verdict baselineVerdict(const Session &S);
+
+/// Gives \p V the figures of \p Samples, or of the size \p Tuned.
+void setFigures(const Session &S, const Pairs &Samples, Verdict &V);
+void setFigures(uint64_t Tuned, Verdict &V);
+
+/// The part of the time limit that is kept for what follows the verdict.
+double secondsToExplain(const Session &S);
+
+/// Measures the compile time of \p Trained, and what each of its edits is
+/// worth.
+llvm::Error measureEffects(Session &S, const Model &Trained);
+
+/// Equal for failures that look alike. Empty if \p M is no failure, or only
+/// breaks a constraint.
+std::string failureSignature(const Measurement &M);
+
+/// Reduces each distinct one of \p Failures while there is time, and writes it
+/// out.
+llvm::Error keepReproducers(Session &S, llvm::ArrayRef<Trial> Failures);
+
+/// A shell script that shows \p Failure with the model in \p Directory.
+std::string reproducerScript(const Session &S, const Trial &Failure,
+                             llvm::StringRef Directory);
 
 } // namespace poset
 

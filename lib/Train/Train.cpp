@@ -2,6 +2,7 @@
 
 #include "Poset/Train/Train.h"
 #include "Poset/Store/TrialStore.h"
+#include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/Config/llvm-config.h"
 
@@ -30,7 +31,17 @@ static Error checkOptions(const TrainOptions &Options, const Driver &Clang) {
   if (Options.KeepBinary && !Clang.links() && Options.Inputs.size() > 1)
     return createStringError("with -c and several inputs there is no one "
                              "binary to save");
-  return checkOutputs(Options, Inputs);
+  return checkOutputs(Options.Outputs, Inputs);
+}
+
+Expected<Driver> poset::makeDriver(const TrainOptions &Options,
+                                   StringRef DefaultLevel) {
+  Expected<Driver> Clang = Driver::create(Options.Clang, Options.Inputs,
+                                          Options.Flags, DefaultLevel);
+  if (Clang)
+    if (Error E = checkOptions(Options, *Clang))
+      return E;
+  return Clang;
 }
 
 static Error checkExclusions(const Session &S) {
@@ -58,7 +69,7 @@ static Error checkExclusions(const Session &S) {
 }
 
 /// Holds no time or absolute path, so the same training gives the same file.
-static json::Object provenance(const Session &S, const TrainResult &Result) {
+static json::Object provenance(const Session &S) {
   const Command &Frontend = S.Captured.Units.front().Frontend;
   json::Array Inputs, Workloads;
   for (const Unit &U : S.Captured.Units)
@@ -73,45 +84,74 @@ static json::Object provenance(const Session &S, const TrainResult &Result) {
                       {"workloads", std::move(Workloads)},
                       {"strategy", S.Options.StrategyName},
                       {"seed", S.Options.Seed},
-                      {"trials", Result.Trials}};
+                      {"trials", S.Seen.Trials}};
 }
 
-Expected<TrainResult> poset::train(const TrainOptions &Options,
-                                   TrainObserver &Observer) {
+double poset::secondsToExplain(const Session &S) {
+  constexpr double Share = 0.08;
+  double Limit = S.Options.TimeLimit.value_or(0);
+  return std::min(S.Options.ExplainSeconds.value_or(Share * Limit), Limit / 2);
+}
+
+/// Finds out what the report will say. None of this changes the model.
+static Error explain(Session &S, const Model &Trained, const Findings &Found) {
+  constexpr double SecondsToExit = 0.3, MinSeconds = 30;
+  double Began = S.elapsed();
+  double Wanted =
+      S.Options.ExplainSeconds.value_or(std::max(MinSeconds, Began / 4));
+  double Budget = std::min(Wanted, S.secondsLeft() - SecondsToExit);
+  auto StopAfter = [&](double Share) {
+    return [&S, Deadline = Began + Share * Budget] {
+      return S.interrupted() || S.elapsed() >= Deadline;
+    };
+  };
+
+  if (!StopAfter(1)()) {
+    S.begin("explaining the result",
+            StopAfter(Found.Failures.empty() ? 1 : 0.6));
+    Random Rng(S.Options.Seed);
+    S.Seen.Terms = bootstrapTerms(Trained.Predictor, Found.Learnt, Rng);
+    S.Seen.HeldOut = crossValidate(Found.Learnt, Rng);
+    if (Trained.Outcome->Improved)
+      if (Error E = measureEffects(S, Trained))
+        return E;
+  }
+  S.begin("reducing failures", StopAfter(1));
+  return keepReproducers(S, Found.Failures);
+}
+
+Expected<TrainResult>
+poset::train(const TrainOptions &Options, TrainObserver &Observer,
+             function_ref<Error(const TrainResult &)> OnVerdict) {
   Expected<Driver> Clang =
-      Driver::create(Options.Clang, Options.Inputs, Options.Flags,
-                     isStatic(Options.Measuring.Goal) ? "Oz" : "O3");
+      makeDriver(Options, isStatic(Options.Measuring.Goal) ? "Oz" : "O3");
   if (!Clang)
     return Clang.takeError();
-  if (Error E = checkOptions(Options, *Clang))
-    return E;
   Expected<TrialStore> Store = TrialStore::open(Options.StorePath);
   if (!Store)
     return Store.takeError();
 
   Session S(Options, Observer, std::move(*Clang));
-  if (Error E = S.Pool.start(Options.Worker, Options.Jobs))
+  if (Error E = prepareBaseline(S))
     return E;
-  auto ShouldStop = [&S] { return S.interrupted() || S.secondsLeft() <= 0; };
-  S.begin("checking the baseline", ShouldStop);
-  if (Error E = prepareBaseline(S)) {
-    if (!ShouldStop())
-      return E;
-    consumeError(std::move(E));
-    return createStringError(
-        Twine(S.interrupted() ? "interrupted" : "the time limit ran out") +
-        " before the baseline was measured");
-  }
   if (Error E = checkExclusions(S))
     return E;
+  Expected<Findings> Found = search(S, *Store);
+  if (!Found)
+    return Found.takeError();
 
-  TrainResult Result;
-  Result.Trained = S.modelWith({});
-  Expected<std::vector<Trial>> Finalists = search(S, *Store, Result);
-  if (!Finalists)
-    return Finalists.takeError();
-  if (Error E = judge(S, *Finalists, Result))
+  TrainResult Result{S.modelWith({})};
+  Result.Trained.Predictor = Found->Learnt.fit();
+  Result.Trained.Provenance = provenance(S);
+  if (Error E = judge(S, Found->Finalists, Result))
     return E;
-  Result.Trained.Provenance = provenance(S, Result);
+  if (Error E = OnVerdict(Result))
+    return E;
+
+  if (Error E = explain(S, Result.Trained, *Found))
+    S.warn("could not finish explaining the result: " + toString(std::move(E)));
+  if (Error E = Store->putEvidence(digest(modelText(Result.Trained)), S.Seen))
+    return E;
+  Result.Seen = std::move(S.Seen);
   return Result;
 }

@@ -15,8 +15,7 @@ using namespace poset;
 
 static constexpr double MinLaps = 10, MaxLaps = 300;
 
-/// How long the two races may take.
-static double racingSeconds(const Session &S) {
+double poset::racingSeconds(const Session &S) {
   if (isStatic(S.Options.Measuring.Goal))
     return 0;
   double Lap = 2 * (S.Runs->secondsPerRun() + S.Validation->secondsPerRun());
@@ -24,6 +23,13 @@ static double racingSeconds(const Session &S) {
     return 2 * Lap;
   double Wanted = S.Options.TimeLimit ? *S.Options.TimeLimit / 10 : 12;
   return std::clamp(Wanted, 1.5 * MinLaps * Lap, 1.5 * MaxLaps * Lap);
+}
+
+unsigned poset::lapsWithin(const Session &S, double Seconds) {
+  double Lap = 2 * (S.Runs->secondsPerRun() + S.Validation->secondsPerRun());
+  return S.Runs->isNoisy() ? static_cast<unsigned>(std::clamp(
+                                 0.9 * Seconds / Lap, MinLaps, MaxLaps))
+                           : 2;
 }
 
 unsigned poset::numFinalists(const Session &S) {
@@ -64,7 +70,9 @@ private:
   Error compareRuns(const Finalist &F);
   Error validate(const Finalist &F);
   /// Races \p F alone, and sets the reason if it fails or regresses.
-  Expected<Pairs> duel(const Harness &Runs, const Finalist &F);
+  Error duel(const Harness &Runs, const Finalist &F, Comparison &Into);
+  const Artifact &sizesOf(const Finalist &F) const;
+  void noteSizes(const Finalist &F);
   Error keep(const RealBuild &Build, Plan P);
 
   Session &S;
@@ -72,6 +80,7 @@ private:
   Verdict V;
   Random Rng;
   double MinGain, Deadline = 0;
+  unsigned Laps = 0;
   std::vector<Finalist> Finalists;
 };
 
@@ -79,23 +88,20 @@ private:
 
 /// The geometric mean over workloads of the median over laps.
 static double typicalCost(ArrayRef<Costs> Laps) {
+  size_t NumWorkloads = Laps.front().size();
+  if (NumWorkloads == 1)
+    return median(costsOf(Laps, 0));
   double Sum = 0;
-  for (size_t I = 0; I != Laps.front().size(); ++I) {
-    std::vector<double> Column;
-    for (const Costs &Lap : Laps)
-      Column.push_back(Lap[I]);
-    if (Laps.front().size() == 1)
-      return median(Column);
-    Sum += std::log(median(Column));
-  }
-  return std::exp(Sum / static_cast<double>(Laps.front().size()));
+  for (size_t I = 0; I != NumWorkloads; ++I)
+    Sum += std::log(median(costsOf(Laps, I)));
+  return std::exp(Sum / static_cast<double>(NumWorkloads));
 }
 
-Judge::Judge(Session &S, TrainResult &Result)
-    : S(S), Result(Result), Rng(S.Options.Seed, ~0U),
-      MinGain(S.Options.MinGain.value_or(S.Runs->isNoisy() ? 0.01 : 0)) {
+Verdict poset::baselineVerdict(const Session &S) {
+  Verdict V;
   Objective Goal = S.Options.Measuring.Goal;
   V.Objective = objectiveName(Goal);
+  V.Maximize = S.Options.Measuring.Maximize;
   V.Checked = !S.Options.Workloads.empty() || !S.Options.Validations.empty();
   if (Goal == Objective::Size)
     V.Baseline = static_cast<double>(S.StockArtifact.Size);
@@ -103,7 +109,29 @@ Judge::Judge(Session &S, TrainResult &Result)
     V.Baseline = static_cast<double>(S.Reference.Built.Size);
   else
     V.Baseline = S.displayed(typicalCost({S.Runs->typicalCosts()}));
+  V.Tuned = V.Baseline;
+  return V;
 }
+
+void poset::setFigures(uint64_t Tuned, Verdict &V) {
+  V.Tuned = static_cast<double>(Tuned);
+  V.Ratio = V.Low = V.High = V.Tuned / V.Baseline;
+}
+
+void poset::setFigures(const Session &S, const Pairs &Samples, Verdict &V) {
+  Estimate Ratio = Samples.ratio(VerdictConfidence);
+  V.Baseline = S.displayed(typicalCost(Samples.Baseline));
+  V.Ratio = S.displayed(Ratio.Value);
+  V.Low = std::min(S.displayed(Ratio.Low), S.displayed(Ratio.High));
+  V.High = std::max(S.displayed(Ratio.Low), S.displayed(Ratio.High));
+  // Two medians taken apart would not cancel the drift that the pairs do.
+  V.Tuned = S.Runs->isNoisy() ? V.Baseline * V.Ratio
+                              : S.displayed(typicalCost(Samples.Challenger));
+}
+
+Judge::Judge(Session &S, TrainResult &Result)
+    : S(S), Result(Result), V(baselineVerdict(S)), Rng(S.Options.Seed, ~0U),
+      MinGain(S.minGain()) {}
 
 Expected<std::string> Judge::vet(Finalist &F) {
   if (std::optional<std::string> Failure = F.Build.failure())
@@ -124,21 +152,10 @@ Expected<std::string> Judge::vet(Finalist &F) {
 }
 
 Error Judge::rebuild(ArrayRef<Trial> Trials) {
-  Expected<std::string> Directory = S.Pool.makeDirectory();
-  if (!Directory)
-    return Directory.takeError();
   std::vector<Finalist> Built(Trials.size());
   std::vector<RealBuild *> Builds;
   for (auto [T, F] : zip(Trials, Built)) {
-    std::string Text,
-        Path = formatv("{0}/{1}.poset", *Directory, Builds.size());
-    raw_string_ostream OS(Text);
-    printModel(S.modelWith(T.Candidate), OS);
-    if (Error E = writeScratchFile(Path, Text))
-      return E;
-    Command Flags = pluginFlags(S.Options.Plugin, Path, digest(Text));
-    Flags.insert(Flags.end(), {"-mllvm", "-poset-strict"});
-    if (Error E = S.startBuild(F.Build, Flags))
+    if (Error E = S.startTunedBuild(F.Build, T.Candidate))
       return E;
     F.Source = &T;
     Builds.push_back(&F.Build);
@@ -153,8 +170,7 @@ Error Judge::rebuild(ArrayRef<Trial> Trials) {
     if (Objection->empty())
       Finalists.push_back(std::move(F));
     else
-      S.Observer.warning("rejected a finalist that clang rebuilt: " +
-                         *Objection);
+      S.warn("rejected a finalist that clang rebuilt: " + *Objection);
   }
   return Error::success();
 }
@@ -167,10 +183,10 @@ Expected<const Finalist *> Judge::pick() {
     Binaries.push_back(F.Build.binary());
   double Lap =
       S.Runs->secondsPerRun() * static_cast<double>(Binaries.size() + 1);
-  double Laps =
+  double Heats =
       std::clamp((Deadline - S.elapsed()) / 3 / Lap, 2.0, MaxLaps / 3);
   auto Results = S.Runs->race(S.Stock.binary(), Binaries,
-                              {static_cast<unsigned>(Laps), INFINITY}, Rng);
+                              {static_cast<unsigned>(Heats), INFINITY}, Rng);
   if (!Results)
     return Results.takeError();
   auto Cost = [](const RaceResult &R) {
@@ -183,27 +199,23 @@ Expected<const Finalist *> Judge::pick() {
   return &Finalists[Best - Results->begin()];
 }
 
+/// In the objective's own unit, which only the search can count for ir-size.
+const Artifact &Judge::sizesOf(const Finalist &F) const {
+  return S.Options.Measuring.Goal == Objective::IRSize ? F.Source->Result.Built
+                                                       : F.Built;
+}
+
 void Judge::compareSizes(const Finalist &F) {
-  const Artifact &Tuned = S.Options.Measuring.Goal == Objective::Size
-                              ? F.Built
-                              : F.Source->Result.Built;
-  V.Tuned = static_cast<double>(Tuned.Size);
-  V.Ratio = V.Low = V.High = V.Tuned / V.Baseline;
+  setFigures(sizesOf(F).Size, V);
   if (V.Ratio >= 1 - MinGain)
     V.Reason = formatv("the best candidate came to {0:f4} of the baseline, "
                        "short of the minimum gain",
                        V.Ratio);
 }
 
-Expected<Pairs> Judge::duel(const Harness &Runs, const Finalist &F) {
-  double Lap = 2 * (S.Runs->secondsPerRun() + S.Validation->secondsPerRun());
-  double Laps = 2;
-  if (!Result.Samples.Challenger.empty())
-    Laps = static_cast<double>(Result.Samples.Challenger.size());
-  else if (Runs.isNoisy())
-    Laps = std::clamp(0.9 * (Deadline - S.elapsed()) / Lap, MinLaps, MaxLaps);
+Error Judge::duel(const Harness &Runs, const Finalist &F, Comparison &Into) {
   auto Results = Runs.race(S.Stock.binary(), {F.Build.binary()},
-                           {static_cast<unsigned>(Laps)}, Rng);
+                           {Runs.isNoisy() ? Laps : 2}, Rng);
   if (!Results)
     return Results.takeError();
   RaceResult &R = Results->front();
@@ -215,24 +227,21 @@ Expected<Pairs> Judge::duel(const Harness &Runs, const Finalist &F) {
         "the best candidate is worse on '{0}', at {1:f3} of the baseline",
         Runs.workloads()[*Worse].Run,
         S.displayed(R.Laps.ratio(VerdictConfidence, Worse).Value));
-  return std::move(R.Laps);
+  for (const Workload &W : Runs.workloads())
+    Into.Workloads.push_back(W.Run);
+  // With a static objective the runs only check the output.
+  if (!isStatic(S.Options.Measuring.Goal))
+    Into.Samples = std::move(R.Laps);
+  return Error::success();
 }
 
 Error Judge::compareRuns(const Finalist &F) {
-  if (Error E = duel(*S.Runs, F).moveInto(Result.Samples))
+  if (Error E = duel(*S.Runs, F, S.Seen.Runs))
     return E;
   if (!V.Reason.empty())
     return Error::success();
-  Estimate Ratio = Result.Samples.ratio(VerdictConfidence);
-  V.Baseline = S.displayed(typicalCost(Result.Samples.Baseline));
-  V.Ratio = S.displayed(Ratio.Value);
-  V.Low = std::min(S.displayed(Ratio.Low), S.displayed(Ratio.High));
-  V.High = std::max(S.displayed(Ratio.Low), S.displayed(Ratio.High));
-  // Two medians taken apart would not cancel the drift that the pairs do.
-  V.Tuned = S.Runs->isNoisy()
-                ? V.Baseline * V.Ratio
-                : S.displayed(typicalCost(Result.Samples.Challenger));
-  if (!showsGain(Result.Samples, MinGain))
+  setFigures(S, S.Seen.Runs.Samples, V);
+  if (!showsGain(S.Seen.Runs.Samples, MinGain))
     V.Reason = formatv("the best candidate measured {0:f3} of the baseline "
                        "({1:f3} to {2:f3}), not clearly a gain of {3:f1}%",
                        V.Ratio, V.Low, V.High, MinGain * 100);
@@ -242,11 +251,30 @@ Error Judge::compareRuns(const Finalist &F) {
 Error Judge::validate(const Finalist &F) {
   if (!V.Reason.empty() || S.Options.Validations.empty())
     return Error::success();
-  if (Error E = duel(*S.Validation, F).takeError())
+  if (Error E = duel(*S.Validation, F, S.Seen.Validation))
     return E;
   if (!V.Reason.empty())
     V.Reason = "in validation, " + V.Reason;
   return Error::success();
+}
+
+void Judge::noteSizes(const Finalist &F) {
+  constexpr size_t MaxFunctions = 12;
+  S.Seen.Bytes = {static_cast<double>(S.StockArtifact.Size),
+                  static_cast<double>(F.Built.Size)};
+  const Artifact &Before = S.Options.Measuring.Goal == Objective::IRSize
+                               ? S.Reference.Built
+                               : S.StockArtifact;
+  std::multimap<double, FunctionChange, std::greater<>> ByChange;
+  for (auto [Info, Old, New] :
+       zip(S.Functions, Before.FunctionSizes, sizesOf(F).FunctionSizes))
+    if (Old != New)
+      ByChange.emplace(
+          std::abs(double(New) - Old),
+          FunctionChange{Info.Key.Symbol, {double(Old), double(New)}});
+  for (FunctionChange &Change : make_second_range(ByChange))
+    if (S.Seen.Functions.size() != MaxFunctions)
+      S.Seen.Functions.push_back(std::move(Change));
 }
 
 Error Judge::keep(const RealBuild &Build, Plan P) {
@@ -270,7 +298,7 @@ Error Judge::run(ArrayRef<Trial> Trials) {
   if (Error E = rebuild(Trials))
     return E;
   if (Finalists.empty()) {
-    V.Reason = Result.Trials ? "no candidate beat the baseline"
+    V.Reason = S.Seen.Trials ? "no candidate beat the baseline"
                              : "no candidate was tried";
     return keep(S.Stock, Baseline);
   }
@@ -281,18 +309,21 @@ Error Judge::run(ArrayRef<Trial> Trials) {
     return Picked.takeError();
   const Finalist &F = **Picked;
   if (!F.Source->Result.Focused)
-    Result.CodeMatches = F.Built.Code == F.Source->Result.Built.Code;
-  if (!Result.CodeMatches.value_or(true))
-    S.Observer.warning("clang and the plugin made other machine code than the "
-                       "search did; the verdict is about clang's");
+    S.Seen.CodeMatches = F.Built.Code == F.Source->Result.Built.Code;
+  if (!S.Seen.CodeMatches.value_or(true))
+    S.warn("clang and the plugin made other machine code than the "
+           "search did; the verdict is about clang's");
+  Laps = lapsWithin(S, Deadline - S.elapsed());
   if (isStatic(S.Options.Measuring.Goal))
     compareSizes(F);
   else if (Error E = compareRuns(F))
     return E;
   if (Error E = validate(F))
     return E;
-  return V.Reason.empty() ? keep(F.Build, F.Source->Candidate)
-                          : keep(S.Stock, Baseline);
+  if (!V.Reason.empty())
+    return keep(S.Stock, Baseline);
+  noteSizes(F);
+  return keep(F.Build, F.Source->Candidate);
 }
 
 Error poset::judge(Session &S, ArrayRef<Trial> Finalists, TrainResult &Result) {

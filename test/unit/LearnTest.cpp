@@ -1,6 +1,7 @@
 //===- LearnTest.cpp - Tests of the Learn library -------------------------===//
 
 #include "Enumerate.h"
+#include "Poset/Learn/Assess.h"
 #include "Poset/Learn/Correlation.h"
 #include "Poset/Learn/Fit.h"
 #include "Poset/Learn/Lasso.h"
@@ -123,4 +124,35 @@ TEST(Fit, ConstantHasNoTerms) {
   Spectrum F = fitSpectrum({{{{0}, {}}, 0.1}, {{{1}, {}}, 0.1}}, {});
   EXPECT_EQ(F.Intercept, 0.1);
   EXPECT_TRUE(F.Terms.empty());
+}
+
+/// Dropping slot 0 costs \p Effect, under noise of about 0.03.
+static Dataset noisyDataset(double Effect) {
+  Dataset Data{{}, {0, 1, 2, 3, 4, 5}, {}};
+  Random Rng(1);
+  while (Data.Samples.size() != 100) {
+    Point X{Data.Reference, {}};
+    erase_if(X.Slots, [&](SlotIndex) { return Rng.chance(0.3); });
+    double Y = (is_contained(X.Slots, 0) ? 0 : Effect) + 0.1 * Rng.fraction();
+    Data.Samples.push_back({X, Y});
+  }
+  return Data;
+}
+
+TEST(Assess, TellsARealTermFromChance) {
+  Dataset Data = noisyDataset(0.5);
+  Spectrum Claimed{0,
+                   {{{{Atom::Dropped, 0}}, 0.5}, {{{Atom::Dropped, 1}}, 0.5}}};
+  Random Rng(1);
+  std::vector<TermRange> Ranges = bootstrapTerms(Claimed, Data, Rng);
+  EXPECT_NEAR(Ranges[0].Low, 0.5, 0.05);
+  EXPECT_LT(Ranges[0].Low, Ranges[0].High);
+  EXPECT_NEAR(Ranges[0].Support, 30, 10);
+  EXPECT_TRUE(Ranges[1].Low <= 0 && Ranges[1].High >= 0);
+}
+
+TEST(Assess, CannotPredictNoise) {
+  Random Rng(1);
+  EXPECT_GT(rSquared(crossValidate(noisyDataset(0.5), Rng)), 0.95);
+  EXPECT_LT(rSquared(crossValidate(noisyDataset(0), Rng)).value_or(1), 0);
 }

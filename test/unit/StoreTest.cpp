@@ -2,6 +2,7 @@
 
 #include "Poset/Model/Model.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Report/Record.h"
 #include "Poset/Store/TrialStore.h"
 #include "Poset/Support/Files.h"
 #include "llvm/Support/FileSystem.h"
@@ -70,6 +71,14 @@ TEST_F(Store, OpensVersion1Whole) {
   EXPECT_FALSE(Rounds.back().back().Candidate.Compile.Functions.empty());
   Model Trained = cantFail(readModel(POSET_TEST_INPUTS "/version-1.poset"));
   EXPECT_EQ(Smallest, Trained.Outcome.value_or(Verdict()).Tuned);
+}
+
+TEST_F(Store, HasVersion1sEvidence) {
+  Model Trained = cantFail(readModel(POSET_TEST_INPUTS "/version-1.poset"));
+  Evidence Seen = cantFail(readEvidence(Trained, Path));
+  EXPECT_EQ(Seen.Trials, 24U);
+  EXPECT_FALSE(Seen.Effects.empty());
+  EXPECT_EQ(Seen.Terms.size(), Trained.Predictor.Terms.size());
 }
 
 TEST_F(Store, RefusesANewerVersion) {

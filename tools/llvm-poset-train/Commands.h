@@ -3,6 +3,7 @@
 #ifndef POSET_TOOLS_LLVM_POSET_TRAIN_COMMANDS_H
 #define POSET_TOOLS_LLVM_POSET_TRAIN_COMMANDS_H
 
+#include "Poset/Pipeline/Recipe.h"
 #include "Poset/Program/Program.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -15,11 +16,23 @@ std::string executablePath();
 /// The plugin that was built or installed with this tool.
 llvm::Expected<std::string> findPlugin();
 
-extern llvm::cl::SubCommand FlagsCommand, ShowCommand;
+/// Reads the model at \p Path as the plugin would.
+llvm::Expected<Recipe> readRecipe(llvm::StringRef Path,
+                                  std::string *Digest = nullptr);
+
+/// The clang flags that apply it.
+llvm::Expected<Command> flagsFor(llvm::StringRef Path);
+
+extern llvm::cl::SubCommand FlagsCommand, ShowCommand, ReportCommand;
+/// A function, since options in several files belong to it.
+llvm::cl::SubCommand &checkCommand();
 
 /// \p Flags are the words after "--".
 llvm::Error runTraining(Command Flags);
+/// Returns whether the model passes.
+llvm::Expected<bool> runCheck(Command Flags);
 llvm::Error runFlags();
+llvm::Error runReport();
 llvm::Error runShow();
 
 } // namespace poset

@@ -1,93 +1,31 @@
 //===- TrainCommand.cpp - Options for training ----------------------------===//
 
 #include "Commands.h"
+#include "Poset/Model/Describe.h"
+#include "Poset/Report/Outcome.h"
+#include "Poset/Report/Printable.h"
 #include "Poset/Report/ProgressLine.h"
-#include "Poset/Report/Report.h"
 #include "Poset/Search/Strategy.h"
 #include "Poset/Support/Files.h"
+#include "ProgramOptions.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
-#include "llvm/Config/llvm-config.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Regex.h"
-#include "llvm/Support/Threading.h"
+#include "llvm/Support/FormatVariadic.h"
 #include <csignal>
-#include <poll.h>
-#include <sched.h>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace poset;
 
 namespace {
-/// Parses a positive time such as 90, 90s, 250ms, 3m or 1h into seconds.
-struct DurationParser : cl::parser<double> {
-  using cl::parser<double>::parser;
-  // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
-  bool parse(cl::Option &Option, StringRef, StringRef Text, double &Seconds) {
-    StringRef Number = Text.take_until(isAlpha);
-    double Unit = StringSwitch<double>(Text.substr(Number.size()))
-                      .Case("ms", 1e-3)
-                      .Cases("", "s", 1)
-                      .Cases("m", "min", 60)
-                      .Case("h", 3600)
-                      .Default(0);
-    if (!to_float(Number, Seconds) || Seconds * Unit <= 0)
-      return Option.error("'" + Text + "' is not a time such as 90s or 3m");
-    Seconds *= Unit;
-    return false;
-  }
-};
-
 enum class StrategyKind : uint8_t { Active, Random };
 } // namespace
 
-using Text = cl::opt<std::string>;
-using Texts = cl::list<std::string>;
-using Time = cl::opt<double, false, DurationParser>;
 static const cl::cat Tool(toolOptions());
 
 static Texts Inputs(cl::Positional, Tool,
                     cl::desc("INPUT... [-- COMPILER AND LINKER FLAGS]"));
 static Text Output("o", cl::value_desc("model"), Tool,
                    cl::desc("The model file to write"));
-static Texts Runs("run", cl::value_desc("command"), Tool,
-                  cl::desc("A workload; {exe} is the candidate. Repeatable"));
-static Texts Validations("validate", cl::value_desc("command"), Tool,
-                         cl::desc("A workload kept out of the search, on which "
-                                  "the winner must be right and no worse"));
-static Text Prepare("prepare", cl::value_desc("command"), Tool,
-                    cl::desc("Untimed set-up before each run"));
-static Text Verify("verify", cl::value_desc("command"), Tool,
-                   cl::desc("A check to use in place of comparing stdout, "
-                            "which it gets as its stdin"));
-static Texts CheckFiles("check-file", cl::value_desc("file"), Tool,
-                        cl::desc("A file that the workload writes, to compare "
-                                 "too. Repeatable"));
-static Time RunTimeout("run-timeout", cl::value_desc("time"), Tool,
-                       cl::desc("A limit on each run (default: a few times "
-                                "the baseline's time)"));
-static cl::opt<unsigned>
-    MemoryLimit("memory-limit", cl::value_desc("MiB"), cl::init(4096), Tool,
-                cl::desc("A limit on each compile and run (default: 4096)"));
-static Text Pin("pin", cl::value_desc("cpus"), Tool,
-                cl::desc("The processors to run workloads on, such as 0,2-3"));
-static cl::opt<Objective> Goal(
-    "objective", Tool, cl::desc("What to minimise"),
-    cl::values(
-        clEnumValN(Objective::Time, "time", "Wall time (default with --run)"),
-        clEnumValN(Objective::CPUTime, "cpu-time", "User and system time"),
-        clEnumValN(Objective::Size, "size", "Loaded bytes (default without)"),
-        clEnumValN(Objective::IRSize, "ir-size", "IR instructions"),
-        clEnumValN(Objective::Metric, "metric", "A number that a run prints")));
-static Text MetricPattern("metric-regex", cl::value_desc("regex"), Tool,
-                          cl::desc("Finds the metric, in its first group "
-                                   "(default: the last number printed)"));
-static cl::opt<bool> Maximize("maximize", Tool,
-                              cl::desc("A higher metric is better"));
-static cl::opt<double>
-    MinGain("min-gain", cl::value_desc("percent"), Tool,
-            cl::desc("The least gain worth having (default: 1 if the objective "
-                     "is noisy, else 0)"));
 static cl::opt<StrategyKind> Search(
     "strategy", Tool, cl::desc("How to choose candidates"),
     cl::values(clEnumValN(StrategyKind::Active, "active",
@@ -115,13 +53,6 @@ static cl::opt<unsigned>
     Trials("trials", cl::value_desc("n"), cl::init(300), Tool,
            cl::desc("Candidates to build (default: 300, or no limit with "
                     "--time-limit)"));
-static Time TimeLimit("time-limit", cl::value_desc("time"), Tool,
-                      cl::desc("A limit on the whole command, such as 90s"));
-static cl::opt<uint64_t> Seed("seed", cl::value_desc("n"), Tool,
-                              cl::desc("The random seed (default: 0)"));
-static cl::opt<unsigned>
-    Jobs("j", cl::value_desc("n"), cl::Prefix, Tool,
-         cl::desc("Compiles at once (default: one for each processor)"));
 static cl::opt<unsigned>
     RoundSize("round-size", cl::value_desc("n"), cl::init(4), Tool,
               cl::desc("Candidates in each early round, and half of those in "
@@ -131,18 +62,21 @@ static cl::opt<bool> Overlap("overlap", Tool,
 static Time FocusAbove("focus-above", cl::value_desc("time"), Tool,
                        cl::desc("When timing, recompile only hot functions if "
                                 "a build takes this long (default: 400ms)"));
+static Time
+    Explain("explain", cl::value_desc("time"), Tool,
+            cl::desc("Time for measuring the winner's edits and reducing "
+                     "failures (default: a share of the whole)"));
+static cl::opt<bool> NoExplain("no-explain", Tool,
+                               cl::desc("Spend no time on that"));
+static Text
+    Failures("failures", cl::value_desc("directory"), Tool,
+             cl::desc("Where reproducers go (default: MODEL.failures)"));
 static Text Store("store", cl::value_desc("file"), Tool,
                   cl::desc("The trial store (default: MODEL.db)"));
 static cl::opt<bool> Fresh("fresh", Tool,
                            cl::desc("Start again in place of resuming"));
 static Text SaveBinary("save-binary", cl::value_desc("file"), Tool,
                        cl::desc("Keep the binary that the verdict is about"));
-static Text ExportJSON("export-json", cl::value_desc("file"), Tool,
-                       cl::desc("Write the result as JSON"));
-static Text Clang("clang", cl::value_desc("path"), cl::init(POSET_CLANG), Tool,
-                  cl::desc("The clang to use (default: that of the LLVM that "
-                           "this was built with)"));
-
 static std::atomic<bool> Interrupted;
 
 static void onInterrupt(int) {
@@ -151,67 +85,7 @@ static void onInterrupt(int) {
     _exit(128 + SIGINT);
 }
 
-static Expected<std::vector<unsigned>> parseProcessors(StringRef List) {
-  std::vector<unsigned> Processors;
-  for (StringRef Range : split(List, ',')) {
-    auto [From, To] = Range.split('-');
-    unsigned First = 0, Last = 0;
-    if (!to_integer(From, First, 10) ||
-        !to_integer(Range.contains('-') ? To : From, Last, 10) ||
-        First > Last || Last >= CPU_SETSIZE)
-      return createStringError("--pin takes processors such as 0,2-3, not '" +
-                               List + "'");
-    while (First <= Last)
-      Processors.push_back(First++);
-  }
-  return Processors;
-}
-
-/// Every run needs its input from the start, which only a file can give.
-static std::string replayableInput(TrainObserver &Observer) {
-  SmallString<256> Path;
-  if (sys::fs::is_regular_file("/dev/stdin") &&
-      !sys::fs::real_path("/dev/stdin", Path))
-    return std::string(Path);
-  pollfd Input{STDIN_FILENO, POLLIN, 0};
-  if (sys::fs::get_file_type("/dev/stdin") == sys::fs::file_type::fifo_file &&
-      poll(&Input, 1, 0) > 0 && (Input.revents & POLLIN))
-    Observer.warning("a pipe cannot be replayed, so workloads get no input "
-                     "from it; use '< FILE', or put the pipe in --run");
-  return "/dev/null";
-}
-
-static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
-  Workload Common{"", Prepare, Verify};
-  for (const std::string &Path : CheckFiles)
-    if (!is_contained(Common.CheckFiles, Path))
-      Common.CheckFiles.push_back(Path);
-  if (!Pin.empty())
-    if (Error E = parseProcessors(Pin).moveInto(Common.Processors))
-      return E;
-
-  if (Options.Measuring.Goal == Objective::Metric) {
-    Common.MetricPattern =
-        MetricPattern.empty() ? AnyNumber.str() : MetricPattern;
-    if (std::string Trouble; !Regex(Common.MetricPattern).isValid(Trouble))
-      return createStringError("--metric-regex: " + Trouble);
-  } else if (Maximize || !MetricPattern.empty()) {
-    return createStringError(
-        "--maximize and --metric-regex need --objective=metric");
-  }
-
-  if (!Runs.empty() || !Validations.empty())
-    Common.Input = replayableInput(Observer);
-  else if (!Prepare.empty() || !Verify.empty() || !CheckFiles.empty())
-    return createStringError("--prepare, --verify and --check-file need --run");
-  for (const std::string &Run : Runs)
-    Options.Workloads.emplace_back(Common).Run = Run;
-  for (const std::string &Run : Validations)
-    Options.Validations.emplace_back(Common).Run = Run;
-  return Error::success();
-}
-
-static Expected<Constraints> gatherConstraints() {
+static Expected<Constraints> gatherConstraints(Objective Goal) {
   if (ModuleOnly && !ExcludedFunctions.empty())
     return createStringError(
         "--exclude-function works by giving the other functions their own "
@@ -240,21 +114,13 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
     return createStringError("no input files; see --help");
   if (Output.empty())
     return createStringError("no model file; name one with -o");
-  if (!(MinGain >= 0 && MinGain < 100))
-    return createStringError("--min-gain takes a percentage from 0 to 99");
   if (RoundSize < 2 || RoundSize > 4096)
     return createStringError("--round-size takes a number from 2 to 4096");
 
   TrainOptions Options;
-  Options.Inputs = Inputs;
-  Options.Flags = std::move(Flags);
-  Objective Default = Runs.empty() ? Objective::Size : Objective::Time;
-  Options.Measuring = {Goal.getNumOccurrences() ? Goal : Default, Maximize,
-                       RunTimeout, uint64_t(MemoryLimit) << 20};
-  if (Error E = addWorkloads(Options, Observer))
+  if (Error E = gatherProgramOptions(Inputs, std::move(Flags), Observer)
+                    .moveInto(Options))
     return E;
-  if (MinGain.getNumOccurrences())
-    Options.MinGain = MinGain / 100;
   Options.Overlap = Overlap;
   if (FocusAbove.getNumOccurrences())
     Options.FocusAbove = FocusAbove;
@@ -263,31 +129,37 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   Options.StrategyName = IsRandom ? "random" : "active";
   Options.CreateStrategy =
       IsRandom ? createRandomStrategy : createActiveStrategy;
-  if (Error E = gatherConstraints().moveInto(Options.Keep))
+  if (Error E =
+          gatherConstraints(Options.Measuring.Goal).moveInto(Options.Keep))
     return E;
   Options.ModuleOnly = ModuleOnly;
   Options.UsePrior = !NoPrior;
-  if (TimeLimit.getNumOccurrences())
-    Options.TimeLimit = TimeLimit;
+  if (NoExplain || Explain.getNumOccurrences())
+    Options.ExplainSeconds = NoExplain ? 0 : Explain.getValue();
   if (Trials.getNumOccurrences() || !Options.TimeLimit)
     Options.MaxTrials = Trials;
-  Options.Seed = Seed;
+
   Options.RoundSize = RoundSize;
   // More workers than a round has candidates would only sit idle.
-  Options.Jobs = std::min(hardware_concurrency(Jobs).compute_thread_count(),
-                          2 * RoundSize);
+  Options.Jobs = std::min(Options.Jobs, 2 * RoundSize);
 
   Options.StorePath = Store.empty() ? Output + ".db" : Store;
   Options.Fresh = Fresh;
   Options.KeepBinary = !SaveBinary.empty();
-  Options.Outputs = {Output, Options.StorePath, SaveBinary, ExportJSON};
+  Options.FailuresPath = Failures.empty() ? Output + ".failures" : Failures;
+  Options.Outputs.insert(Options.Outputs.end(),
+                         {Output, Options.StorePath, SaveBinary});
   erase(Options.Outputs, "");
-  Options.Clang = Clang;
-  Options.Worker = executablePath();
   Options.Interrupted = &Interrupted;
-  if (Error E = findPlugin().moveInto(Options.Plugin))
-    return E;
   return Options;
+}
+
+static Error writeModel(const TrainResult &Result) {
+  if (Error E = replaceFile(Output, modelText(Result.Trained)))
+    return E;
+  if (SaveBinary.empty())
+    return Error::success();
+  return replaceFile(SaveBinary, Result.Binary, /*Executable=*/true);
 }
 
 static Expected<TrainResult> trainWithProgress(Command Flags) {
@@ -296,34 +168,28 @@ static Expected<TrainResult> trainWithProgress(Command Flags) {
   if (!Options)
     return Options.takeError();
   std::signal(SIGINT, onInterrupt);
-  return train(*Options, Observer);
-}
-
-static Error writeOutputs(const TrainResult &Result) {
-  std::string Contents;
-  raw_string_ostream OS(Contents);
-  printModel(Result.Trained, OS);
-  if (Error E = replaceFile(Output, std::exchange(Contents, {})))
-    return E;
-  if (!SaveBinary.empty())
-    if (Error E = replaceFile(SaveBinary, Result.Binary, /*Executable=*/true))
-      return E;
-  if (ExportJSON.empty())
-    return Error::success();
-  printReadably(exportResult(Result), OS);
-  return replaceFile(ExportJSON, Contents);
+  return train(*Options, Observer, writeModel);
 }
 
 Error poset::runTraining(Command Flags) {
   Expected<TrainResult> Result = trainWithProgress(std::move(Flags));
   if (!Result)
     return Result.takeError();
-  if (Error E = writeOutputs(*Result))
+  if (Error E = exportJSON(exportResult(*Result)))
     return E;
-  printTrials(*Result, outs());
-  printVerdict(Result->Trained, outs());
-  outs() << "build with: clang-" << LLVM_VERSION_MAJOR << " -"
-         << Result->Trained.Level << " $(llvm-poset-train flags "
-         << printable(shellQuote(Output)) << ") ...\n";
+
+  Command Lines{trialsLine(Result->Seen)};
+  if (const auto &Kept = Result->Seen.Reproducers; !Kept.empty())
+    Lines.push_back(formatv("{0} kept; to see the first ({1}): sh {2}",
+                            counted(Kept.size(), "reproducer"),
+                            Kept.front().Kind,
+                            shellQuote(Kept.front().Script)));
+  append_range(Lines, verdictLines(Result->Trained));
+  Lines.push_back("build with: " + buildCommand(Result->Trained, Output));
+  Lines.push_back("see why: llvm-poset-train report " + shellQuote(Output) +
+                  (Store.empty() ? "" : " --store " + shellQuote(Store)) +
+                  " -o report.html");
+  for (const std::string &Line : Lines)
+    outs() << printable(Line) << '\n';
   return Error::success();
 }

@@ -2,7 +2,7 @@
 
 #include "Commands.h"
 #include "Poset/Evaluate/Worker.h"
-#include "Poset/Report/Report.h"
+#include "Poset/Report/Printable.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -50,7 +50,8 @@ static void dropUnrelatedOptions() {
       Option->removeArgument();
 }
 
-static Error run(ArrayRef<const char *> Arguments) {
+/// \p Passed becomes false if check finds fault with a model.
+static Error run(ArrayRef<const char *> Arguments, bool &Passed) {
   if (Arguments.size() == 2 && Arguments[1] == WorkerCommand.getName())
     return serveRequests();
   for (StringRef Argument : drop_begin(Arguments))
@@ -73,6 +74,10 @@ static Error run(ArrayRef<const char *> Arguments) {
     return runFlags();
   if (ShowCommand)
     return runShow();
+  if (ReportCommand)
+    return runReport();
+  if (checkCommand())
+    return runCheck({Flags.begin(), Flags.end()}).moveInto(Passed);
   return runTraining({Flags.begin(), Flags.end()});
 }
 
@@ -81,14 +86,15 @@ int main(int Argc, const char **Argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   Error E = errorCodeToError(sys::Process::FixupStandardFileDescriptors());
+  bool Passed = true;
   if (!E)
-    E = run({Argv, static_cast<size_t>(Argc)});
+    E = run({Argv, static_cast<size_t>(Argc)}, Passed);
 
   outs().flush();
   if (outs().has_error() && outs().error() != std::errc::broken_pipe)
     E = joinErrors(std::move(E),
                    createFileError("standard output", outs().error()));
-  int Status = E ? 1 : 0;
+  int Status = E ? 1 : Passed ? 0 : 2;
   if (E)
     WithColor::error(errs(), "llvm-poset-train")
         << printable(toString(std::move(E))) << '\n';

@@ -4,6 +4,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 # By tuner, then by program.
@@ -64,4 +65,5 @@ def plot(by_objective: dict[str, Results], seconds: int, path: Path) -> None:
         axes.set(xlabel="Seconds of training",
                  ylabel=f"{objective.capitalize()} saved, as searched (%)")
         axes.legend(frameon=False)
-    figure.savefig(path)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "poset"}):
+        figure.savefig(path, metadata=dict.fromkeys(["Creator", "Date"]))

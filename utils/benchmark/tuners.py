@@ -40,8 +40,8 @@ def train(program: Program, objective: str, options: list[str],
     model, result = directory / "model.poset", directory / "result.json"
     trainer = subprocess.Popen(
         [str(TRAINER), *program.sources, f"--objective={objective}",
-         "--run", program.train, "--fresh", "-j2", "-o", str(model),
-         "--export-json", str(result), *options,
+         "--run", program.train, "--fresh", "--no-explain", "-j2",
+         "-o", str(model), "--export-json", str(result), *options,
          "--", LEVELS[objective], *program.flags],
         stdin=subprocess.DEVNULL, stdout=2)
     _, status, usage = os.wait4(trainer.pid, 0)

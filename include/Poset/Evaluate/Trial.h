@@ -11,6 +11,7 @@ namespace poset {
 enum class Objective : uint8_t { Time, CPUTime, Size, IRSize, Metric };
 
 llvm::StringRef objectiveName(Objective Goal);
+std::optional<Objective> parseObjective(llvm::StringRef Name);
 
 /// Whether \p Goal is known from a build alone, function by function.
 inline bool isStatic(Objective Goal) {
@@ -34,6 +35,7 @@ struct Measurement : BuildResult {
   double Handicap = 1;
 
   bool succeeded() const { return How == Fault::None; }
+  bool failedToBuild() const { return !succeeded() && Built.Code.empty(); }
   /// What a search minimises: a logarithm, or infinity after a fault.
   double loss() const {
     return succeeded() ? std::log(Ratio * Handicap) : INFINITY;

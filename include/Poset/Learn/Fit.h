@@ -30,6 +30,15 @@ Spectrum fitSpectrum(llvm::ArrayRef<Sample> Samples,
                      llvm::ArrayRef<SlotIndex> Reference,
                      const FitOptions &Options = {});
 
+/// Samples, and how to fit them.
+struct Dataset {
+  std::vector<Sample> Samples;
+  Ordering Reference;
+  FitOptions Options;
+
+  Spectrum fit() const { return fitSpectrum(Samples, Reference, Options); }
+};
+
 } // namespace poset
 
 #endif // POSET_LEARN_FIT_H

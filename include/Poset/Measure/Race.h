@@ -20,6 +20,9 @@ namespace poset {
 /// One positive cost for each workload; lower is better.
 using Costs = std::vector<double>;
 
+/// The costs of one workload, lap by lap.
+std::vector<double> costsOf(llvm::ArrayRef<Costs> Laps, size_t Workload);
+
 /// A challenger's costs, and the baseline's from the same laps.
 struct Pairs {
   std::vector<Costs> Challenger, Baseline;
@@ -63,7 +66,8 @@ bool showsGain(const Pairs &P, double MinGain);
 
 /// The first workload on which the challenger is significantly worse, and by
 /// more than \p Tolerance.
-std::optional<size_t> findRegression(const Pairs &P, double Tolerance);
+std::optional<size_t> findRegression(const Pairs &P, double Tolerance,
+                                     double Confidence = 0.9);
 
 /// The ratio over all workloads, unless one regresses: a gain on the others
 /// must not make up for that.

@@ -43,6 +43,9 @@ llvm::json::Value toJSON(const Observation &O);
 bool fromJSON(const llvm::json::Value &JSON, Observation &O,
               llvm::json::Path Path);
 
+/// \p Script with the binary at \p Path in place of {exe}.
+std::string withBinary(llvm::StringRef Script, llvm::StringRef Path);
+
 /// Runs \p W on a fresh copy of \p Binary at \p Stage. All binaries run from
 /// the same path, so that neither argv[0] nor the stack's layout differs.
 llvm::Expected<Observation> observe(Supervisor &Runner, const Workload &W,

@@ -28,6 +28,8 @@ struct Verdict {
   bool Checked = false;
   /// Why the baseline was kept.
   std::string Reason;
+  /// Whether a higher figure is the better one.
+  bool Maximize = false;
 };
 
 llvm::json::Value toJSON(const Verdict &V);
@@ -55,6 +57,9 @@ llvm::Expected<Model> readModel(llvm::StringRef Path,
 
 /// Leaves out the optional slots and the parameters that \p M does not use.
 void printModel(const Model &M, llvm::raw_ostream &OS);
+
+/// What printModel prints, which is the same however a file was laid out.
+std::string modelText(const Model &M);
 
 /// Prints \p Value with a line for each item that does not fit on one.
 void printReadably(const llvm::json::Value &Value, llvm::raw_ostream &OS);

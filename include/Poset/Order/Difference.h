@@ -29,8 +29,23 @@ Difference difference(llvm::ArrayRef<SlotIndex> From,
 std::optional<Ordering> patch(llvm::ArrayRef<SlotIndex> From,
                               const Difference &Edits);
 
-/// How many dropped, added and moved slots and changed parameters separate two
-/// points.
+/// One way in which a point differs from another.
+struct PointEdit {
+  enum Kind : uint8_t { Drop, Add, Move, Set };
+  Kind Does;
+  /// The slot or, for Set, the parameter.
+  uint16_t Index;
+  /// The slot that an added or moved one follows, if any.
+  std::optional<SlotIndex> After = std::nullopt;
+  uint8_t Value = 0;
+};
+
+std::vector<PointEdit> listEdits(const Point &From, const Point &To);
+
+/// Makes \p X like \p From again in what \p Edit changed.
+void takeBack(const PointEdit &Edit, const Point &From, Point &X);
+
+/// The number of edits between two points.
 unsigned distance(const Point &From, const Point &To);
 
 /// Inserts \p Slot where it makes the fewest inversions.

@@ -41,8 +41,10 @@ struct Stretch {
 /// into stretches. Points with equal skeletons give stretches that correspond.
 std::vector<Stretch> layOut(const Vocabulary &Words, const Point &X);
 
-/// The layout of \p X in the syntax of opt's -passes.
-std::string pipelineText(const Vocabulary &Words, const Point &X);
+/// The layout of \p X in the syntax of opt's -passes. opt does not know our
+/// names for extension points, so \p ForOpt leaves those out.
+std::string pipelineText(const Vocabulary &Words, const Point &X,
+                         bool ForOpt = false);
 
 } // namespace poset
 

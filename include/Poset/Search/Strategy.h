@@ -4,6 +4,7 @@
 #define POSET_SEARCH_STRATEGY_H
 
 #include "Poset/Evaluate/Trial.h"
+#include "Poset/Learn/Fit.h"
 #include "Poset/Order/Sampler.h"
 #include "Poset/Spectrum/Spectrum.h"
 #include <memory>
@@ -58,8 +59,8 @@ public:
   /// for the sake of these functions. If there are none, nothing is settled.
   virtual void focusOn(llvm::ArrayRef<FunctionKey> /*Hot*/) {}
 
-  /// What has been learnt about module-wide orderings.
-  virtual Spectrum spectrum() const = 0;
+  /// What has been seen of module-wide orderings. Its fit goes in the model.
+  virtual Dataset dataset() const = 0;
 };
 
 /// Starts from the baseline, and in each round fits a spectrum, minimises it,

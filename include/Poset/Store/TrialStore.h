@@ -33,9 +33,21 @@ public:
   /// Adds a round to the study: all of it or, on an error, none.
   llvm::Error addRound(llvm::ArrayRef<Trial> Round);
 
+  /// Keeps what was measured of the model with \p ModelDigest.
+  llvm::Error putEvidence(llvm::StringRef ModelDigest,
+                          const llvm::json::Value &Evidence);
+
+  /// Returns that, or null if the store has none. Never changes the file.
+  static llvm::Expected<llvm::json::Value>
+  readEvidence(llvm::StringRef Path, llvm::StringRef ModelDigest);
+
 private:
   class Statement;
   explicit TrialStore(llvm::StringRef Path);
+  llvm::Error connect(int Flags);
+  /// Fails unless the file is a sound store or is empty. Returns whether it is
+  /// empty.
+  llvm::Expected<bool> checkHeader();
   llvm::Error initialize();
   llvm::Error execute(const char *SQL);
   llvm::Error lastError() const;
@@ -45,6 +57,7 @@ private:
   std::unique_ptr<sqlite3, int (*)(sqlite3 *)> Database;
   Vocabulary Words;
   int64_t Study = 0;
+  bool ReadOnly = false;
 };
 
 } // namespace poset

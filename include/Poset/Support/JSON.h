@@ -17,6 +17,9 @@ inline bool fromJSON(const Value &JSON, unsigned &Out, Path P) {
 
 namespace poset {
 
+/// Like json::parse, but refuses nesting that would overflow the stack.
+llvm::Expected<llvm::json::Value> parseBoundedJSON(llvm::StringRef Text);
+
 /// Converts \p JSON with its fromJSON. Errors start their path at \p Name.
 template <typename T>
 llvm::Expected<T> decodeAs(const llvm::json::Value &JSON,

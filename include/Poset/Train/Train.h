@@ -5,6 +5,7 @@
 
 #include "Poset/Evaluate/Harness.h"
 #include "Poset/Model/Model.h"
+#include "Poset/Train/Evidence.h"
 #include <atomic>
 
 namespace poset {
@@ -57,6 +58,13 @@ struct TrainOptions {
   uint64_t Seed = 0;
   unsigned Jobs = 1, RoundSize = 4;
 
+  /// The time for measuring the winner's edits and reducing failures. By
+  /// default
+  /// it is a share of the whole.
+  std::optional<double> ExplainSeconds;
+  /// Where reproducers go.
+  std::string FailuresPath;
+
   std::string StorePath;
   bool Fresh = false;
   /// Whether to return the binary that the verdict was measured on.
@@ -93,22 +101,31 @@ public:
 struct TrainResult {
   Model Trained;
   std::string Binary;
-  uint64_t Trials = 0, ResumedTrials = 0;
-  /// Trials whose machine code had been seen before.
-  uint64_t Duplicates = 0;
-  /// How many trials went wrong in each way.
-  std::map<Fault, uint64_t> Faults;
-  /// The runs that the verdict comes from, even if it went against them.
-  Pairs Samples;
-  /// The seconds spent and the best ratio, each time that the latter fell.
-  std::vector<std::pair<double, double>> Curve;
-  /// Whether clang and the plugin made the winner's machine code. Unset if
-  /// there was no winner, or the search built only its hot functions.
-  std::optional<bool> CodeMatches;
+  Evidence Seen;
 };
 
-llvm::Expected<TrainResult> train(const TrainOptions &Options,
+/// \p OnVerdict gets the result as soon as its model is final, so that nothing
+/// that happens while it is being explained can lose it.
+llvm::Expected<TrainResult>
+train(const TrainOptions &Options, TrainObserver &Observer,
+      llvm::function_ref<llvm::Error(const TrainResult &)> OnVerdict);
+
+struct CheckResult {
+  enum Status : uint8_t { Fine, Worse, Wrong };
+  Status Is = Fine;
+  /// The figures, unless it is Wrong, and the reason unless it is Fine.
+  Verdict Figures;
+};
+
+/// Measures the model \p M, which is at \p Path, against today's baseline.
+llvm::Expected<CheckResult> check(const Model &M, llvm::StringRef Path,
+                                  const TrainOptions &Options,
                                   TrainObserver &Observer);
+
+/// Fails if one of \p Outputs is another, is one of \p Inputs or cannot be
+/// written.
+llvm::Error checkOutputs(llvm::ArrayRef<std::string> Outputs,
+                         llvm::ArrayRef<std::string> Inputs);
 
 } // namespace poset
 

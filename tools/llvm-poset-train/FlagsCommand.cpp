@@ -1,10 +1,9 @@
-//===- ModelCommands.cpp - flags and show ---------------------------------===//
+//===- FlagsCommand.cpp - Print the flags that apply a model --------------===//
 
 #include "Commands.h"
 #include "Poset/Model/Builtin.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "Poset/Program/Driver.h"
-#include "Poset/Report/Report.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -15,11 +14,9 @@ using namespace poset;
 
 cl::SubCommand poset::FlagsCommand("flags",
                                    "Print the clang flags that apply a model");
-cl::SubCommand poset::ShowCommand("show", "Describe a model");
 
 static cl::opt<std::string> ModelPath(cl::Positional, cl::Required,
                                       cl::desc("MODEL"), cl::sub(FlagsCommand),
-                                      cl::sub(ShowCommand),
                                       cl::cat(toolOptions()));
 
 namespace {
@@ -33,35 +30,36 @@ static cl::opt<FlagFormat> Format(
                clEnumValN(FlagFormat::Response, "rsp", "For clang's @FILE")),
     cl::sub(FlagsCommand), cl::cat(toolOptions()));
 
-static cl::opt<bool> ShowPipeline("pipeline",
-                                  cl::desc("Print only the module's passes"),
-                                  cl::sub(ShowCommand), cl::cat(toolOptions()));
-
-/// Reads the model as the plugin would.
-static Expected<Recipe> readRecipe(std::string *Digest = nullptr) {
-  Expected<Model> M = readModel(ModelPath, Digest);
+Expected<Recipe> poset::readRecipe(StringRef Path, std::string *Digest) {
+  Expected<Model> M = readModel(Path, Digest);
   if (!M)
     return M.takeError();
   Expected<Recipe> R = makeRecipe(std::move(*M));
   if (!R)
-    return createFileError(ModelPath, R.takeError());
+    return createFileError(Path, R.takeError());
   return R;
 }
 
-Error poset::runFlags() {
+Expected<Command> poset::flagsFor(StringRef Path) {
   std::string Digest;
-  if (Error E = readRecipe(&Digest).takeError())
+  if (Error E = readRecipe(Path, &Digest).takeError())
     return E;
   Expected<std::string> Plugin = findPlugin();
   if (!Plugin)
     return Plugin.takeError();
-  SmallString<256> Absolute(ModelPath);
-  if (!Absolute.starts_with(BuiltinPrefix))
-    if (std::error_code EC = sys::fs::real_path(ModelPath, Absolute))
-      return createFileError(ModelPath, EC);
+  SmallString<256> Absolute(Path);
+  if (!Path.starts_with(BuiltinPrefix))
+    if (std::error_code EC = sys::fs::real_path(Path, Absolute))
+      return createFileError(Path, EC);
+  return pluginFlags(*Plugin, Absolute, Digest);
+}
 
+Error poset::runFlags() {
+  Expected<Command> Flags = flagsFor(ModelPath);
+  if (!Flags)
+    return Flags.takeError();
   ListSeparator Separator(Format == FlagFormat::Shell ? " " : "\n");
-  for (const std::string &Flag : pluginFlags(*Plugin, Absolute, Digest)) {
+  for (const std::string &Flag : *Flags) {
     outs() << Separator;
     if (Format == FlagFormat::Response)
       sys::printArg(outs(), Flag, /*Quote=*/true);
@@ -70,17 +68,4 @@ Error poset::runFlags() {
   }
   outs() << '\n';
   return Error::success();
-}
-
-Error poset::runShow() {
-  if (ShowPipeline) {
-    Expected<Recipe> R = readRecipe();
-    if (R)
-      outs() << pipelineText(R->Words, R->Orderings.Module) << '\n';
-    return R.takeError();
-  }
-  Expected<Model> M = readModel(ModelPath);
-  if (M)
-    printSummary(*M, outs());
-  return M.takeError();
 }

@@ -1,0 +1,28 @@
+//===- Outcome.h - A result in a few lines, or as JSON ----------*- C++ -*-===//
+
+#ifndef POSET_REPORT_OUTCOME_H
+#define POSET_REPORT_OUTCOME_H
+
+#include "Poset/Train/Train.h"
+
+namespace poset {
+
+/// The verdict of \p M in a line or two, not yet made printable.
+std::vector<std::string> verdictLines(const Model &M);
+
+/// How many trials there were, and what became of them.
+std::string trialsLine(const Evidence &Seen);
+
+/// The command that builds with the model at \p Path.
+std::string buildCommand(const Model &M, llvm::StringRef Path);
+
+/// What check found of \p M, not yet made printable.
+std::vector<std::string> checkLines(const Model &M, const CheckResult &Result);
+
+/// What --export-json writes.
+llvm::json::Value exportResult(const TrainResult &Result);
+llvm::json::Value exportResult(const CheckResult &Result);
+
+} // namespace poset
+
+#endif // POSET_REPORT_OUTCOME_H

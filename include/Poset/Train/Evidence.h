@@ -1,0 +1,91 @@
+//===- Evidence.h - What training saw ---------------------------*- C++ -*-===//
+//
+// A model holds only what a build needs, and is the same from one training to
+// the next. The measurements behind it go to the trial store.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POSET_TRAIN_EVIDENCE_H
+#define POSET_TRAIN_EVIDENCE_H
+
+#include "Poset/Learn/Assess.h"
+#include "Poset/Measure/Race.h"
+#include "Poset/Measure/Supervisor.h"
+#include <map>
+
+namespace poset {
+
+constexpr double EffectConfidence = 0.95;
+
+/// What one of the winner's edits is worth, found by building without it.
+struct Effect {
+  std::string Edit;
+  /// Cost with the edit over cost without it.
+  Estimate Ratio{1, 1, 1};
+  bool ChangesCode = true;
+  /// What goes wrong without the edit, if anything. There is then no ratio.
+  Fault Without = Fault::None;
+};
+
+struct BeforeAndAfter {
+  double Baseline = 0, Tuned = 0;
+};
+
+struct FunctionChange {
+  std::string Symbol;
+  /// Zero if it was inlined away.
+  BeforeAndAfter Size;
+};
+
+/// A failure that was kept on disk.
+struct Reproducer {
+  /// Such as "compiler crash".
+  std::string Kind;
+  std::string Detail, Script;
+  /// The passes and parameters that it takes.
+  std::vector<std::string> Passes;
+  /// False if time ran out first.
+  bool Reduced = false;
+};
+
+/// Paired runs of some workloads.
+struct Comparison {
+  std::vector<std::string> Workloads;
+  Pairs Samples;
+};
+
+struct Evidence {
+  uint64_t Trials = 0, ResumedTrials = 0;
+  /// Trials whose machine code had been seen before.
+  uint64_t Duplicates = 0;
+  /// How many trials went wrong in each way.
+  std::map<Fault, uint64_t> Faults;
+  /// The seconds spent and the best ratio, each time that the latter fell.
+  std::vector<std::pair<double, double>> Curve;
+  double SearchSeconds = 0;
+
+  /// The runs that the verdict comes from, even if it went against them.
+  Comparison Runs, Validation;
+  /// Whether clang and the plugin made the winner's machine code. Unset if
+  /// there was no winner, or the search built only its hot functions.
+  std::optional<bool> CodeMatches;
+  std::optional<BeforeAndAfter> Bytes, CompileSeconds;
+  /// The largest changes first.
+  std::vector<FunctionChange> Functions;
+
+  std::vector<Effect> Effects;
+  uint64_t UnmeasuredEdits = 0;
+  /// One for each term of the model's spectrum, or none.
+  std::vector<TermRange> Terms;
+  std::vector<Prediction> HeldOut;
+  std::vector<Reproducer> Reproducers;
+  std::vector<std::string> Warnings;
+};
+
+llvm::json::Value toJSON(const Evidence &Seen);
+bool fromJSON(const llvm::json::Value &JSON, Evidence &Seen,
+              llvm::json::Path Path);
+
+} // namespace poset
+
+#endif // POSET_TRAIN_EVIDENCE_H

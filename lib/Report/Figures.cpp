@@ -1,0 +1,58 @@
+//===- Figures.cpp - Figures and names ------------------------------------===//
+
+#include "Figures.h"
+#include "Poset/Evaluate/Trial.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace poset;
+
+std::string poset::quantity(double Value, StringRef Objective) {
+  if (Objective == "size")
+    return formatv("{0:f0} bytes", Value);
+  if (Objective == "ir-size")
+    return formatv("{0:f0} instructions", Value);
+  if (Objective == "metric")
+    return formatv("{0}", format("%.6g", Value));
+  return Value < 1 ? formatv("{0:f2} ms", Value * 1000).str()
+                   : formatv("{0:f3} s", Value).str();
+}
+
+std::string poset::percent(double Change) {
+  return formatv("{0}",
+                 format(Change == 0 ? "%.2f%%" : "%+.2f%%", 100 * Change));
+}
+
+std::string poset::percentRange(const Estimate &Change) {
+  return Change.Low == Change.High
+             ? "exact"
+             : percent(Change.Low) + " to " + percent(Change.High);
+}
+
+Estimate poset::flipIfMaximized(const Estimate &Ratio, const Verdict &V) {
+  return V.Maximize ? Estimate{1 / Ratio.Value, 1 / Ratio.High, 1 / Ratio.Low}
+                    : Ratio;
+}
+
+std::string poset::comparison(double Ratio, const Verdict &V, StringRef Level) {
+  Objective Goal = parseObjective(V.Objective).value_or(Objective::Metric);
+  if (isTimed(Goal))
+    return formatv("{0:f3}x as fast as clang -{1}", 1 / Ratio, Level);
+  StringRef Direction = isStatic(Goal) ? (Ratio > 1 ? "larger" : "smaller")
+                                       : (Ratio > 1 ? "higher" : "lower");
+  return formatv("{0:f1}% {1} than clang -{2}", 100 * std::abs(Ratio - 1),
+                 Direction, Level);
+}
+
+std::string poset::functionName(StringRef Symbol) {
+  constexpr size_t MaxLength = 120;
+  std::string Name = demangle(Symbol);
+  return Name.size() > MaxLength ? Name.substr(0, MaxLength) + "..." : Name;
+}
+
+std::string poset::costName(const Model &M) {
+  if (!M.Outcome)
+    return "cost";
+  return M.Outcome->Maximize ? "1/metric" : M.Outcome->Objective;
+}

@@ -1,0 +1,25 @@
+//===- Sections.h - The parts of a report -----------------------*- C++ -*-===//
+
+#ifndef POSET_LIB_REPORT_SECTIONS_H
+#define POSET_LIB_REPORT_SECTIONS_H
+
+#include "Poset/Report/Record.h"
+
+namespace poset {
+
+// What was measured. These need a record with a verdict and with evidence.
+Section beforeAndAfter(const Record &R);
+Section warnings(const Record &R);
+Section measuredEffects(const Record &R);
+Section changedFunctions(const Record &R);
+Section searchProgress(const Record &R);
+Section failures(const Record &R);
+
+// What the model holds.
+Section pipelineDiff(const Model &M);
+Section predictedEffects(const Record &R);
+Section pairEffects(const Model &M);
+
+} // namespace poset
+
+#endif // POSET_LIB_REPORT_SECTIONS_H

@@ -1,0 +1,131 @@
+//===- Check.cpp - Measure an existing model again ------------------------===//
+
+#include "Poset/Model/Describe.h"
+#include "Poset/Model/Names.h"
+#include "Poset/Pipeline/Recipe.h"
+#include "Session.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace poset;
+
+static void warnOfStaleOverrides(Session &S, const Model &M) {
+  if (!M.Verified)
+    return;
+  std::map<FunctionKey, Point> Stale = M.Verified->Compile.Functions;
+  size_t All = Stale.size();
+  for (const FunctionInfo &F : S.Functions)
+    Stale.erase(F.Key);
+  if (!Stale.empty())
+    S.warn(formatv("the program no longer has {0} of the {1} that the model "
+                   "gives their own ordering",
+                   Stale.size(), counted(All, "function")));
+}
+
+/// Only a build in process can count them.
+static Expected<uint64_t> countInstructions(Session &S, const Model &M) {
+  Expected<Recipe> R = makeRecipe(M);
+  if (!R)
+    return R.takeError();
+  Expected<Plan> P =
+      Names(S.Pool.vocabulary())
+          .decodePlan(Names(R->Words).encode(Plan{R->Orderings}));
+  if (!P)
+    return P.takeError();
+  OwnBuild Build;
+  if (Error E = S.startBuild(*P, S.generousBuildSeconds(), Build))
+    return E;
+  if (Error E = S.Pool.wait())
+    return E;
+  if (Build.How != Fault::None)
+    return createStringError(Build.Detail);
+  return Build.Built.Size;
+}
+
+static Error compareSizes(Session &S, const Model &M, uint64_t Size,
+                          CheckResult &Result) {
+  if (S.Options.Measuring.Goal == Objective::IRSize)
+    if (Error E = countInstructions(S, M).moveInto(Size))
+      return E;
+  setFigures(Size, Result.Figures);
+  if (Result.Figures.Ratio > 1 + S.minGain()) {
+    Result.Is = CheckResult::Worse;
+    Result.Figures.Reason = "it is larger than the baseline";
+  }
+  return Error::success();
+}
+
+static Error compareRuns(Session &S, const Harness &Runs,
+                         const RealBuild &Tuned, unsigned Laps,
+                         CheckResult &Result) {
+  if (Runs.workloads().empty() || Result.Is == CheckResult::Wrong)
+    return Error::success();
+  Random Rng(S.Options.Seed);
+  auto Results = Runs.race(S.Stock.binary(), {Tuned.binary()}, {Laps}, Rng);
+  if (!Results)
+    return Results.takeError();
+  const RaceResult &R = Results->front();
+  if (R.How != Fault::None) {
+    Result.Is = CheckResult::Wrong;
+    Result.Figures.Reason = R.Detail;
+    return Error::success();
+  }
+  if (isStatic(S.Options.Measuring.Goal))
+    return Error::success();
+  if (&Runs == S.Runs.get())
+    setFigures(S, R.Laps, Result.Figures);
+  // A check that runs on every commit must seldom fail by chance.
+  if (std::optional<size_t> Worse =
+          findRegression(R.Laps, S.minGain(), VerdictConfidence)) {
+    Result.Is = CheckResult::Worse;
+    Result.Figures.Reason =
+        formatv("on '{0}' it comes to {1:f3} of the baseline",
+                Runs.workloads()[*Worse].Run,
+                S.displayed(R.Laps.ratio(VerdictConfidence, Worse).Value));
+  }
+  return Error::success();
+}
+
+Expected<CheckResult> poset::check(const Model &M, StringRef Path,
+                                   const TrainOptions &Options,
+                                   TrainObserver &Observer) {
+  Expected<Driver> Clang = makeDriver(Options, M.Level);
+  if (!Clang)
+    return Clang.takeError();
+  Session S(Options, Observer, std::move(*Clang));
+  if (Error E = prepareBaseline(S))
+    return E;
+  if (S.Captured.Level != M.Level)
+    return createStringError("the model is for -" + M.Level +
+                             ", but the flags ask for -" + S.Captured.Level);
+  warnOfStaleOverrides(S, M);
+
+  S.begin("measuring the model", [] { return false; });
+  CheckResult Result{CheckResult::Fine, baselineVerdict(S)};
+  RealBuild Tuned;
+  if (Error E = S.startTunedBuild(Tuned, Path))
+    return E;
+  if (Error E = S.finishBuilds({&Tuned}))
+    return E;
+  if (std::optional<std::string> Failure = Tuned.failure()) {
+    Result.Is = CheckResult::Wrong;
+    Result.Figures.Reason = "it does not build: " + *Failure;
+    return Result;
+  }
+  Expected<BuildResult> Inspected = S.Pool.inspect(Tuned.Directory);
+  if (!Inspected)
+    return Inspected.takeError();
+  if (Inspected->How != Fault::None)
+    return createStringError(Inspected->Detail);
+
+  if (isStatic(Options.Measuring.Goal))
+    if (Error E = compareSizes(S, M, Inspected->Built.Size, Result))
+      return E;
+  if (Inspected->Built.Code == S.StockArtifact.Code)
+    return Result;
+  unsigned Laps = lapsWithin(S, std::min(racingSeconds(S), S.secondsLeft()));
+  for (const Harness *Runs : {S.Runs.get(), S.Validation.get()})
+    if (Error E = compareRuns(S, *Runs, Tuned, Laps, Result))
+      return E;
+  return Result;
+}

@@ -1,0 +1,86 @@
+//===- ReportTest.cpp - Tests of what a report says -----------------------===//
+
+#include "Poset/Report/Noise.h"
+#include "Poset/Report/Printable.h"
+#include "Poset/Report/Record.h"
+#include "Poset/Support/JSON.h"
+#include "gmock/gmock.h"
+
+using namespace llvm;
+using namespace poset;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+TEST(Printable, EscapesOnlyWhatWouldAct) {
+  EXPECT_EQ(printable("caf\u00e9 \u65e5\n\t"), "caf\u00e9 \u65e5\n\t");
+  EXPECT_EQ(printableLine("a\nb"), R"(a\x0ab)");
+  EXPECT_EQ(printable("\x1b\r\xc2\x9b\xff\xe2\x80"),
+            R"(\x1b\x0d\xc2\x9b\xff\xe2\x80)");
+}
+
+/// The tuned build takes nine tenths of what \p Baseline gives for each lap.
+static Evidence timings(unsigned Laps,
+                        function_ref<double(unsigned)> Baseline) {
+  Evidence Seen;
+  Seen.Runs.Workloads = {"w"};
+  for (unsigned Lap = 0; Lap != Laps; ++Lap) {
+    Seen.Runs.Samples.Baseline.push_back({Baseline(Lap)});
+    Seen.Runs.Samples.Challenger.push_back({0.9 * Baseline(Lap)});
+  }
+  return Seen;
+}
+
+TEST(Noise, NamesEachKindOfTrouble) {
+  auto Quiet = [](unsigned Lap) { return 1 + Lap % 3 * 0.001; };
+  auto Diagnose = [](const Evidence &Seen) { return diagnoseNoise(Seen, {}); };
+  EXPECT_THAT(Diagnose(timings(40, Quiet)), IsEmpty());
+  EXPECT_THAT(Diagnose(timings(10, Quiet)),
+              ElementsAre(HasSubstr("only 10 pairs")));
+  EXPECT_THAT(
+      Diagnose(timings(40, [](unsigned Lap) { return Lap < 20 ? 1 : 1.1; })),
+      ElementsAre(HasSubstr("drifted by +10.00%")));
+  EXPECT_THAT(
+      Diagnose(timings(40, [](unsigned Lap) { return 1 + Lap % 4 * 0.05; })),
+      ElementsAre(HasSubstr("--pin")));
+  EXPECT_THAT(
+      Diagnose(timings(40, [](unsigned Lap) { return Lap % 8 ? 1 : 2; })),
+      ElementsAre(HasSubstr("5 of the baseline's 40 runs")));
+  Evidence Misled = timings(40, Quiet);
+  Misled.Curve = {{1, 0.8}};
+  EXPECT_THAT(Diagnose(Misled), ElementsAre(HasSubstr("saw 0.800")));
+}
+
+TEST(Evidence, RefusesSamplesThatAreNotPairs) {
+  Evidence Seen = timings(3, [](unsigned) { return 1; });
+  EXPECT_EQ(toJSON(cantFail(decodeAs<Evidence>(toJSON(Seen), "e"))),
+            toJSON(Seen));
+  Seen.Runs.Samples.Baseline.pop_back();
+  EXPECT_THAT(toString(decodeAs<Evidence>(toJSON(Seen), "e").takeError()),
+              HasSubstr("expected pairs"));
+}
+
+TEST(Report, ShowsTheDiffAndThePairs) {
+  Record R;
+  Model &M = R.Trained;
+  for (char Name = 'a'; Name <= 'h'; ++Name)
+    M.Words.Slots.push_back({{Name}, {Name}});
+  M.Verified = {{{{0, 1, 2, 3, 7, 5, 6}}, {}}};
+  Atom NoE{Atom::Dropped, 4}, HFirst{Atom::Inverted, 7, 5};
+  M.Predictor.Terms = {{{NoE}, std::log(0.9)}, {{NoE, HFirst}, std::log(0.5)}};
+  std::string Text;
+  raw_string_ostream OS(Text);
+  renderText(explainModel(R), OS);
+  EXPECT_THAT(Text, HasSubstr(R"(
+      ...
+      d
+    - e
+    + h
+      f
+      g
+    - h
+)"));
+  EXPECT_THAT(Text, HasSubstr("dropping e and h before f         -50.00%"));
+  EXPECT_THAT(Text, HasSubstr("1. dropping e  -10.0\n"));
+  EXPECT_THAT(Text, HasSubstr("2. h before f  -55.0*  +0.0\n"));
+}

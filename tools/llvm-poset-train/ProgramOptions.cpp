@@ -1,0 +1,203 @@
+//===- ProgramOptions.cpp - Options for training and check ----------------===//
+
+#include "ProgramOptions.h"
+#include "Commands.h"
+#include "Poset/Support/Files.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Support/Threading.h"
+#include <poll.h>
+#include <sched.h>
+#include <unistd.h>
+
+using namespace llvm;
+using namespace poset;
+
+bool DurationParser::parse(cl::Option &Option, StringRef, StringRef Text,
+                           double &Seconds) {
+  StringRef Number = Text.take_until(isAlpha);
+  double Unit = StringSwitch<double>(Text.substr(Number.size()))
+                    .Case("ms", 1e-3)
+                    .Cases("", "s", 1)
+                    .Cases("m", "min", 60)
+                    .Case("h", 3600)
+                    .Default(0);
+  if (!to_float(Number, Seconds) || Seconds * Unit <= 0)
+    return Option.error("'" + Text + "' is not a time such as 90s or 3m");
+  Seconds *= Unit;
+  return false;
+}
+
+static const cl::cat Tool(toolOptions());
+static const cl::sub ForTraining(cl::SubCommand::getTopLevel()),
+    ForCheck(checkCommand());
+
+static Texts Runs("run", cl::value_desc("command"), Tool, ForTraining, ForCheck,
+                  cl::desc("A workload; {exe} is the candidate. Repeatable"));
+static Texts Validations("validate", cl::value_desc("command"), Tool,
+                         ForTraining, ForCheck,
+                         cl::desc("A workload kept out of the search, on which "
+                                  "the winner must be right and no worse"));
+static Text Prepare("prepare", cl::value_desc("command"), Tool, ForTraining,
+                    ForCheck, cl::desc("Untimed set-up before each run"));
+static Text Verify("verify", cl::value_desc("command"), Tool, ForTraining,
+                   ForCheck,
+                   cl::desc("A check to use in place of comparing stdout, "
+                            "which it gets as its stdin"));
+static Texts CheckFiles("check-file", cl::value_desc("file"), Tool, ForTraining,
+                        ForCheck,
+                        cl::desc("A file that the workload writes, to compare "
+                                 "too. Repeatable"));
+static Time RunTimeout("run-timeout", cl::value_desc("time"), Tool, ForTraining,
+                       ForCheck,
+                       cl::desc("A limit on each run (default: a few times "
+                                "the baseline's time)"));
+static cl::opt<unsigned>
+    MemoryLimit("memory-limit", cl::value_desc("MiB"), cl::init(4096), Tool,
+                ForTraining, ForCheck,
+                cl::desc("A limit on each compile and run (default: 4096)"));
+static Text Pin("pin", cl::value_desc("cpus"), Tool, ForTraining, ForCheck,
+                cl::desc("The processors to run workloads on, such as 0,2-3"));
+static cl::opt<Objective> Goal(
+    "objective", Tool, ForTraining, ForCheck, cl::desc("What to minimise"),
+    cl::values(
+        clEnumValN(Objective::Time, "time", "Wall time (default with --run)"),
+        clEnumValN(Objective::CPUTime, "cpu-time", "User and system time"),
+        clEnumValN(Objective::Size, "size", "Loaded bytes (default without)"),
+        clEnumValN(Objective::IRSize, "ir-size", "IR instructions"),
+        clEnumValN(Objective::Metric, "metric", "A number that a run prints")));
+static Text MetricPattern("metric-regex", cl::value_desc("regex"), Tool,
+                          ForTraining, ForCheck,
+                          cl::desc("Finds the metric, in its first group "
+                                   "(default: the last number printed)"));
+static cl::opt<bool> Maximize("maximize", Tool, ForTraining, ForCheck,
+                              cl::desc("A higher metric is better"));
+static cl::opt<double>
+    MinGain("min-gain", cl::value_desc("percent"), Tool, ForTraining, ForCheck,
+            cl::desc("The least difference that counts (default: 1 if the "
+                     "objective is noisy, else 0)"));
+static Time TimeLimit("time-limit", cl::value_desc("time"), Tool, ForTraining,
+                      ForCheck,
+                      cl::desc("A limit on the whole command, such as 90s"));
+static cl::opt<uint64_t> Seed("seed", cl::value_desc("n"), Tool, ForTraining,
+                              ForCheck,
+                              cl::desc("The random seed (default: 0)"));
+static cl::opt<unsigned>
+    Jobs("j", cl::value_desc("n"), cl::Prefix, Tool, ForTraining, ForCheck,
+         cl::desc("Compiles at once (default: one for each processor)"));
+static Text ExportJSON("export-json", cl::value_desc("file"), Tool, ForTraining,
+                       ForCheck, cl::desc("Write the result as JSON"));
+static Text Clang("clang", cl::value_desc("path"), cl::init(POSET_CLANG), Tool,
+                  ForTraining, ForCheck,
+                  cl::desc("The clang to use (default: that of the LLVM that "
+                           "this was built with)"));
+
+static Expected<std::vector<unsigned>> parseProcessors(StringRef List) {
+  std::vector<unsigned> Processors;
+  for (StringRef Range : split(List, ',')) {
+    auto [From, To] = Range.split('-');
+    unsigned First = 0, Last = 0;
+    if (!to_integer(From, First, 10) ||
+        !to_integer(Range.contains('-') ? To : From, Last, 10) ||
+        First > Last || Last >= CPU_SETSIZE)
+      return createStringError("--pin takes processors such as 0,2-3, not '" +
+                               List + "'");
+    while (First <= Last)
+      Processors.push_back(First++);
+  }
+  return Processors;
+}
+
+/// Every run needs its input from the start, which only a file can give.
+static std::string replayableInput(TrainObserver &Observer) {
+  SmallString<256> Path;
+  if (sys::fs::is_regular_file("/dev/stdin") &&
+      !sys::fs::real_path("/dev/stdin", Path))
+    return std::string(Path);
+  pollfd Input{STDIN_FILENO, POLLIN, 0};
+  if (sys::fs::get_file_type("/dev/stdin") == sys::fs::file_type::fifo_file &&
+      poll(&Input, 1, 0) > 0 && (Input.revents & POLLIN))
+    Observer.warning("a pipe cannot be replayed, so workloads get no input "
+                     "from it; use '< FILE', or put the pipe in --run");
+  return "/dev/null";
+}
+
+static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
+  Workload Common{"", Prepare, Verify};
+  for (const std::string &Path : CheckFiles)
+    if (!is_contained(Common.CheckFiles, Path))
+      Common.CheckFiles.push_back(Path);
+  if (!Pin.empty())
+    if (Error E = parseProcessors(Pin).moveInto(Common.Processors))
+      return E;
+
+  if (Options.Measuring.Goal == Objective::Metric) {
+    Common.MetricPattern =
+        MetricPattern.empty() ? AnyNumber.str() : MetricPattern;
+    if (std::string Trouble; !Regex(Common.MetricPattern).isValid(Trouble))
+      return createStringError("--metric-regex: " + Trouble);
+  } else if (Options.Measuring.Maximize || !MetricPattern.empty()) {
+    return createStringError(
+        "--maximize and --metric-regex need --objective=metric");
+  }
+
+  if (!Runs.empty() || !Validations.empty())
+    Common.Input = replayableInput(Observer);
+  else if (!Prepare.empty() || !Verify.empty() || !CheckFiles.empty())
+    return createStringError("--prepare, --verify and --check-file need --run");
+  for (const std::string &Run : Runs)
+    Options.Workloads.emplace_back(Common).Run = Run;
+  for (const std::string &Run : Validations)
+    Options.Validations.emplace_back(Common).Run = Run;
+  return Error::success();
+}
+
+static HarnessOptions gatherObjective(const std::optional<Verdict> &Earlier) {
+  HarnessOptions Measuring{Runs.empty() ? Objective::Size : Objective::Time,
+                           Maximize, RunTimeout, uint64_t(MemoryLimit) << 20};
+  std::optional<Objective> Trained =
+      Earlier ? parseObjective(Earlier->Objective) : std::nullopt;
+  Measuring.Goal =
+      Goal.getNumOccurrences() ? Goal : Trained.value_or(Measuring.Goal);
+  if (Measuring.Goal == Trained && !Maximize.getNumOccurrences())
+    Measuring.Maximize = Earlier->Maximize;
+  return Measuring;
+}
+
+Expected<TrainOptions>
+poset::gatherProgramOptions(Command Inputs, Command Flags,
+                            TrainObserver &Observer,
+                            const std::optional<Verdict> &Earlier) {
+  if (!(MinGain >= 0 && MinGain < 100))
+    return createStringError("--min-gain takes a percentage from 0 to 99");
+  TrainOptions Options;
+  Options.Inputs = std::move(Inputs);
+  Options.Flags = std::move(Flags);
+  Options.Measuring = gatherObjective(Earlier);
+  if (Error E = addWorkloads(Options, Observer))
+    return E;
+  if (MinGain.getNumOccurrences())
+    Options.MinGain = MinGain / 100;
+  if (TimeLimit.getNumOccurrences())
+    Options.TimeLimit = TimeLimit;
+  Options.Seed = Seed;
+  Options.Jobs = hardware_concurrency(Jobs).compute_thread_count();
+  if (!ExportJSON.empty())
+    Options.Outputs.push_back(ExportJSON);
+  Options.Clang = Clang;
+  Options.Worker = executablePath();
+  if (Error E = findPlugin().moveInto(Options.Plugin))
+    return E;
+  return Options;
+}
+
+Error poset::exportJSON(const json::Value &Result) {
+  if (ExportJSON.empty())
+    return Error::success();
+  std::string Contents;
+  raw_string_ostream OS(Contents);
+  printReadably(Result, OS);
+  return replaceFile(ExportJSON, Contents);
+}

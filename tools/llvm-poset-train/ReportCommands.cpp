@@ -1,0 +1,83 @@
+//===- ReportCommands.cpp - show and report -------------------------------===//
+
+#include "Commands.h"
+#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Report/Record.h"
+#include "Poset/Support/Files.h"
+#include "ProgramOptions.h"
+
+using namespace llvm;
+using namespace poset;
+
+cl::SubCommand poset::ShowCommand("show",
+                                  "Describe a model, or sum up several");
+cl::SubCommand poset::ReportCommand("report",
+                                    "Write the same as one HTML page");
+
+static const cl::cat Tool(toolOptions());
+static Texts Models(cl::Positional, cl::OneOrMore, cl::desc("MODEL..."),
+                    cl::sub(ShowCommand), cl::sub(ReportCommand), Tool);
+static Text
+    Store("store", cl::value_desc("file"),
+          cl::desc("The trial store (default: MODEL.db, if there is one)"),
+          cl::sub(ShowCommand), cl::sub(ReportCommand), Tool);
+static cl::opt<bool> ShowPipeline("pipeline",
+                                  cl::desc("Print only the module's passes"),
+                                  cl::sub(ShowCommand), Tool);
+static Text Output("o", cl::Required, cl::value_desc("file"),
+                   cl::desc("The page to write"), cl::sub(ReportCommand), Tool);
+
+static std::string storeOf(const std::string &Path) {
+  return Store.empty() ? Path + ".db" : Store;
+}
+
+static Expected<Document> describeModels() {
+  std::vector<Record> Records;
+  for (const std::string &Path : Models) {
+    Expected<Model> M = readModel(Path);
+    if (!M)
+      return M.takeError();
+    Records.push_back({Path, std::move(*M)});
+  }
+  if (Records.size() > 1)
+    return summarizeSuite(Records);
+
+  Record &R = Records.front();
+  if (Error E = readEvidence(R.Trained, storeOf(R.Path)).moveInto(R.Seen)) {
+    if (!Store.empty())
+      return E;
+    R.WhyUnseen = toString(std::move(E));
+  }
+  R.Flags = expectedToOptional(flagsFor(R.Path)).value_or(Command());
+  return explainModel(R);
+}
+
+Error poset::runShow() {
+  if (!ShowPipeline) {
+    Expected<Document> Page = describeModels();
+    if (Page)
+      renderText(*Page, outs());
+    return Page.takeError();
+  }
+  for (const std::string &Path : Models) {
+    Expected<Recipe> R = readRecipe(Path);
+    if (!R)
+      return R.takeError();
+    outs() << pipelineText(R->Words, R->Orderings.Module) << '\n';
+  }
+  return Error::success();
+}
+
+Error poset::runReport() {
+  Command Inputs = Models;
+  append_range(Inputs, map_range(Models, storeOf));
+  if (Error E = checkOutputs(Output.getValue(), Inputs))
+    return E;
+  Expected<Document> Page = describeModels();
+  if (!Page)
+    return Page.takeError();
+  std::string Contents;
+  raw_string_ostream OS(Contents);
+  renderHTML(*Page, OS);
+  return replaceFile(Output, Contents);
+}
