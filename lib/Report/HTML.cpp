@@ -63,7 +63,8 @@ static void print(const Table &T, raw_ostream &OS) {
 }
 
 static void print(const Listing &L, raw_ostream &OS) {
-  OS << "<pre>";
+  constexpr size_t LongListing = 16;
+  OS << (L.Lines.size() > LongListing ? R"(<pre class="long">)" : "<pre>");
   for (StringRef Line : L.Lines) {
     bool Added = L.IsDiff && Line.starts_with("+"),
          Removed = L.IsDiff && Line.starts_with("-");

@@ -169,7 +169,7 @@ Section poset::changedFunctions(const Record &R) {
   Table T{{CountsIR ? "Instructions in" : "Bytes in", "Baseline", "Tuned",
            "Change"}};
   auto Size = [](double Figure) -> std::string {
-    return Figure > 0 ? formatv("{0:f0}", Figure).str() : "gone";
+    return Figure > 0 ? formatv("{0:f0}", Figure).str() : "none";
   };
   for (const FunctionChange &F : R.Seen->Functions) {
 
@@ -186,7 +186,7 @@ Section poset::changedFunctions(const Record &R) {
   if (any_of(R.Seen->Functions, [](const FunctionChange &F) {
         return F.Size.Baseline * F.Size.Tuned == 0;
       }))
-    S.say("A function that is gone was inlined into its callers, or merged "
+    S.say("A function with none was inlined into its callers, or merged "
           "with another.");
   return S;
 }

@@ -132,8 +132,9 @@ static Dataset noisyDataset(double Effect) {
   Random Rng(1);
   while (Data.Samples.size() != 100) {
     Point X{Data.Reference, {}};
-    erase_if(X.Slots, [&](SlotIndex) { return Rng.chance(0.3); });
-    double Y = (is_contained(X.Slots, 0) ? 0 : Effect) + 0.1 * Rng.fraction();
+    llvm::erase_if(X.Slots, [&](SlotIndex) { return Rng.chance(0.3); });
+    double Y =
+        (llvm::is_contained(X.Slots, 0) ? 0 : Effect) + 0.1 * Rng.fraction();
     Data.Samples.push_back({X, Y});
   }
   return Data;
