@@ -115,10 +115,12 @@ static Error write(Session &S, const Trial &Original, const Reduction &R) {
   std::string Directory = S.Options.FailuresPath + "/" +
                           faultName(Failure.Result.How).str() + "-" +
                           digest(Whole).substr(0, 8);
-  SmallString<256> Absolute;
+  SmallString<256> Absolute, Here;
   std::error_code EC = sys::fs::create_directories(Directory);
   if (!EC)
     EC = sys::fs::real_path(Directory, Absolute);
+  if (!EC)
+    EC = sys::fs::current_path(Here);
   if (Failure.Result.failedToBuild())
     for (auto [Index, U] : enumerate(S.Captured.Units))
       if (!EC)
@@ -131,7 +133,7 @@ static Error write(Session &S, const Trial &Original, const Reduction &R) {
       {"original.poset", Whole},
       {"model.poset", modelText(S.modelWith(Failure.Candidate))},
       {"failure.txt", Failure.Result.Detail + "\n"},
-      {"reproduce.sh", reproducerScript(S, Failure, Absolute)}};
+      {"reproduce.sh", reproducerScript(S, Failure, Absolute, Here)}};
   for (const auto &[Name, Contents] : Files)
     if (Error E = replaceFile((Directory + "/" + Name).str(), Contents,
                               /*Executable=*/Name.ends_with(".sh")))

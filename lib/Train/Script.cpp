@@ -10,7 +10,7 @@
 #include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -65,12 +65,12 @@ static void printObserver(const Session &S, StringRef Stage, raw_ostream &OS) {
 }
 
 std::string poset::reproducerScript(const Session &S, const Trial &Failure,
-                                    StringRef Directory) {
+                                    StringRef Directory,
+                                    StringRef WorkingDirectory) {
   std::string Text, Tuned = (Directory + "/tuned").str(),
                     Stock = (Directory + "/baseline").str();
   raw_string_ostream OS(Text);
-  SmallString<256> Here;
-  sys::fs::current_path(Here);
+
   OS << "#!/bin/sh\n# Shows what failure.txt describes, with the passes in "
         "model.poset.\n";
 
@@ -83,7 +83,7 @@ std::string poset::reproducerScript(const Session &S, const Trial &Failure,
        << shellQuote(pipelineText(Words, P.Module, /*ForOpt=*/true))
        << " unit-0.bc | llc -o /dev/null\n";
 
-  OS << "set -e\ncd " << shellQuote(Here) << '\n';
+  OS << "set -e\ncd " << shellQuote(WorkingDirectory) << '\n';
   if (Failure.Result.How == Fault::OutOfMemory)
     OS << "ulimit -d " << (S.Options.Measuring.MemoryLimit >> 10) << '\n';
   Command Flags =

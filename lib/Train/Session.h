@@ -156,9 +156,11 @@ std::string failureSignature(const Measurement &M);
 /// out.
 llvm::Error keepReproducers(Session &S, llvm::ArrayRef<Trial> Failures);
 
-/// A shell script that shows \p Failure with the model in \p Directory.
+/// A shell script that shows \p Failure with the model in \p Directory. Both
+/// paths must be absolute.
 std::string reproducerScript(const Session &S, const Trial &Failure,
-                             llvm::StringRef Directory);
+                             llvm::StringRef Directory,
+                             llvm::StringRef WorkingDirectory);
 
 } // namespace poset
 
