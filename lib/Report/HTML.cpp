@@ -42,7 +42,7 @@ static void print(const Table &T, raw_ostream &OS) {
   if (T.Header.empty()) {
     OS << R"(<table class="words">)";
   } else {
-    OS << "<table><tr>";
+    OS << (T.Folded.empty() ? R"(<table class="figures"><tr>)" : "<table><tr>");
     for (const std::string &Cell : T.Header)
       element("th", Cell, OS);
     OS << (Scale > 0 ? R"(<th class="bar"></th></tr>)" : "</tr>");

@@ -60,6 +60,18 @@ TEST(Evidence, RefusesSamplesThatAreNotPairs) {
               HasSubstr("expected pairs"));
 }
 
+TEST(Report, NamesFunctionsOfAnyLength) {
+  Record R;
+  R.Trained.Verified.emplace();
+  for (const std::string &Symbol : {std::string("_Z1ai"), "_Z1b" + std::string(999, 'i'), "_Z1c" + std::string(1 << 20, 'P') + "i"})
+    R.Trained.Verified->Compile.Functions[{Symbol, ""}];
+  std::string Text;
+  raw_string_ostream OS(Text);
+  renderText(explainModel(R), OS);
+  EXPECT_THAT(Text, HasSubstr("in a(int), b(...),"));
+  EXPECT_LT(Text.size(), 1000U);
+}
+
 TEST(Report, ShowsTheDiffAndThePairs) {
   Record R;
   Model &M = R.Trained;

@@ -26,7 +26,7 @@ def result_for(program: corpus.Program, objective: str, tuner: str,
             training = peer.Peer(program, objective, directory).search(seconds)
         else:
             options = [f"--time-limit={seconds}",
-                       *tuners.TRAINER_OPTIONS[tuner]]
+                       *tuners.options_for(tuner, objective)]
             training = tuners.train(program, objective, options, directory)
         evaluation = measure.evaluate(program, objective, training.model,
                                       directory)

@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .corpus import Program
+from .corpus import ROOT, Program
 from .measure import LEVELS, TRAINER
 
 # What each tuner adds to the trainer's command line.
@@ -18,7 +19,18 @@ TRAINER_OPTIONS: dict[str, list[str]] = {
     "module-only": ["--module-only"],
     "no-prior": ["--no-prior"],
     "no-focus": ["--focus-above=1h"],
+    "no-parameters": ["--no-prior"],
 }
+
+
+def options_for(tuner: str, objective: str) -> list[str]:
+    if tuner != "no-parameters":
+        return TRAINER_OPTIONS[tuner]
+    levels = "Speed" if objective == "time" else "Size"
+    names = re.findall(rf'^PARAMETER\("(.*?)", \w+, (?:All|{levels}),',
+                       (ROOT / "data" / "passes" / "llvm19.def").read_text(),
+                       re.MULTILINE)
+    return [*TRAINER_OPTIONS[tuner], f"--exclude-pass={','.join(names)}"]
 
 
 @dataclass
