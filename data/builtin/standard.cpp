@@ -46,7 +46,8 @@ static void accumulate() {
   std::bitset<4096> Sums(1);
   for (int Round = 0; Round != 25; ++Round) {
     for (std::vector<int16_t> *Part : {&Signal, &Filter})
-      std::generate(Part->begin(), Part->end(), [&] { return Draw(Generator); });
+      std::generate(Part->begin(), Part->end(),
+                    [&] { return Draw(Generator); });
     for (auto It = Signal.begin(); It != Signal.end() - 256; ++It) {
       mix(std::inner_product(Filter.begin(), Filter.end(), It, 0));
       if (*It > 500)

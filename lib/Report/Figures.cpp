@@ -47,16 +47,19 @@ std::string poset::comparison(double Ratio, const Verdict &V, StringRef Level) {
 
 std::string poset::functionName(StringRef Symbol) {
   // A full name can be exponentially longer than its symbol, and the demangler
-// recurses without a limit.
-constexpr size_t MaxForFullName = 160, MaxForBaseName = 4096, MaxLength = 120;
-std::string Name = Symbol.str();
-if (Symbol.size() <= MaxForFullName) {
-  Name = demangle(Symbol);
-} else if (ItaniumPartialDemangler Parts; Symbol.size() <= MaxForBaseName && !Parts.partialDemangle(Name.c_str())) {
-  std::unique_ptr<char, void (*)(void *)> Base(Parts.getFunctionBaseName(nullptr, nullptr), std::free);
-  if (Base)
-    Name = Base.get() + std::string("(...)");
-}
+  // recurses without a limit.
+  constexpr size_t MaxForFullName = 160, MaxForBaseName = 4096, MaxLength = 120;
+  std::string Name = Symbol.str();
+  if (Symbol.size() <= MaxForFullName) {
+    Name = demangle(Symbol);
+  } else if (ItaniumPartialDemangler Parts;
+             Symbol.size() <= MaxForBaseName &&
+             !Parts.partialDemangle(Name.c_str())) {
+    std::unique_ptr<char, void (*)(void *)> Base(
+        Parts.getFunctionBaseName(nullptr, nullptr), std::free);
+    if (Base)
+      Name = Base.get() + std::string("(...)");
+  }
   return Name.size() > MaxLength ? Name.substr(0, MaxLength) + "..." : Name;
 }
 

@@ -114,7 +114,10 @@ Section poset::predictedEffects(const Record &R) {
     auto [Low, High, Support] = R.Seen->Terms[Index];
     Own.Bar = {Change, std::expm1(Low), std::expm1(High)};
     Own.Cells.insert(Own.Cells.end(),
-                     {Low == 0 && High == 0 ? "not found again" : percent(Own.Bar->Low) + " to " + percent(Own.Bar->High), utostr(Support)});
+                     {Low == 0 && High == 0 ? "not found again"
+                                            : percent(Own.Bar->Low) + " to " +
+                                                  percent(Own.Bar->High),
+                      utostr(Support)});
   }
 
   std::string Text =

@@ -63,7 +63,9 @@ TEST(Evidence, RefusesSamplesThatAreNotPairs) {
 TEST(Report, NamesFunctionsOfAnyLength) {
   Record R;
   R.Trained.Verified.emplace();
-  for (const std::string &Symbol : {std::string("_Z1ai"), "_Z1b" + std::string(999, 'i'), "_Z1c" + std::string(1 << 20, 'P') + "i"})
+  for (const std::string &Symbol :
+       {std::string("_Z1ai"), "_Z1b" + std::string(999, 'i'),
+        "_Z1c" + std::string(1 << 20, 'P') + "i"})
     R.Trained.Verified->Compile.Functions[{Symbol, ""}];
   std::string Text;
   raw_string_ostream OS(Text);
