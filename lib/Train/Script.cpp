@@ -5,12 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/ADT/StringExtras.h"
-
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

@@ -15,10 +15,15 @@ using namespace poset;
 
 static constexpr double MinLaps = 10, MaxLaps = 300;
 
+/// The baseline and the winner, once each on every workload.
+static double secondsPerLap(const Session &S) {
+  return 2 * (S.Runs->secondsPerRun() + S.Validation->secondsPerRun());
+}
+
 double poset::racingSeconds(const Session &S) {
   if (isStatic(S.Options.Measuring.Goal))
     return 0;
-  double Lap = 2 * (S.Runs->secondsPerRun() + S.Validation->secondsPerRun());
+  double Lap = secondsPerLap(S);
   if (!S.Runs->isNoisy())
     return 2 * Lap;
   double Wanted = S.Options.TimeLimit ? *S.Options.TimeLimit / 10 : 12;
@@ -26,7 +31,7 @@ double poset::racingSeconds(const Session &S) {
 }
 
 unsigned poset::lapsWithin(const Session &S, double Seconds) {
-  double Lap = 2 * (S.Runs->secondsPerRun() + S.Validation->secondsPerRun());
+  double Lap = secondsPerLap(S);
   return S.Runs->isNoisy() ? static_cast<unsigned>(std::clamp(
                                  0.9 * Seconds / Lap, MinLaps, MaxLaps))
                            : 2;

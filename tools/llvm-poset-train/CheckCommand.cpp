@@ -38,8 +38,8 @@ Expected<bool> poset::runCheck(Command Flags) {
   Expected<Model> M = readModel(ModelPath);
   if (!M)
     return M.takeError();
-  if (Error E = readRecipe(ModelPath).takeError())
-    return E;
+  if (Error E = makeRecipe(*M).takeError())
+    return createFileError(ModelPath, std::move(E));
   if (Inputs.empty())
     return createStringError(
         "no input files; give the inputs, workloads and flags as for training, "
