@@ -11,21 +11,22 @@ add_poset_library(Model
   USES PosetSpectrum PosetSupport)
 embed_data(PosetModel models/size.poset models/speed.poset)
 add_poset_library(Pipeline
-  Builder.cpp Catalogue.cpp Layout.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp
-  Splice.cpp
+  Builder.cpp CarryOver.cpp Catalogue.cpp Drift.cpp Host.cpp Layout.cpp
+  Optimize.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp Splice.cpp
   USES PosetModel)
-target_compile_definitions(PosetPipeline PRIVATE
-  POSET_CATALOGUE="${POSET_CATALOGUE}")
+target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 
 add_library(LLVMPoset MODULE
-  Plugin/LegacyPass.cpp Plugin/ModelSource.cpp Plugin/Plugin.cpp)
+  Plugin/HostVersion.cpp Plugin/LegacyPass.cpp Plugin/ModelSource.cpp
+  Plugin/Plugin.cpp)
 set_target_properties(LLVMPoset PROPERTIES PREFIX "")
 target_link_libraries(LLVMPoset PRIVATE PosetPipeline)
 
 add_poset_library(Program
-  Artifact.cpp Backend.cpp Compiler.cpp Driver.cpp Linker.cpp ObjectSummary.cpp
-  Profile.cpp Program.cpp Separate.cpp
-  USES PosetPipeline lldELF lldCommon)
+  Archives.cpp Artifact.cpp Backend.cpp CommandLine.cpp CompileCommands.cpp
+  Compiler.cpp Driver.cpp LinkMap.cpp Linker.cpp ObjectSummary.cpp Profile.cpp
+  Program.cpp Project.cpp Record.cpp Recording.cpp Separate.cpp
+  USES PosetPipeline lldELF lldWasm lldCommon)
 target_include_directories(PosetProgram SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Measure
   CheckedFiles.cpp Race.cpp Statistics.cpp Supervisor.cpp Workload.cpp
@@ -40,8 +41,9 @@ add_poset_library(Search
   Reduce.cpp Strategy.cpp
   USES PosetEvaluate PosetLearn)
 add_poset_library(Train
-  Baseline.cpp Check.cpp Effects.cpp Evidence.cpp Failures.cpp Outputs.cpp
-  Script.cpp SearchLoop.cpp Session.cpp Train.cpp Verdict.cpp
+  Baseline.cpp Check.cpp Effects.cpp Evidence.cpp Failures.cpp Files.cpp
+  Libraries.cpp Outputs.cpp Script.cpp SearchLoop.cpp Session.cpp Train.cpp
+  Verdict.cpp
   USES PosetSearch PosetStore)
 add_poset_library(Report
   Figures.cpp HTML.cpp Learnt.cpp Measured.cpp Noise.cpp Outcome.cpp

@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-find_file(POSET_LIT lit.py HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)
+find_file(POSET_LIT NAMES lit.py lit NO_DEFAULT_PATH REQUIRED
+  PATHS ${LLVM_INSTALL_PREFIX}/build/utils/lit ${LLVM_TOOLS_BINARY_DIR})
 
 add_executable(PosetTests
   unit/LearnTest.cpp unit/ModelTest.cpp unit/OrderTest.cpp unit/RaceTest.cpp
@@ -17,6 +18,9 @@ target_compile_definitions(PosetTests PRIVATE
   POSET_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
 add_test(NAME unit COMMAND PosetTests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+
+add_executable(legacy-host LegacyHost.cpp)
+target_link_libraries(legacy-host PRIVATE PosetOptions)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit

@@ -1,4 +1,5 @@
 # lit defines `config` when it loads this file.
+import glob
 import os
 import shlex
 import shutil
@@ -18,17 +19,29 @@ suite.environment["PATH"] = os.pathsep.join(
 
 if shutil.which("chromium"):
     suite.available_features.add("chromium")
+suite.available_features.add(f"llvm-{suite.llvm_major}")
+other_llvms = [os.path.dirname(opt)
+               for opt in glob.glob("/usr/lib/llvm-*/bin/opt")
+               if os.path.exists(opt[:-3] + "clang")
+               and f"llvm-{suite.llvm_major}" not in opt]
+if other_llvms:
+    suite.available_features.add("other-llvm")
 
 inputs = shlex.quote(os.path.join(suite.test_source_root, "Inputs"))
 python = shlex.quote(sys.executable)
 suite.substitutions += [
     # Enters an empty directory that has the test's own files in it.
-    ("%enter", "rm -rf %t && mkdir -p %t && split-file %s %t && cd %t"),
+    ("%enter", "rm -rf %t && mkdir -p %t && "
+     "{ ! grep -q '^#---' %s || split-file %s %t; } && cd %t"),
     ("%baseline", f"llvm-poset-train {inputs}/sums.c --trials=0"),
+    ("%build", shlex.quote(suite.poset_build)),
     ("%edit", f"{python} {inputs}/edit_model.py"),
     ("%expect", f"{python} {inputs}/expect.py"),
     ("%fails", f"{inputs}/fails.sh"),
     ("%inputs", inputs),
+    ("%legacy", "-enable-new-pm=0" if suite.llvm_major == 16
+     else "-bugpoint-enable-legacy-pm"),
+    ("%other_llvms", " ".join(other_llvms)),
     ("%plugin", shlex.quote(
         os.path.join(suite.poset_build, "lib", "LLVMPoset.so"))),
     ("%python", python),

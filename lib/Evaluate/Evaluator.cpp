@@ -35,6 +35,8 @@ static std::string findBreach(const Artifact &Built,
         It == Baseline.LargeFrames.end() || Size > It->second)
       return "the stack frame of '" + Name + "' grew to " +
              std::to_string(Size);
+  if (std::string Symbol = findNewImport(Built, Baseline); !Symbol.empty())
+    return "it is freestanding, and calls '" + Symbol + "'";
   return Built.WatchedCode == Baseline.WatchedCode
              ? ""
              : "an excluded function changed";
@@ -81,7 +83,7 @@ Limits Evaluator::buildLimits() const {
   double Seconds = Runs.isNoisy() ? 2 + 3 * std::min(Options.Baseline.Seconds,
                                                      TypicalSeconds)
                                   : 20 + 3 * Options.Baseline.Seconds;
-  return {Seconds, Options.MemoryLimit, /*OutputBytes=*/64 << 20};
+  return limitsOfBuild(Seconds, Options.MemoryLimit);
 }
 
 Expected<std::vector<FunctionKey>>

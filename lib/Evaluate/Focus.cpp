@@ -6,6 +6,42 @@
 using namespace llvm;
 using namespace poset;
 
+Expected<std::string> poset::buildSampler(Workers &Pool, const Program &P,
+                                          StringRef Directory,
+                                          StringRef Clang) {
+  std::string Source = (Directory + "/sampler.c").str(),
+              Object = (Directory + "/sampler.o").str();
+  if (Error E = writeScratchFile(Source, samplerSource(P)))
+    return E;
+  Execution Compiled;
+  Pool.execute({Clang.str(), "-O1", "-fPIC", "-w", "-c", Source, "-o", Object},
+               Compiled);
+  if (Error E = Pool.wait())
+    return E;
+  return Compiled.How == Fault::None ? Object : "";
+}
+
+Expected<std::vector<uint64_t>> poset::takeSamples(Workers &Pool,
+                                                   ArrayRef<Workload> Workloads,
+                                                   StringRef Binary,
+                                                   const Limits &L) {
+  constexpr size_t EnoughSamples = 400;
+  constexpr double EnoughSeconds = 2.5;
+  std::vector<uint64_t> Samples;
+  for (double Began = steadySeconds(); Samples.size() < EnoughSamples &&
+                                       steadySeconds() - Began < EnoughSeconds;)
+    for (Workload W : Workloads) {
+      W.Sampled = true;
+      Expected<Observation> Seen = Pool.run(W, Binary, L);
+      if (!Seen)
+        return Seen.takeError();
+      if (Seen->How != Fault::None)
+        return std::vector<uint64_t>();
+      append_range(Samples, Seen->Samples);
+    }
+  return Samples;
+}
+
 Expected<Checkpoint> poset::makeCheckpoint(Workers &Pool, const Harness &Runs,
                                            const Program &P, const Plan &Base,
                                            StringRef Clang,
@@ -13,18 +49,10 @@ Expected<Checkpoint> poset::makeCheckpoint(Workers &Pool, const Harness &Runs,
   Checkpoint Saved;
   if (Error E = Pool.makeDirectory().moveInto(Saved.Directory))
     return E;
-  std::string Source = Saved.Directory + "/sampler.c",
-              Sampler = Saved.Directory + "/sampler.o",
-              SamplesPath = Saved.Directory + "/samples";
-  if (Error E = joinErrors(writeScratchFile(Source, samplerSource(SamplesPath)),
-                           writeScratchFile(SamplesPath, "")))
+  std::string Sampler;
+  if (Error E = buildSampler(Pool, P, Saved.Directory, Clang).moveInto(Sampler))
     return E;
-  Execution Compiled;
-  Pool.execute({Clang.str(), "-O1", "-fPIC", "-w", "-c", Source, "-o", Sampler},
-               Compiled);
-  if (Error E = Pool.wait())
-    return E;
-  if (Compiled.How != Fault::None)
+  if (Sampler.empty())
     return Saved;
   Expected<BuildResult> Built =
       Pool.checkpoint(Base, Saved.Directory, Sampler, BuildLimits);
@@ -33,20 +61,17 @@ Expected<Checkpoint> poset::makeCheckpoint(Workers &Pool, const Harness &Runs,
   if (Built->How != Fault::None)
     return Saved;
 
-  constexpr size_t EnoughSamples = 400;
-  constexpr double EnoughSeconds = 2.5;
-  std::string Binary = binaryPath(Saved.Directory), Samples;
-  for (double Began = steadySeconds();
-       Samples.size() < EnoughSamples * BytesPerSample &&
-       steadySeconds() - Began < EnoughSeconds;) {
-    Expected<RunResult> Seen = Runs.run(Binary);
-    if (!Seen)
-      return Seen.takeError();
-    if (Seen->How != Fault::None)
-      return Saved;
-    if (Error E = readFile(SamplesPath).moveInto(Samples))
-      return E;
-  }
+  std::string Binary = binaryPath(Saved.Directory);
+  Expected<RunResult> Seen = Runs.run(Binary);
+  if (!Seen)
+    return Seen.takeError();
+  if (Seen->How != Fault::None)
+    return Saved;
+  std::vector<uint64_t> Samples;
+  if (Error E =
+          takeSamples(Pool, Runs.workloads(), Binary, Runs.baselineLimits())
+              .moveInto(Samples))
+    return E;
   if (Error E =
           findHotFunctions(P, Saved.Directory, Samples).moveInto(Saved.Hot))
     return E;

@@ -6,8 +6,6 @@
 using namespace llvm;
 using namespace poset;
 
-static constexpr uint64_t MaxBaselineOutput = uint64_t(1) << 30;
-
 /// Names the first output in which two runs of \p W differ, if any.
 static std::optional<std::string>
 findDifference(const Workload &W, const Observation &A, const Observation &B) {
@@ -27,9 +25,9 @@ Expected<bool> Harness::suitsOneProcessor(Workload W, const Observation &Free,
       Free.CPUSeconds > 1.05 * Free.WallSeconds)
     return false;
   W.Processors = {static_cast<unsigned>(sched_getcpu())};
-  Expected<Observation> Pinned = Pool->run(
-      W, Baseline,
-      {1 + 3 * SecondsPerRun, Options.MemoryLimit, MaxBaselineOutput});
+  Limits L = baselineLimits();
+  L.Seconds = 1 + 3 * SecondsPerRun;
+  Expected<Observation> Pinned = Pool->run(W, Baseline, L);
   if (!Pinned)
     return Pinned.takeError();
   return Pinned->How == Fault::None && !findDifference(W, Free, *Pinned);
@@ -43,9 +41,7 @@ Error Harness::addWorkload(Workload W, StringRef Baseline) {
   double Began = steadySeconds();
   while (Wall.size() < MinRuns ||
          (Wall.size() < MaxRuns && steadySeconds() - Began < EnoughSeconds)) {
-    Expected<Observation> Seen =
-        Pool->run(W, Baseline,
-                  {Options.RunTimeout, Options.MemoryLimit, MaxBaselineOutput});
+    Expected<Observation> Seen = Pool->run(W, Baseline, baselineLimits());
     if (!Seen)
       return Seen.takeError();
     if (Seen->How != Fault::None)
@@ -106,6 +102,15 @@ Costs Harness::typicalCosts() const {
   return Typical;
 }
 
+Limits Harness::candidateLimits(size_t Index, double Grace) const {
+  Limits L = baselineLimits();
+  L.OutputBytes = 4 * Expectations[Index].OutputBytes + (1 << 20);
+  // A slow candidate may still be small, but it cannot be the fastest.
+  if (L.Seconds == 0)
+    L.Seconds = 1 + SecondsPerRun * (Noisy ? 3 : 10) + Grace;
+  return L;
+}
+
 Expected<RunResult> Harness::runOn(std::optional<unsigned> Processor,
                                    StringRef Binary, bool Trusted,
                                    double Grace) const {
@@ -114,13 +119,8 @@ Expected<RunResult> Harness::runOn(std::optional<unsigned> Processor,
     Workload W = Workloads[Index];
     if (Processor && Serial[Index])
       W.Processors = {*Processor};
-    Limits L{Options.RunTimeout, Options.MemoryLimit, MaxBaselineOutput};
-    if (!Trusted)
-      L.OutputBytes = 4 * Right.OutputBytes + (1 << 20);
-    // A slow candidate may still be small, but it cannot be the fastest.
-    if (!Trusted && L.Seconds == 0)
-      L.Seconds = 1 + SecondsPerRun * (Noisy ? 3 : 10) + Grace;
-    Expected<Observation> Seen = Pool->run(W, Binary, L);
+    Expected<Observation> Seen = Pool->run(
+        W, Binary, Trusted ? baselineLimits() : candidateLimits(Index, Grace));
     if (!Seen)
       return Seen.takeError();
     if (Seen->How != Fault::None)

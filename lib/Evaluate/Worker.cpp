@@ -4,6 +4,7 @@
 #include "Poset/Evaluate/Workers.h"
 #include "Poset/Model/Names.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Program/Linker.h"
 #include "Poset/Support/JSON.h"
 #include "Protocol.h"
 #include "llvm/Support/FileSystem.h"
@@ -58,6 +59,7 @@ private:
   Expected<json::Value> build(Request &Fields);
   Expected<json::Value> checkpoint(Request &Fields);
   Expected<json::Value> inspect(Request &Fields);
+  Expected<json::Value> link(Request &Fields);
   Expected<json::Value> run(Request &Fields);
   Expected<std::shared_ptr<Recipe>> recipe(const Request &Fields) const;
   Expected<json::Value> inFork(function_ref<Expected<Artifact>()> Build,
@@ -179,23 +181,44 @@ Expected<json::Value> Worker::checkpoint(Request &Fields) {
 
 Expected<json::Value> Worker::inspect(Request &Fields) {
   auto Directory = Fields.get<std::string>("directory");
+  auto Options = Fields.get<Command>("options");
   if (Error E = Fields.check())
     return E;
   return inFork(
-      [&] { return Loaded->inspect(Directory, Directory + "/relinked"); }, {});
+      [&] {
+        return Loaded->inspect(Directory, Directory + "/relinked", Options);
+      },
+      {});
+}
+
+Expected<json::Value> Worker::link(Request &Fields) {
+  auto P = Fields.get<Program>("program");
+  auto Directory = Fields.get<std::string>("directory");
+  auto Sampler = Fields.get<std::string>("sampler");
+  if (Error E = Fields.check())
+    return E;
+  return inFork(
+      [&]() -> Expected<Artifact> {
+        if (Error E =
+                linkInProcess(P, {Directory, Directory, Sampler}).takeError())
+          return E;
+        return Artifact();
+      },
+      {});
 }
 
 Expected<json::Value> Worker::run(Request &Fields) {
   auto W = Fields.get<Workload>("workload");
   auto Binary = Fields.get<std::string>("binary");
   auto Name = Fields.get<std::string>("name");
+  auto IsLibrary = Fields.get<bool>("library");
   auto L = Fields.get<Limits>("limits");
   if (Error E = Fields.check())
     return E;
   std::string Stage = Scratch + "/run";
   if (std::error_code EC = sys::fs::create_directory(Stage))
     return createFileError(Stage, EC);
-  return observe(Children, W, Binary, Stage + "/" + Name, L);
+  return observe(Children, W, Binary, {Stage + "/" + Name, IsLibrary}, L);
 }
 
 Expected<json::Value> Worker::handle(StringRef Action, Request &Fields) {
@@ -205,6 +228,8 @@ Expected<json::Value> Worker::handle(StringRef Action, Request &Fields) {
     return execute(Fields);
   if (Action == "load")
     return load(Fields);
+  if (Action == "link")
+    return link(Fields);
   if (Action == "run")
     return run(Fields);
   if (Action == "build" && Loaded)

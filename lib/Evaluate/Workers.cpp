@@ -75,12 +75,26 @@ void Workers::execute(const Command &Line, Execution &Result) {
               });
 }
 
+void Workers::expectBinariesOf(const Program &P) {
+  BinaryName = P.Name;
+  IsLibrary = P.isSharedLibrary();
+}
+
+Expected<BuildResult> Workers::link(const Program &P, StringRef Directory,
+                                    StringRef Sampler) {
+  return decodeAs<BuildResult>(Pool.call(json::Object{{"do", "link"},
+                                                      {"program", P},
+                                                      {"directory", Directory},
+                                                      {"sampler", Sampler}}),
+                               "reply");
+}
+
 Expected<Outline> Workers::load(const Program &P, const Questions &Asked) {
   Expected<OptimizationLevel> Level = parseLevel(P.Level);
   if (!Level)
     return Level.takeError();
   Words = stockVocabulary(*Level);
-  BinaryName = sys::path::stem(P.Units.front().Source).str();
+  expectBinariesOf(P);
   Expected<json::Value> Reply = Pool.broadcast(
       json::Object{{"do", "load"}, {"program", P}, {"questions", Asked}});
   if (!Reply)
@@ -115,9 +129,12 @@ Expected<BuildResult> Workers::checkpoint(const Plan &Base, StringRef Directory,
       "reply");
 }
 
-Expected<BuildResult> Workers::inspect(StringRef Directory) {
+Expected<BuildResult> Workers::inspect(StringRef Directory,
+                                       const Command &LinkOptions) {
   return decodeAs<BuildResult>(
-      Pool.call(json::Object{{"do", "inspect"}, {"directory", Directory}}),
+      Pool.call(json::Object{{"do", "inspect"},
+                             {"directory", Directory},
+                             {"options", LinkOptions}}),
       "reply");
 }
 
@@ -127,6 +144,7 @@ Expected<Observation> Workers::run(const Workload &W, StringRef Binary,
                                                       {"workload", W},
                                                       {"binary", Binary},
                                                       {"name", BinaryName},
+                                                      {"library", IsLibrary},
                                                       {"limits", L}}),
                                "reply");
 }

@@ -15,10 +15,10 @@ using namespace llvm;
 using namespace poset;
 
 json::Value poset::toJSON(const Workload &W) {
-  return json::Object{{"run", W.Run},       {"prepare", W.Prepare},
-                      {"verify", W.Verify}, {"files", W.CheckFiles},
-                      {"input", W.Input},   {"metric", W.MetricPattern},
-                      {"pin", W.Processors}};
+  return json::Object{{"run", W.Run},        {"prepare", W.Prepare},
+                      {"verify", W.Verify},  {"files", W.CheckFiles},
+                      {"input", W.Input},    {"metric", W.MetricPattern},
+                      {"pin", W.Processors}, {"sampled", W.Sampled}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Workload &W, json::Path Path) {
@@ -27,14 +27,14 @@ bool poset::fromJSON(const json::Value &JSON, Workload &W, json::Path Path) {
          Fields.map("prepare", W.Prepare) && Fields.map("verify", W.Verify) &&
          Fields.map("files", W.CheckFiles) && Fields.map("input", W.Input) &&
          Fields.map("metric", W.MetricPattern) &&
-         Fields.map("pin", W.Processors);
+         Fields.map("pin", W.Processors) && Fields.map("sampled", W.Sampled);
 }
 
 json::Value poset::toJSON(const Observation &O) {
   return json::Object{{"fault", O.How},        {"detail", O.Detail},
                       {"wall", O.WallSeconds}, {"cpu", O.CPUSeconds},
                       {"metric", O.Metric},    {"bytes", O.OutputBytes},
-                      {"digests", O.Digests}};
+                      {"digests", O.Digests},  {"samples", O.Samples}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Observation &O, json::Path Path) {
@@ -42,13 +42,8 @@ bool poset::fromJSON(const json::Value &JSON, Observation &O, json::Path Path) {
   return Fields && Fields.map("fault", O.How) &&
          Fields.map("detail", O.Detail) && Fields.map("wall", O.WallSeconds) &&
          Fields.map("cpu", O.CPUSeconds) && Fields.map("metric", O.Metric) &&
-         Fields.map("bytes", O.OutputBytes) && Fields.map("digests", O.Digests);
-}
-
-static std::string replaceAll(StringRef Text, StringRef Old, StringRef New) {
-  SmallVector<StringRef> Pieces;
-  Text.split(Pieces, Old);
-  return join(Pieces, New);
+         Fields.map("bytes", O.OutputBytes) &&
+         Fields.map("digests", O.Digests) && Fields.map("samples", O.Samples);
 }
 
 /// Removes the last match of \p Pattern from \p Text, and returns its number.
@@ -98,23 +93,44 @@ static Expected<Finished> runPinned(Supervisor &Runner, const Workload &W,
   return runShell(Runner, W.Run, Stage, L, W.Input);
 }
 
-static Error stage(StringRef Binary, StringRef Stage) {
+static Error install(StringRef Binary, StringRef Path) {
   Expected<std::string> Contents = readFile(Binary);
   if (!Contents)
     return Contents.takeError();
-  unlink(Stage.str().c_str());
-  return writeScratchFile(Stage, *Contents, /*Executable=*/true);
+  unlink(Path.str().c_str());
+  return writeScratchFile(Path, *Contents, /*Executable=*/true);
 }
 
-Expected<Observation> poset::observe(Supervisor &Runner, const Workload &W,
-                                     StringRef Binary, StringRef Stage,
+std::string poset::searchLibrariesIn(StringRef Directory) {
+  return "export LD_LIBRARY_PATH=" + shellQuote(Directory) +
+         "\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n";
+}
+
+Expected<Observation> poset::observe(Supervisor &Runner, const Workload &Given,
+                                     StringRef Binary,
+                                     const poset::Stage &Where,
                                      const Limits &L) {
+  Workload W = Given;
+  StringRef Stage = Where.Path, Directory = sys::path::parent_path(Stage);
   CheckedFiles Files;
   if (Error E = Files.claim(W.CheckFiles))
     return E;
-  if (Error E = stage(Binary, Stage))
+  if (Error E = install(Binary, Stage))
     return E;
-
+  std::vector<std::string> Libraries =
+      listDirectory(companionDirectory(Binary));
+  for (StringRef Library : Libraries)
+    if (Error E = install(
+            Library, absolutePath(sys::path::filename(Library), Directory)))
+      return E;
+  if (Where.IsLibrary || !Libraries.empty())
+    W.Run.insert(0, searchLibrariesIn(Directory));
+  std::string SamplesPath = (Stage + ".samples").str();
+  if (W.Sampled) {
+    W.Run.insert(0, "export POSET_SAMPLES=" + shellQuote(SamplesPath) + "\n");
+    if (Error E = writeScratchFile(SamplesPath, ""))
+      return E;
+  }
   if (!W.Prepare.empty()) {
     Expected<Finished> Prepared = runShell(Runner, W.Prepare, Stage, L);
     if (!Prepared)
@@ -130,6 +146,12 @@ Expected<Observation> poset::observe(Supervisor &Runner, const Workload &W,
     return Observation{Run->How, "it " + Run->explain()};
   Observation Seen{Fault::None, "", Run->WallSeconds, Run->CPUSeconds};
   Seen.OutputBytes = Run->Output.size() + Run->Errors.size();
+  if (W.Sampled) {
+    std::string Bytes = expectedToOptional(readFile(SamplesPath)).value_or("");
+    Seen.Samples.resize(Bytes.size() / sizeof(uint64_t));
+    std::memcpy(Seen.Samples.data(), Bytes.data(),
+                Seen.Samples.size() * sizeof(uint64_t));
+  }
   if (Error E = Files.digests().moveInto(Seen.Digests))
     return E;
 

@@ -31,7 +31,8 @@ static Error checkHeader(const json::Object &File) {
                 "upgrade llvm-poset",
                 *Version, ModelVersion));
   const json::Value *Required = File.get("requires");
-  if (Required && *Required != json::Array())
+  if (Required && *Required != json::Array() &&
+      *Required != json::Array{OnlySourcesFeature})
     return createStringError(
         formatv("requires {0}, which this release does not support; upgrade "
                 "llvm-poset",
@@ -97,18 +98,23 @@ static bool fromJSON(const json::Value &JSON, Verdict &V, json::Path Path) {
   return true;
 }
 
+static bool fromJSON(const json::Value &JSON, SourceFile &S, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("file", S.File) &&
+         Fields.mapOptional("functions", S.Functions);
+}
+
 static bool fromJSON(const json::Value &JSON, Model &M, json::Path Path) {
   json::ObjectMapper Fields(JSON, Path);
   return Fields && Fields.map("kind", M.Kind) &&
          Fields.mapOptional("level", M.Level) &&
-         Fields.map("vocabulary", M.Words) && Fields.map("result", M.Outcome);
+         Fields.map("vocabulary", M.Words) && Fields.map("result", M.Outcome) &&
+         Fields.mapOptional("sources", M.Sources);
 }
 } // namespace poset
 
 Expected<Model> poset::parseModel(StringRef Text) {
-  Text.consume_front("\xEF\xBB\xBF");
-  if (Text.trim().empty())
-    return createStringError("the file is empty");
+
   Expected<json::Value> JSON = parseBoundedJSON(Text);
   if (!JSON)
     return JSON.takeError();
@@ -119,6 +125,8 @@ Expected<Model> poset::parseModel(StringRef Text) {
   Expected<Model> M = decodeAs<Model>(*JSON, "model");
   if (!M)
     return M;
+  const json::Array *Required = File->getArray("requires");
+  M->OnlySources = Required && !Required->empty();
   Names Named(M->Words);
   if (const json::Value *Given = File->get("spectrum"))
     if (Error E = decodeSpectrum(*Given, Named).moveInto(M->Predictor))

@@ -57,10 +57,10 @@ static Vocabulary wordsInUse(const Model &M) {
 /// What identifies an object comes first, bulk last, and the rest by name.
 static std::vector<StringRef> orderedKeys(const json::Object &Object) {
   static constexpr StringLiteral Order[] = {
-      "format",     "version", "kind",      "requires", "level",
-      "verdict",    "symbol",  "file",      "id",       "pass",
-      "slot",       "weight",  "result",    "ordering", "",
-      "provenance", "plan",    "functions", "spectrum", "vocabulary"};
+      "format",   "version",    "kind",   "requires",   "level", "verdict",
+      "symbol",   "file",       "id",     "pass",       "slot",  "weight",
+      "result",   "ordering",   "",       "provenance", "plan",  "functions",
+      "spectrum", "vocabulary", "sources"};
   auto Rank = [](StringRef Key) {
     const auto *It = find(Order, Key);
     return std::pair(It == std::end(Order) ? find(Order, "") : It, Key);
@@ -98,7 +98,7 @@ void poset::printReadably(const json::Value &Value, raw_ostream &OS) {
   OS << render(Value, 0) << '\n';
 }
 
-void poset::printModel(const Model &M, raw_ostream &OS) {
+std::string poset::modelText(const Model &M) {
   Names Named(M.Words);
   json::Array Terms;
   for (const Term &T : M.Predictor.Terms) {
@@ -121,12 +121,12 @@ void poset::printModel(const Model &M, raw_ostream &OS) {
     File["plan"] = Named.encode(*M.Verified);
   if (M.Outcome)
     File["result"] = *M.Outcome;
-  printReadably(std::move(File), OS);
-}
-
-std::string poset::modelText(const Model &M) {
-  std::string Text;
-  raw_string_ostream OS(Text);
-  printModel(M, OS);
-  return Text;
+  if (M.OnlySources)
+    File["requires"] = {OnlySourcesFeature};
+  json::Array Sources;
+  for (const auto &[Path, Functions] : M.Sources)
+    Sources.push_back(json::Object{{"file", Path}, {"functions", Functions}});
+  if (!Sources.empty())
+    File["sources"] = std::move(Sources);
+  return render(std::move(File), 0) + '\n';
 }

@@ -90,10 +90,10 @@ std::vector<PointEdit> poset::listEdits(const Point &From, const Point &To) {
   for (auto [Slot, After] : Made.Insert)
     Edits.push_back(
         {Before.has(Slot) ? PointEdit::Move : PointEdit::Add, Slot, After});
-  for (auto [Index, Old, New] : enumerate(From.Values, To.Values))
-    if (Old != New)
+  for (auto [Index, Value] : enumerate(To.Values))
+    if (Value != From.Values[Index])
       Edits.push_back(
-          {PointEdit::Set, static_cast<uint16_t>(Index), std::nullopt, New});
+          {PointEdit::Set, static_cast<uint16_t>(Index), std::nullopt, Value});
   return Edits;
 }
 

@@ -1,6 +1,7 @@
 //===- Builder.cpp - From a recipe to a pass manager ----------------------===//
 
 #include "Builder.h"
+#include "Poset/Compat/Passes.h"
 #include "Settings.h"
 #include "SlotBuilder.h"
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -62,6 +63,7 @@ private:
 
   PassBuilder &PB;
   std::shared_ptr<const Recipe> R;
+  HostOptions Host;
   SlotBuilder Slots;
   std::vector<Stretch> Stretches;
   /// For each stretch, whether any override has a pass in it.
@@ -73,7 +75,7 @@ private:
 PipelineBuilder::PipelineBuilder(PassBuilder &PB,
                                  std::shared_ptr<const Recipe> TheRecipe,
                                  HostOptions Host)
-    : PB(PB), R(std::move(TheRecipe)), Slots(PB, R->Level, Host),
+    : PB(PB), R(std::move(TheRecipe)), Host(Host), Slots(PB, R->Level, Host),
       Stretches(layOut(R->Words, R->Orderings.Module)),
       UsedByOverride(Stretches.size()) {
   for (const auto &[Key, X] : R->Orderings.Functions)
@@ -98,9 +100,12 @@ PipelineBuilder::buildFunctionPasses(size_t Index) {
 
 Expected<ModuleInlinerWrapperPass> PipelineBuilder::buildWalk(size_t &Index) {
   constexpr unsigned MaxDevirtIterations = 4;
+  InlineParams Params = inlineParams(*R);
+  if (Host.Profile)
+    Params.EnableDeferral = true;
   ModuleInlinerWrapperPass Walk(
-      inlineParams(*R), /*MandatoryFirst=*/false,
-      InlineContext{ThinOrFullLTOPhase::None, InlinePass::CGSCCInliner},
+      Params, /*MandatoryFirst=*/false,
+      InlineContext{Host.Phase, InlinePass::CGSCCInliner},
       InliningAdvisorMode::Default, MaxDevirtIterations);
   Walk.addModulePass(RequireAnalysisPass<GlobalsAA, Module>());
   Walk.addModulePass(
@@ -115,7 +120,7 @@ Expected<ModuleInlinerWrapperPass> PipelineBuilder::buildWalk(size_t &Index) {
   for (;; ++Index) {
     const Slot &S = *Stretches[Index].Skeleton;
     bool IsLast = !Stretches[Index + 1].InWalk;
-    if (IsLast && S.Pass == "coro-split")
+    if (IsLast && S.Pass == "coro-split" && !compat::HasOldInliner)
       CGPM.addPass(createCGSCCToFunctionPassAdaptor(
           RequireAnalysisPass<ShouldNotRunFunctionPassesAnalysis, Function>()));
     if (Error E = Slots.add(CGPM, S))
@@ -125,9 +130,10 @@ Expected<ModuleInlinerWrapperPass> PipelineBuilder::buildWalk(size_t &Index) {
     Expected<FunctionPassManager> FPM = buildFunctionPasses(Index + 1);
     if (!FPM)
       return FPM.takeError();
+    bool NoRerun = !compat::HasOldInliner || !Stretches[Index + 2].InWalk;
     if (!FPM->isEmpty())
       CGPM.addPass(createCGSCCToFunctionPassAdaptor(
-          std::move(*FPM), /*EagerlyInvalidate=*/true, /*NoRerun=*/true));
+          std::move(*FPM), /*EagerlyInvalidate=*/true, NoRerun));
   }
 }
 
@@ -136,8 +142,9 @@ Expected<ModulePassManager> PipelineBuilder::build() {
   if (!R->Orderings.Functions.empty() ||
       !R->Words.settings(R->Orderings.Module).empty())
     MPM.addPass(SetAttributesPass(R));
-  if (Error E = PB.parsePassPipeline(MPM, "inferattrs,coro-early"))
-    return E;
+  if (!Host.Profile)
+    if (Error E = PB.parsePassPipeline(MPM, "inferattrs,coro-early"))
+      return E;
 
   for (size_t Index = 0;; ++Index) {
     Expected<FunctionPassManager> FPM = buildFunctionPasses(Index);
@@ -162,8 +169,23 @@ Expected<ModulePassManager> PipelineBuilder::build() {
   }
 }
 
+/// \p R without the slots that are not its to choose in \p Host.
+static std::shared_ptr<const Recipe> confine(std::shared_ptr<const Recipe> R,
+                                             const HostOptions &Host) {
+  if (!Host.Profile && !Host.isThin())
+    return R;
+  auto Part = std::make_shared<Recipe>(*R);
+  auto IsOutside = [Span = Host.span(R->Words)](SlotIndex S) {
+    return S < Span.first || S >= Span.second;
+  };
+  erase_if(Part->Orderings.Module.Slots, IsOutside);
+  for (auto &[Key, X] : Part->Orderings.Functions)
+    erase_if(X.Slots, IsOutside);
+  return Part;
+}
+
 Expected<ModulePassManager> poset::buildPasses(PassBuilder &PB,
                                                std::shared_ptr<const Recipe> R,
                                                HostOptions Host) {
-  return PipelineBuilder(PB, std::move(R), Host).build();
+  return PipelineBuilder(PB, confine(std::move(R), Host), Host).build();
 }

@@ -7,8 +7,9 @@
 
 namespace poset {
 
-/// Builds what stands in for the stock passes from inferattrs up to the
-/// OptimizerLast extension point. \p PB must outlive the result's last run.
+/// Builds what stands in for the stock passes from inferattrs, or under a
+/// profile from the inliner, up to the OptimizerLast extension point. \p PB
+/// must outlive the result's last run.
 llvm::Expected<llvm::ModulePassManager>
 buildPasses(llvm::PassBuilder &PB, std::shared_ptr<const Recipe> R,
             HostOptions Host);

@@ -46,24 +46,24 @@ struct ParameterInfo {
 
 static constexpr PassInfo Passes[] = {
 #define PASS(Name, Nest, Options) {Name, Nesting::Nest, Options},
-#include POSET_CATALOGUE
+#include "passes/llvm.def"
 };
 
 static constexpr SlotInfo StockSlots[] = {
 #define SLOT(Levels, Nest, Pass, Text) {"", Levels, Nesting::Nest, Pass, Text},
 #define SITE(Name) {Name, None, Nesting::Function, "", ""},
-#include POSET_CATALOGUE
+#include "passes/llvm.def"
 };
 
 static constexpr SlotInfo Extras[] = {
 #define EXTRA(Name, Nest, Pass, Text) {Name, None, Nesting::Nest, Pass, Text},
-#include POSET_CATALOGUE
+#include "passes/llvm.def"
 };
 
 static constexpr ParameterInfo Parameters[] = {
 #define PARAMETER(Name, Reach, Levels, Values)                                 \
   {Name, Scope::Reach, Levels, Values},
-#include POSET_CATALOGUE
+#include "passes/llvm.def"
 };
 
 template <typename Info, size_t N>
@@ -168,6 +168,11 @@ Error poset::checkAllowed(const Vocabulary &Words) {
     if (Error E = checkParameter(P))
       return E;
   return Error::success();
+}
+
+std::optional<Nesting> poset::nestingOf(StringRef Pass) {
+  const PassInfo *Info = lookup(Passes, Pass);
+  return Info ? std::optional(Info->Nest) : std::nullopt;
 }
 
 bool poset::isPinned(const Slot &S) {

@@ -1,5 +1,6 @@
 //===- Layout.cpp - From any ordering to a valid pipeline -----------------===//
 
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -10,32 +11,42 @@ namespace {
 struct Requirement {
   Slot Needed;
   /// A use counts only once this pass has run.
-  StringRef After = "";
+  StringRef After;
+
   /// A second use would instrument twice, so it is skipped.
-  bool Once = false;
+  bool runsOnce() const {
+    return StringRef(Needed.Pass).starts_with("ep-") &&
+           Needed.Pass != "ep-peephole";
+  }
 };
 } // namespace
 
 static ArrayRef<Requirement> requirements() {
-  auto Make = [](const char *Pass, Nesting Nest, const char *Parameters = "") {
-    return Slot{Pass, Pass, Parameters, Nest};
-  };
-  static const Requirement Table[] = {
-      {Make("ep-early-simplification", Nesting::Module), "", true},
-      // Without it, gnu_inline functions fail to link.
-      {Make("always-inline", Nesting::Module)},
-      // Without it, the "i" operands of inlined asm are not constants.
-      {Make("sroa", Nesting::Function, "modify-cfg"), "always-inline"},
-      {Make("ep-peephole", Nesting::Function)},
-      {Make("ep-loop-late", Nesting::Loop), "", true},
-      {Make("ep-loop-end", Nesting::Loop), "", true},
-      {Make("ep-scalar-late", Nesting::Function), "", true},
-      {Make("ep-cgscc-late", Nesting::CGSCC), "", true},
-      {Make("coro-split", Nesting::CGSCC)},
-      {Make("coro-cleanup", Nesting::Module), "coro-split"},
-      {Make("ep-optimizer-early", Nesting::Module), "", true},
-      {Make("lower-matrix-intrinsics", Nesting::Function), "always-inline"},
-      {Make("ep-vectorizer-start", Nesting::Function), "", true}};
+  static const std::vector<Requirement> Table = [] {
+    std::vector<Requirement> Rules;
+    auto Need = [&](const char *Pass, StringRef After = "",
+                    const char *Parameters = "") {
+      if (std::optional<Nesting> Nest = nestingOf(Pass))
+        Rules.push_back({{Pass, Pass, Parameters, *Nest}, After});
+    };
+    Need("ep-early-simplification");
+    // Without it, gnu_inline functions fail to link.
+    Need("always-inline");
+    // Without it, the "i" operands of inlined asm are not constants.
+    Need("sroa", "always-inline", "modify-cfg");
+    Need("ep-peephole");
+    Need("ep-loop-late");
+    Need("ep-loop-end");
+    Need("ep-scalar-late");
+    Need("ep-cgscc-late");
+    Need("coro-split");
+    Need("coro-cleanup", "coro-split");
+    Need("ep-optimizer-early");
+    Need("lower-matrix-intrinsics", "always-inline");
+    Need("ep-vectorizer-start");
+    Need("ep-vectorizer-end");
+    return Rules;
+  }();
   return Table;
 }
 
@@ -57,7 +68,7 @@ static std::vector<const Slot *> complete(const Vocabulary &Words,
     if (Rule != requirements().end()) {
       bool Counts = Rule->After.empty() || Met.contains(Rule->After);
       bool IsRepeat = Counts && !Met.insert(S.Pass).second;
-      if (IsRepeat && Rule->Once)
+      if (IsRepeat && Rule->runsOnce())
         continue;
     }
     Slots.push_back(&S);

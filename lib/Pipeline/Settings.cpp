@@ -15,16 +15,12 @@ using namespace llvm;
 using namespace poset;
 
 Error poset::setGlobalOptions(const Recipe &R) {
-  for (auto [P, Number] : zip(R.Words.Parameters, R.Orderings.Module.Values)) {
-    if (!Number || !isOption(scopeOf(P)))
-      continue;
-    const json::Value &Value = P.Values[Number - 1];
-    std::string Text = StringRef(formatv("{0}", Value).str()).trim('"').str();
-    cl::Option *Option = cl::getRegisteredOptions().lookup(P.Name);
-    if (!Option || (!Option->getNumOccurrences() &&
-                    Option->addOccurrence(0, P.Name, Text)))
-      return createStringError("this LLVM does not accept -" + P.Name + "=" +
-                               Text);
+  for (const std::string &Text : optionsOf(R.Words, R.Orderings.Module)) {
+    auto [Name, Value] = StringRef(Text).drop_front().split('=');
+    cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+    if (!Option ||
+        (!Option->getNumOccurrences() && Option->addOccurrence(0, Name, Value)))
+      return createStringError("this LLVM does not accept " + Text);
   }
   return Error::success();
 }

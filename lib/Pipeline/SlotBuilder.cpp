@@ -1,49 +1,89 @@
 //===- SlotBuilder.cpp - Add one slot to a pass manager -------------------===//
 
 #include "SlotBuilder.h"
+#include "Poset/Compat/Passes.h"
 #include "Settings.h"
+#include "llvm/Transforms/Scalar/LoopRotation.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
-#include "llvm/Transforms/Scalar/SimpleLoopUnswitch.h"
+#include "llvm/Transforms/Scalar/SpeculativeExecution.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
 #include "llvm/Transforms/Vectorize/VectorCombine.h"
 
 using namespace llvm;
 using namespace poset;
 
+bool SlotBuilder::isLeftOut(const Slot &S) const {
+  StringRef Pass = S.Pass;
+  if (Pass == "ee-instrument")
+    return !compat::PipelineInstrumentsEntries || Host.Profile;
+  if (Pass == "ep-early-simplification")
+    return Host.Profile;
+  if (Pass == "elim-avail-extern" || Pass == "drop-unnecessary-assumes")
+    return Host.isPreLink();
+  if (Pass == "slp-vectorizer")
+    return !Host.SLP;
+  if (Pass == "lower-matrix-intrinsics")
+    return !Host.Matrix;
+  return Host.isThin() && is_contained(compat::LeftToThinLink, Pass);
+}
+
 Error SlotBuilder::add(ModulePassManager &MPM, const Slot &S) const {
+  if (isLeftOut(S))
+    return Error::success();
   if (S.Pass == "ep-early-simplification")
-    PB.invokePipelineEarlySimplificationEPCallbacks(MPM, Level);
+    compat::invokePipelineEarlySimplification(PB, MPM, Level, Host.Phase);
   else if (S.Pass == "ep-optimizer-early")
-    PB.invokeOptimizerEarlyEPCallbacks(MPM, Level);
+    compat::invokeOptimizerEarly(PB, MPM, Level, Host.Phase);
+  else if (S.Pass == "ipsccp" && Host.isPreLink())
+    return PB.parsePassPipeline(MPM, "ipsccp<no-func-spec>");
   else
     return PB.parsePassPipeline(MPM, S.text());
   return Error::success();
 }
 
 Error SlotBuilder::add(CGSCCPassManager &CGPM, const Slot &S) const {
-  if (S.Pass != "ep-cgscc-late")
-    return PB.parsePassPipeline(
-        CGPM, S.Pass == "coro-split" ? "coro-split<reuse-storage>" : S.text());
-  PB.invokeCGSCCOptimizerLateEPCallbacks(CGPM, Level);
+  if (isLeftOut(S))
+    return Error::success();
+  if (S.Pass == "ep-cgscc-late")
+    compat::invokeCGSCCOptimizerLate(PB, CGPM, Level, Host.Phase);
+  else if (S.Pass == "always-inline")
+    CGPM.addPass(InlinerPass(/*OnlyMandatory=*/true));
+  else if (S.Pass == "coro-split")
+    return PB.parsePassPipeline(CGPM, compat::CoroSplit);
+  else
+    return PB.parsePassPipeline(CGPM, S.text());
   return Error::success();
 }
 
 Error SlotBuilder::add(LoopPassManager &LPM, const Slot &S) const {
   if (S.Pass == "ep-loop-late") {
-    PB.invokeLateLoopOptimizationsEPCallbacks(LPM, Level);
+    compat::invokeLateLoopOptimizations(PB, LPM, Level, Host.Phase);
   } else if (S.Pass == "ep-loop-end") {
-    PB.invokeLoopOptimizerEndEPCallbacks(LPM, Level);
+    compat::invokeLoopOptimizerEnd(PB, LPM, Level, Host.Phase);
   } else if (S.Pass == "loop-unroll-full") {
     LPM.addPass(LoopFullUnrollPass(static_cast<int>(Level.getSpeedupLevel()),
                                    /*OnlyWhenForced=*/!Host.Unroll,
                                    ForgetSCEVInLoopUnroll));
   } else if (S.Pass == "extra-simple-loop-unswitch") {
-    ExtraSimpleLoopUnswitchPassManager Extra;
-    Extra.addPass(SimpleLoopUnswitchPass(S.Parameters == "nontrivial"));
-    LPM.addPass(std::move(Extra));
+    compat::addExtraUnswitch(LPM, S.Parameters == "nontrivial");
+  } else if (S.Pass == "loop-rotate") {
+    LPM.addPass(LoopRotatePass(!StringRef(S.Parameters).starts_with("no-"),
+                               Host.isPreLink()));
   } else {
     return PB.parsePassPipeline(LPM, S.text());
   }
+  return Error::success();
+}
+
+/// A profile brings passes of its own, which follow these peephole points.
+Error SlotBuilder::addProfilePasses(FunctionPassManager &FPM,
+                                    const Slot &Peephole) const {
+  if (Peephole.Id == "ep-peephole.2" &&
+      Host.Profile == HostOptions::UseCounts && !Level.isOptimizingForSize())
+    return PB.parsePassPipeline(FPM, "pgo-memop-opt");
+  if (Peephole.Id == "ep-peephole.4" && Host.Profile > HostOptions::Generate &&
+      Level == OptimizationLevel::O3 && compat::HasEarlyCHR)
+    return PB.parsePassPipeline(FPM, "chr");
   return Error::success();
 }
 
@@ -59,6 +99,8 @@ static void addHinted(FunctionPassManager &FPM, PassT Pass,
 
 Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
                        const json::Object &Settings) const {
+  if (isLeftOut(S))
+    return Error::success();
   SmallVector<LoopHint, 2> Hints;
   auto Hint = [&](bool Allowed, StringRef Parameter, StringRef Property) {
     if (std::optional<int64_t> Value = Settings.getInteger(Parameter);
@@ -67,11 +109,17 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
   };
 
   if (S.Pass == "ep-peephole") {
-    PB.invokePeepholeEPCallbacks(FPM, Level);
+    compat::invokePeephole(PB, FPM, Level, Host.Phase);
+    return addProfilePasses(FPM, S);
   } else if (S.Pass == "ep-scalar-late") {
-    PB.invokeScalarOptimizerLateEPCallbacks(FPM, Level);
+    compat::invokeScalarOptimizerLate(PB, FPM, Level, Host.Phase);
   } else if (S.Pass == "ep-vectorizer-start") {
-    PB.invokeVectorizerStartEPCallbacks(FPM, Level);
+    compat::invokeVectorizerStart(PB, FPM, Level, Host.Phase);
+  } else if (S.Pass == "ep-vectorizer-end") {
+    SINCE(22, compat::invokeVectorizerEnd(PB, FPM, Level, Host.Phase));
+  } else if (S.Pass == "speculative-execution") {
+    FPM.addPass(
+        SpeculativeExecutionPass(S.Parameters == "only-if-divergent-target"));
   } else if (S.Pass == "vector-combine") {
     FPM.addPass(VectorCombinePass(S.Parameters == "early"));
   } else if (S.Pass == "loop-vectorize") {
@@ -88,11 +136,10 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
     if (std::optional<StringRef> What = Settings.getString("unpredictable"))
       FPM.addPass(MarkUnpredictablePass(*What == "branches"));
   } else if (S.Pass == "lower-matrix-intrinsics") {
-    if (Host.Matrix)
-      return PB.parsePassPipeline(FPM, "lower-matrix-intrinsics,early-cse");
+    return PB.parsePassPipeline(FPM, "lower-matrix-intrinsics,early-cse");
   } else if (S.Pass == "instcombine") {
-    return PB.parsePassPipeline(FPM, "instcombine<no-verify-fixpoint>");
-  } else if (S.Pass != "slp-vectorizer" || Host.SLP) {
+    return PB.parsePassPipeline(FPM, compat::InstCombine);
+  } else {
     return PB.parsePassPipeline(FPM, S.text());
   }
   return Error::success();
@@ -111,12 +158,9 @@ Error SlotBuilder::add(FunctionPassManager &FPM, ArrayRef<const Slot *> Slots,
       if (Error E =
               Nest == Nesting::Function ? add(FPM, *S, Settings) : add(LPM, *S))
         return E;
-    bool UseMemorySSA = Nest == Nesting::LoopMSSA;
-    // Clang gives block frequencies to its loop pipeline, not to a lone LICM.
-    bool UseFrequencies = UseMemorySSA && Run.size() > 1;
     if (!LPM.isEmpty())
-      FPM.addPass(createFunctionToLoopPassAdaptor(std::move(LPM), UseMemorySSA,
-                                                  UseFrequencies));
+      FPM.addPass(
+          compat::adaptLoopPasses(std::move(LPM), Nest == Nesting::LoopMSSA));
   }
   return Error::success();
 }

@@ -25,6 +25,10 @@ public:
                   const llvm::json::Object &Settings) const;
 
 private:
+  /// Whether the host's own pipeline would not run the pass of \p S here.
+  bool isLeftOut(const Slot &S) const;
+  llvm::Error addProfilePasses(llvm::FunctionPassManager &FPM,
+                               const Slot &Peephole) const;
   llvm::Error add(llvm::FunctionPassManager &FPM, const Slot &S,
                   const llvm::json::Object &Settings) const;
   llvm::Error add(llvm::LoopPassManager &LPM, const Slot &S) const;

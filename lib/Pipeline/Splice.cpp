@@ -2,18 +2,14 @@
 
 #include "Poset/Pipeline/Splice.h"
 #include "Builder.h"
+#include "Poset/Compat/Passes.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Support/Files.h"
 #include "Settings.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Module.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Passes/StandardInstrumentations.h"
 
 using namespace llvm;
 using namespace poset;
-
-char NotApplicableError::ID;
 
 namespace {
 /// Reaches the protected list of a pass manager's passes.
@@ -21,18 +17,35 @@ struct PassList : ModulePassManager {
   static auto &of(ModulePassManager &MPM) { return MPM.*&PassList::Passes; }
 };
 
-struct MidpointPass : PassInfoMixin<MidpointPass> {
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    Skipping = false;
-    if (!Halfway.Visit)
-      return PreservedAnalyses::all();
-    Halfway.Visit(M);
-    return PreservedAnalyses::none();
+/// Stands in for the stock passes, and keeps them for files that the recipe
+/// does not cover. A recipe's global options must reach neither those files nor
+/// the passes that come before, and some are read when a pass is made, so its
+/// passes are made only when they are due.
+struct TunedPass : PassInfoMixin<TunedPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    if (!R->covers(M))
+      return Stock.run(M, AM);
+    if (OnApply)
+      OnApply(M, Host);
+    ModulePassManager Tuned;
+    Error E = setGlobalOptions(*R);
+    if (!E)
+      E = buildPasses(*PB, R, Host).moveInto(Tuned);
+    if (E)
+      M.getContext().emitError("llvm-poset: " + toString(std::move(E)));
+    return Tuned.run(M, AM);
+  }
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
+    if (auto Tuned = expectedToOptional(buildPasses(*PB, R, Host)))
+      Tuned->printPipeline(OS, Map);
   }
   static bool isRequired() { return true; }
 
-  const Midpoint &Halfway;
-  bool &Skipping;
+  PassBuilder *PB;
+  std::shared_ptr<const Recipe> R;
+  HostOptions Host;
+  ApplyCallback OnApply;
+  ModulePassManager Stock;
 };
 } // namespace
 
@@ -46,21 +59,51 @@ static std::vector<std::string> describe(ModulePassManager &MPM) {
   return Texts;
 }
 
-static HostOptions readHostOptions(StringRef Text) {
+static std::string canonicalText(ArrayRef<std::string> Passes) {
+  std::string Text = join(Passes, ",");
+  for (auto [Long, Short] : compat::Synonyms)
+    Text = replaceAll(Text, Long, Short);
+  return Text;
+}
+
+static HostOptions readHostOptions(const StockPipeline &Stock, StringRef Text) {
   HostOptions Host;
+  Host.Matrix = Text.contains("LowerMatrixIntrinsicsPass");
+  Host.Profile =
+      Text.contains("PGOInstrumentationUse")    ? HostOptions::UseCounts
+      : Text.contains("PGOInstrumentationGen,") ? HostOptions::Generate
+      : Text.contains("SampleProfileLoader")    ? HostOptions::UseSamples
+                                                : HostOptions::NoProfile;
+  std::string LinkText;
+  if (Stock.Top == &Stock.Late) {
+    Host.Phase = ThinOrFullLTOPhase::ThinLTOPreLink;
+    // The flags show only in the vectorisers, which this pipeline lacks.
+    ModulePassManager Link =
+        Stock.PB.buildLTODefaultPipeline(Stock.Level, nullptr);
+    Text = LinkText = join(describe(Link), ",");
+  } else if (!Text.contains("EliminateAvailableExternallyPass")) {
+    Host.Phase = ThinOrFullLTOPhase::FullLTOPreLink;
+  }
   Host.Unroll = Text.contains("<no-interleave-forced-only;");
   Host.Vectorize = Text.contains(";no-vectorize-forced-only;");
   Host.SLP = Text.contains("SLPVectorizerPass");
-  Host.Matrix = Text.contains("LowerMatrixIntrinsicsPass");
   return Host;
 }
 
+/// The first of \p Passes that a recipe replaces.
+static size_t findAnchor(ArrayRef<std::string> Passes,
+                         const HostOptions &Host) {
+  auto Last = [&](StringRef Part) -> size_t {
+    auto It = find_if(reverse(Passes),
+                      [&](StringRef Pass) { return Pass.contains(Part); });
+    return It == Passes.rend() ? 0 : Passes.rend() - It - 1;
+  };
+  if (!Host.Profile)
+    return Last("InferFunctionAttrsPass");
+  return Last(compat::HasOldInliner ? "devirt<" : "AlwaysInlinerPass");
+}
+
 static Error unexpectedShape(StringRef Stock, StringRef Known) {
-  if (Stock.contains("PGOInstrumentation") || Stock.contains("SampleProfile"))
-    return make_error<NotApplicableError>(
-        "profile-guided pipelines are not supported");
-  if (Stock.contains(";prepare-for-lto"))
-    return make_error<NotApplicableError>("LTO pipelines are not supported");
   size_t Same =
       std::mismatch(Stock.begin(), Stock.end(), Known.begin(), Known.end())
           .first -
@@ -72,24 +115,26 @@ static Error unexpectedShape(StringRef Stock, StringRef Known) {
 }
 
 Error StockPipeline::replace(std::shared_ptr<const Recipe> R,
-                             bool VectorizeAsClang) {
+                             ApplyCallback OnApply, bool VectorizeAsClang) {
+  if (!Top)
+    return make_error<NotApplicableError>(
+        "it applies when compiling, not in the linker");
   if (Level != R->Level)
     return make_error<NotApplicableError>("it was trained at -" +
                                           levelName(R->Level) + ", not -" +
                                           levelName(Level));
-  if (!Top || Top == &Late)
-    return make_error<NotApplicableError>("LTO pipelines are not supported");
-
   std::vector<std::string> Stock = describe(*Top);
-  auto Anchor = find(reverse(Stock), "InferFunctionAttrsPass");
-  Stock.erase(Stock.begin(), Anchor == Stock.rend() ? Stock.begin()
-                                                    : std::prev(Anchor.base()));
   size_t InTop = Stock.size();
-  append_range(Stock, describe(Late));
-  HostOptions Host = readHostOptions(join(Stock, ","));
+  if (Top != &Late)
+    append_range(Stock, describe(Late));
+  HostOptions Host = readHostOptions(*this, join(Stock, ","));
+  if (Host.Profile == HostOptions::UseSamples && Host.isPreLink())
+    return make_error<NotApplicableError>(
+        "sample profiles are not supported under LTO");
+  size_t First = findAnchor(ArrayRef(Stock).take_front(InTop), Host);
 
-  // Erasing is safe only if the reference ordering rebuilds exactly what goes.
-  // Anything else in there could be instrumentation.
+  // Replacing is safe only if the reference ordering rebuilds exactly what
+  // goes. Anything else in there could be instrumentation.
   Vocabulary Words = stockVocabulary(Level);
   Phase Reference{Words.reference(), {}};
   Expected<ModulePassManager> Rebuilt =
@@ -99,26 +144,32 @@ Error StockPipeline::replace(std::shared_ptr<const Recipe> R,
                   Host);
   if (!Rebuilt)
     return Rebuilt.takeError();
-  std::vector<std::string> Known = describe(*Rebuilt);
-  if (Known.size() < InTop ||
-      ArrayRef(Stock).take_front(Known.size()) != ArrayRef(Known))
-    return unexpectedShape(join(Stock, ","), join(Known, ","));
+  std::string Known = canonicalText(describe(*Rebuilt));
+  auto TextUpTo = [&](size_t End) {
+    return canonicalText(ArrayRef(Stock).take_front(End).drop_front(First));
+  };
+  size_t End = Stock.size();
+  while (TextUpTo(End).size() > Known.size())
+    --End;
+  if (TextUpTo(End) != Known || (Top != &Late && End < InTop))
+    return unexpectedShape(TextUpTo(Stock.size()), Known);
 
   if (VectorizeAsClang) {
     Host.Vectorize = defaultTuning(Level).LoopVectorization;
     Host.SLP = defaultTuning(Level).SLPVectorization;
   }
-  if (Error E = setGlobalOptions(*R))
-    return E;
-  Expected<ModulePassManager> Tuned = buildPasses(PB, std::move(R), Host);
-  if (!Tuned)
-    return Tuned.takeError();
-
-  // What is left of Late came from plugins that were loaded earlier.
-  for (auto &Pass : drop_begin(PassList::of(Late), Known.size() - InTop))
-    PassList::of(*Tuned).push_back(std::move(Pass));
-  Late = std::move(*Tuned);
-  PassList::of(*Top).resize(PassList::of(*Top).size() - InTop);
+  ModulePassManager All = std::exchange(*Top, ModulePassManager()), Replaced,
+                    Rest;
+  All.addPass(std::exchange(Late, ModulePassManager()));
+  // The rest came from plugins that were loaded earlier.
+  for (auto [Index, Pass] : enumerate(PassList::of(All)))
+    PassList::of(Index < First ? *Top
+                 : Index < End ? Replaced
+                               : Rest)
+        .push_back(std::move(Pass));
+  Late.addPass(TunedPass{
+      {}, &PB, std::move(R), Host, std::move(OnApply), std::move(Replaced)});
+  Late.addPass(std::move(Rest));
   return Error::success();
 }
 
@@ -128,8 +179,8 @@ void poset::onStockPipeline(PassBuilder &PB,
   PB.registerPipelineStartEPCallback(
       [Top](ModulePassManager &MPM, OptimizationLevel) { *Top = &MPM; });
   PB.registerOptimizerLastEPCallback(
-      [&PB, Top, Callback = std::move(Callback)](ModulePassManager &Late,
-                                                 OptimizationLevel Level) {
+      [&PB, Top, Callback = std::move(Callback)](
+          ModulePassManager &Late, OptimizationLevel Level, auto...) {
         Callback({PB, Level, std::exchange(*Top, nullptr), Late});
       });
 }
@@ -139,42 +190,4 @@ PipelineTuningOptions poset::defaultTuning(OptimizationLevel Level) {
   Tuning.LoopVectorization = Level != OptimizationLevel::Oz;
   Tuning.SLPVectorization = true;
   return Tuning;
-}
-
-Error poset::optimizeModule(Module &M, std::shared_ptr<const Recipe> R,
-                            TargetMachine *TM,
-                            const TargetLibraryInfoImpl &Libraries,
-                            const PipelineTuningOptions &Tuning,
-                            const Midpoint &Halfway) {
-  PassInstrumentationCallbacks Callbacks;
-  OptNoneInstrumentation SkipOptNone(/*DebugLogging=*/false);
-  SkipOptNone.registerCallbacks(Callbacks);
-  bool Skipping = Halfway.Resume;
-  Callbacks.registerShouldRunOptionalPassCallback(
-      [&](StringRef, const Any &) { return !Skipping; });
-  PassBuilder PB(TM, Tuning, std::nullopt, &Callbacks);
-  PB.registerOptimizerEarlyEPCallback(
-      [&](ModulePassManager &MPM, OptimizationLevel) {
-        MPM.addPass(MidpointPass{{}, Halfway, Skipping});
-      });
-
-  LoopAnalysisManager LAM;
-  FunctionAnalysisManager FAM;
-  CGSCCAnalysisManager CGAM;
-  ModuleAnalysisManager MAM;
-  FAM.registerPass([&] { return TargetLibraryAnalysis(Libraries); });
-  PB.registerModuleAnalyses(MAM);
-  PB.registerCGSCCAnalyses(CGAM);
-  PB.registerFunctionAnalyses(FAM);
-  PB.registerLoopAnalyses(LAM);
-  PB.crossRegisterProxies(LAM, FAM, CGAM, MAM);
-
-  Error Failure = Error::success();
-  onStockPipeline(PB, [&](StockPipeline Stock) {
-    Failure = joinErrors(std::move(Failure), Stock.replace(R));
-  });
-  ModulePassManager MPM = PB.buildPerModuleDefaultPipeline(R->Level);
-  if (!Failure)
-    MPM.run(M, MAM);
-  return Failure;
 }

@@ -6,6 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "ModelSource.h"
+#include "Poset/Compat/Passes.h"
+#include "Poset/Pipeline/Optimize.h"
 #include "Poset/Pipeline/Splice.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
@@ -41,21 +43,23 @@ Error LegacyTunedPipeline::optimize(Module &M, StringRef Path) {
   if (!R)
     return R.takeError();
 
+  if ((*R)->covers(M))
+    warnOfMisfit(M, **R, Path);
   // Without a target there are no costs, and nothing would be vectorised.
-  TargetMachine *TM = nullptr;
+  Triple Machine = compat::tripleOf(M);
+  OptimizerSetup Setup{TargetLibraryInfoImpl(Machine),
+                       defaultTuning((*R)->Level)};
   std::unique_ptr<TargetMachine> Own;
   std::string Unknown;
   if (auto *Config = getAnalysisIfAvailable<TargetPassConfig>()) {
-    TM = &Config->getTM<TargetMachine>();
-  } else if (const Target *T =
-                 TargetRegistry::lookupTarget(M.getTargetTriple(), Unknown)) {
-    Own.reset(T->createTargetMachine(M.getTargetTriple(), "", "",
+    Setup.TM = &Config->getTM<TargetMachine>();
+  } else if (const Target *T = TargetRegistry::lookupTarget(
+                 compat::machineName(Machine), Unknown)) {
+    Own.reset(T->createTargetMachine(compat::machineName(Machine), "", "",
                                      TargetOptions(), std::nullopt));
-    TM = Own.get();
+    Setup.TM = Own.get();
   }
-  return optimizeModule(M, *R, TM,
-                        TargetLibraryInfoImpl(Triple(M.getTargetTriple())),
-                        defaultTuning((*R)->Level));
+  return optimizeModule(M, *R, Setup);
 }
 
 char LegacyTunedPipeline::ID;

@@ -1,9 +1,13 @@
 //===- ModelSource.cpp - Find the model and report trouble ----------------===//
 
 #include "ModelSource.h"
+#include "Poset/Compat/Passes.h"
+#include "Poset/Model/Describe.h"
+#include "Poset/Pipeline/Drift.h"
 #include "Poset/Pipeline/Splice.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
 
 using namespace llvm;
@@ -32,12 +36,9 @@ Expected<std::shared_ptr<const Recipe>> poset::loadRecipe(StringRef Path,
   if (Path.empty())
     return createStringError(
         "no model given; name one with -poset-model or POSET_MODEL");
-  Expected<Model> M = readModel(Path);
-  if (!M)
-    return M.takeError();
-  Expected<Recipe> R = makeRecipe(std::move(*M), Minimize);
+  Expected<Recipe> R = readRecipe(Path, Minimize);
   if (!R)
-    return createFileError(Path, R.takeError());
+    return R.takeError();
   return std::make_shared<const Recipe>(std::move(*R));
 }
 
@@ -55,6 +56,28 @@ ModelDiagnostic::ModelDiagnostic(StringRef Path, Error E)
   Message += toString(std::move(E));
   if (getSeverity() == DS_Warning)
     Message += "; keeping the stock pipeline";
+}
+
+ModelDiagnostic::ModelDiagnostic(const Twine &Warning)
+    : DiagnosticInfo(diagnosticKind(), DS_Warning), Message(Warning.str()) {}
+
+void poset::warnOfMisfit(Module &M, const Recipe &R, StringRef Path,
+                         bool IsUnoptimized) {
+  Triple Trained(R.Target), Actual = compat::tripleOf(M);
+  if (!R.Target.empty() && !Actual.str().empty() &&
+      (Trained.getArch() != Actual.getArch() ||
+       Trained.getSubArch() != Actual.getSubArch())) {
+    M.getContext().diagnose(ModelDiagnostic(
+        "'" + Path + "' was trained for " + R.Target + ", not " + Actual.str() +
+        "; applying it, although nothing was measured for this target"));
+    return;
+  }
+  if (Drift Found = IsUnoptimized ? measureDrift(M, R.Sources) : Drift();
+      Found.Changed)
+    M.getContext().diagnose(ModelDiagnostic(formatv(
+        "{0} of the {1} that '{2}' was trained on in this file no longer "
+        "match; retrain with --from",
+        Found.Changed, counted(Found.Total, "function"), Path)));
 }
 
 void ModelDiagnostic::print(DiagnosticPrinter &Printer) const {

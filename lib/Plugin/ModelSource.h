@@ -16,12 +16,18 @@ std::string defaultModelPath();
 llvm::Expected<std::shared_ptr<const Recipe>> loadRecipe(llvm::StringRef Path,
                                                          bool Minimize = false);
 
+/// Warns if \p R, from \p Path, was measured for another target than that of
+/// \p M, or on other code. The latter shows only before any pass has run.
+void warnOfMisfit(llvm::Module &M, const Recipe &R, llvm::StringRef Path,
+                  bool IsUnoptimized = true);
+
 /// A message for the user, which the host prints in its own way.
 class ModelDiagnostic : public llvm::DiagnosticInfo {
 public:
   /// Reports \p E, from loading or applying the model at \p Path. That it does
   /// not apply is only a warning, unless -poset-strict is given.
   ModelDiagnostic(llvm::StringRef Path, llvm::Error E);
+  explicit ModelDiagnostic(const llvm::Twine &Warning);
   void print(llvm::DiagnosticPrinter &Printer) const override;
 
 private:

@@ -5,12 +5,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "HostVersion.h"
 #include "ModelSource.h"
+#include "Poset/Compat/Passes.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Splice.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Passes/PassPlugin.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using namespace poset;
@@ -21,16 +23,20 @@ namespace {
 /// report waits until it runs.
 class ReportPass : public PassInfoMixin<ReportPass> {
 public:
-  ReportPass(StringRef Path, Error E) : Diagnostic(Path, std::move(E)) {}
+  /// Is silent in the files that \p R, if given, does not cover.
+  ReportPass(StringRef Path, Error E, std::shared_ptr<const Recipe> R = nullptr)
+      : Diagnostic(Path, std::move(E)), R(std::move(R)) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    M.getContext().diagnose(Diagnostic);
+    if (!R || R->covers(M))
+      M.getContext().diagnose(Diagnostic);
     return PreservedAnalyses::all();
   }
   static bool isRequired() { return true; }
 
 private:
   ModelDiagnostic Diagnostic;
+  std::shared_ptr<const Recipe> R;
 };
 
 /// The plugin's state for one PassBuilder.
@@ -43,10 +49,12 @@ public:
 
 private:
   Error request(StringRef Arguments);
+  void addStockPipeline(PassBuilder &PB, ModulePassManager &MPM);
 
   /// Set while tuned-pipeline has a stock pipeline built to splice into.
   std::shared_ptr<const Recipe> Requested;
   std::string RequestedPath;
+  bool KeepingStock = false;
 };
 
 } // namespace
@@ -67,21 +75,40 @@ Error Plugin::request(StringRef Arguments) {
   return loadRecipe(RequestedPath, Minimize).moveInto(Requested);
 }
 
+void Plugin::addStockPipeline(PassBuilder &PB, ModulePassManager &MPM) {
+  SaveAndRestore Keep(KeepingStock, true);
+  if (std::optional<Model> M = expectedToOptional(readModel(RequestedPath)))
+    MPM.addPass(
+        PB.buildPerModuleDefaultPipeline(cantFail(parseLevel(M->Level))));
+}
+
 void Plugin::addTunedPipeline(PassBuilder &PB, ModulePassManager &MPM,
                               StringRef Arguments) {
-  if (Error E = request(Arguments))
-    return MPM.addPass(ReportPass(RequestedPath, std::move(E)));
+  if (Error E = request(Arguments)) {
+    bool KeepStock = E.isA<NotApplicableError>();
+    MPM.addPass(ReportPass(RequestedPath, std::move(E)));
+    if (KeepStock)
+      addStockPipeline(PB, MPM);
+    return;
+  }
   MPM.addPass(PB.buildPerModuleDefaultPipeline(Requested->Level));
   Requested.reset();
 }
 
 void Plugin::replace(StockPipeline Stock) {
+  if (KeepingStock)
+    return;
   std::string Path = Requested ? RequestedPath : defaultModelPath();
   Expected<std::shared_ptr<const Recipe>> R =
       Requested ? Requested : loadRecipe(Path);
-  if (Error E = R ? Stock.replace(*R, /*VectorizeAsClang=*/Requested != nullptr)
-                  : R.takeError())
-    Stock.Late.addPass(ReportPass(Path, std::move(E)));
+  if (!R)
+    return Stock.Late.addPass(ReportPass(Path, R.takeError()));
+  auto OnApply = [R = *R, Path](Module &M, const HostOptions &Host) {
+    warnOfMisfit(M, *R, Path, /*IsUnoptimized=*/!Host.Profile);
+  };
+  if (Error E =
+          Stock.replace(*R, OnApply, /*VectorizeAsClang=*/Requested != nullptr))
+    Stock.Late.addPass(ReportPass(Path, std::move(E), *R));
 }
 
 static void registerCallbacks(PassBuilder &PB) {
@@ -100,6 +127,8 @@ static void registerCallbacks(PassBuilder &PB) {
 }
 
 extern "C" LLVM_ATTRIBUTE_WEAK PassPluginLibraryInfo llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "llvm-poset", POSET_VERSION,
-          registerCallbacks};
+  // No host accepts this version, so it fails before it can crash.
+  constexpr uint32_t NoVersion = 0;
+  return {hostMatches() ? LLVM_PLUGIN_API_VERSION : NoVersion, "llvm-poset",
+          POSET_VERSION, registerCallbacks};
 }

@@ -9,14 +9,16 @@ using namespace poset;
 json::Value poset::toJSON(const Questions &Q) {
   return json::Object{{"count-ir", Q.CountIR},
                       {"frame-limit", Q.FrameLimit},
-                      {"watched", Q.Watched}};
+                      {"watched", Q.Watched},
+                      {"imports", Q.ListImports}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Questions &Q, json::Path Path) {
   json::ObjectMapper Fields(JSON, Path);
   return Fields && Fields.map("count-ir", Q.CountIR) &&
          Fields.map("frame-limit", Q.FrameLimit) &&
-         Fields.map("watched", Q.Watched);
+         Fields.map("watched", Q.Watched) &&
+         Fields.map("imports", Q.ListImports);
 }
 
 json::Value poset::toJSON(const Artifact &A) {
@@ -29,6 +31,8 @@ json::Value poset::toJSON(const Artifact &A) {
     JSON["frames"] = std::move(Frames);
   if (!A.WatchedCode.empty())
     JSON["watched"] = A.WatchedCode;
+  if (!A.Imports.empty())
+    JSON["imports"] = A.Imports;
   return JSON;
 }
 
@@ -37,5 +41,14 @@ bool poset::fromJSON(const json::Value &JSON, Artifact &A, json::Path Path) {
   return Fields && Fields.map("code", A.Code) && Fields.map("size", A.Size) &&
          Fields.map("functions", A.FunctionSizes) &&
          Fields.mapOptional("frames", A.LargeFrames) &&
-         Fields.mapOptional("watched", A.WatchedCode);
+         Fields.mapOptional("watched", A.WatchedCode) &&
+         Fields.mapOptional("imports", A.Imports);
+}
+
+std::string poset::findNewImport(const Artifact &Built,
+                                 const Artifact &Baseline) {
+  for (const std::string &Symbol : Built.Imports)
+    if (!is_contained(Baseline.Imports, Symbol))
+      return Symbol;
+  return "";
 }

@@ -7,6 +7,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Backend.h"
+#include "Poset/Compat/Backend.h"
+#include "Poset/Compat/Passes.h"
+#include "Poset/Program/Compiler.h"
+#include "Poset/Support/Files.h"
+#include "llvm/ProfileData/InstrProfReader.h"
+#include "llvm/Support/TargetSelect.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -60,7 +66,7 @@ static TargetOptions targetOptions(const FrontendFlags &Flags) {
   Options.DataSections = Flags.has("-fdata-sections");
   Options.EmitAddrsig = Flags.has("-faddrsig");
   Options.EmulatedTLS = Flags.has("-femulated-tls");
-  Options.EnableTLSDESC = Flags.has("-enable-tlsdesc");
+  SINCE(19, Options.EnableTLSDESC = Flags.has("-enable-tlsdesc"));
   Options.FloatABIType =
       StringSwitch<FloatABI::ABIType>(Flags.last("-mfloat-abi"))
           .Cases("soft", "softfp", FloatABI::Soft)
@@ -77,7 +83,7 @@ static TargetOptions targetOptions(const FrontendFlags &Flags) {
   Options.UseInitArray = !Flags.has("-fno-use-init-array");
   Options.MCOptions.ABIName = Flags.last("-target-abi").str();
   Options.MCOptions.MCRelaxAll = Flags.has("-mrelax-all");
-  Options.MCOptions.X86RelaxRelocations = !Flags.has("-mrelax-relocations=no");
+  compat::relaxRelocations(Options, !Flags.has("-mrelax-relocations=no"));
   for (StringRef Directory : Flags.all("-I"))
     Options.MCOptions.IASSearchPaths.push_back(Directory.str());
   return Options;
@@ -103,38 +109,96 @@ static std::optional<CodeModel::Model> codeModel(const FrontendFlags &Flags) {
       .Default(std::nullopt);
 }
 
-Expected<Backend> Backend::create(const Command &Frontend) {
+void poset::initializeTargets() {
+  InitializeAllTargetInfos();
+  InitializeAllTargets();
+  InitializeAllTargetMCs();
+  InitializeAllAsmPrinters();
+  InitializeAllAsmParsers();
+}
+
+/// The front end applies a profile of its own kind itself.
+static bool hasCountsForIR(const std::string &Path) {
+  auto File = MemoryBuffer::getFile(Path);
+  auto Reader =
+      File
+          ? expectedToOptional(IndexedInstrProfReader::create(std::move(*File)))
+          : std::nullopt;
+  return Reader && (*Reader)->isIRLevelProfile();
+}
+
+static std::optional<PGOOptions> profileOf(const Unit &U) {
+  FrontendFlags Flags(U.Frontend);
+  auto Path = [&](StringRef Flag) {
+    StringRef Given = Flags.last(Flag);
+    return Given.empty() ? "" : absolutePath(Given, U.Directory);
+  };
+  std::string Counts = Path("-fprofile-instrument-use-path="),
+              Samples = Path("-fprofile-sample-use="),
+              Remapping = Path("-fprofile-remapping-file=");
+  if (hasCountsForIR(Counts))
+    return compat::profileOptions(Counts, Remapping, PGOOptions::IRUse);
+  if (!Samples.empty())
+    return compat::profileOptions(Samples, Remapping, PGOOptions::SampleUse);
+  return std::nullopt;
+}
+
+static ThinOrFullLTOPhase phaseOf(const Unit &U) {
+  if (U.hasFlag("-flto=thin"))
+    return ThinOrFullLTOPhase::ThinLTOPreLink;
+  return U.hasFlag("-flto=") ? ThinOrFullLTOPhase::FullLTOPreLink
+                             : ThinOrFullLTOPhase::None;
+}
+
+HostOptions poset::hostOf(const Unit &U) {
+  HostOptions Host;
+  Host.Phase = phaseOf(U);
+  if (std::optional<PGOOptions> Profile = profileOf(U))
+    Host.Profile = Profile->Action == PGOOptions::IRUse
+                       ? HostOptions::UseCounts
+                       : HostOptions::UseSamples;
+  return Host;
+}
+
+Expected<Backend> Backend::create(const Unit &U) {
+  const Command &Frontend = U.Frontend;
   FrontendFlags Flags(Frontend);
   Triple Machine(Flags.last("-triple"));
   std::string Trouble;
-  const Target *T = TargetRegistry::lookupTarget(Machine.str(), Trouble);
+  const Target *T =
+      TargetRegistry::lookupTarget(compat::machineName(Machine), Trouble);
   if (!T)
     return createStringError(Trouble);
-  if (!Machine.isOSBinFormatELF())
-    return createStringError("only ELF targets can be trained, and '" +
-                             Machine.str() + "' is not one");
+  if (!Machine.isOSBinFormatELF() && !Machine.isWasm())
+    return createStringError(
+        "only ELF and WebAssembly targets can be trained, and '" +
+        Machine.str() + "' is not one");
 
   Backend B(Machine);
   StringRef Level = *find_if(reverse(Frontend),
                              [](StringRef F) { return F.starts_with("-O"); });
   B.TM.reset(T->createTargetMachine(
-      Machine.str(), Flags.last("-target-cpu"),
+      compat::machineName(Machine), Flags.last("-target-cpu"),
       join(Flags.all("-target-feature"), ","), targetOptions(Flags),
       relocationModel(Flags), codeModel(Flags),
-      Level == "-O3" || Level == "-Ofast" ? CodeGenOptLevel::Aggressive
-                                          : CodeGenOptLevel::Default));
+      Level == "-O3" || Level == "-Ofast" ? compat::CodeGenOptLevel::Aggressive
+                                          : compat::CodeGenOptLevel::Default));
   if (uint64_t Bytes = 0;
-      to_integer(Flags.last("-mlarge-data-threshold="), Bytes))
-    B.TM->setLargeDataThreshold(Bytes);
+      to_integer(Flags.last("-mlarge-data-threshold="), Bytes)) {
+    SINCE(19, B.TM->setLargeDataThreshold(Bytes));
+  }
   if (Flags.last("-fveclib=") == "libmvec")
-    B.Libraries.addVectorizableFunctionsFromVecLib(
-        TargetLibraryInfoImpl::LIBMVEC_X86, Machine);
+    compat::addLibmvec(B.Setup.Libraries, Machine);
 
-  B.Tuning.LoopUnrolling = !Flags.has("-fno-unroll-loops");
-  B.Tuning.LoopInterleaving = B.Tuning.LoopUnrolling;
-  B.Tuning.LoopVectorization = Flags.has("-vectorize-loops");
-  B.Tuning.SLPVectorization = Flags.has("-vectorize-slp");
-  B.Tuning.MergeFunctions = Flags.has("-fmerge-functions");
+  B.Setup.Tuning.LoopUnrolling = !Flags.has("-fno-unroll-loops");
+  B.Setup.Tuning.LoopInterleaving = B.Setup.Tuning.LoopUnrolling;
+  B.Setup.Tuning.LoopVectorization = Flags.has("-vectorize-loops");
+  B.Setup.Tuning.SLPVectorization = Flags.has("-vectorize-slp");
+  B.Setup.Tuning.MergeFunctions = Flags.has("-fmerge-functions");
+  B.Setup.TM = B.TM.get();
+  B.Setup.Profile = profileOf(U);
+  B.Setup.Phase = phaseOf(U);
+  B.Setup.SplitLTOUnit = Flags.has("-fsplit-lto-unit");
   B.DiscardNames = Flags.has("-discard-value-names");
   return B;
 }
@@ -160,16 +224,18 @@ Error Backend::applyGlobalOptions(const Command &Frontend) {
 Error Backend::optimize(Module &M, std::shared_ptr<const Recipe> R,
                         const Midpoint &Halfway) const {
   M.getContext().setDiscardValueNames(DiscardNames);
-  return optimizeModule(M, std::move(R), TM.get(), Libraries, Tuning, Halfway);
+  return optimizeModule(M, std::move(R), Setup, Halfway);
 }
 
 Expected<std::string> Backend::emitObject(Module &M) const {
+  if (Setup.Phase != ThinOrFullLTOPhase::None)
+    return writeForLTO(M, Setup);
   SmallString<0> Object;
   raw_svector_ostream OS(Object);
   legacy::PassManager Passes;
   Passes.add(createTargetTransformInfoWrapperPass(TM->getTargetIRAnalysis()));
-  Passes.add(new TargetLibraryInfoWrapperPass(Libraries));
-  if (TM->addPassesToEmitFile(Passes, OS, nullptr, CodeGenFileType::ObjectFile))
+  Passes.add(new TargetLibraryInfoWrapperPass(Setup.Libraries));
+  if (TM->addPassesToEmitFile(Passes, OS, nullptr, compat::ObjectFile))
     return createStringError("the target cannot emit object files");
   Passes.run(M);
   return std::string(Object);

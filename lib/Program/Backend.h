@@ -3,7 +3,7 @@
 #ifndef POSET_LIB_PROGRAM_BACKEND_H
 #define POSET_LIB_PROGRAM_BACKEND_H
 
-#include "Poset/Pipeline/Splice.h"
+#include "Poset/Pipeline/Optimize.h"
 #include "Poset/Program/Program.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -14,21 +14,22 @@ namespace poset {
 /// Optimises and emits one module exactly as clang would with the given flags.
 class Backend {
 public:
-  static llvm::Expected<Backend> create(const Command &Frontend);
+  static llvm::Expected<Backend> create(const Unit &U);
 
   /// Gives LLVM the -mllvm options in \p Frontend, for the whole process.
   static llvm::Error applyGlobalOptions(const Command &Frontend);
 
   llvm::Error optimize(llvm::Module &M, std::shared_ptr<const Recipe> R,
                        const Midpoint &Halfway) const;
+  /// Bitcode, under LTO.
   llvm::Expected<std::string> emitObject(llvm::Module &M) const;
 
 private:
-  explicit Backend(const llvm::Triple &Target) : Libraries(Target) {}
+  explicit Backend(const llvm::Triple &Target)
+      : Setup{llvm::TargetLibraryInfoImpl(Target)} {}
 
   std::unique_ptr<llvm::TargetMachine> TM;
-  llvm::TargetLibraryInfoImpl Libraries;
-  llvm::PipelineTuningOptions Tuning;
+  OptimizerSetup Setup;
   bool DiscardNames = false;
 };
 

@@ -2,8 +2,10 @@
 
 #include "Poset/Program/Compiler.h"
 #include "Backend.h"
-#include "Linker.h"
 #include "ObjectSummary.h"
+#include "Poset/Compat/Backend.h"
+#include "Poset/Pipeline/Drift.h"
+#include "Poset/Program/Linker.h"
 #include "Poset/Support/Files.h"
 #include "Separate.h"
 #include "llvm/ADT/StringExtras.h"
@@ -12,11 +14,10 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/StructuralHash.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/TargetSelect.h"
 
 using namespace llvm;
 using namespace poset;
@@ -36,17 +37,13 @@ Compiler::Compiler(Program P, Questions Asked)
 Compiler::~Compiler() = default;
 
 Expected<std::unique_ptr<Compiler>> Compiler::load(Program P, Questions Asked) {
-  InitializeAllTargetInfos();
-  InitializeAllTargets();
-  InitializeAllTargetMCs();
-  InitializeAllAsmPrinters();
-  InitializeAllAsmParsers();
-  if (Error E = Backend::applyGlobalOptions(P.Units.front().Frontend))
-    return E;
+  initializeTargets();
 
   std::unique_ptr<Compiler> C(new Compiler(std::move(P), std::move(Asked)));
   for (const Unit &U : C->P.Units) {
-    Expected<Backend> Target = Backend::create(U.Frontend);
+    if (Error E = Backend::applyGlobalOptions(U.Frontend))
+      return E;
+    Expected<Backend> Target = Backend::create(U);
     if (!Target)
       return Target.takeError();
     auto Context = std::make_unique<LLVMContext>();
@@ -72,7 +69,14 @@ void Compiler::makeOutline() {
                       F.hasLocalLinkage() ? Source.File : ""};
       auto [It, IsNew] = ByKey.try_emplace(Key, Functions.size());
       if (IsNew)
-        Functions.push_back({Key, {}, F.getInstructionCount(), F.hasOptNone()});
+        Functions.push_back(
+            {Key,
+             {},
+             F.getInstructionCount(),
+             F.hasOptNone(),
+             static_cast<unsigned>(&U - Units.data()),
+             hashFunction(F),
+             F.hasLinkOnceLinkage() || F.hasAvailableExternallyLinkage()});
       U.Indices[F.getName()] = It->second;
     }
 
@@ -87,6 +91,14 @@ void Compiler::makeOutline() {
     sort(F.Callers);
     F.Callers.erase(unique(F.Callers), F.Callers.end());
   }
+}
+
+/// Makes this process like the one that would compile a unit.
+Error Compiler::enter(size_t UnitIndex) const {
+  const Unit &U = P.Units[UnitIndex];
+  if (std::error_code EC = sys::fs::set_current_path(U.Directory))
+    return createFileError(U.Directory, EC);
+  return Backend::applyGlobalOptions(U.Frontend);
 }
 
 /// The copies of a COMDAT function count once.
@@ -137,11 +149,13 @@ static Error compile(const Backend &Target, Module &M,
     return Object.takeError();
   if (!Errors.empty())
     return make_error<CandidateError>(/*InvalidIR=*/false, Errors);
+  if (Error E = makeParent(Path))
+    return E;
   return writeScratchFile(Path, *Object);
 }
 
 static std::string savedPath(StringRef Directory, size_t UnitIndex) {
-  return objectPath(Directory, UnitIndex) + ".bc";
+  return (Directory + "/" + Twine(UnitIndex) + ".bc").str();
 }
 
 Error Compiler::checkpoint(std::shared_ptr<const Recipe> R, StringRef Directory,
@@ -149,15 +163,18 @@ Error Compiler::checkpoint(std::shared_ptr<const Recipe> R, StringRef Directory,
   Diagnostics Reported;
   Command Replaceable;
   for (size_t I = 0; I != Units.size(); ++I) {
+    if (Error E = enter(I))
+      return E;
     std::string Bitcode;
     auto Save = [&](Module &M) {
       makeLinkable(M, I);
       raw_string_ostream OS(Bitcode);
       WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
     };
-    if (Error E = compile(Units[I].Target, *Units[I].IR, R,
-                          objectPath(Directory, I), {Save}, Reported,
-                          [&](Module &M) { makeReplaceable(M, Replaceable); }))
+    if (Error E =
+            compile(Units[I].Target, *Units[I].IR, R,
+                    within(Directory, P.Units[I].Object), {Save}, Reported,
+                    [&](Module &M) { makeReplaceable(M, Replaceable); }))
       return E;
     if (Error E = writeScratchFile(savedPath(Directory, I), Bitcode))
       return E;
@@ -165,7 +182,9 @@ Error Compiler::checkpoint(std::shared_ptr<const Recipe> R, StringRef Directory,
   if (Error E =
           writeScratchFile(replaceablePath(Directory), join(Replaceable, "\n")))
     return E;
-  return linkInProcess(P, Directory, binaryPath(Directory), Sampler.str())
+  if (Error E = writeArchives(P.Archives, Directory))
+    return E;
+  return linkInProcess(P, {Directory.str(), Directory.str(), Sampler.str()})
       .takeError();
 }
 
@@ -184,9 +203,12 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
 
   Artifact Result;
   Diagnostics Reported;
-  Command Objects;
+  LinkRequest Request{Saved.str(), Directory.str()};
   for (size_t I = 0; I != Units.size(); ++I) {
-    Expected<ObjectSummary> Before = summarize(objectPath(Saved, I));
+    if (Error E = enter(I))
+      return E;
+    Expected<ObjectSummary> Before =
+        summarize(within(Saved, P.Units[I].Object));
     if (!Before)
       return Before.takeError();
     Result.Size += Before->LoadedBytes;
@@ -203,19 +225,19 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
       return createStringError(Trouble.getMessage());
     if (Error E = keepOnly(*M, Wanted))
       return E;
-    Objects.push_back(objectPath(Directory, I));
-    if (Error E = compile(Units[I].Target, *M, Shared, Objects.back(),
+    std::string Patch = Request.Patches[P.Units[I].Object] =
+        within(Directory, P.Units[I].Object);
+    if (Error E = compile(Units[I].Target, *M, Shared, Patch,
                           {nullptr, /*Resume=*/true}, Reported))
       return E;
-    Expected<ObjectSummary> Summary = summarize(Objects.back());
+    Expected<ObjectSummary> Summary = summarize(Patch);
     if (!Summary)
       return Summary.takeError();
     Result.Code = digest(Result.Code + Summary->Digest);
     for (const auto &[Name, Size] : Summary->FunctionBytes)
       Result.Size = Result.Size + Size - Before->FunctionBytes.lookup(Name);
   }
-  if (Error E =
-          linkInProcess(P, Saved, binaryPath(Directory), Objects).takeError())
+  if (Error E = linkInProcess(P, Request).takeError())
     return E;
   return Result;
 }
@@ -227,23 +249,30 @@ Expected<Artifact> Compiler::build(std::shared_ptr<const Recipe> R,
   uint64_t Instructions = 0;
   std::vector<unsigned> InstructionsByFunction(Functions.size());
   for (size_t I = 0; I != Units.size(); ++I) {
+    if (Error E = enter(I))
+      return E;
     auto Answer = [&](Module &M) {
       for (Function &F : M) {
         if (Asked.FrameLimit && !F.isDeclaration())
           F.addFnAttr("warn-stack-size", utostr(Asked.FrameLimit));
         if (is_contained(Asked.Watched, F.getName()))
-          Watched += utohexstr(StructuralHash(F, /*DetailedHash=*/true));
+          Watched += compat::hashOptimized(F);
         Instructions += F.getInstructionCount();
         recordSize(InstructionsByFunction, Units[I].Indices, F.getName(),
                    F.getInstructionCount());
       }
     };
-    if (Error E = compile(Units[I].Target, *Units[I].IR, R,
-                          objectPath(Directory, I), {}, Reported, Answer))
+    if (Error E =
+            compile(Units[I].Target, *Units[I].IR, R,
+                    within(Directory, P.Units[I].Object), {}, Reported, Answer))
       return E;
   }
 
-  Expected<Artifact> Built = inspect(Directory, binaryPath(Directory));
+  if (Error E = writeArchives(P.Archives, Directory))
+    return E;
+  Expected<Artifact> Built =
+      inspect(Directory, Directory,
+              optionsOf(R->Words, linkPart(R->Words, R->Orderings.Module)));
   if (!Built)
     return Built;
   for (auto [F, Size] : zip(Functions, Built->FunctionSizes))
@@ -259,28 +288,43 @@ Expected<Artifact> Compiler::build(std::shared_ptr<const Recipe> R,
   return Built;
 }
 
-Expected<Artifact> Compiler::inspect(StringRef Directory,
-                                     StringRef Binary) const {
+Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
+                                     ArrayRef<std::string> LinkOptions) const {
+  Expected<LinkedBytes> Linked = linkInProcess(
+      P, {Directory.str(), Output.str(), "", {}, LinkOptions.vec()});
+  if (!Linked)
+    return Linked.takeError();
+
   Artifact Result{"", 0, std::vector<unsigned>(Functions.size())};
   uint64_t Mergeable = 0;
-  for (auto [Index, U] : enumerate(Units)) {
-    Expected<ObjectSummary> Summary = summarize(objectPath(Directory, Index));
+  // The object at Path has the code of some of Owners.
+  auto Add = [&](StringRef Path, ArrayRef<LoadedUnit> Owners) -> Error {
+    Expected<ObjectSummary> Summary = summarize(Path);
     if (!Summary)
       return Summary.takeError();
     Result.Code = digest(Result.Code + Summary->Digest);
     Result.Size += Summary->LoadedBytes;
     Mergeable += Summary->MergeableBytes;
     for (const auto &[Name, Size] : Summary->FunctionBytes)
-      recordSize(Result.FunctionSizes, U.Indices, Name, Size);
-  }
-  if (!P.isLinked())
-    return Result;
-
-  Expected<LinkedBytes> Linked = linkInProcess(P, Directory, Binary);
-  if (!Linked)
-    return Linked.takeError();
+      for (const LoadedUnit &U : Owners)
+        recordSize(Result.FunctionSizes, U.Indices, Name, Size);
+    if (Asked.ListImports)
+      append_range(Result.Imports, Summary->Imports);
+    return Error::success();
+  };
+  for (auto [Source, U] : zip(P.Units, Units))
+    if (!Source.hasFlag("-flto="))
+      if (Error E = Add(within(Directory, Source.Object), U))
+        return E;
+  for (const std::string &Path : listDirectory(ltoDirectory(Output)))
+    if (uint64_t Size = 0; !sys::fs::file_size(Path, Size) && Size)
+      if (Error E = Add(Path, Units))
+        return E;
+  sort(Result.Imports);
+  Result.Imports.erase(unique(Result.Imports), Result.Imports.end());
   // The linker does not say whose the merged constants were, but the program's
   // share is no more than it brought.
-  Result.Size = Linked->Own + std::min(Linked->Merged, Mergeable);
+  if (P.isLinked())
+    Result.Size = Linked->Own + std::min(Linked->Merged, Mergeable);
   return Result;
 }

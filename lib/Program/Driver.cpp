@@ -1,224 +1,179 @@
 //===- Driver.cpp - Build the program with real clang ---------------------===//
 
 #include "Poset/Program/Driver.h"
+#include "CommandLine.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/StringSaver.h"
-#include <set>
 
 using namespace llvm;
 using namespace poset;
 
-namespace {
-enum class Language : uint8_t { Unknown, C, CXX, IR };
-} // namespace
-
-static Language languageOf(StringRef Path) {
-  return StringSwitch<Language>(sys::path::extension(Path))
-      .Cases(".c", ".i", Language::C)
-      .Cases(".cc", ".cpp", ".cxx", ".c++", ".C", ".ii", Language::CXX)
-      .Cases(".ll", ".bc", Language::IR)
-      .Default(Language::Unknown);
-}
-
-static bool isCXX(StringRef Path) { return languageOf(Path) == Language::CXX; }
-
-static Command tokenize(StringRef Text) {
-  BumpPtrAllocator Allocator;
-  StringSaver Saver(Allocator);
-  SmallVector<const char *> Words;
-  cl::TokenizeGNUCommandLine(Text, Saver, Words);
-  return {Words.begin(), Words.end()};
-}
-
-/// The jobs in what clang -### printed.
-static std::vector<Command> parseJobs(StringRef Text) {
-  std::vector<Command> Jobs;
-  for (StringRef Line : split(Text, '\n'))
-    if (Line.starts_with(" \""))
-      Jobs.push_back(tokenize(Line));
-  return Jobs;
-}
-
 Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
-                           StringRef ModelDigest) {
+                           StringRef ModelDigest,
+                           ArrayRef<std::string> LinkOptions) {
   // -fplugin loads it early enough for its options to be known. Plain -mllvm
   // would reach the assembler too, which does not load plugins.
-  return {"--start-no-unused-arguments",
-          ("-fplugin=" + Plugin).str(),
-          ("-fpass-plugin=" + Plugin).str(),
-          "-Xclang",
-          "-mllvm",
-          "-Xclang",
-          ("-poset-model=" + ModelPath).str(),
-          "-Xclang",
-          "-mllvm",
-          "-Xclang",
-          ("-poset-digest=" + ModelDigest).str(),
-          "--end-no-unused-arguments"};
+  Command Flags{"--start-no-unused-arguments",
+                ("-fplugin=" + Plugin).str(),
+                ("-fpass-plugin=" + Plugin).str(),
+                "-Xclang",
+                "-mllvm",
+                "-Xclang",
+                ("-poset-model=" + ModelPath).str(),
+                "-Xclang",
+                "-mllvm",
+                "-Xclang",
+                ("-poset-digest=" + ModelDigest).str(),
+                "-Wno-error=backend-plugin"};
+  for (const std::string &Option : LinkOptions)
+    Flags.push_back("-Wl,--plugin-opt=" + Option);
+  Flags.emplace_back("--end-no-unused-arguments");
+  return Flags;
 }
 
-Expected<Driver> Driver::create(StringRef Clang, Command Inputs, Command Flags,
-                                StringRef DefaultLevel) {
-  std::set<sys::fs::UniqueID> Seen;
-  for (StringRef Input : Inputs) {
-    sys::fs::UniqueID ID{};
-    if (std::error_code EC = sys::fs::getUniqueID(Input, ID))
-      return createFileError(Input, EC);
-    if (languageOf(Input) == Language::Unknown)
-      return createStringError("'" + Input +
-                               "' is not a C, C++, .ll or .bc file; objects "
-                               "and libraries go after '--'");
-    if (!Seen.insert(ID).second)
-      return createStringError("'" + Input + "' is given twice");
-  }
-  for (StringRef Flag : Flags)
-    if (is_contained({"-o", "-S", "-E", "-emit-llvm", "-fsyntax-only"}, Flag))
-      return createStringError("'" + Flag +
-                               "' cannot be among the compiler flags: the "
-                               "trainer decides what clang writes");
-
-  Driver D;
-  D.Clang = Clang.str();
-  D.Inputs = std::move(Inputs);
-  D.Links = !is_contained(Flags, "-c");
-  if (none_of(Flags, [](StringRef Flag) { return Flag.starts_with("-O"); }))
-    D.Flags.push_back(("-" + DefaultLevel).str());
-  append_range(D.Flags, Flags);
-  return D;
+/// What a build of \p P makes before it links.
+static Command linkInputs(const Project &P, StringRef Directory) {
+  Command Paths;
+  for (const Compilation &C : P.Compilations)
+    Paths.push_back(within(Directory, C.Object));
+  for (const Archive &A : P.Archives)
+    Paths.push_back(within(Directory, A.Path));
+  return Paths;
 }
 
-Command Driver::compileOne(size_t Index, StringRef Output,
-                           ArrayRef<std::string> Extra) const {
-  Command Line{Clang, "-Qunused-arguments"};
-  // One list of flags serves C and C++ files, and a standard suits only one.
-  bool Mixed = any_of(Inputs, isCXX) && !all_of(Inputs, isCXX);
-  for (StringRef Flag : Flags)
-    if (!Mixed || !Flag.starts_with("-std=") ||
-        Flag.contains("++") == isCXX(Inputs[Index]))
-      Line.push_back(Flag.str());
-  append_range(Line, Extra);
-  Line.insert(Line.end(), {"-c", Inputs[Index], "-o", Output.str()});
-  return Line;
+Command poset::buildDirectories(const Project &P, StringRef Directory) {
+  Command Paths;
+  for (StringRef Path : linkInputs(P, Directory))
+    Paths.push_back(sys::path::parent_path(Path).str());
+  if (P.Links.size() > 1)
+    Paths.push_back(libraryDirectory(Directory));
+  return Paths;
 }
 
-std::vector<Command> Driver::compile(StringRef Directory,
-                                     ArrayRef<std::string> Extra) const {
+Error poset::makeBuildDirectories(const Project &P, StringRef Directory) {
+  for (const std::string &Path : buildDirectories(P, Directory))
+    if (Error E = makeParent(Path + "/file"))
+      return E;
+  return Error::success();
+}
+
+std::vector<Command> poset::compileCommands(const Project &P,
+                                            StringRef Directory,
+                                            ArrayRef<std::string> Extra) {
   std::vector<Command> Commands;
-  for (size_t I = 0; I != Inputs.size(); ++I)
-    Commands.push_back(compileOne(I, objectPath(Directory, I), Extra));
+  for (const Compilation &C : P.Compilations)
+    Commands.push_back(C.command(within(Directory, C.Object), Extra));
   return Commands;
 }
 
-Command Driver::link(StringRef Directory) const {
-  Command Line{Clang, "-Qunused-arguments"};
-  if (any_of(Inputs, isCXX))
-    Line.emplace_back("--driver-mode=g++");
-  for (size_t I = 0; I != Inputs.size(); ++I)
-    Line.push_back(objectPath(Directory, I));
-  append_range(Line, Flags);
-  Line.insert(Line.end(), {"-o", binaryPath(Directory)});
-  return Line;
-}
-
-/// Each of \p Paths, relative to the deepest directory that holds them all.
-static Expected<Command> relativeToRoot(ArrayRef<std::string> Paths) {
-  Command Files;
-  for (StringRef Path : Paths) {
-    SmallString<256> Absolute(Path);
-    if (std::error_code EC = sys::fs::make_absolute(Absolute))
-      return createFileError(Path, EC);
-    sys::path::remove_dots(Absolute, /*remove_dot_dot=*/true);
-    Files.emplace_back(Absolute);
+std::vector<Command> poset::linkCommands(const Project &P, StringRef Directory,
+                                         ArrayRef<std::string> Extra) {
+  std::vector<Command> Commands;
+  for (const Link &L : P.Links) {
+    Command Line;
+    for (StringRef Word : L.Line)
+      Line.push_back(within(Directory, Word));
+    append_range(Line, Extra);
+    std::string Output = within(Directory, L.Output);
+    // These would replace the user's files with a candidate's. The last wins.
+    for (StringRef Report : {"-Map", "--dependency-file"})
+      if (any_of(L.Line, [&](StringRef Word) { return Word.contains(Report); }))
+        Line.insert(Line.end(),
+                    {"-Xlinker", (Report + "=" + Directory + "/report").str()});
+    Line.insert(Line.end(), {"-o", Output});
+    Commands.push_back(inDirectory(L.Directory, std::move(Line)));
   }
-  std::string Root = Files.front();
-  do
-    Root.resize(Root.rfind('/'));
-  while (
-      !all_of(Files, [&](StringRef F) { return F.starts_with(Root + "/"); }));
-  for (std::string &File : Files)
-    File.erase(0, Root.size() + 1);
-  return Files;
+  return Commands;
 }
 
-/// The level that \p Frontend asks for, if it can be trained at all.
-static Expected<std::string> trainableLevel(const Command &Frontend) {
-  std::string Level = "O0";
-  for (StringRef Flag : Frontend) {
-    if (Flag.starts_with("-flto"))
-      return createStringError("training with -flto is not supported");
-    if (Flag.starts_with("-fprofile-instrument") ||
-        Flag.starts_with("-fprofile-sample-use"))
-      return createStringError("training with PGO flags is not supported");
-    if (Flag.starts_with("-O"))
-      Level = Flag == "-Ofast" ? "O3" : Flag.drop_front().str();
-  }
-  return Level;
+static Expected<Unit> describeUnit(const Compilation &C, StringRef Answer,
+                                   std::string Bitcode) {
+  std::vector<Command> Jobs = parseJobs(Answer);
+  if (Jobs.empty() || !is_contained(Jobs.front(), "-cc1"))
+    return createStringError("'" + C.Line.front() + "' would not compile '" +
+                             C.Source + "':\n" + Answer);
+  Unit U{C.Source,     C.File,      std::move(Bitcode),
+         Jobs.front(), C.Directory, C.Object};
+  if (U.hasFlag("-fprofile-instrument="))
+    return createStringError("a build that collects a profile cannot be tuned; "
+                             "train with -fprofile-use");
+  return U;
 }
 
-static std::string bitcodePath(StringRef Directory, size_t Index) {
-  return (Directory + "/" + Twine(Index) + ".bc").str();
+static Expected<Link> describeLink(const Link &L, StringRef Answer,
+                                   StringRef Directory, bool UsesLTO) {
+  std::vector<Command> Jobs = parseJobs(Answer);
+  if (Jobs.empty() || is_contained(Jobs.front(), "-cc1") ||
+      is_contained(Jobs.front(), "-cc1as"))
+    return createStringError("the flags after '--' name source files; list "
+                             "those before it, as inputs");
+  StringRef Linker = sys::path::filename(Jobs.front().front());
+  bool IsWasm = Linker.contains("wasm-ld");
+  if (UsesLTO && !Linker.contains("lld"))
+    return createStringError("training with -flto needs ELF and lld, not '" +
+                             Linker + "'; add -fuse-ld=lld");
+  Link Own{L.Directory, {IsWasm ? "wasm-ld" : "ld.lld"}, L.Output};
+  for (StringRef Word : drop_begin(Jobs.front()))
+    Own.Line.push_back(Word.consume_front((Directory + "/").str())
+                           ? (InBuild + "/" + Word).str()
+                           : Word.str());
+  return Own;
 }
 
-Expected<Program> Driver::capture(StringRef Directory,
-                                  CommandRunner Run) const {
+Expected<Program> poset::captureProgram(const Project &P, StringRef Directory,
+                                        CommandRunner Run) {
   // The driver wants the objects to exist, even to say how it would link them.
-  std::vector<Command> Queries = compile(Directory, {"-###"});
-  for (size_t I = 0; I != Inputs.size(); ++I)
-    if (Error E = writeScratchFile(objectPath(Directory, I), ""))
+  if (Error E = makeBuildDirectories(P, Directory))
+    return E;
+  for (StringRef Path : linkInputs(P, Directory))
+    if (Error E = writeScratchFile(Path, ""))
       return E;
-  if (Links)
-    Queries.emplace_back(link(Directory)).emplace_back("-###");
+  std::vector<Command> Queries = compileCommands(P, Directory, {"-###"});
+  append_range(Queries, linkCommands(P, Directory, {"-###"}));
   Expected<Command> Answers = Run(Queries);
   if (!Answers)
     return Answers.takeError();
-  Expected<Command> Files = relativeToRoot(Inputs);
-  if (!Files)
-    return Files.takeError();
 
-  Program P;
+  Program Captured{{}, "", P.Archives, {}, P.Name};
   std::vector<Command> Emitters;
-  for (size_t I = 0; I != Inputs.size(); ++I) {
-    std::vector<Command> Jobs = parseJobs((*Answers)[I]);
-    if (Jobs.empty() || !is_contained(Jobs.front(), "-cc1"))
-      return createStringError("'" + Clang + "' would not compile '" +
-                               Inputs[I] + "':\n" + (*Answers)[I]);
-    if (Error E = trainableLevel(Jobs.front()).moveInto(P.Level))
+  for (auto [C, Answer] : zip(P.Compilations, *Answers)) {
+    std::string Bitcode =
+        (Directory + "/" + Twine(Emitters.size()) + ".bc").str();
+    if (Error E = describeUnit(C, Answer, Bitcode)
+                      .moveInto(Captured.Units.emplace_back()))
       return E;
-    std::string Bitcode = bitcodePath(Directory, I);
-    P.Units.push_back({Inputs[I], (*Files)[I], Bitcode, Jobs.front()});
+    Captured.Level = C.level();
     // Some passes depend on the order of uses, which bitcode omits by default.
-    Emitters.push_back(
-        compileOne(I, Bitcode,
-                   {"-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang",
-                    "-emit-llvm-uselists", "-MD", "-MF", Bitcode + ".d"}));
+    Emitters.push_back(C.command(
+        Bitcode, {"-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang",
+                  "-emit-llvm-uselists", "-MD", "-MF", Bitcode + ".d"}));
   }
-
-  if (Links) {
-    std::vector<Command> Jobs = parseJobs(Answers->back());
-    if (Jobs.size() != 1)
-      return createStringError("the flags after '--' name source files; list "
-                               "those before it, as inputs");
-    for (StringRef Word : drop_begin(Jobs.front())) {
-      Word.consume_front(Directory);
-      P.LinkLine.push_back(Word.str());
-    }
-  }
+  if (Captured.usesLTO() && P.Links.empty())
+    return createStringError(
+        "with -flto there is no code until the link, so -c "
+        "cannot be among the flags");
+  for (auto [L, Answer] :
+       zip(P.Links, ArrayRef(*Answers).take_back(P.Links.size())))
+    if (Error E = describeLink(L, Answer, Directory, Captured.usesLTO())
+                      .moveInto(Captured.Links.emplace_back()))
+      return E;
+  if (Captured.isSharedLibrary())
+    Captured.Name = loadedName(Captured.Links.front().Line, Captured.Name);
   if (Error E = Run(Emitters).takeError())
     return E;
-  return P;
+  return Captured;
 }
 
-Command Driver::dependencies(StringRef Directory) const {
-  Command Paths = Inputs;
-  for (size_t I = 0; I != Inputs.size(); ++I)
+Command poset::dependencies(const Program &P) {
+  Command Paths;
+  for (const Unit &U : P.Units) {
     // IR includes nothing, and gets no such file.
-    if (auto Rule =
-            expectedToOptional(readFile(bitcodePath(Directory, I) + ".d")))
-      append_range(Paths, tokenize(*Rule));
+    std::string Rule =
+        expectedToOptional(readFile(U.Bitcode + ".d")).value_or("");
+    for (StringRef Path : tokenize(Rule))
+      Paths.push_back(absolutePath(Path, U.Directory));
+    Paths.push_back(absolutePath(U.Source, U.Directory));
+  }
   return Paths;
 }

@@ -1,77 +1,103 @@
 //===- Linker.cpp - Link with lld as a library ----------------------------===//
 
-#include "Linker.h"
-#include "ObjectSummary.h"
+#include "Poset/Program/Linker.h"
+#include "Poset/Compat/Lld.h"
 #include "Poset/Program/Compiler.h"
+#include "Poset/Program/LinkMap.h"
 #include "Poset/Support/Files.h"
-#include "lld/Common/Driver.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
-
-LLD_HAS_DRIVER(elf)
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 using namespace poset;
 
-/// Sums the input sections that the link map lists under loaded sections. After
-/// address, load address, size and alignment, a line has an output section, an
-/// input section or a symbol, each indented further than the last.
-static LinkedBytes readMap(StringRef Map, const StringSet<> &Loaded,
-                           StringRef OwnPrefix) {
-  LinkedBytes Bytes;
-  bool InLoaded = false;
-  for (StringRef Line : split(Map, '\n')) {
-    StringRef Columns[4];
-    for (StringRef &Column : Columns)
-      std::tie(Column, Line) = Line.ltrim().split(' ');
-    uint64_t Size = 0;
-    if (!to_integer(Columns[2], Size, 16))
-      continue;
-    if (!Line.starts_with(" "))
-      InLoaded = Loaded.contains(Line);
-    else if (InLoaded && Line.ltrim().starts_with(OwnPrefix))
-      Bytes.Own += Size;
-    else if (InLoaded && Line.ltrim().starts_with("<internal>:(.rodata"))
-      Bytes.Merged += Size;
-  }
-  return Bytes;
+std::string poset::ltoDirectory(StringRef Output) {
+  return (Output + "/lto").str();
+}
+
+static bool linksObject(const Program &P, const Link &L, StringRef Object) {
+  return is_contained(L.Line, Object) ||
+         any_of(P.Archives, [&](const Archive &A) {
+           return is_contained(L.Line, A.Path) &&
+                  is_contained(A.Members, Object);
+         });
+}
+
+static Command linkerLine(const Program &P, size_t Index,
+                          const LinkRequest &Request) {
+  const Link &L = P.Links[Index];
+  Command Line;
+  for (StringRef Word : L.Line)
+    Line.push_back(within(Request.Objects, Word));
+  if (Index == 0 && !Request.Sampler.empty())
+    Line.push_back(Request.Sampler);
+  for (const auto &[Object, Patch] : Request.Patches)
+    if (linksObject(P, L, Object))
+      Line.push_back(Patch);
+  // Later options win.
+  Line.insert(Line.end(),
+              {"-o", within(Request.Output, L.Output),
+               "-Map=" + mapPath(Request.Output, Index), "--threads=1"});
+  if (Line.front() == "wasm-ld")
+    return Line;
+  // Writing through a mapping would turn a full disk into a crash, which would
+  // be blamed on the candidate.
+  Line.emplace_back("--no-mmap-output-file");
+  // It would be the user's own file.
+  Line.emplace_back("--dependency-file=");
+  if (!P.usesLTO())
+    return Line;
+  Line.insert(Line.end(), {"--thinlto-cache-dir=", "--thinlto-jobs=1",
+                           "--lto-obj-path=" + ltoDirectory(Request.Output) +
+                               "/" + utostr(Index) + "-"});
+  for (const std::string &Option : Request.Options)
+    Line.push_back("--plugin-opt=" + Option);
+  return Line;
+}
+
+static Error runLinker(const Command &Line) {
+  auto Arguments = to_vector(map_range(Line, std::mem_fn(&std::string::c_str)));
+  std::string Messages;
+  raw_string_ostream OS(Messages);
+  if (compat::runLld(Arguments, OS))
+    return Error::success();
+  if (StringRef(Messages).contains("failed to write") ||
+      StringRef(Messages).contains("failed to open"))
+    return createStringError(Messages);
+  return make_error<CandidateError>(/*InvalidIR=*/false, Messages);
+}
+
+static bool isOwn(StringRef Origin) {
+  return Origin.contains("/poset-unit-") ||
+         Origin.contains("/poset-archive-") || Origin.contains(".lto.") ||
+         Origin == "lto.tmp";
 }
 
 Expected<LinkedBytes> poset::linkInProcess(const Program &P,
-                                           StringRef Directory,
-                                           StringRef Binary,
-                                           ArrayRef<std::string> Extra) {
-  StringRef Placeholder = "/poset-unit-";
-  std::string MapPath = (Binary + ".map").str();
-  Command Line{"ld.lld"};
-  for (StringRef Word : P.LinkLine)
-    Line.push_back(
-        ((Word.starts_with(Placeholder) ? Directory : "") + Word).str());
-  append_range(Line, Extra);
-  // Later options win. Writing through a mapping would turn a full disk into a
-  // crash, which would be blamed on the candidate.
-  Line.insert(Line.end(), {"-o", Binary.str(), "-Map=" + MapPath, "--threads=1",
-                           "--no-mmap-output-file"});
-  auto Arguments = to_vector(map_range(Line, std::mem_fn(&std::string::c_str)));
-
-  std::string Messages;
-  raw_string_ostream OS(Messages);
-  if (lld::lldMain(Arguments, OS, OS, {{lld::Gnu, &lld::elf::link}}).retCode) {
-    if (StringRef(Messages).contains("failed to write") ||
-        StringRef(Messages).contains("failed to open"))
-      return createStringError(Messages);
-    return make_error<CandidateError>(/*InvalidIR=*/false, Messages);
+                                           const LinkRequest &Request) {
+  LinkedBytes Bytes;
+  for (auto [Index, L] : enumerate(P.Links)) {
+    std::string Binary = within(Request.Output, L.Output);
+    if (Error E = makeParent(Binary))
+      return E;
+    if (P.usesLTO())
+      if (Error E = makeParent(ltoDirectory(Request.Output) + "/object"))
+        return E;
+    if (std::error_code EC = sys::fs::set_current_path(L.Directory))
+      return createFileError(L.Directory, EC);
+    if (Error E = runLinker(linkerLine(P, Index, Request)))
+      return E;
+    auto Placed = readLinkMap(mapPath(Request.Output, Index), Binary);
+    if (!Placed)
+      return Placed.takeError();
+    for (const Placement &Part : *Placed) {
+      StringRef Section = Part.Section;
+      if (isOwn(Part.Origin))
+        Bytes.Own += Part.Size;
+      else if (Part.Origin == "<internal>" &&
+               (Section.starts_with(".rodata") || Section == ".ARM.exidx"))
+        Bytes.Merged += Part.Size;
+    }
   }
-
-  auto File = object::ObjectFile::createObjectFile(Binary);
-  if (!File)
-    return createFileError(Binary, File.takeError());
-  StringSet<> Loaded;
-  for (object::SectionRef Section : File->getBinary()->sections())
-    if (isLoaded(Section))
-      Loaded.insert(cantFail(Section.getName()));
-  Expected<std::string> Map = readFile(MapPath);
-  if (!Map)
-    return Map.takeError();
-  return readMap(*Map, Loaded, (Directory + Placeholder).str());
+  return Bytes;
 }

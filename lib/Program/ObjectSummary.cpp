@@ -1,7 +1,9 @@
 //===- ObjectSummary.cpp - What an object file loads ----------------------===//
 
 #include "ObjectSummary.h"
+#include "Poset/Program/Artifact.h"
 #include "Poset/Support/Files.h"
+#include "llvm/Object/Wasm.h"
 #include "llvm/Support/DataExtractor.h"
 #include <map>
 
@@ -37,6 +39,11 @@ bool poset::isLoaded(ELFSectionRef Section) {
          Section.getType() != ELF::SHT_NOBITS;
 }
 
+/// ThinLTO appends a hash of its module to the name of a local that it exports.
+static StringRef plainName(Expected<StringRef> Name) {
+  return cantFail(std::move(Name)).split(".llvm.").first;
+}
+
 Place Summarizer::placeOf(const SymbolRef &Symbol) const {
   section_iterator Section = cantFail(Symbol.getSection());
   return {Section == Object.section_end() ? 0 : Section->getIndex(),
@@ -44,13 +51,14 @@ Place Summarizer::placeOf(const SymbolRef &Symbol) const {
 }
 
 void Summarizer::addSection(ELFSectionRef Section) {
-  OS << cantFail(Section.getName()) << ' ' << Section.getAlignment().value()
+  OS << plainName(Section.getName()) << ' ' << Section.getAlignment().value()
      << ' ' << Section.getSize() << ' ';
   if (!isLoaded(Section))
     return;
   OS << cantFail(Section.getContents());
   Summary.LoadedBytes += Section.getSize();
-  if (Section.getFlags() & ELF::SHF_MERGE)
+  if ((Section.getFlags() & ELF::SHF_MERGE) ||
+      plainName(Section.getName()).starts_with(".ARM.exidx"))
     Summary.MergeableBytes += Section.getSize();
 }
 
@@ -66,10 +74,10 @@ void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
     if (Symbol == Object.symbol_end())
       continue;
     // Temporary labels are numbered differently with debug information.
-    StringRef Name = cantFail(Symbol->getName());
+    StringRef Name = plainName(Symbol->getName());
     auto [Section, Offset] = placeOf(*Symbol);
     if (Name.starts_with(".L") && Section)
-      Name = cantFail(cantFail(Symbol->getSection())->getName());
+      Name = plainName(cantFail(Symbol->getSection())->getName());
     OS << Name << ' ' << Offset << ' ';
 
     // A function's unwind record is a length, a link and then its address.
@@ -86,7 +94,7 @@ void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
 ObjectSummary Summarizer::run() {
   for (ELFSymbolRef Symbol : Object.symbols())
     if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize()) {
-      StringRef Name = cantFail(Symbol.getName());
+      StringRef Name = plainName(Symbol.getName());
       Summary.FunctionBytes[Name] = Symbol.getSize();
       FunctionsAt.emplace(placeOf(Symbol), Name);
     }
@@ -101,9 +109,53 @@ ObjectSummary Summarizer::run() {
   return std::move(Summary);
 }
 
+static ObjectSummary summarizeWasm(const WasmObjectFile &Object) {
+  ObjectSummary Summary;
+  std::string Essence;
+  for (SectionRef Section : Object.sections()) {
+    if (!Section.isText() && !Section.isData())
+      continue;
+    Essence += cantFail(Section.getContents());
+    for (RelocationRef Relocation : Section.relocations())
+      if (Relocation.getSymbol() != Object.symbol_end())
+        Essence += cantFail(Relocation.getSymbol()->getName());
+  }
+  for (const wasm::WasmFunction &F : Object.functions()) {
+    Summary.FunctionBytes[F.SymbolName] = F.Size;
+    Summary.LoadedBytes += F.Size;
+  }
+  for (const WasmSegment &Segment : Object.dataSegments()) {
+    if (Segment.Data.Name.starts_with(".bss"))
+      continue;
+    Summary.LoadedBytes += Segment.Data.Content.size();
+    if (Segment.Data.LinkingFlags & wasm::WASM_SEG_FLAG_STRINGS)
+      Summary.MergeableBytes += Segment.Data.Content.size();
+  }
+  Summary.Digest = digest(Essence);
+  return Summary;
+}
+
 Expected<ObjectSummary> poset::summarize(StringRef Path) {
   Expected<OwningBinary<ObjectFile>> File = ObjectFile::createObjectFile(Path);
   if (!File)
     return createFileError(Path, File.takeError());
-  return Summarizer(cast<ELFObjectFileBase>(*File->getBinary())).run();
+  const ObjectFile &Object = *File->getBinary();
+  ObjectSummary Summary =
+      Object.isWasm() ? summarizeWasm(cast<WasmObjectFile>(Object))
+                      : Summarizer(cast<ELFObjectFileBase>(Object)).run();
+  for (SymbolRef Symbol : Object.symbols())
+    if (cantFail(Symbol.getFlags()) & SymbolRef::SF_Undefined)
+      Summary.Imports.push_back(plainName(Symbol.getName()).str());
+  return Summary;
+}
+
+Expected<std::string> poset::digestCode(StringRef Path) {
+  Expected<OwningBinary<ObjectFile>> File = ObjectFile::createObjectFile(Path);
+  if (!File)
+    return createFileError(Path, File.takeError());
+  std::string Code;
+  for (SectionRef Section : File->getBinary()->sections())
+    if (Section.isText())
+      Code += expectedToOptional(Section.getContents()).value_or("");
+  return digest(Code);
 }

@@ -17,6 +17,8 @@ struct ObjectSummary {
   uint64_t MergeableBytes = 0;
   /// Each function's code and unwind information.
   llvm::StringMap<unsigned> FunctionBytes;
+  /// The symbols that it uses and does not define.
+  std::vector<std::string> Imports;
 };
 
 llvm::Expected<ObjectSummary> summarize(llvm::StringRef Path);

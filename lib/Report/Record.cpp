@@ -64,7 +64,7 @@ static Section usage(const Record &R) {
     return S;
   S.Blocks.emplace_back(Listing{{buildCommand(R.Trained, R.Path)}});
   S.say("On this machine, those flags are:");
-  S.Blocks.emplace_back(Listing{{join(map_range(R.Flags, shellQuote), " ")}});
+  S.Blocks.emplace_back(Listing{{shellLine(R.Flags)}});
   return S;
 }
 

@@ -57,7 +57,8 @@ EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
   std::vector<double> StageOdds(Stages.back() + 1);
   for (auto [Index, S] : enumerate(Words.Slots)) {
     Fixed.push_back((Extent == Reach::Late && Index < Midpoint) ||
-                    isPinned(S) || is_contained(Problem.Excluded, S.Pass));
+                    !Problem.isInSpan(Index) || isPinned(S) ||
+                    is_contained(Problem.Excluded, S.Pass));
     if (Fixed.back())
       continue;
     Add(Edit::Toggle, Index, 0, S.isSkeleton() ? SkeletonOdds : FunctionOdds,

@@ -17,7 +17,7 @@ PointSearch::PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
                          Point Start)
     : Noisy(Problem.Noisy), Home(std::move(Start)), Best(Home),
       Edits(Problem, Extent), Samples(/*Capacity=*/400) {
-  Prior Learnt = priorFor(Problem);
+  Prior Learnt = priorFor(Problem, Extent == EditSpace::Reach::Late);
   Edits.heed(Learnt.Effects, Noisy);
   if (Learnt.Best && Extent == EditSpace::Reach::Late)
     Opening = Edits.splice(Home, *Learnt.Best);

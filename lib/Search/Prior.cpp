@@ -3,6 +3,9 @@
 #include "Prior.h"
 #include "Poset/Model/Model.h"
 #include "Poset/Model/Names.h"
+#include "Poset/Order/Difference.h"
+#include "Poset/Pipeline/CarryOver.h"
+#include "Poset/Pipeline/Recipe.h"
 
 using namespace llvm;
 using namespace poset;
@@ -19,24 +22,37 @@ Point poset::startingPoint(const SearchProblem &Problem) {
   return Start;
 }
 
-Prior poset::priorFor(const SearchProblem &Problem) {
+static Prior readBuiltin(const SearchProblem &Problem) {
   if (!Problem.UsePrior || !(Problem.CostsByFunction || Problem.Timed))
     return {};
   Model Builtin =
       cantFail(readModel(Problem.Timed ? "builtin:speed" : "builtin:size"));
   if (Builtin.Level != Problem.Level)
     return {};
-
   // The two vocabularies number their slots differently, but name them alike.
   Names Theirs(Builtin.Words), Ours(Problem.Words);
   Prior Learnt;
   for (const auto &[Atoms, Weight] : Builtin.Predictor.Terms)
     if (Atoms.size() == 1)
-      Learnt.Effects.Terms.push_back(
-          {{cantFail(Ours.decodeAtom(Theirs.encode(Atoms.front())))}, Weight});
-  // Its plan may well use what the user has excluded.
-  if (Problem.Excluded.empty() && Builtin.Verified)
-    Learnt.Best = cantFail(Ours.decodePlan(Theirs.encode(*Builtin.Verified)))
-                      .Compile.Module;
+      if (std::optional<Atom> Fact =
+              expectedToOptional(Ours.decodeAtom(Theirs.encode(Atoms.front()))))
+        Learnt.Effects.Terms.push_back({{*Fact}, Weight});
+  Point Reference = Problem.Words.reference(),
+        Best = carryOver(orderingsOf(Builtin), Builtin.Words, Problem.Words,
+                         Problem.Excluded)
+                   .Module;
+  for (const PointEdit &Edit : listEdits(Reference, Best))
+    if (Edit.Does != PointEdit::Set && !Problem.isInSpan(Edit.Index))
+      takeBack(Edit, Reference, Best);
+  Learnt.Best = std::move(Best);
+  return Learnt;
+}
+
+Prior poset::priorFor(const SearchProblem &Problem, bool ForHotFunctions) {
+  Prior Learnt = readBuiltin(Problem);
+  if (const std::optional<Phase> &Earlier = Problem.Earlier)
+    Learnt.Best = ForHotFunctions && !Earlier->Functions.empty()
+                      ? Earlier->Functions.begin()->second
+                      : Earlier->Module;
   return Learnt;
 }

@@ -17,8 +17,8 @@ struct Prior {
   Spectrum Effects;
 };
 
-/// Empty if no built-in model suits \p Problem.
-Prior priorFor(const SearchProblem &Problem);
+/// Empty if \p Problem has no earlier plan, and no built-in model suits it.
+Prior priorFor(const SearchProblem &Problem, bool ForHotFunctions);
 
 } // namespace poset
 

@@ -75,6 +75,15 @@ public:
     return asPlans(Problem, Module.propose(Count, /*Reduce=*/false, Rng));
   }
 
+  /// Overrides that still pay are worth more than a new search of the module.
+  void startFrom(const Trial &Earlier) override {
+    if (Earlier.Result.loss() < 0 &&
+        !Earlier.Candidate.Compile.Functions.empty()) {
+      Functions.restart(Earlier);
+      OnFunctions = true;
+    }
+  }
+
   void learn(ArrayRef<Trial> Round) override {
     if (Functions.recognizes(Round)) {
       OnFunctions = true;

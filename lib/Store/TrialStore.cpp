@@ -29,6 +29,13 @@ static constexpr StringLiteral Schema = R"(
     record TEXT NOT NULL);
 )";
 
+/// A store has this table only once it needs it.
+static constexpr const char *HotFilesSchema = R"(
+  CREATE TABLE IF NOT EXISTS hot_files (
+    project TEXT PRIMARY KEY,
+    files TEXT NOT NULL);
+)";
+
 /// A prepared statement. Once it fails, it yields no rows and finish() says
 /// why.
 class TrialStore::Statement {
@@ -257,6 +264,28 @@ Error TrialStore::addRound(ArrayRef<Trial> Round) {
                       .finish())
       return E;
   return execute("COMMIT");
+}
+
+Expected<std::vector<std::string>> TrialStore::hotFiles(StringRef Fingerprint) {
+  if (Error E = execute(HotFilesSchema))
+    return E;
+  Statement Query(*this, "SELECT files FROM hot_files WHERE project = ?",
+                  Fingerprint);
+  std::string Text = Query.nextRow() ? Query.text(0).str() : "[]";
+  if (Error E = Query.finish())
+    return E;
+  auto Files =
+      decodeAs<std::vector<std::string>>(parseBoundedJSON(Text), "files");
+  return Files ? std::move(Files) : damaged(toString(Files.takeError()));
+}
+
+Error TrialStore::putHotFiles(StringRef Fingerprint,
+                              const std::vector<std::string> &Files) {
+  if (Error E = execute(HotFilesSchema))
+    return E;
+  return Statement(*this, "INSERT OR REPLACE INTO hot_files VALUES (?, ?)",
+                   Fingerprint, toText(Files))
+      .finish();
 }
 
 Error TrialStore::putEvidence(StringRef ModelDigest,

@@ -6,6 +6,7 @@
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include <unistd.h>
 
 using namespace llvm;
@@ -66,6 +67,59 @@ Error poset::replaceFile(StringRef Path, StringRef Contents, bool Executable) {
   return createFileError(Path, EC);
 }
 
+std::string poset::absolutePath(StringRef Path, StringRef Directory) {
+  SmallString<256> Result(sys::path::is_absolute(Path) ? "" : Directory);
+  sys::path::append(Result, Path);
+  // If the current directory is gone, whatever uses the path will say so.
+  consumeError(errorCodeToError(fs::make_absolute(Result)));
+  sys::path::remove_dots(Result, /*remove_dot_dot=*/true);
+  return std::string(Result);
+}
+
+Error poset::makeParent(StringRef Path) {
+  std::error_code EC = fs::create_directories(sys::path::parent_path(Path));
+  return EC ? createFileError(Path, EC) : Error::success();
+}
+
+std::vector<std::string> poset::listDirectory(StringRef Directory) {
+  std::vector<std::string> Paths;
+  std::error_code EC;
+  for (fs::directory_iterator It(Directory, EC), End; !EC && It != End;
+       It.increment(EC))
+    Paths.push_back(It->path());
+  sort(Paths);
+  return Paths;
+}
+
+std::vector<std::string> poset::listFiles(StringRef Path) {
+  if (fs::is_regular_file(Path))
+    return {Path.str()};
+  std::vector<std::string> Paths;
+  std::error_code EC;
+  for (fs::recursive_directory_iterator It(Path, EC, /*follow_symlinks=*/false),
+       End;
+       !EC && It != End; It.increment(EC))
+    if (fs::is_regular_file(It->path()))
+      Paths.push_back(It->path());
+  sort(Paths);
+  return Paths;
+}
+
+Error poset::copyFile(StringRef From, StringRef To) {
+  if (Error E = makeParent(To))
+    return E;
+  if (std::error_code EC = fs::copy_file(From, To))
+    return createStringError("cannot copy '" + From + "' to '" + To +
+                             "': " + EC.message());
+  return Error::success();
+}
+
+std::string poset::replaceAll(StringRef Text, StringRef Old, StringRef New) {
+  SmallVector<StringRef> Pieces;
+  Text.split(Pieces, Old);
+  return join(Pieces, New);
+}
+
 std::string poset::digest(StringRef Bytes) {
   return toHex(BLAKE3::hash<16>(arrayRefFromStringRef(Bytes)),
                /*LowerCase=*/true);
@@ -77,9 +131,11 @@ std::string poset::shellQuote(StringRef Word) {
   };
   if (!Word.empty() && all_of(Word, IsPlain))
     return Word.str();
-  SmallVector<StringRef> Pieces;
-  Word.split(Pieces, '\'');
-  return "'" + join(Pieces, "'\\''") + "'";
+  return "'" + replaceAll(Word, "'", "'\\''") + "'";
+}
+
+std::string poset::shellLine(ArrayRef<std::string> Words) {
+  return join(map_range(Words, shellQuote), " ");
 }
 
 Error poset::systemError(const Twine &What) {

@@ -29,6 +29,9 @@ static Error checkBrackets(StringRef Text) {
 }
 
 Expected<json::Value> poset::parseBoundedJSON(StringRef Text) {
+  Text.consume_front("\xEF\xBB\xBF");
+  if (Text.trim().empty())
+    return createStringError("the file is empty");
   if (Error E = checkBrackets(Text))
     return E;
   Expected<json::Value> JSON = json::parse(Text);

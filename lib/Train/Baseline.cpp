@@ -11,30 +11,38 @@ using namespace llvm;
 using namespace poset;
 namespace fs = sys::fs;
 
+static Error checkProgram(const TrainOptions &Options, const Program &P) {
+  for (const Workload &W :
+       concat<const Workload>(Options.Workloads, Options.Validations)) {
+    if (!P.isLinked())
+      return createStringError(
+          "with -c nothing is linked, so nothing can be run");
+    if (!StringRef(W.Run).contains("{exe}") && !P.isSharedLibrary())
+      return createStringError("the workload '" + W.Run +
+                               "' lacks {exe}, so it would not run candidates");
+  }
+  if (Options.KeepBinary && !P.isLinked() && P.Units.size() > 1)
+    return createStringError("with -c and several inputs there is no one "
+                             "binary to save");
+  if (Options.Keep.MaxFrame && P.usesLTO())
+    return createStringError("--max-stack-frame does not work with -flto");
+  return checkOutputs(Options.Outputs, dependencies(P));
+}
+
 static Error capture(Session &S) {
-  auto Run = [&](ArrayRef<Command> Commands) -> Expected<Command> {
-    RealBuild Jobs{"", std::vector<Execution>(Commands.size())};
-    for (auto [Line, Step] : zip(Commands, Jobs.Steps))
-      S.Pool.execute(Line, Step);
-    if (Error E = S.Pool.wait())
-      return E;
-    if (std::optional<std::string> Failure = Jobs.failure())
-      return createStringError(*Failure);
-    Command Messages;
-    for (Execution &Step : Jobs.Steps)
-      Messages.push_back(std::move(Step.Messages));
-    return Messages;
-  };
   Expected<std::string> Directory = S.Pool.makeDirectory();
   if (!Directory)
     return Directory.takeError();
-  if (Error E = S.Clang.capture(*Directory, Run).moveInto(S.Captured))
-    return E;
+  auto Run = [&](ArrayRef<Command> Lines) { return S.runAll(Lines); };
   if (Error E =
-          checkOutputs(S.Options.Outputs, S.Clang.dependencies(*Directory)))
+          captureProgram(S.Commands, *Directory, Run).moveInto(S.Captured))
     return E;
+  if (Error E = checkProgram(S.Options, S.Captured))
+    return E;
+
   Questions Asked{S.Options.Measuring.Goal == Objective::IRSize,
-                  S.Options.Keep.MaxFrame, S.Options.Keep.Functions};
+                  S.Options.Keep.MaxFrame, S.Options.Keep.Functions,
+                  S.Captured.hasFlag("-ffreestanding")};
   if (Error E = S.Pool.load(S.Captured, Asked).moveInto(S.Functions))
     return E;
 
@@ -53,6 +61,17 @@ static Error capture(Session &S) {
   return Error::success();
 }
 
+static Error compareWithUsers(Session &S) {
+  Expected<std::string> Ours = digestCode(S.Stock.binary());
+  if (!Ours)
+    return Ours.takeError();
+  if (*Ours != expectedToOptional(digestCode(S.Options.BuiltBinary)))
+    S.warn("the baseline's code is not that of '" + S.Options.BuiltBinary +
+           "'; the build may apply a model already, edit its binaries, or have "
+           "a linker script that names files by their whole path");
+  return Error::success();
+}
+
 /// Builds the baseline with clang and in process, and \p Unoptimized at -O0.
 static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
   if (Error E = S.startBuild(S.Stock, {}))
@@ -68,7 +87,7 @@ static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
   if (std::optional<std::string> Failure = S.Stock.failure())
     return createStringError("the baseline does not build: " + *Failure);
 
-  Expected<BuildResult> Inspected = S.Pool.inspect(S.Stock.Directory);
+  Expected<BuildResult> Inspected = S.inspect(S.Stock);
   if (!Inspected)
     return Inspected.takeError();
   for (const BuildResult *Build :
@@ -83,7 +102,7 @@ static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
     S.warn("with these flags, candidates differ from what clang "
            "makes, so the search may be misled; the verdict is "
            "still measured on clang's own build");
-  return Error::success();
+  return S.Options.BuildScript.empty() ? Error::success() : compareWithUsers(S);
 }
 
 static Error checkFilesAreWritten(const Harness &Runs) {
@@ -150,6 +169,8 @@ static Error checkWorkloads(Session &S, const RealBuild &Unoptimized) {
     return Error::success();
   if (Error E = checkFilesAreWritten(*S.Runs))
     return E;
+  if (Error E = checkLibrariesAreLoaded(S))
+    return E;
   if (isTimed(Options.Measuring.Goal))
     if (Error E = warnIfTooShort(S))
       return E;
@@ -166,9 +187,17 @@ static Error checkWorkloads(Session &S, const RealBuild &Unoptimized) {
 
 static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
   const TrainOptions &Options = S.Options;
-  Command Files = S.Captured.LinkLine;
-  for (const Unit &U : S.Captured.Units)
+  Command Files;
+  for (const Link &L : S.Captured.Links)
+    for (StringRef Word : drop_begin(L.Line))
+      Files.push_back(Word.starts_with("/") ? Word.str()
+                                            : absolutePath(Word, L.Directory));
+  for (const Archive &A : S.Captured.Archives)
+    append_range(Files, A.Members);
+  for (const Unit &U : S.Captured.Units) {
     Files.push_back(U.Bitcode);
+    append_range(Files, U.profiles());
+  }
   json::Array Workloads;
   for (auto [W, Seen] : zip(S.Runs->workloads(), S.Runs->expected())) {
     Workloads.push_back({W.Run, W.Prepare, W.Verify, W.CheckFiles,
@@ -190,7 +219,7 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
     Contents.push_back(Hash->digest().str().str());
   }
   json::Value All{LLVM_VERSION_STRING,
-                  S.Clang.flags(),
+                  S.Commands.Flags,
                   std::move(Contents),
                   std::move(Workloads),
                   objectiveName(Options.Measuring.Goal),
@@ -203,11 +232,19 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
                    Options.Keep.MaxFrame, Options.Keep.Functions,
                    Options.Keep.Passes},
                   S.Pool.vocabulary()};
+  if (Options.borrowsBuild())
+    for (const Compilation &C : S.Commands.Compilations)
+      All.getAsArray()->push_back(C.Line);
+  if (Options.Earlier)
+    All.getAsArray()->push_back(modelText(*Options.Earlier));
   S.Fingerprint = digest(formatv("{0}", All).str());
   return Error::success();
 }
 
-static Error measureBaseline(Session &S) {
+static Error measureBaseline(Session &S, const FileChoice &Choice) {
+  if (S.Options.borrowsBuild())
+    if (Error E = chooseFiles(S, Choice))
+      return E;
   if (Error E = capture(S))
     return E;
   auto BuildsBegan = std::chrono::system_clock::now();
@@ -219,12 +256,12 @@ static Error measureBaseline(Session &S) {
   return computeFingerprint(S, BuildsBegan);
 }
 
-Error poset::prepareBaseline(Session &S) {
+Error poset::prepareBaseline(Session &S, const FileChoice &Choice) {
   if (Error E = S.Pool.start(S.Options.Worker, S.Options.Jobs))
     return E;
   auto ShouldStop = [&S] { return S.interrupted() || S.secondsLeft() <= 0; };
   S.begin("checking the baseline", ShouldStop);
-  Error E = measureBaseline(S);
+  Error E = measureBaseline(S, Choice);
   if (!E || !ShouldStop())
     return E;
   consumeError(std::move(E));

@@ -1,7 +1,8 @@
 //===- Check.cpp - Measure an existing model again ------------------------===//
 
 #include "Poset/Model/Describe.h"
-#include "Poset/Model/Names.h"
+#include "Poset/Pipeline/CarryOver.h"
+#include "Poset/Pipeline/Drift.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "Session.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -9,31 +10,33 @@
 using namespace llvm;
 using namespace poset;
 
-static void warnOfStaleOverrides(Session &S, const Model &M) {
-  if (!M.Verified)
-    return;
-  std::map<FunctionKey, Point> Stale = M.Verified->Compile.Functions;
-  size_t All = Stale.size();
-  for (const FunctionInfo &F : S.Functions)
+void poset::reportDrift(Session &S, const Model &M) {
+  StringSet<> Hashes;
+  std::map<FunctionKey, Point> Stale =
+      M.Verified.value_or(Plan()).Compile.Functions;
+  size_t Overrides = Stale.size();
+  for (const FunctionInfo &F : S.Functions) {
+    Hashes.insert(F.Hash);
     Stale.erase(F.Key);
+  }
+  Drift Found;
+  for (const SourceFile &Source : M.Sources)
+    Found.count(Source, Hashes);
+  if (Found.Changed)
+    S.warn(
+        formatv("{0} of the {1} that the model was trained on no longer match",
+                Found.Changed, counted(Found.Total, "function")));
   if (!Stale.empty())
     S.warn(formatv("the program no longer has {0} of the {1} that the model "
                    "gives their own ordering",
-                   Stale.size(), counted(All, "function")));
+                   Stale.size(), counted(Overrides, "function")));
 }
 
 /// Only a build in process can count them.
 static Expected<uint64_t> countInstructions(Session &S, const Model &M) {
-  Expected<Recipe> R = makeRecipe(M);
-  if (!R)
-    return R.takeError();
-  Expected<Plan> P =
-      Names(S.Pool.vocabulary())
-          .decodePlan(Names(R->Words).encode(Plan{R->Orderings}));
-  if (!P)
-    return P.takeError();
+  Plan P{carryOver(orderingsOf(M), M.Words, S.Pool.vocabulary())};
   OwnBuild Build;
-  if (Error E = S.startBuild(*P, S.generousBuildSeconds(), Build))
+  if (Error E = S.startBuild(P, S.generousBuildSeconds(), Build))
     return E;
   if (Error E = S.Pool.wait())
     return E;
@@ -89,16 +92,16 @@ static Error compareRuns(Session &S, const Harness &Runs,
 Expected<CheckResult> poset::check(const Model &M, StringRef Path,
                                    const TrainOptions &Options,
                                    TrainObserver &Observer) {
-  Expected<Driver> Clang = makeDriver(Options, M.Level);
-  if (!Clang)
-    return Clang.takeError();
-  Session S(Options, Observer, std::move(*Clang));
-  if (Error E = prepareBaseline(S))
+  Expected<Project> Commands = describeProject(Options, M.Level);
+  if (!Commands)
+    return Commands.takeError();
+  Session S(Options, Observer, std::move(*Commands));
+  if (Error E = prepareBaseline(S, {nullptr, &M}))
     return E;
   if (S.Captured.Level != M.Level)
     return createStringError("the model is for -" + M.Level +
                              ", but the flags ask for -" + S.Captured.Level);
-  warnOfStaleOverrides(S, M);
+  reportDrift(S, M);
 
   S.begin("measuring the model", [] { return false; });
   CheckResult Result{CheckResult::Fine, baselineVerdict(S)};
@@ -112,7 +115,7 @@ Expected<CheckResult> poset::check(const Model &M, StringRef Path,
     Result.Figures.Reason = "it does not build: " + *Failure;
     return Result;
   }
-  Expected<BuildResult> Inspected = S.Pool.inspect(Tuned.Directory);
+  Expected<BuildResult> Inspected = S.inspect(Tuned);
   if (!Inspected)
     return Inspected.takeError();
   if (Inspected->How != Fault::None)

@@ -129,11 +129,20 @@ static Error write(Session &S, const Trial &Original, const Reduction &R) {
   if (EC)
     return createFileError(Directory, EC);
 
+  std::string Script = reproducerScript(S, Failure, Absolute, Here);
+  if (!S.Kept.empty()) {
+    std::string Copy = absolutePath("../objects", Absolute);
+    if (S.Seen.Reproducers.empty())
+      for (const std::string &Path : listFiles(S.Kept))
+        if (Error E = copyFile(Path, Copy + Path.substr(S.Kept.size())))
+          return E;
+    Script = replaceAll(Script, S.Kept + "/", Copy + "/");
+  }
   std::pair<StringRef, std::string> Files[] = {
       {"original.poset", Whole},
       {"model.poset", modelText(S.modelWith(Failure.Candidate))},
       {"failure.txt", Failure.Result.Detail + "\n"},
-      {"reproduce.sh", reproducerScript(S, Failure, Absolute, Here)}};
+      {"reproduce.sh", Script}};
   for (const auto &[Name, Contents] : Files)
     if (Error E = replaceFile((Directory + "/" + Name).str(), Contents,
                               /*Executable=*/Name.ends_with(".sh")))

@@ -5,18 +5,16 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Poset/Compat/Backend.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace poset;
-
-static std::string shellLine(ArrayRef<std::string> Words) {
-  return join(map_range(Words, shellQuote), " ");
-}
 
 static std::string timeLimit(double Seconds) {
   return formatv("timeout {0:f1} ", Seconds);
@@ -24,25 +22,37 @@ static std::string timeLimit(double Seconds) {
 
 static void printBuild(const Session &S, StringRef Directory,
                        ArrayRef<std::string> Extra, raw_ostream &OS) {
-  OS << "mkdir -p " << shellQuote(Directory) << '\n';
-  for (const Command &Line : S.Clang.compile(Directory, Extra))
+  const Project &P = S.Commands;
+  OS << "mkdir -p " << shellLine(buildDirectories(P, Directory)) << '\n';
+  for (const Command &Line : compileCommands(P, Directory, Extra))
     OS << timeLimit(S.generousBuildSeconds() + S.Stock.seconds())
        << shellLine(Line) << '\n';
-  if (S.Clang.links())
-    OS << shellLine(S.Clang.link(Directory)) << '\n';
+  for (const Archive &A : P.Archives) {
+    std::string Path = shellQuote(within(Directory, A.Path));
+    OS << "rm -f " << Path << "\nar qcs " << Path;
+    for (StringRef Member : A.Members)
+      OS << ' ' << shellQuote(within(Directory, Member));
+    OS << '\n';
+  }
+  for (const Command &Line : linkCommands(P, Directory, Extra))
+    OS << shellLine(Line) << '\n';
 }
 
 /// Prints a function that prints all that the trainer compares of a binary.
 static void printObserver(const Session &S, StringRef Stage, raw_ostream &OS) {
-  double Seconds = S.Options.Measuring.RunTimeout;
-  if (Seconds == 0)
-    Seconds = 1 + 10 * S.Runs->secondsPerRun() + S.generousGrace();
+  double Seconds = S.Runs->candidateLimits(0, S.generousGrace()).Seconds;
   auto Shell = [&](StringRef Script) {
     return timeLimit(Seconds) + "sh -c " +
            shellQuote(withBinary(Script, Stage));
   };
   OS << "observe() {\n  cp \"$1\" " << shellQuote(Stage) << '\n';
-  for (auto [W, Right] : zip(S.Runs->workloads(), S.Runs->expected())) {
+  StringRef Home = sys::path::parent_path(Stage);
+  if (S.Captured.Links.size() > 1)
+    OS << "  cp \"" << companionDirectory("$1") << "\"/* " << shellQuote(Home)
+       << '\n';
+  if (S.Captured.Links.size() > 1 || S.Captured.isSharedLibrary())
+    OS << "  " << searchLibrariesIn(Home);
+  for (auto [Index, W] : enumerate(S.Runs->workloads())) {
     if (!W.CheckFiles.empty())
       OS << "  rm -f -- " << shellLine(W.CheckFiles) << '\n';
     if (!W.Prepare.empty())
@@ -50,7 +60,8 @@ static void printObserver(const Session &S, StringRef Stage, raw_ostream &OS) {
     std::string Output = shellQuote((Stage + ".stdout").str());
     OS << "  { " << Shell(W.Run) << " <" << shellQuote(W.Input)
        << "; echo \"exit status $?\" >&3; } |\n    head -c "
-       << 4 * Right.OutputBytes + (1 << 20) << " >" << Output << '\n';
+       << S.Runs->candidateLimits(Index, 0).OutputBytes << " >" << Output
+       << '\n';
     if (W.Verify.empty())
       OS << "  cat " << Output << '\n';
     else
@@ -84,18 +95,23 @@ std::string poset::reproducerScript(const Session &S, const Trial &Failure,
   OS << "set -e\ncd " << shellQuote(WorkingDirectory) << '\n';
   if (Failure.Result.How == Fault::OutOfMemory)
     OS << "ulimit -d " << (S.Options.Measuring.MemoryLimit >> 10) << '\n';
-  Command Flags =
-      pluginFlags(S.Options.Plugin, (Directory + "/model.poset").str(),
-                  digest(modelText(S.modelWith(Failure.Candidate))));
-  Flags.insert(Flags.end(),
-               {"-mllvm", "-poset-strict", "-fverify-intermediate-code"});
+  Command Flags = strictFlags(S, (Directory + "/model.poset").str(),
+                              digest(modelText(S.modelWith(Failure.Candidate))),
+                              S.Captured.usesLTO()
+                                  ? optionsOf(Words, linkPart(Words, P.Module))
+                                  : Command());
+  append_range(Flags, compat::verifyFlags());
   printBuild(S, Tuned, Flags, OS);
   if (Failure.Result.failedToBuild())
     return Text;
 
   printBuild(S, Stock, {}, OS);
   OS << "\nset +e\n";
-  printObserver(S, (Directory + "/program").str(), OS);
+  printObserver(S,
+                (Directory + "/" +
+                 (S.Captured.isSharedLibrary() ? S.Captured.Name : "program"))
+                    .str(),
+                OS);
   for (const std::string &Build : {Stock, Tuned})
     OS << "observe " << shellQuote(binaryPath(Build)) << " >"
        << shellQuote(Build + ".txt") << '\n';

@@ -7,11 +7,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Evaluate/Evaluator.h"
+#include "Poset/Pipeline/CarryOver.h"
+#include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Program/Compiler.h"
 #include "Poset/Search/Strategy.h"
 #include "Poset/Store/TrialStore.h"
 #include "Session.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 using namespace poset;
@@ -63,6 +67,36 @@ static std::vector<bool> findFrozen(const Outline &Functions,
   return Frozen;
 }
 
+/// The parameters that would do nothing here, or that the user's link sets.
+static Command findIdleParameters(const Session &S, const HostOptions &Host) {
+  Command Names;
+  const Program &P = S.Captured;
+  for (const Parameter &Setting : S.Pool.vocabulary().Parameters) {
+    auto Sets = [&](StringRef Word) {
+      return Word.contains("-" + Setting.Name);
+    };
+    if ((StringRef(Setting.Name).starts_with("x86-") &&
+         !Triple(P.triple()).isX86()) ||
+        (Host.isThin() && scopeOf(Setting) == Scope::Late) ||
+        (P.usesLTO() && any_of(P.Links.front().Line, Sets)))
+      Names.push_back(Setting.Name);
+  }
+  return Names;
+}
+
+/// What is left of the plan of \p Earlier in this program and these options.
+static Phase adapt(const Model &Earlier, const SearchProblem &Problem) {
+  Phase Old = carryOver(orderingsOf(Earlier), Earlier.Words, Problem.Words,
+                        Problem.Excluded);
+  Phase New{Problem.Frozen.empty() ? Old.Module : Problem.Words.reference(),
+            {}};
+  if (!Problem.ModuleOnly && Problem.Frozen.empty())
+    for (const FunctionInfo &F : Problem.Functions)
+      if (auto It = Old.Functions.find(F.Key); It != Old.Functions.end())
+        New.Functions.insert(*It);
+  return New;
+}
+
 static SearchProblem describeProblem(const Session &S) {
   SearchProblem Problem;
   Problem.Level = S.Captured.Level;
@@ -73,14 +107,20 @@ static SearchProblem describeProblem(const Session &S) {
   Problem.CostsByFunction = isStatic(S.Options.Measuring.Goal);
   Problem.Noisy = S.Runs->isNoisy();
   Problem.Timed = isTimed(S.Options.Measuring.Goal);
+  HostOptions Host = hostOf(S.Captured.Units.front());
+  Problem.Span = Host.span(Problem.Words);
   Problem.Excluded = S.Options.Keep.Passes;
+  append_range(Problem.Excluded, findIdleParameters(S, Host));
   if (!S.Options.Keep.Functions.empty())
     Problem.Frozen = findFrozen(S.Functions, S.Options.Keep.Functions);
   Problem.ModuleOnly = S.Options.ModuleOnly;
   Problem.UsePrior = S.Options.UsePrior;
   Problem.MayFocus = Problem.Timed && !Problem.ModuleOnly &&
                      !S.Options.Keep.needWholeBuilds() &&
+                     !S.Captured.usesLTO() &&
                      S.Reference.Seconds >= S.Options.FocusAbove;
+  if (S.Options.Earlier)
+    Problem.Earlier = adapt(*S.Options.Earlier, Problem);
   return Problem;
 }
 
@@ -138,7 +178,10 @@ void SearchLoop::noteFailure(const Trial &T) {
 }
 
 void SearchLoop::absorb(ArrayRef<Trial> Round) {
-  Proposer->learn(Round);
+  if (Problem.Earlier && !Seen.Trials)
+    Proposer->startFrom(Round.front());
+  else
+    Proposer->learn(Round);
   for (const Trial &T : Round) {
     const std::string &Code = T.Result.Built.Code;
     ++Seen.Trials;
@@ -223,8 +266,11 @@ Error SearchLoop::run(TrialStore &Store) {
     constexpr uint64_t EarlyTrials = 64;
     uint64_t Size = S.Options.RoundSize * (Seen.Trials < EarlyTrials ? 1 : 2);
     Random Rng(S.Options.Seed, Seen.Trials);
-    std::vector<Plan> Candidates = Proposer->propose(
-        std::min(Size, MaxTrials - Seen.Trials), progress(), Rng);
+    std::vector<Plan> Candidates =
+        Problem.Earlier && !Seen.Trials
+            ? std::vector<Plan>{{*Problem.Earlier}}
+            : Proposer->propose(std::min(Size, MaxTrials - Seen.Trials),
+                                progress(), Rng);
     auto Round = Measurer.evaluate(std::move(Candidates), Rng);
     if (!Round)
       return Round.takeError();

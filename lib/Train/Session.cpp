@@ -1,6 +1,8 @@
 //===- Session.cpp - What the steps of training share ---------------------===//
 
 #include "Session.h"
+#include "Poset/Model/Builtin.h"
+#include "Poset/Pipeline/Recipe.h"
 #include "Poset/Support/Files.h"
 
 using namespace llvm;
@@ -21,8 +23,8 @@ double RealBuild::seconds() const {
 }
 
 Session::Session(const TrainOptions &Options, TrainObserver &Observer,
-                 Driver Clang)
-    : Options(Options), Observer(Observer), Clang(std::move(Clang)) {
+                 Project Commands)
+    : Options(Options), Observer(Observer), Commands(std::move(Commands)) {
   Now.MaxTrials = Options.MaxTrials;
 }
 
@@ -54,7 +56,7 @@ Error Session::startBuild(const Plan &Candidate, double Seconds,
   if (Error E = Pool.makeDirectory().moveInto(Build.Directory))
     return E;
   Pool.build(Candidate, Build.Directory,
-             {Seconds, Options.Measuring.MemoryLimit, /*OutputBytes=*/64 << 20},
+             limitsOfBuild(Seconds, Options.Measuring.MemoryLimit),
              Checkpoint(), [&Build](BuildResult Result) {
                static_cast<BuildResult &>(Build) = std::move(Result);
                return Error::success();
@@ -72,38 +74,79 @@ Error Session::startTunedBuild(RealBuild &Build, const Plan &Candidate) {
   return startTunedBuild(Build, Path);
 }
 
+Command poset::strictFlags(const Session &S, StringRef Path, StringRef Digest,
+                           const Command &LinkOptions) {
+  Command Flags = pluginFlags(S.Options.Plugin, Path, Digest, LinkOptions);
+  Flags.insert(Flags.end(), {"-Xclang", "-mllvm", "-Xclang", "-poset-strict"});
+  return Flags;
+}
+
 Error Session::startTunedBuild(RealBuild &Build, StringRef Path) {
   std::string Digest;
-  if (Error E = readModel(Path, &Digest).takeError())
-    return E;
-  Command Flags = pluginFlags(Options.Plugin, Path, Digest);
-  Flags.insert(Flags.end(), {"-mllvm", "-poset-strict"});
-  return startBuild(Build, Flags);
+  Expected<Recipe> R = readRecipe(Path, /*Minimize=*/false, &Digest);
+  if (!R)
+    return R.takeError();
+  Build.LinkOptions = std::move(R->LinkOptions);
+  std::string Name =
+      Path.starts_with(BuiltinPrefix) ? Path.str() : absolutePath(Path);
+  return startBuild(Build, strictFlags(*this, Name, Digest, Build.LinkOptions));
 }
 
 Error Session::startBuild(RealBuild &Build, ArrayRef<std::string> Extra) {
   if (Error E = Pool.makeDirectory().moveInto(Build.Directory))
     return E;
-  std::vector<Command> Commands = Clang.compile(Build.Directory, Extra);
-  Build.Steps.resize(Commands.size());
-  for (auto [Line, Step] : zip(Commands, Build.Steps))
-    Pool.execute(Line, Step);
+  if (Error E = makeBuildDirectories(Commands, Build.Directory))
+    return E;
+  Build.Extra = Extra.vec();
+  for (const Command &Line : compileCommands(Commands, Build.Directory, Extra))
+    Pool.execute(Line, Build.Steps.emplace_back());
   return Error::success();
 }
 
 Error Session::finishBuilds(ArrayRef<RealBuild *> Builds) {
   if (Error E = Pool.wait())
     return E;
-  for (RealBuild *Build : Builds)
-    if (Clang.links() && !Build->Steps.empty() && !Build->failure())
-      Pool.execute(Clang.link(Build->Directory), Build->Steps.emplace_back());
+  for (RealBuild *Build : Builds) {
+    if (Build->Steps.empty() || Build->failure())
+      continue;
+    if (Error E = writeArchives(Commands.Archives, Build->Directory))
+      return E;
+    for (const Command &Line :
+         linkCommands(Commands, Build->Directory, Build->Extra))
+      Pool.execute(Line, Build->Steps.emplace_back());
+  }
   return Pool.wait();
+}
+
+Expected<Command> Session::runAll(ArrayRef<Command> Lines) {
+  RealBuild Jobs;
+  for (const Command &Line : Lines)
+    Pool.execute(Line, Jobs.Steps.emplace_back());
+  if (Error E = Pool.wait())
+    return E;
+  if (std::optional<std::string> Failure = Jobs.failure())
+    return createStringError(*Failure);
+  Command Messages;
+  for (Execution &Step : Jobs.Steps)
+    Messages.push_back(std::move(Step.Messages));
+  return Messages;
 }
 
 Model Session::modelWith(Plan P) const {
   Model M;
   M.Level = Captured.Level;
   M.Words = Pool.vocabulary();
+  if (Captured.usesLTO())
+    P.Link = {linkPart(M.Words, P.Compile.Module), {}};
+  M.OnlySources = Options.borrowsBuild();
+  for (const Unit &U : Captured.Units)
+    M.Sources.push_back({U.File, ""});
+  // Headers bring thousands of inline functions, of which few matter.
+  for (const FunctionInfo &F : Functions)
+    if (!F.IsInline || P.Compile.Functions.count(F.Key)) {
+      std::string &Hashes = M.Sources[F.Unit].Functions;
+      Hashes += (Hashes.empty() ? "" : " ") + F.Hash;
+    }
   M.Verified = std::move(P);
   return M;
 }

@@ -13,8 +13,10 @@ class TrialStore;
 /// A build by real clang and the user's linker.
 struct RealBuild {
   std::string Directory;
-  /// The compile of each unit, then the link if there is one.
-  std::vector<Execution> Steps;
+  /// What follows the user's flags, and those of its options that are for LTO.
+  Command Extra, LinkOptions;
+  /// The compile of each unit, then the links.
+  std::deque<Execution> Steps;
 
   /// What went wrong, if anything did.
   std::optional<std::string> failure() const;
@@ -31,7 +33,8 @@ struct OwnBuild : BuildResult {
 
 /// The program, its baseline, and the means to build and run more of it.
 struct Session {
-  Session(const TrainOptions &Options, TrainObserver &Observer, Driver Clang);
+  Session(const TrainOptions &Options, TrainObserver &Observer,
+          Project Commands);
 
   double elapsed() const { return steadySeconds() - Began; }
   /// Infinite without a time limit.
@@ -61,6 +64,13 @@ struct Session {
   /// Waits for all that is queued, and links those of \p Builds that compiled.
   llvm::Error finishBuilds(llvm::ArrayRef<RealBuild *> Builds);
 
+  /// Describes what \p Build made.
+  llvm::Expected<BuildResult> inspect(const RealBuild &Build) {
+    return Pool.inspect(Build.Directory, Build.LinkOptions);
+  }
+  /// A CommandRunner.
+  llvm::Expected<Command> runAll(llvm::ArrayRef<Command> Lines);
+
   double minGain() const {
     return Options.MinGain.value_or(Runs->isNoisy() ? 0.01 : 0);
   }
@@ -78,7 +88,9 @@ struct Session {
 
   const TrainOptions &Options;
   TrainObserver &Observer;
-  Driver Clang;
+  Project Commands;
+  /// Has the objects that no candidate changes, if the build is borrowed.
+  std::string Kept;
   double Began = steadySeconds();
   Progress Now;
   std::function<bool()> Stop;
@@ -97,13 +109,36 @@ struct Session {
   Evidence Seen;
 };
 
-/// Checks \p Options for mistakes that take no build to find.
-llvm::Expected<Driver> makeDriver(const TrainOptions &Options,
-                                  llvm::StringRef DefaultLevel);
+/// Checks \p Options for mistakes that take no build to find. The result is
+/// empty if it takes one to learn the project.
+llvm::Expected<Project> describeProject(const TrainOptions &Options,
+                                        llvm::StringRef DefaultLevel);
+
+/// How to choose the files of a borrowed build.
+struct FileChoice {
+  /// Where the choice is remembered.
+  TrialStore *Store = nullptr;
+  /// A model whose files are to be among them or, without a store, to be all.
+  const Model *Earlier = nullptr;
+};
+
+/// Runs the user's build if there is one, and narrows the project to the files
+/// that are worth tuning.
+llvm::Error chooseFiles(Session &S, const FileChoice &Choice);
 
 /// Starts the workers, captures the program, builds its baseline and checks
 /// that it can be tuned.
-llvm::Error prepareBaseline(Session &S);
+llvm::Error prepareBaseline(Session &S, const FileChoice &Choice);
+
+/// Checks that the workloads load the shared libraries that are being tuned.
+llvm::Error checkLibrariesAreLoaded(Session &S);
+
+/// Says how many of the functions that \p M was trained on have changed.
+void reportDrift(Session &S, const Model &M);
+
+/// The flags that apply the model at \p Path or else fail.
+Command strictFlags(const Session &S, llvm::StringRef Path,
+                    llvm::StringRef Digest, const Command &LinkOptions);
 
 /// The existing files that the workloads' commands name.
 Command filesNamedByWorkloads(const TrainOptions &Options);

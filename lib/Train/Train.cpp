@@ -1,6 +1,7 @@
 //===- Train.cpp - From sources to a verified model -----------------------===//
 
 #include "Poset/Train/Train.h"
+#include "Poset/Program/Compiler.h"
 #include "Poset/Store/TrialStore.h"
 #include "Poset/Support/Files.h"
 #include "Session.h"
@@ -9,18 +10,13 @@
 using namespace llvm;
 using namespace poset;
 
-static Error checkOptions(const TrainOptions &Options, const Driver &Clang) {
+static Error checkOptions(const TrainOptions &Options) {
   Command Inputs = filesNamedByWorkloads(Options);
   append_range(Inputs, Options.Inputs);
   append_range(Inputs, Options.Flags);
+  Inputs.insert(Inputs.end(), {Options.BuiltBinary, Options.CompileCommands});
   for (const Workload &W :
        concat<const Workload>(Options.Workloads, Options.Validations)) {
-    if (!StringRef(W.Run).contains("{exe}"))
-      return createStringError("the workload '" + W.Run +
-                               "' lacks {exe}, so it would not run candidates");
-    if (!Clang.links())
-      return createStringError("with -c nothing is linked, so nothing can be "
-                               "run");
     Inputs.push_back(W.Input);
     append_range(Inputs, W.CheckFiles);
   }
@@ -28,20 +24,20 @@ static Error checkOptions(const TrainOptions &Options, const Driver &Clang) {
     return createStringError(
         "the " + objectiveName(Options.Measuring.Goal) +
         " objective needs a workload; give one with --run");
-  if (Options.KeepBinary && !Clang.links() && Options.Inputs.size() > 1)
-    return createStringError("with -c and several inputs there is no one "
-                             "binary to save");
   return checkOutputs(Options.Outputs, Inputs);
 }
 
-Expected<Driver> poset::makeDriver(const TrainOptions &Options,
-                                   StringRef DefaultLevel) {
-  Expected<Driver> Clang = Driver::create(Options.Clang, Options.Inputs,
-                                          Options.Flags, DefaultLevel);
-  if (Clang)
-    if (Error E = checkOptions(Options, *Clang))
-      return E;
-  return Clang;
+Expected<Project> poset::describeProject(const TrainOptions &Options,
+                                         StringRef DefaultLevel) {
+  if (Error E = checkOptions(Options))
+    return E;
+  if (!Options.BuildScript.empty())
+    return Project();
+  if (!Options.CompileCommands.empty())
+    return readCompileCommands(Options.Clang, Options.CompileCommands,
+                               Options.Inputs, Options.Flags);
+  return listedProject(Options.Clang, Options.Inputs, Options.Flags,
+                       DefaultLevel);
 }
 
 static Error checkExclusions(const Session &S) {
@@ -70,21 +66,30 @@ static Error checkExclusions(const Session &S) {
 
 /// Holds no time or absolute path, so the same training gives the same file.
 static json::Object provenance(const Session &S) {
-  const Command &Frontend = S.Captured.Units.front().Frontend;
+
   json::Array Inputs, Workloads;
   for (const Unit &U : S.Captured.Units)
     Inputs.push_back(U.File);
   for (const Workload &W : S.Options.Workloads)
     Workloads.push_back(W.Run);
-  return json::Object{{"tool", "llvm-poset " POSET_VERSION},
-                      {"llvm", LLVM_VERSION_STRING},
-                      {"target", *std::next(find(Frontend, "-triple"))},
-                      {"inputs", std::move(Inputs)},
-                      {"flags", S.Clang.flags()},
-                      {"workloads", std::move(Workloads)},
-                      {"strategy", S.Options.StrategyName},
-                      {"seed", S.Options.Seed},
-                      {"trials", S.Seen.Trials}};
+  json::Object Facts{{"tool", "llvm-poset " POSET_VERSION},
+                     {"llvm", LLVM_VERSION_STRING},
+                     {"target", S.Captured.triple().str()},
+                     {"inputs", std::move(Inputs)},
+                     {"flags", S.Commands.Flags},
+                     {"workloads", std::move(Workloads)},
+                     {"strategy", S.Options.StrategyName},
+                     {"seed", S.Options.Seed},
+                     {"trials", S.Seen.Trials}};
+  if (!S.Options.BuildScript.empty())
+    Facts["build"] = S.Options.BuildScript;
+  HostOptions Host = hostOf(S.Captured.Units.front());
+  if (Host.isPreLink())
+    Facts["lto"] = Host.isThin() ? "thin" : "full";
+  if (Host.Profile)
+    Facts["profile"] =
+        Host.Profile == HostOptions::UseCounts ? "counts" : "samples";
+  return Facts;
 }
 
 double poset::secondsToExplain(const Session &S) {
@@ -123,24 +128,28 @@ static Error explain(Session &S, const Model &Trained, const Findings &Found) {
 Expected<TrainResult>
 poset::train(const TrainOptions &Options, TrainObserver &Observer,
              function_ref<Error(const TrainResult &)> OnVerdict) {
-  Expected<Driver> Clang =
-      makeDriver(Options, isStatic(Options.Measuring.Goal) ? "Oz" : "O3");
-  if (!Clang)
-    return Clang.takeError();
+  const Model *Earlier = Options.Earlier ? &*Options.Earlier : nullptr;
+  StringRef Level = isStatic(Options.Measuring.Goal) ? "Oz" : "O3";
+  Expected<Project> Commands =
+      describeProject(Options, Earlier ? Earlier->Level : Level);
+  if (!Commands)
+    return Commands.takeError();
   Expected<TrialStore> Store = TrialStore::open(Options.StorePath);
   if (!Store)
     return Store.takeError();
 
-  Session S(Options, Observer, std::move(*Clang));
-  if (Error E = prepareBaseline(S))
+  Session S(Options, Observer, std::move(*Commands));
+  if (Error E = prepareBaseline(S, {&*Store, Earlier}))
     return E;
+  if (Earlier)
+    reportDrift(S, *Earlier);
   if (Error E = checkExclusions(S))
     return E;
   Expected<Findings> Found = search(S, *Store);
   if (!Found)
     return Found.takeError();
 
-  TrainResult Result{S.modelWith({})};
+  TrainResult Result{S.modelWith({{S.Pool.vocabulary().reference(), {}}})};
   Result.Trained.Predictor = Found->Learnt.fit();
   Result.Trained.Provenance = provenance(S);
   if (Error E = judge(S, Found->Finalists, Result))

@@ -9,6 +9,7 @@
 #include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace poset;
@@ -141,12 +142,15 @@ Judge::Judge(Session &S, TrainResult &Result)
 Expected<std::string> Judge::vet(Finalist &F) {
   if (std::optional<std::string> Failure = F.Build.failure())
     return "it does not build: " + *Failure;
-  Expected<BuildResult> Inspected = S.Pool.inspect(F.Build.Directory);
+  Expected<BuildResult> Inspected = S.inspect(F.Build);
   if (!Inspected)
     return Inspected.takeError();
   if (Inspected->How != Fault::None)
     return Inspected->Detail;
   F.Built = std::move(Inspected->Built);
+  if (std::string Symbol = findNewImport(F.Built, S.StockArtifact);
+      !Symbol.empty())
+    return "it is freestanding, and calls '" + Symbol + "'";
   if (F.Built.Code == S.StockArtifact.Code &&
       S.Options.Measuring.Goal != Objective::IRSize)
     return "its machine code is the baseline's";
@@ -288,12 +292,20 @@ Error Judge::keep(const RealBuild &Build, Plan P) {
     V.Tuned = V.Baseline;
     V.Ratio = V.Low = V.High = 1;
   }
-  Result.Trained.Verified = std::move(P);
+  Model Planned = S.modelWith(std::move(P));
+  Result.Trained.Verified = std::move(Planned.Verified);
+  Result.Trained.Sources = std::move(Planned.Sources);
   Result.Trained.Outcome = V;
   if (!S.Options.KeepBinary)
     return Error::success();
-  return readFile(S.Clang.links() ? Build.binary()
-                                  : objectPath(Build.Directory, 0))
+  for (StringRef Path : listDirectory(libraryDirectory(Build.Directory)))
+    if (Error E = readFile(Path).moveInto(
+            Result.Libraries[sys::path::filename(Path).str()]))
+      return E;
+  return readFile(
+             S.Captured.isLinked()
+                 ? Build.binary()
+                 : within(Build.Directory, S.Captured.Units.front().Object))
       .moveInto(Result.Binary);
 }
 

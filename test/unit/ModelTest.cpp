@@ -28,24 +28,17 @@ static Model fullModel() {
   return M;
 }
 
-static std::string print(const Model &M) {
-  std::string Text;
-  raw_string_ostream OS(Text);
-  printModel(M, OS);
-  return Text;
-}
-
 /// The error from reading the full model with \p Old replaced by \p New.
 static std::string errorAfter(StringRef Old, StringRef New) {
-  std::string Text = print(fullModel());
+  std::string Text = modelText(fullModel());
   return toString(
       parseModel(Text.replace(Text.find(Old), Old.size(), New)).takeError());
 }
 
 TEST(Model, RoundTrips) {
   Model Written = fullModel();
-  Model Read = cantFail(parseModel(print(Written)));
-  EXPECT_EQ(print(Read), print(Written));
+  Model Read = cantFail(parseModel(modelText(Written)));
+  EXPECT_EQ(modelText(Read), modelText(Written));
   EXPECT_EQ(Read.Words.Slots.size(), 4U);
   EXPECT_EQ(Read.Predictor.Terms[1].Weight, 1.0 / 3);
   Plan Before = Written.Verified.value_or(Plan());
@@ -56,7 +49,7 @@ TEST(Model, RoundTrips) {
 }
 
 TEST(Model, EveryPrefixIsRefused) {
-  std::string Text = print(fullModel());
+  std::string Text = modelText(fullModel());
   for (size_t Size = 0; Size + 1 < Text.size(); ++Size)
     EXPECT_TRUE(errorToBool(parseModel(Text.substr(0, Size)).takeError()));
 }
@@ -79,6 +72,6 @@ TEST(Model, ErrorsNameTheirCause) {
 TEST(Model, OverridesShareTheSkeleton) {
   Model M = fullModel();
   M.Verified = {{{{0, 1}, {0, 0}}, {{{"f", ""}, {{0}, {0, 0}}}}}};
-  EXPECT_THAT(toString(parseModel(print(M)).takeError()),
+  EXPECT_THAT(toString(parseModel(modelText(M)).takeError()),
               HasSubstr("changes module or CGSCC passes"));
 }

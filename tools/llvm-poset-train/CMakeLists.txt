@@ -5,3 +5,11 @@ target_link_libraries(llvm-poset-train PRIVATE PosetReport)
 target_compile_definitions(llvm-poset-train PRIVATE
   POSET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
 add_dependencies(llvm-poset-train LLVMPoset)
+
+set(wrappers cc c++)
+set(modes gcc g++)
+foreach(wrapper mode IN ZIP_LISTS wrappers modes)
+  set(path ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/llvm-poset-${wrapper})
+  configure_file(wrapper.sh.in ${path} @ONLY)
+  install(PROGRAMS ${path} DESTINATION bin)
+endforeach()

@@ -34,13 +34,13 @@ static Expected<CheckResult> checkWithProgress(const Model &M, Command Flags) {
   return check(M, ModelPath, *Options, Observer);
 }
 
-Expected<bool> poset::runCheck(Command Flags) {
+Expected<int> poset::runCheck(Command Flags) {
   Expected<Model> M = readModel(ModelPath);
   if (!M)
     return M.takeError();
-  if (Error E = makeRecipe(*M).takeError())
-    return createFileError(ModelPath, std::move(E));
-  if (Inputs.empty())
+  if (Error E = readApplicable(ModelPath).takeError())
+    return E;
+  if (Inputs.empty() && !namesBuild())
     return createStringError(
         "no input files; give the inputs, workloads and flags as for training, "
         "since no command is ever run from a model ('show' lists them)");
@@ -52,5 +52,5 @@ Expected<bool> poset::runCheck(Command Flags) {
     return E;
   for (const std::string &Line : checkLines(*M, *Result))
     outs() << printable(Line) << '\n';
-  return Result->Is == CheckResult::Fine;
+  return Result->Is == CheckResult::Fine ? 0 : 2;
 }

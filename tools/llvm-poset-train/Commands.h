@@ -16,11 +16,10 @@ std::string executablePath();
 /// The plugin that was built or installed with this tool.
 llvm::Expected<std::string> findPlugin();
 
-/// Reads the model at \p Path as the plugin would.
-llvm::Expected<Recipe> readRecipe(llvm::StringRef Path,
-                                  std::string *Digest = nullptr);
-
-/// The clang flags that apply it.
+/// Like readRecipe, but every error names the file.
+llvm::Expected<Recipe> readApplicable(llvm::StringRef Path,
+                                      std::string *Digest = nullptr);
+/// The clang flags that apply the model at \p Path.
 llvm::Expected<Command> flagsFor(llvm::StringRef Path);
 
 extern llvm::cl::SubCommand FlagsCommand, ShowCommand, ReportCommand;
@@ -29,8 +28,8 @@ llvm::cl::SubCommand &checkCommand();
 
 /// \p Flags are the words after "--".
 llvm::Error runTraining(Command Flags);
-/// Returns whether the model passes.
-llvm::Expected<bool> runCheck(Command Flags);
+/// Returns the exit status.
+llvm::Expected<int> runCheck(Command Flags);
 llvm::Error runFlags();
 llvm::Error runReport();
 llvm::Error runShow();

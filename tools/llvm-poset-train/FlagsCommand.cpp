@@ -30,20 +30,18 @@ static cl::opt<FlagFormat> Format(
                clEnumValN(FlagFormat::Response, "rsp", "For clang's @FILE")),
     cl::sub(FlagsCommand), cl::cat(toolOptions()));
 
-Expected<Recipe> poset::readRecipe(StringRef Path, std::string *Digest) {
-  Expected<Model> M = readModel(Path, Digest);
-  if (!M)
-    return M.takeError();
-  Expected<Recipe> R = makeRecipe(std::move(*M));
-  if (!R)
+Expected<Recipe> poset::readApplicable(StringRef Path, std::string *Digest) {
+  Expected<Recipe> R = readRecipe(Path, /*Minimize=*/false, Digest);
+  if (R.errorIsA<NotApplicableError>())
     return createFileError(Path, R.takeError());
   return R;
 }
 
 Expected<Command> poset::flagsFor(StringRef Path) {
   std::string Digest;
-  if (Error E = readRecipe(Path, &Digest).takeError())
-    return E;
+  Expected<Recipe> R = readApplicable(Path, &Digest);
+  if (!R)
+    return R.takeError();
   Expected<std::string> Plugin = findPlugin();
   if (!Plugin)
     return Plugin.takeError();
@@ -51,7 +49,7 @@ Expected<Command> poset::flagsFor(StringRef Path) {
   if (!Path.starts_with(BuiltinPrefix))
     if (std::error_code EC = sys::fs::real_path(Path, Absolute))
       return createFileError(Path, EC);
-  return pluginFlags(*Plugin, Absolute, Digest);
+  return pluginFlags(*Plugin, Absolute, Digest, R->LinkOptions);
 }
 
 Error poset::runFlags() {

@@ -34,6 +34,15 @@ static const cl::cat Tool(toolOptions());
 static const cl::sub ForTraining(cl::SubCommand::getTopLevel()),
     ForCheck(checkCommand());
 
+static Text
+    Build("build", cl::value_desc("command"), Tool, ForTraining, ForCheck,
+          cl::desc("In place of inputs: a build that honours CC and CXX"));
+static Text Binary("exe", cl::value_desc("path"), Tool, ForTraining, ForCheck,
+                   cl::desc("The program or shared library that it makes"));
+static Text CompileCommands(
+    "p", cl::value_desc("directory"), Tool, ForTraining, ForCheck,
+    cl::desc("Take sources and flags from its compile_commands.json"));
+
 static Texts Runs("run", cl::value_desc("command"), Tool, ForTraining, ForCheck,
                   cl::desc("A workload; {exe} is the candidate. Repeatable"));
 static Texts Validations("validate", cl::value_desc("command"), Tool,
@@ -166,13 +175,26 @@ static HarnessOptions gatherObjective(const std::optional<Verdict> &Earlier) {
   return Measuring;
 }
 
+bool poset::namesBuild() {
+  return !Build.empty() || !Binary.empty() || !CompileCommands.empty();
+}
+
 Expected<TrainOptions>
 poset::gatherProgramOptions(Command Inputs, Command Flags,
                             TrainObserver &Observer,
                             const std::optional<Verdict> &Earlier) {
   if (!(MinGain >= 0 && MinGain < 100))
     return createStringError("--min-gain takes a percentage from 0 to 99");
+  if (Build.empty() != Binary.empty())
+    return createStringError("--build and --exe go together: the command, and "
+                             "the binary that it makes");
+  if (!Build.empty() && (!Inputs.empty() || !CompileCommands.empty()))
+    return createStringError(
+        "--build finds the sources itself, so it takes neither inputs nor -p");
   TrainOptions Options;
+  Options.BuildScript = Build;
+  Options.BuiltBinary = Binary;
+  Options.CompileCommands = CompileCommands;
   Options.Inputs = std::move(Inputs);
   Options.Flags = std::move(Flags);
   Options.Measuring = gatherObjective(Earlier);
@@ -186,7 +208,8 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
   Options.Jobs = hardware_concurrency(Jobs).compute_thread_count();
   if (!ExportJSON.empty())
     Options.Outputs.push_back(ExportJSON);
-  Options.Clang = Clang;
+  // A build runs it from other directories.
+  Options.Clang = StringRef(Clang).contains('/') ? absolutePath(Clang) : Clang;
   Options.Worker = executablePath();
   if (Error E = findPlugin().moveInto(Options.Plugin))
     return E;

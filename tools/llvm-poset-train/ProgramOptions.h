@@ -19,6 +19,9 @@ using Text = llvm::cl::opt<std::string>;
 using Texts = llvm::cl::list<std::string>;
 using Time = llvm::cl::opt<double, false, DurationParser>;
 
+/// Whether the options name a build, which can stand in for inputs.
+bool namesBuild();
+
 /// Gathers the options that say how to build, run and measure a program. The
 /// objective of \p Earlier, if there is one, is the default.
 llvm::Expected<TrainOptions>

@@ -60,7 +60,7 @@ Error poset::runShow() {
     return Page.takeError();
   }
   for (const std::string &Path : Models) {
-    Expected<Recipe> R = readRecipe(Path);
+    Expected<Recipe> R = readApplicable(Path);
     if (!R)
       return R.takeError();
     outs() << pipelineText(R->Words, R->Orderings.Module) << '\n';

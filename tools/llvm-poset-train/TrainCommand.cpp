@@ -47,6 +47,11 @@ static cl::opt<unsigned>
 static cl::opt<bool>
     ModuleOnly("module-only", Tool,
                cl::desc("Give no function an ordering of its own"));
+static cl::opt<bool>
+    AllFiles("all-files", Tool,
+             cl::desc("With --build or -p, tune the cold files too"));
+static Text From("from", cl::value_desc("model"), Tool,
+                 cl::desc("Start from the plan of an earlier model"));
 static cl::opt<bool> NoPrior("no-prior", Tool,
                              cl::desc("Do not start from a built-in model"));
 static cl::opt<unsigned>
@@ -110,17 +115,27 @@ static Expected<Constraints> gatherConstraints(Objective Goal) {
 
 static Expected<TrainOptions> gatherOptions(Command Flags,
                                             TrainObserver &Observer) {
-  if (Inputs.empty())
+  if (Inputs.empty() && !namesBuild())
     return createStringError("no input files; see --help");
   if (Output.empty())
     return createStringError("no model file; name one with -o");
   if (RoundSize < 2 || RoundSize > 4096)
     return createStringError("--round-size takes a number from 2 to 4096");
 
+  std::optional<Model> Earlier;
+  if (!From.empty())
+    if (Error E = readModel(From).moveInto(Earlier))
+      return E;
+  if (Earlier && Earlier->Kind != PipelineKind)
+    return createStringError("'" + From +
+                             "' does not describe an LLVM pipeline");
   TrainOptions Options;
-  if (Error E = gatherProgramOptions(Inputs, std::move(Flags), Observer)
+  if (Error E = gatherProgramOptions(Inputs, std::move(Flags), Observer,
+                                     Earlier ? Earlier->Outcome : std::nullopt)
                     .moveInto(Options))
     return E;
+  Options.Earlier = std::move(Earlier);
+  Options.AllFiles = AllFiles;
   Options.Overlap = Overlap;
   if (FocusAbove.getNumOccurrences())
     Options.FocusAbove = FocusAbove;
@@ -159,6 +174,13 @@ static Error writeModel(const TrainResult &Result) {
     return E;
   if (SaveBinary.empty())
     return Error::success();
+  for (const auto &[Name, Contents] : Result.Libraries) {
+    std::string Path = companionDirectory(SaveBinary) + "/" + Name;
+    if (Error E = makeParent(Path))
+      return E;
+    if (Error E = replaceFile(Path, Contents, /*Executable=*/true))
+      return E;
+  }
   return replaceFile(SaveBinary, Result.Binary, /*Executable=*/true);
 }
 

@@ -2,6 +2,7 @@
 
 #include "Commands.h"
 #include "Poset/Evaluate/Worker.h"
+#include "Poset/Program/Recording.h"
 #include "Poset/Report/Printable.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
@@ -15,6 +16,10 @@ using namespace poset;
 
 static cl::SubCommand WorkerCommand("worker",
                                     "Serve a trainer (which starts it itself)");
+
+static cl::SubCommand
+    RecordCommand("record",
+                  "Run the compiler command that follows, for --build");
 
 static constexpr const char *Overview =
     "choose and order LLVM's passes for one program\n\n"
@@ -50,8 +55,11 @@ static void dropUnrelatedOptions() {
       Option->removeArgument();
 }
 
-/// \p Passed becomes false if check finds fault with a model.
-static Error run(ArrayRef<const char *> Arguments, bool &Passed) {
+/// \p Status is the exit status, unless there is an error.
+static Error run(ArrayRef<const char *> Arguments, int &Status) {
+  if (Arguments.size() > 2 && Arguments[1] == RecordCommand.getName())
+    return runAndRecord({Arguments.begin() + 2, Arguments.end()})
+        .moveInto(Status);
   if (Arguments.size() == 2 && Arguments[1] == WorkerCommand.getName())
     return serveRequests();
   for (StringRef Argument : drop_begin(Arguments))
@@ -77,7 +85,7 @@ static Error run(ArrayRef<const char *> Arguments, bool &Passed) {
   if (ReportCommand)
     return runReport();
   if (checkCommand())
-    return runCheck({Flags.begin(), Flags.end()}).moveInto(Passed);
+    return runCheck({Flags.begin(), Flags.end()}).moveInto(Status);
   return runTraining({Flags.begin(), Flags.end()});
 }
 
@@ -86,18 +94,19 @@ int main(int Argc, const char **Argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   Error E = errorCodeToError(sys::Process::FixupStandardFileDescriptors());
-  bool Passed = true;
+  int Status = 0;
   if (!E)
-    E = run({Argv, static_cast<size_t>(Argc)}, Passed);
+    E = run({Argv, static_cast<size_t>(Argc)}, Status);
 
   outs().flush();
   if (outs().has_error() && outs().error() != std::errc::broken_pipe)
     E = joinErrors(std::move(E),
                    createFileError("standard output", outs().error()));
-  int Status = E ? 1 : Passed ? 0 : 2;
-  if (E)
+  if (E) {
+    Status = 1;
     WithColor::error(errs(), "llvm-poset-train")
         << printable(toString(std::move(E))) << '\n';
+  }
   outs().clear_error();
   errs().clear_error();
   return Status;

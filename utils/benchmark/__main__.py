@@ -31,7 +31,8 @@ def result_for(program: corpus.Program, objective: str, tuner: str,
         evaluation = measure.evaluate(program, objective, training.model,
                                       directory)
         figures = asdict(training) | asdict(evaluation)
-        if (objective, tuner) == ("time", "active"):
+        if ((objective, tuner) == ("time", "active")
+                and out.name not in measure.TECHNIQUES):
             figures["spawn_seconds"] = measure.spawn_seconds(program,
                                                              directory)
         partial = directory / "record.json"
@@ -50,6 +51,8 @@ def main() -> None:
                         default=list(measure.LEVELS))
     parser.add_argument("--tuners", nargs="+", default=["active"],
                         choices=[*tuners.TRAINER_OPTIONS, "optuna", "builtin"])
+    parser.add_argument("--on-top-of", choices=measure.TECHNIQUES,
+                        help="which the baseline then has too")
     parser.add_argument("--seconds", type=int, default=180,
                         help="for each training (default: 180)")
     parser.add_argument("--out", type=Path,
@@ -66,6 +69,11 @@ def main() -> None:
         programs = [p for p in programs if p.name in arguments.programs]
     elif arguments.quick:
         programs = [p for p in programs if p.quick]
+
+    if arguments.on_top_of:
+        out /= arguments.on_top_of
+        programs = [measure.on_top_of(p, arguments.on_top_of, out)
+                    for p in programs]
 
     by_objective: dict[str, report.Results] = {}
     for objective in arguments.objectives:

@@ -9,7 +9,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterator, Sequence
 
@@ -17,7 +17,10 @@ from .corpus import ROOT, Program
 
 TRAINER = ROOT / "build" / "bin" / "llvm-poset-train"
 PLUGIN = ROOT / "build" / "lib" / "LLVMPoset.so"
+STRICT = ["-Xclang", "-mllvm", "-Xclang", "-poset-strict"]
 LEVELS = {"time": "-O3", "size": "-Oz"}
+TECHNIQUES = {"pgo": [], "thinlto": ["-flto=thin", "-fuse-ld=lld"],
+              "lto": ["-flto", "-fuse-ld=lld"]}
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,33 @@ def build(program: Program, flags: Sequence[str], directory: Path) -> Build:
                   "-o", target)
     seconds = time.perf_counter() - began
     binary = directory / program.name
-    output_of(program.driver, *objects, *program.flags, "-o", binary)
-    return Build(binary, loaded_bytes(objects), seconds)
+    output_of(program.driver, *flags, *objects, *program.flags, "-o", binary)
+    has_code = not any(flag.startswith("-flto") for flag in program.flags)
+    return Build(binary, loaded_bytes(objects if has_code else [binary]),
+                 seconds)
+
+
+def on_top_of(program: Program, technique: str, out: Path) -> Program:
+    """The program, with the flags of a user who has `technique` already."""
+    flags = TECHNIQUES[technique]
+    if technique == "pgo":
+        directory = out / "profiles" / program.name
+        counts = directory / "counts.profdata"
+        if not counts.exists():
+            counting = build(
+                program, ["-O3", f"-fprofile-generate={directory}"], directory)
+            run(program.train, counting.binary)
+            output_of("llvm-profdata-19", "merge", "-o", counts,
+                      *directory.glob("*.profraw"))
+        flags = [f"-fprofile-use={counts}"]
+    return replace(program, flags=[*program.flags, *flags])
+
+
+def speed(workload: str, stock: Path, tuned: Path) -> list[float]:
+    """The ratio of their times, and the ends of its interval."""
+    # Of 41 pairs, the 14th and 28th bound the median with 97% confidence.
+    logs = sorted(paired_log_ratios(workload, stock, [tuned], laps=41)[0])
+    return [math.exp(logs[rank - 1]) for rank in (21, 14, 28)]
 
 
 def emit_ir(program: Program, objective: str, directory: Path) -> list[Path]:
@@ -142,8 +170,7 @@ def evaluate(program: Program, objective: str, model: str,
     began = time.monotonic()
     while len(compile_ratios) < 5 and time.monotonic() - began < 3:
         stock = build(program, level, directory / "stock")
-        tuned = build(program, [*level, *plugin, "-mllvm", "-poset-strict"],
-                      directory / "tuned")
+        tuned = build(program, [*level, *plugin, *STRICT], directory / "tuned")
         compile_ratios.append(tuned.compile_seconds / stock.compile_seconds)
     if run(program.evaluate, stock.binary) != run(program.evaluate,
                                                   tuned.binary):
@@ -152,9 +179,6 @@ def evaluate(program: Program, objective: str, model: str,
     if objective == "size":
         ratios = [tuned.size / stock.size] * 3
     else:
-        # Of 41 pairs, the 14th and 28th bound the median with 97% confidence.
-        logs = sorted(paired_log_ratios(program.evaluate, stock.binary,
-                                        [tuned.binary], laps=41)[0])
-        ratios = [math.exp(logs[rank - 1]) for rank in (21, 14, 28)]
+        ratios = speed(program.evaluate, stock.binary, tuned.binary)
     return Evaluation(ratios[0], ratios[1], ratios[2],
                       statistics.median(compile_ratios))

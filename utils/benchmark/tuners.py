@@ -27,8 +27,8 @@ def options_for(tuner: str, objective: str) -> list[str]:
     if tuner != "no-parameters":
         return TRAINER_OPTIONS[tuner]
     levels = "Speed" if objective == "time" else "Size"
-    names = re.findall(rf'^PARAMETER\("(.*?)", \w+, (?:All|{levels}),',
-                       (ROOT / "data" / "passes" / "llvm19.def").read_text(),
+    names = re.findall(rf'PARAMETER\("(.*?)", \w+, (?:All|{levels}),',
+                       (ROOT / "data" / "passes" / "llvm.def").read_text(),
                        re.MULTILINE)
     return [*TRAINER_OPTIONS[tuner], f"--exclude-pass={','.join(names)}"]
 

@@ -6,7 +6,12 @@ target_include_directories(PosetOptions SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 separate_arguments(llvm_definitions NATIVE_COMMAND ${LLVM_DEFINITIONS})
 target_compile_options(PosetOptions INTERFACE
   ${llvm_definitions} -fno-exceptions -Wall -Wextra
-  -Wno-missing-field-initializers $<$<BOOL:${POSET_WERROR}>:-Werror>)
+  -Wno-missing-field-initializers $<$<BOOL:${POSET_WERROR}>:-Werror>
+  "SHELL:-include Poset/Compat/Basics.h")
+# What 22 deprecates has no replacement in 16.
+if(LLVM_VERSION_MAJOR EQUAL 22)
+  target_compile_options(PosetOptions INTERFACE -Wno-deprecated-declarations)
+endif()
 target_compile_definitions(PosetOptions INTERFACE
   POSET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(PosetOptions INTERFACE LLVM)

@@ -14,6 +14,11 @@ struct HarnessOptions {
   /// Zero derives a limit from the baseline's time.
   double RunTimeout = 0;
   uint64_t MemoryLimit = 0;
+
+  /// The limits on a run of code that is trusted.
+  Limits baselineLimits() const {
+    return {RunTimeout, MemoryLimit, uint64_t(1) << 30};
+  }
 };
 
 struct RunResult {
@@ -50,6 +55,9 @@ public:
   llvm::ArrayRef<Workload> workloads() const { return Workloads; }
   /// What the baseline did on each workload, with its median figures.
   llvm::ArrayRef<Observation> expected() const { return Expectations; }
+  Limits baselineLimits() const { return Options.baselineLimits(); }
+  /// The limits on a candidate's run of workload \p Index.
+  Limits candidateLimits(size_t Index, double Grace) const;
   /// The baseline's costs.
   Costs typicalCosts() const;
   /// The wall time of one call of run(), untimed steps included.

@@ -32,6 +32,10 @@ llvm::json::Value toJSON(const BuildResult &B);
 bool fromJSON(const llvm::json::Value &JSON, BuildResult &B,
               llvm::json::Path Path);
 
+inline Limits limitsOfBuild(double Seconds, uint64_t MemoryBytes) {
+  return {Seconds, MemoryBytes, /*OutputBytes=*/64 << 20};
+}
+
 /// A build that was saved where inlining is over.
 struct Checkpoint {
   std::string Directory;
@@ -56,6 +60,12 @@ public:
 
   void execute(const Command &Line, Execution &Result);
 
+  /// Says what kind of binaries run() will get.
+  void expectBinariesOf(const Program &P);
+  /// Links the objects of \p P, which has no units, into \p Directory.
+  llvm::Expected<BuildResult> link(const Program &P, llvm::StringRef Directory,
+                                   llvm::StringRef Sampler);
+
   /// Has every worker load \p P. Must come before the methods below.
   llvm::Expected<Outline> load(const Program &P, const Questions &Asked);
   /// The vocabulary of the plans that workers build.
@@ -70,13 +80,15 @@ public:
                                          llvm::StringRef Sampler,
                                          const Limits &L);
   /// Describes objects that clang put in \p Directory.
-  llvm::Expected<BuildResult> inspect(llvm::StringRef Directory);
+  llvm::Expected<BuildResult> inspect(llvm::StringRef Directory,
+                                      const Command &LinkOptions);
   llvm::Expected<Observation> run(const Workload &W, llvm::StringRef Binary,
                                   const Limits &L);
 
 private:
   WorkerPool Pool;
   std::string Scratch, BinaryName;
+  bool IsLibrary = false;
   unsigned NumDirectories = 0;
   Vocabulary Words;
 };

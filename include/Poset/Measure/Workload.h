@@ -19,6 +19,8 @@ struct Workload {
   std::string MetricPattern;
   /// If not empty, the processors to run on.
   std::vector<unsigned> Processors;
+  /// Whether the binary has the sampler in it.
+  bool Sampled = false;
 };
 
 llvm::json::Value toJSON(const Workload &W);
@@ -37,6 +39,7 @@ struct Observation {
   /// Hashes of the standard output, less the metric, and then of each checked
   /// file. One is empty if Verify replaces it or the file was not written.
   std::vector<std::string> Digests;
+  std::vector<uint64_t> Samples;
 };
 
 llvm::json::Value toJSON(const Observation &O);
@@ -46,11 +49,21 @@ bool fromJSON(const llvm::json::Value &JSON, Observation &O,
 /// \p Script with the binary at \p Path in place of {exe}.
 std::string withBinary(llvm::StringRef Script, llvm::StringRef Path);
 
-/// Runs \p W on a fresh copy of \p Binary at \p Stage. All binaries run from
-/// the same path, so that neither argv[0] nor the stack's layout differs.
+/// Where binaries are run from. It is the same for all, so that neither argv[0]
+/// nor the stack's layout differs.
+struct Stage {
+  std::string Path;
+  /// The binary is a shared library, which the loader must find there too.
+  bool IsLibrary = false;
+};
+
+/// Runs \p W on a fresh copy of \p Binary, with the libraries that go with it.
 llvm::Expected<Observation> observe(Supervisor &Runner, const Workload &W,
-                                    llvm::StringRef Binary,
-                                    llvm::StringRef Stage, const Limits &L);
+                                    llvm::StringRef Binary, const Stage &Where,
+                                    const Limits &L);
+
+/// The shell commands that have the loader look in \p Directory first.
+std::string searchLibrariesIn(llvm::StringRef Directory);
 
 } // namespace poset
 

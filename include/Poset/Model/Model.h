@@ -16,6 +16,8 @@ namespace poset {
 constexpr int64_t ModelVersion = 1;
 /// The kind of model that the plugin can apply.
 constexpr llvm::StringLiteral PipelineKind = "llvm-pipeline";
+/// What a model with OnlySources requires of its reader.
+constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources";
 
 /// Measurements of the plan against the baseline, taken after the search.
 struct Verdict {
@@ -34,6 +36,14 @@ struct Verdict {
 
 llvm::json::Value toJSON(const Verdict &V);
 
+/// A file that a model was trained on.
+struct SourceFile {
+  /// Matches any path that ends this way.
+  std::string File;
+  /// A hash of each function, with spaces between.
+  std::string Functions;
+};
+
 struct Model {
   std::string Kind = PipelineKind.str();
   /// The optimisation level that the plan stands in for, such as "O3".
@@ -44,6 +54,9 @@ struct Model {
   std::optional<Plan> Verified;
   std::optional<Verdict> Outcome;
   llvm::json::Object Provenance;
+  std::vector<SourceFile> Sources;
+  /// Other files keep the stock pipeline.
+  bool OnlySources = false;
 };
 
 /// Parses \p Text and checks its structure. Whether the passes that it names
@@ -55,10 +68,8 @@ llvm::Expected<Model> parseModel(llvm::StringRef Text);
 llvm::Expected<Model> readModel(llvm::StringRef Path,
                                 std::string *Digest = nullptr);
 
-/// Leaves out the optional slots and the parameters that \p M does not use.
-void printModel(const Model &M, llvm::raw_ostream &OS);
-
-/// What printModel prints, which is the same however a file was laid out.
+/// The text of a file for \p M, without the optional slots and the parameters
+/// that it does not use.
 std::string modelText(const Model &M);
 
 /// Prints \p Value with a line for each item that does not fit on one.

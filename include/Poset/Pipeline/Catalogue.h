@@ -19,6 +19,9 @@ Vocabulary stockVocabulary(llvm::OptimizationLevel Level);
 /// Fails if \p Words has a pass, nesting or value outside the allow-list.
 llvm::Error checkAllowed(const Vocabulary &Words);
 
+/// Where \p Pass runs, if this LLVM has it.
+std::optional<Nesting> nestingOf(llvm::StringRef Pass);
+
 /// Whether the search must leave \p S alone, because it lowers something,
 /// carries out a pragma or is an extension point.
 bool isPinned(const Slot &S);

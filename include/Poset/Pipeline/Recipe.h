@@ -8,9 +8,24 @@
 
 namespace llvm {
 class Function;
+class Module;
 } // namespace llvm
 
 namespace poset {
+
+/// The model is sound, but this pipeline is not the one that it replaces.
+class NotApplicableError : public llvm::ErrorInfo<NotApplicableError> {
+public:
+  static char ID;
+  explicit NotApplicableError(const llvm::Twine &Why) : Why(Why.str()) {}
+  void log(llvm::raw_ostream &OS) const override { OS << Why; }
+  std::error_code convertToErrorCode() const override {
+    return llvm::inconvertibleErrorCode();
+  }
+
+private:
+  std::string Why;
+};
 
 /// What the pipeline builder needs of a model or a candidate.
 struct Recipe {
@@ -18,14 +33,33 @@ struct Recipe {
   /// Has passed checkAllowed.
   Vocabulary Words;
   Phase Orderings;
+  std::vector<SourceFile> Sources = {};
+  bool OnlySources = false;
+  /// The triple that it was measured for, if any.
+  std::string Target = "";
+  /// For the linker, if it was trained with LTO.
+  std::vector<std::string> LinkOptions = {};
+
+  bool covers(const llvm::Module &M) const;
 
   /// The override for \p F, or else the module's point.
   const Point &pointFor(const llvm::Function &F) const;
 };
 
-/// Checks \p M against the allow-list, and takes its verified plan. If it has
-/// none, or \p Minimize is set, takes the minimiser of its spectrum.
-llvm::Expected<Recipe> makeRecipe(Model M, bool Minimize = false);
+/// The verified plan of \p M. If it has none, or \p Minimize is set, the
+/// minimiser of its spectrum.
+Phase orderingsOf(const Model &M, bool Minimize = false);
+
+/// Reads the model at \p Path, and checks it against this LLVM and its
+/// allow-list. Errors other than NotApplicableError name the file.
+llvm::Expected<Recipe> readRecipe(llvm::StringRef Path, bool Minimize = false,
+                                  std::string *Digest = nullptr);
+
+/// Those of LLVM's global options that \p X sets, as "-name=value".
+std::vector<std::string> optionsOf(const Vocabulary &Words, const Point &X);
+
+/// The part of \p X that an LTO link can carry out.
+Point linkPart(const Vocabulary &Words, Point X);
 
 /// One stretch of a pipeline: function and loop passes, then a module or CGSCC
 /// pass. The last stretch has none of the latter.

@@ -10,37 +10,21 @@
 #ifndef POSET_PIPELINE_SPLICE_H
 #define POSET_PIPELINE_SPLICE_H
 
+#include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "llvm/IR/PassManager.h"
 #include <memory>
 
 namespace llvm {
+
 class PassBuilder;
 class PipelineTuningOptions;
-class TargetLibraryInfoImpl;
-class TargetMachine;
+
 } // namespace llvm
 
 namespace poset {
 
-/// What the user's flags allow, as read off the stock pipeline.
-struct HostOptions {
-  bool Unroll = true, Vectorize = true, SLP = true, Matrix = false;
-};
-
-/// The recipe is sound, but this pipeline is not the one that it replaces.
-class NotApplicableError : public llvm::ErrorInfo<NotApplicableError> {
-public:
-  static char ID;
-  explicit NotApplicableError(const llvm::Twine &Why) : Why(Why.str()) {}
-  void log(llvm::raw_ostream &OS) const override { OS << Why; }
-  std::error_code convertToErrorCode() const override {
-    return llvm::inconvertibleErrorCode();
-  }
-
-private:
-  std::string Why;
-};
+using ApplyCallback = std::function<void(llvm::Module &, const HostOptions &)>;
 
 /// One stock pipeline under construction, at its OptimizerLast extension point.
 struct StockPipeline {
@@ -50,10 +34,12 @@ struct StockPipeline {
   llvm::ModulePassManager *Top;
   llvm::ModulePassManager &Late;
 
-  /// Replaces the optimisation passes with those of \p R, or changes no pass
-  /// and fails. With \p VectorizeAsClang, the vectorisers are on as they are by
+  /// Replaces the optimisation passes with those of \p R, in the files that it
+  /// covers, or changes no pass and fails. \p OnApply sees each of those files
+  /// first. With \p VectorizeAsClang, the vectorisers are on as they are by
   /// default in clang, whatever PB was told.
   llvm::Error replace(std::shared_ptr<const Recipe> R,
+                      ApplyCallback OnApply = nullptr,
                       bool VectorizeAsClang = false);
 };
 
@@ -63,21 +49,6 @@ void onStockPipeline(llvm::PassBuilder &PB,
 
 /// Clang's tuning options at \p Level when no flag changes them.
 llvm::PipelineTuningOptions defaultTuning(llvm::OptimizationLevel Level);
-
-/// The point in a pipeline after which passes look at one function at a time.
-struct Midpoint {
-  /// If set, is called there.
-  std::function<void(llvm::Module &)> Visit = nullptr;
-  /// The module was saved there, so the passes before are skipped.
-  bool Resume = false;
-};
-
-/// Optimises \p M as clang with the plugin would. \p TM may be null.
-llvm::Error optimizeModule(llvm::Module &M, std::shared_ptr<const Recipe> R,
-                           llvm::TargetMachine *TM,
-                           const llvm::TargetLibraryInfoImpl &Libraries,
-                           const llvm::PipelineTuningOptions &Tuning,
-                           const Midpoint &Halfway = {});
 
 } // namespace poset
 

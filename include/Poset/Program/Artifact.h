@@ -16,6 +16,8 @@ struct Questions {
   unsigned FrameLimit = 0;
   /// Functions whose optimised form to hash.
   std::vector<std::string> Watched;
+  /// List the symbols that the objects use and do not define.
+  bool ListImports = false;
 };
 
 llvm::json::Value toJSON(const Questions &Q);
@@ -33,11 +35,19 @@ struct Artifact {
   /// The answers to the other Questions.
   std::map<std::string, unsigned> LargeFrames;
   std::string WatchedCode;
+  std::vector<std::string> Imports;
 };
 
 llvm::json::Value toJSON(const Artifact &A);
 bool fromJSON(const llvm::json::Value &JSON, Artifact &A,
               llvm::json::Path Path);
+
+/// A symbol that \p Built imports and \p Baseline does not, or the empty
+/// string.
+std::string findNewImport(const Artifact &Built, const Artifact &Baseline);
+
+/// A hash of the machine code in the binary at \p Path.
+llvm::Expected<std::string> digestCode(llvm::StringRef Path);
 
 } // namespace poset
 

@@ -3,6 +3,7 @@
 #ifndef POSET_PROGRAM_COMPILER_H
 #define POSET_PROGRAM_COMPILER_H
 
+#include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "Poset/Program/Artifact.h"
 #include "Poset/Program/Program.h"
@@ -23,6 +24,9 @@ public:
   bool InvalidIR;
   std::string Detail;
 };
+
+/// The profile and the LTO phase that the flags of \p U ask for.
+HostOptions hostOf(const Unit &U);
 
 /// Holds a program's unoptimised modules. Building uses them up, sets LLVM's
 /// global options and may abort, so each build belongs in a fork.
@@ -49,15 +53,17 @@ public:
                                    llvm::StringRef Saved,
                                    llvm::ArrayRef<std::string> Symbols);
 
-  /// Describes the objects that are in \p Directory, linking them to
-  /// \p Binary to see which parts stay.
-  llvm::Expected<Artifact> inspect(llvm::StringRef Directory,
-                                   llvm::StringRef Binary) const;
+  /// Describes the objects that are in \p Directory. To see which parts stay,
+  /// it links them into \p Output, with \p LinkOptions under LTO.
+  llvm::Expected<Artifact>
+  inspect(llvm::StringRef Directory, llvm::StringRef Output,
+          llvm::ArrayRef<std::string> LinkOptions) const;
 
 private:
   struct LoadedUnit;
   Compiler(Program P, Questions Asked);
   void makeOutline();
+  llvm::Error enter(size_t UnitIndex) const;
 
   Program P;
   Questions Asked;

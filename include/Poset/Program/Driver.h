@@ -3,7 +3,7 @@
 #ifndef POSET_PROGRAM_DRIVER_H
 #define POSET_PROGRAM_DRIVER_H
 
-#include "Poset/Program/Program.h"
+#include "Poset/Program/Project.h"
 
 namespace poset {
 
@@ -13,43 +13,30 @@ using CommandRunner = llvm::function_ref<llvm::Expected<Command>(
     llvm::ArrayRef<Command> Commands)>;
 
 /// The flags with which clang loads \p Plugin and applies the model at
-/// \p ModelPath. They do nothing in a command that compiles nothing.
+/// \p ModelPath, and has lld set \p LinkOptions. They do nothing in a command
+/// that has no use for them.
 Command pluginFlags(llvm::StringRef Plugin, llvm::StringRef ModelPath,
-                    llvm::StringRef ModelDigest);
+                    llvm::StringRef ModelDigest,
+                    llvm::ArrayRef<std::string> LinkOptions);
 
-/// Makes the clang commands that build the user's inputs with the user's flags.
-class Driver {
-public:
-  /// \p DefaultLevel, such as "O3", applies unless \p Flags choose one.
-  static llvm::Expected<Driver> create(llvm::StringRef Clang, Command Inputs,
-                                       Command Flags,
-                                       llvm::StringRef DefaultLevel);
+/// The directories that a build of \p P in \p Directory needs.
+Command buildDirectories(const Project &P, llvm::StringRef Directory);
+llvm::Error makeBuildDirectories(const Project &P, llvm::StringRef Directory);
 
-  /// Gets each input's IR into \p Directory, and learns how clang would have
-  /// compiled and linked it.
-  llvm::Expected<Program> capture(llvm::StringRef Directory,
-                                  CommandRunner Run) const;
+/// The commands of that build. \p Extra follows the user's flags.
+std::vector<Command> compileCommands(const Project &P,
+                                     llvm::StringRef Directory,
+                                     llvm::ArrayRef<std::string> Extra = {});
+std::vector<Command> linkCommands(const Project &P, llvm::StringRef Directory,
+                                  llvm::ArrayRef<std::string> Extra = {});
 
-  /// The inputs, and the headers that capture found them to include.
-  Command dependencies(llvm::StringRef Directory) const;
+/// Gets each source's IR into \p Directory, and learns how clang would have
+/// compiled and linked it.
+llvm::Expected<Program>
+captureProgram(const Project &P, llvm::StringRef Directory, CommandRunner Run);
 
-  /// A command for each input. \p Extra follows the user's flags.
-  std::vector<Command> compile(llvm::StringRef Directory,
-                               llvm::ArrayRef<std::string> Extra = {}) const;
-  Command link(llvm::StringRef Directory) const;
-
-  bool links() const { return Links; }
-  const Command &flags() const { return Flags; }
-
-private:
-  Driver() = default;
-  Command compileOne(size_t Index, llvm::StringRef Output,
-                     llvm::ArrayRef<std::string> Extra) const;
-
-  std::string Clang;
-  Command Inputs, Flags;
-  bool Links = true;
-};
+/// The sources of \p P, and the headers that they include.
+Command dependencies(const Program &P);
 
 } // namespace poset
 

@@ -4,16 +4,17 @@
 #define POSET_PROGRAM_PROFILE_H
 
 #include "Poset/Program/Program.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace poset {
 
-/// C source that, once linked into a program, appends where it is to the file
-/// at \p SamplesPath at each tick of its processor time. It needs no hardware
-/// counters and no privileges.
-std::string samplerSource(llvm::StringRef SamplesPath);
+/// C source that, once linked into the main binary of \p P, appends where the
+/// program is to the file that POSET_SAMPLES names, at each tick of its
+/// processor time. It needs no hardware counters and no privileges.
+std::string samplerSource(const Program &P);
 
-/// The size of each record that the sampler writes.
-constexpr size_t BytesPerSample = 8;
+/// With fewer samples than this, nothing is known to be hot.
+constexpr size_t MinSamples = 30;
 
 /// The functions that a search for speed may keep to.
 struct HotFunctions {
@@ -27,7 +28,14 @@ struct HotFunctions {
 /// tell, or most fall elsewhere.
 llvm::Expected<HotFunctions> findHotFunctions(const Program &P,
                                               llvm::StringRef Directory,
-                                              llvm::StringRef Samples);
+                                              llvm::ArrayRef<uint64_t> Samples);
+
+/// How much of the build in \p Directory comes from each of the linker's
+/// inputs, by the name that its map has: in \p Samples or, if there is none, in
+/// bytes.
+llvm::Expected<llvm::StringMap<uint64_t>>
+weighInputs(const Program &P, llvm::StringRef Directory,
+            llvm::ArrayRef<uint64_t> Samples);
 
 } // namespace poset
 

@@ -9,35 +9,77 @@ namespace poset {
 
 using Command = std::vector<std::string>;
 
+/// Each build has a directory of its own. A path that starts with this is in
+/// it.
+constexpr llvm::StringLiteral InBuild = "{build}";
+
+/// \p Word, with \p Directory in place of InBuild.
+std::string within(llvm::StringRef Directory, llvm::StringRef Word);
+
+/// Where a build has its main binary, and the shared libraries that go with it.
+std::string binaryPath(llvm::StringRef Directory);
+std::string libraryDirectory(llvm::StringRef Directory);
+
 /// One input file, which stays a module of its own.
 struct Unit {
   /// The path as the user gave it.
   std::string Source;
-  /// The path from the sources' root, which keys its local functions.
+  /// The end of that path, which keys its local functions.
   std::string File;
   /// Where its unoptimised IR is.
   std::string Bitcode;
   /// What the driver would pass to clang -cc1.
   Command Frontend;
+  /// Where it is compiled, and what to.
+  std::string Directory, Object;
+
+  bool hasFlag(llvm::StringRef Prefix) const;
+  /// The absolute paths of the profiles that its flags name.
+  Command profiles() const;
+};
+
+/// A static library that each build makes anew.
+struct Archive {
+  std::string Path;
+  Command Members;
+};
+
+/// Makes those of \p Archives that are in the build \p Directory.
+llvm::Error writeArchives(llvm::ArrayRef<Archive> Archives,
+                          llvm::StringRef Directory);
+
+/// Registers all of LLVM's targets.
+void initializeTargets();
+
+struct Link {
+  /// Where it runs.
+  std::string Directory;
+  /// All but the output, with the program first.
+  Command Line;
+  std::string Output;
 };
 
 struct Program {
   std::vector<Unit> Units;
   /// Such as "O3".
   std::string Level;
-  /// The linker's arguments for the objects and binary of the directory "". It
-  /// is empty if the program is not linked.
-  Command LinkLine;
+  std::vector<Archive> Archives;
+  /// The linker's commands for the main binary, and then for the project's own
+  /// libraries that it loads. There is none if the program is not linked.
+  std::vector<Link> Links;
+  /// The file name under which the main binary is run or loaded.
+  std::string Name;
 
-  bool isLinked() const { return !LinkLine.empty(); }
+  bool isLinked() const { return !Links.empty(); }
+  bool isSharedLibrary() const;
+  /// Whether any unit has a flag that starts with \p Prefix.
+  bool hasFlag(llvm::StringRef Prefix) const;
+  bool usesLTO() const { return hasFlag("-flto="); }
+  llvm::StringRef triple() const;
 };
 
 llvm::json::Value toJSON(const Program &P);
 bool fromJSON(const llvm::json::Value &JSON, Program &P, llvm::json::Path Path);
-
-/// Each build has a directory of its own, with these files in it.
-std::string objectPath(llvm::StringRef Directory, size_t UnitIndex);
-std::string binaryPath(llvm::StringRef Directory);
 
 /// A function that the unoptimised program defines.
 struct FunctionInfo {
@@ -46,6 +88,11 @@ struct FunctionInfo {
   std::vector<unsigned> Callers;
   unsigned Instructions = 0;
   bool OptNone = false;
+  /// The first unit that defines it, and its hash there.
+  unsigned Unit = 0;
+  std::string Hash = "";
+  /// It is a template or an inline function, which other units may have too.
+  bool IsInline = false;
 };
 
 llvm::json::Value toJSON(const FunctionInfo &F);

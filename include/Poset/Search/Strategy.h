@@ -35,6 +35,14 @@ struct SearchProblem {
   /// No function may have an override.
   bool ModuleOnly = false;
   bool UsePrior = false;
+  /// The slots that have any effect, as HostOptions::span gives them.
+  std::pair<SlotIndex, SlotIndex> Span{0, UINT16_MAX};
+  /// An earlier training's plan, which takes the place of the prior's.
+  std::optional<Phase> Earlier;
+
+  bool isInSpan(size_t Slot) const {
+    return Slot >= Span.first && Slot < Span.second;
+  }
 };
 
 /// A strategy's state comes from learn() alone. Replaying a stored study
@@ -49,6 +57,9 @@ public:
 
   /// \p Round is in the order proposed, but may lack some candidates.
   virtual void learn(llvm::ArrayRef<Trial> Round) = 0;
+
+  /// Comes before learn(), with how SearchProblem::Earlier does today.
+  virtual void startFrom(const Trial & /*Earlier*/) {}
 
   /// If the strategy is ready to settle all that comes before the end of
   /// inlining, returns the plan that it settles on.

@@ -33,6 +33,13 @@ public:
   /// Adds a round to the study: all of it or, on an error, none.
   llvm::Error addRound(llvm::ArrayRef<Trial> Round);
 
+  /// The files that were chosen for the project with \p Fingerprint, if any
+  /// were. Sampling again might choose others, and so lose the study.
+  llvm::Expected<std::vector<std::string>>
+  hotFiles(llvm::StringRef Fingerprint);
+  llvm::Error putHotFiles(llvm::StringRef Fingerprint,
+                          const std::vector<std::string> &Files);
+
   /// Keeps what was measured of the model with \p ModelDigest.
   llvm::Error putEvidence(llvm::StringRef ModelDigest,
                           const llvm::json::Value &Evidence);

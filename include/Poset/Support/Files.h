@@ -20,11 +20,37 @@ llvm::Error replaceFile(llvm::StringRef Path, llvm::StringRef Contents,
 llvm::Error writeScratchFile(llvm::StringRef Path, llvm::StringRef Contents,
                              bool Executable = false);
 
+/// \p Path without dots, as seen from \p Directory or else the current one.
+/// Links are not followed.
+std::string absolutePath(llvm::StringRef Path, llvm::StringRef Directory = "");
+
+/// Where the shared libraries are that go with \p Binary.
+inline std::string companionDirectory(llvm::StringRef Binary) {
+  return Binary.str() + ".libs";
+}
+
+/// The paths of what is in \p Directory, sorted. None if there is no such
+/// thing.
+std::vector<std::string> listDirectory(llvm::StringRef Directory);
+
+/// \p Path if it is a file, or else the files at any depth below it, sorted.
+std::vector<std::string> listFiles(llvm::StringRef Path);
+
+/// Copies a file, and makes the directory that \p To is in.
+llvm::Error copyFile(llvm::StringRef From, llvm::StringRef To);
+
+/// Makes the directory that \p Path is in.
+llvm::Error makeParent(llvm::StringRef Path);
+
+std::string replaceAll(llvm::StringRef Text, llvm::StringRef Old,
+                       llvm::StringRef New);
+
 /// A hash of \p Bytes, in hexadecimal.
 std::string digest(llvm::StringRef Bytes);
 
 /// \p Word as the shell needs it written, quoted only if it must be.
 std::string shellQuote(llvm::StringRef Word);
+std::string shellLine(llvm::ArrayRef<std::string> Words);
 
 /// The error in errno, after \p What failed.
 llvm::Error systemError(const llvm::Twine &What);

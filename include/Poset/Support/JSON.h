@@ -5,19 +5,10 @@
 
 #include "llvm/Support/JSON.h"
 
-namespace llvm::json {
-/// LLVM 19 has none for unsigned.
-inline bool fromJSON(const Value &JSON, unsigned &Out, Path P) {
-  uint64_t Wide = 0;
-  bool Valid = fromJSON(JSON, Wide, P);
-  Out = static_cast<unsigned>(Wide);
-  return Valid && Out == Wide;
-}
-} // namespace llvm::json
-
 namespace poset {
 
-/// Like json::parse, but refuses nesting that would overflow the stack.
+/// Like json::parse, but allows a byte order mark, and refuses nesting that
+/// would overflow the stack.
 llvm::Expected<llvm::json::Value> parseBoundedJSON(llvm::StringRef Text);
 
 /// Converts \p JSON with its fromJSON. Errors start their path at \p Name.

@@ -34,6 +34,14 @@ struct Constraints {
 
 struct TrainOptions {
   Command Inputs, Flags;
+  /// In place of inputs: a shell command, and the binary that it makes.
+  std::string BuildScript, BuiltBinary;
+  /// If not empty, the compilation database that has the inputs' flags.
+  std::string CompileCommands;
+  /// Of a project with either of those, tune the cold files too.
+  bool AllFiles = false;
+  /// A model to start from.
+  std::optional<Model> Earlier;
   std::vector<Workload> Workloads;
   /// Workloads that the search never sees.
   std::vector<Workload> Validations;
@@ -59,8 +67,7 @@ struct TrainOptions {
   unsigned Jobs = 1, RoundSize = 4;
 
   /// The time for measuring the winner's edits and reducing failures. By
-  /// default
-  /// it is a share of the whole.
+  /// default it is a share of the whole.
   std::optional<double> ExplainSeconds;
   /// Where reproducers go.
   std::string FailuresPath;
@@ -76,6 +83,11 @@ struct TrainOptions {
   std::string Clang, Plugin, Worker;
   /// When set, the search stops and training goes on to the verdict.
   const std::atomic<bool> *Interrupted = nullptr;
+
+  /// Whether the program comes from the user's own build.
+  bool borrowsBuild() const {
+    return !BuildScript.empty() || !CompileCommands.empty();
+  }
 };
 
 struct Progress {
@@ -101,6 +113,8 @@ public:
 struct TrainResult {
   Model Trained;
   std::string Binary;
+  /// The shared libraries that go with it, by name.
+  std::map<std::string, std::string> Libraries;
   Evidence Seen;
 };
 

@@ -1,0 +1,112 @@
+cmake_policy(VERSION 3.21)
+
+# Sets <result> to why an enabled compiler cannot load the plugin, if one cannot.
+function(_poset_find_mismatch result)
+  get_property(version GLOBAL PROPERTY POSET_LLVM_VERSION)
+  set(${result} "" PARENT_SCOPE)
+  foreach(language C CXX)
+    set(compiler "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
+    if(CMAKE_${language}_COMPILER_LOADED AND NOT compiler MATCHES "^Clang ${version}\\.")
+      string(CONCAT message "llvm-poset needs Clang ${version}, but the ${language} "
+        "compiler is ${compiler}. Configure a new build directory with "
+        "CC=clang-${version} CXX=clang++-${version}.")
+      set(${result} "${message}" PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+
+macro(_poset_parse_arguments options lists)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "${options}" "${lists}")
+  foreach(option ${options})
+    if(NOT arg_${option})
+      message(FATAL_ERROR "${CMAKE_CURRENT_FUNCTION} needs ${option}")
+    endif()
+  endforeach()
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "${CMAKE_CURRENT_FUNCTION} does not take ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  _poset_find_mismatch(mismatch)
+  if(mismatch)
+    message(FATAL_ERROR "${mismatch}")
+  endif()
+  get_property(trainer GLOBAL PROPERTY POSET_TRAINER)
+  if(NOT arg_MODEL MATCHES "^builtin:")
+    cmake_path(ABSOLUTE_PATH arg_MODEL NORMALIZE)
+  endif()
+endmacro()
+
+# poset_optimize(<target> MODEL <file>)
+# Compiles and links the target with the model, and again whenever that changes.
+function(poset_optimize target)
+  _poset_parse_arguments(MODEL "")
+  if(POSET_TRAINING)
+    return()
+  endif()
+  if(NOT arg_MODEL MATCHES "^builtin:")
+    # A glob is the one way to wait for a file that may not exist yet.
+    string(REGEX REPLACE "[][*?]" "?" pattern "${arg_MODEL}")
+    file(GLOB found CONFIGURE_DEPENDS "${pattern}")
+    if(NOT EXISTS "${arg_MODEL}")
+      message(WARNING "There is no model '${arg_MODEL}' yet, so ${target} is not tuned.")
+      return()
+    endif()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${arg_MODEL}")
+  endif()
+  execute_process(COMMAND "${trainer}" flags "${arg_MODEL}" --format=rsp
+    OUTPUT_VARIABLE flags ERROR_VARIABLE error RESULT_VARIABLE status)
+  if(status)
+    message(FATAL_ERROR "${error}")
+  endif()
+  # CMake would split and reorder the flags themselves. The file is named after
+  # them, so that a new model changes the command.
+  string(MD5 name "${flags}")
+  set(response "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/poset-${name}.rsp")
+  file(WRITE "${response}" "${flags}")
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:@${response}>")
+  target_link_options(${target} PRIVATE "$<$<LINK_LANGUAGE:C,CXX>:@${response}>")
+endfunction()
+
+# Writes a script that configures another directory as this one is, but with the
+# trainer watching its compilers.
+function(_poset_write_initial_cache path)
+  get_property(trainer GLOBAL PROPERTY POSET_TRAINER)
+  get_cmake_property(names CACHE_VARIABLES)
+  set(script "")
+  foreach(name IN LISTS names)
+    get_property(type CACHE "${name}" PROPERTY TYPE)
+    if(NOT type MATCHES "INTERNAL|STATIC" AND NOT name STREQUAL "FETCHCONTENT_BASE_DIR")
+      string(APPEND script "set([==[${name}]==] [==[$CACHE{${name}}]==] CACHE STRING \"\")\n")
+    endif()
+  endforeach()
+  foreach(step C_COMPILER CXX_COMPILER C_LINKER CXX_LINKER)
+    string(APPEND script
+      "set(CMAKE_${step}_LAUNCHER [==[${trainer}]==] record CACHE STRING \"\" FORCE)\n")
+  endforeach()
+  file(WRITE "${path}" "${script}set(POSET_TRAINING ON CACHE BOOL \"\" FORCE)\n")
+endfunction()
+
+# poset_add_training(<name> TARGET <target> MODEL <file> [OPTIONS <option>...])
+# Adds a target, outside "all", that trains the model in a build of its own.
+function(poset_add_training name)
+  _poset_parse_arguments("TARGET;MODEL" OPTIONS)
+  if(CMAKE_VERSION VERSION_LESS 3.24)
+    message(FATAL_ERROR "poset_add_training needs CMake 3.24")
+  endif()
+  set(home "${CMAKE_CURRENT_BINARY_DIR}/${name}.poset-training")
+  _poset_write_initial_cache("${home}/cache.cmake")
+  # Paths reach the shell as variables, so that none needs quoting.
+  string(CONCAT build
+    [["$POSET_CMAKE" -S "$POSET_SOURCE" -B "$POSET_HOME/build" --fresh ]]
+    [[-G "$POSET_GENERATOR" -C "$POSET_HOME/cache.cmake" && ]]
+    [["$POSET_CMAKE" --build "$POSET_HOME/build" --clean-first ]]
+    "--config '$<CONFIG>' --target ${arg_TARGET}")
+  add_custom_target(${name}
+    COMMAND "${CMAKE_COMMAND}" -E env "POSET_CMAKE=${CMAKE_COMMAND}"
+      "POSET_SOURCE=${CMAKE_SOURCE_DIR}" "POSET_HOME=${home}"
+      "POSET_GENERATOR=${CMAKE_GENERATOR}"
+      "${trainer}" --build "${build}" -o "${arg_MODEL}" --store "${home}/trials.db"
+      --failures "${home}/failures"
+      --exe "${home}/build/$<PATH:RELATIVE_PATH,$<TARGET_FILE:${arg_TARGET}>,${CMAKE_BINARY_DIR}>"
+      ${arg_OPTIONS}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" USES_TERMINAL VERBATIM)
+endfunction()

@@ -1,0 +1,86 @@
+//===- CarryOver.cpp - Move a plan to a new vocabulary --------------------===//
+
+#include "Poset/Pipeline/CarryOver.h"
+#include "Poset/Order/Difference.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace llvm;
+using namespace poset;
+
+namespace {
+class Translator {
+public:
+  Translator(const Vocabulary &From, const Vocabulary &To,
+             ArrayRef<std::string> Excluded)
+      : From(From), To(To), Excluded(Excluded) {
+    for (auto [Index, S] : enumerate(To.Slots))
+      Indices[S.Id] = Index;
+  }
+
+  /// Makes to \p X the edits that lead from \p Before to \p After.
+  Point replay(const Point &Before, const Point &After, Point X) const;
+
+private:
+  std::optional<SlotIndex> translate(SlotIndex Old) const;
+  void set(const PointEdit &Edit, Point &X) const;
+
+  const Vocabulary &From, &To;
+  ArrayRef<std::string> Excluded;
+  StringMap<SlotIndex> Indices;
+};
+} // namespace
+
+std::optional<SlotIndex> Translator::translate(SlotIndex Old) const {
+  const Slot &S = From.Slots[Old];
+  auto It = Indices.find(S.Id);
+  if (It == Indices.end() ||
+      To.Slots[It->second].isSkeleton() != S.isSkeleton())
+    return std::nullopt;
+  return It->second;
+}
+
+void Translator::set(const PointEdit &Edit, Point &X) const {
+  const Parameter &Old = From.Parameters[Edit.Index];
+  for (auto [New, Value] : zip(To.Parameters, X.Values)) {
+    if (New.Name != Old.Name || is_contained(Excluded, Old.Name))
+      continue;
+    auto It = Edit.Value ? find(New.Values, Old.Values[Edit.Value - 1])
+                         : New.Values.end();
+    Value = It == New.Values.end() ? 0 : It - New.Values.begin() + 1;
+  }
+}
+
+Point Translator::replay(const Point &Before, const Point &After,
+                         Point X) const {
+  for (const PointEdit &Edit : listEdits(Before, After)) {
+    if (Edit.Does == PointEdit::Set) {
+      set(Edit, X);
+      continue;
+    }
+    std::optional<SlotIndex> Own = translate(Edit.Index);
+    if (!Own || is_contained(Excluded, To.Slots[*Own].Pass))
+      continue;
+    erase(X.Slots, *Own);
+    if (Edit.Does == PointEdit::Drop)
+      continue;
+    auto Anchor = find(X.Slots, Edit.After ? translate(*Edit.After) : Own);
+    if (!Edit.After)
+      X.Slots.insert(X.Slots.begin(), *Own);
+    else if (Anchor != X.Slots.end())
+      X.Slots.insert(std::next(Anchor), *Own);
+    else
+      insertInPlace(X.Slots, *Own);
+  }
+  return X;
+}
+
+Phase poset::carryOver(const Phase &P, const Vocabulary &From,
+                       const Vocabulary &To, ArrayRef<std::string> Excluded) {
+  Translator Words(From, To, Excluded);
+  Phase Carried{Words.replay(From.reference(), P.Module, To.reference()), {}};
+  for (const auto &[Key, X] : P.Functions)
+    if (Point Own = Words.replay(P.Module, X, Carried.Module);
+        Own != Carried.Module)
+      Carried.Functions[Key] = std::move(Own);
+  return Carried;
+}

@@ -1,0 +1,99 @@
+//===- Optimize.cpp - Run a recipe without clang or opt -------------------===//
+
+#include "Poset/Pipeline/Optimize.h"
+#include "Poset/Pipeline/Splice.h"
+#include "llvm/Bitcode/BitcodeWriterPass.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/StandardInstrumentations.h"
+#include "llvm/Transforms/IPO/ThinLTOBitcodeWriter.h"
+
+using namespace llvm;
+using namespace poset;
+
+namespace {
+struct MidpointPass : PassInfoMixin<MidpointPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    Skipping = false;
+    if (!Halfway.Visit)
+      return PreservedAnalyses::all();
+    Halfway.Visit(M);
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+  const Midpoint &Halfway;
+  bool &Skipping;
+};
+
+struct Analyses {
+  Analyses(PassBuilder &PB, const TargetLibraryInfoImpl &Libraries) {
+    FAM.registerPass([&] { return TargetLibraryAnalysis(Libraries); });
+    PB.registerModuleAnalyses(MAM);
+    PB.registerCGSCCAnalyses(CGAM);
+    PB.registerFunctionAnalyses(FAM);
+    PB.registerLoopAnalyses(LAM);
+    PB.crossRegisterProxies(LAM, FAM, CGAM, MAM);
+  }
+
+  LoopAnalysisManager LAM;
+  FunctionAnalysisManager FAM;
+  CGSCCAnalysisManager CGAM;
+  ModuleAnalysisManager MAM;
+};
+} // namespace
+
+static ModulePassManager buildStock(PassBuilder &PB, OptimizationLevel Level,
+                                    ThinOrFullLTOPhase Phase) {
+  if (Phase == ThinOrFullLTOPhase::ThinLTOPreLink)
+    return PB.buildThinLTOPreLinkDefaultPipeline(Level);
+  if (Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+    return PB.buildLTOPreLinkDefaultPipeline(Level);
+  return PB.buildPerModuleDefaultPipeline(Level);
+}
+
+Error poset::optimizeModule(Module &M, std::shared_ptr<const Recipe> R,
+                            const OptimizerSetup &Setup,
+                            const Midpoint &Halfway) {
+  PassInstrumentationCallbacks Callbacks;
+  OptNoneInstrumentation SkipOptNone(/*DebugLogging=*/false);
+  SkipOptNone.registerCallbacks(Callbacks);
+  bool Skipping = Halfway.Resume;
+  Callbacks.registerShouldRunOptionalPassCallback(
+      [&](StringRef, const Any &) { return !Skipping; });
+  PassBuilder PB(Setup.TM, Setup.Tuning, Setup.Profile, &Callbacks);
+  PB.registerOptimizerEarlyEPCallback([&](ModulePassManager &MPM, auto...) {
+    MPM.addPass(MidpointPass{{}, Halfway, Skipping});
+  });
+  Analyses Managers(PB, Setup.Libraries);
+
+  Error Failure = Error::success();
+  onStockPipeline(PB, [&](StockPipeline Stock) {
+    Failure = joinErrors(std::move(Failure), Stock.replace(R));
+  });
+  ModulePassManager MPM = buildStock(PB, R->Level, Setup.Phase);
+  if (!Failure)
+    MPM.run(M, Managers.MAM);
+  return Failure;
+}
+
+std::string poset::writeForLTO(Module &M, const OptimizerSetup &Setup) {
+  PassBuilder PB(Setup.TM);
+  Analyses Managers(PB, Setup.Libraries);
+  std::string Bitcode;
+  raw_string_ostream OS(Bitcode);
+  bool IsThin = Setup.Phase == ThinOrFullLTOPhase::ThinLTOPreLink;
+  auto SetFlag = [&](StringRef Name, uint32_t Value) {
+    if (!M.getModuleFlag(Name))
+      M.addModuleFlag(Module::Error, Name, Value);
+  };
+  if (!IsThin)
+    SetFlag("ThinLTO", 0);
+  SetFlag("EnableSplitLTOUnit", !IsThin || Setup.SplitLTOUnit);
+  if (IsThin)
+    ThinLTOBitcodeWriterPass(OS, nullptr).run(M, Managers.MAM);
+  else
+    BitcodeWriterPass(OS, /*ShouldPreserveUseListOrder=*/false,
+                      /*EmitSummaryIndex=*/true)
+        .run(M, Managers.MAM);
+  return Bitcode;
+}

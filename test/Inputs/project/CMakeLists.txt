@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.20)
+project(app C CXX ASM)
+
+configure_file(seed.in seed.c)
+add_library(mix STATIC "two words/mix.c" "two words/unused.c")
+target_compile_definitions(mix PRIVATE STEP=5)
+add_library(spread SHARED lib/spread.c)
+set_target_properties(spread PROPERTIES VERSION 1.2 SOVERSION 1)
+add_executable(app main.cpp tag.S seed.c)
+target_link_libraries(app mix spread)

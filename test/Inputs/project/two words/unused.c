@@ -1,0 +1,1 @@
+int unused(int X) { return X + 1; }

@@ -1,0 +1,31 @@
+# The tool finds the plugin in ../lib, and the package finds the tool the same
+# way. So an install can be moved, and the build tree works as one.
+include(CMakePackageConfigHelpers)
+set(package lib/cmake/Poset)
+configure_package_config_file(data/cmake/PosetConfig.cmake.in
+  ${package}/PosetConfig.cmake INSTALL_DESTINATION ${package})
+write_basic_package_version_file(${package}/PosetConfigVersion.cmake
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+configure_file(data/cmake/PosetFunctions.cmake ${package} COPYONLY)
+
+set_target_properties(llvm-poset-train LLVMPoset PROPERTIES
+  INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS llvm-poset-train DESTINATION bin)
+install(TARGETS LLVMPoset DESTINATION lib)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package})
+install(DIRECTORY data/models data/passes DESTINATION share/llvm-poset)
+install(FILES docs/llvm-poset-train.1 DESTINATION share/man/man1)
+install(FILES README.md DESTINATION share/doc/llvm-poset)
+install(DIRECTORY docs DESTINATION share/doc/llvm-poset PATTERN *.1 EXCLUDE)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The llvm-poset developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Choose and order LLVM's passes for each program")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "A trainer and a clang plugin that tune a C or C++ program for speed or size.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS clang-${LLVM_VERSION_MAJOR})
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS lld-${LLVM_VERSION_MAJOR})
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_STRIP_FILES ON)
+include(CPack)
