@@ -20,6 +20,7 @@ find_package(ZLIB REQUIRED)
 find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
 
 include(utils/cmake/AddPoset.cmake)
 

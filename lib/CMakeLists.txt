@@ -25,15 +25,17 @@ target_link_libraries(LLVMPoset PRIVATE PosetPipeline)
 add_poset_library(Program
   Archives.cpp Artifact.cpp Backend.cpp CommandLine.cpp CompileCommands.cpp
   Compiler.cpp Driver.cpp LinkMap.cpp Linker.cpp ObjectSummary.cpp Profile.cpp
-  Program.cpp Project.cpp Record.cpp Recording.cpp Separate.cpp
+  Program.cpp Project.cpp Record.cpp Recording.cpp Relocate.cpp Separate.cpp
   USES PosetPipeline lldELF lldWasm lldCommon)
 target_include_directories(PosetProgram SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Measure
-  CheckedFiles.cpp Race.cpp Statistics.cpp Supervisor.cpp Workload.cpp
+  CheckedFiles.cpp Machine.cpp Race.cpp Statistics.cpp Supervisor.cpp
+  Workload.cpp
   USES PosetOrder PosetSupport Eigen3::Eigen)
 add_poset_library(Evaluate
-  Evaluator.cpp Focus.cpp Harness.cpp Protocol.cpp Trial.cpp Worker.cpp
-  WorkerPool.cpp Workers.cpp
+  Board.cpp Cluster.cpp Connection.cpp Evaluator.cpp Focus.cpp Harness.cpp
+  HarnessJSON.cpp Protocol.cpp Shipment.cpp Trial.cpp Worker.cpp WorkerPool.cpp
+  Workers.cpp
   USES PosetMeasure PosetProgram)
 add_poset_library(Store TrialStore.cpp USES PosetEvaluate SQLite::SQLite3)
 add_poset_library(Search
@@ -44,7 +46,7 @@ add_poset_library(Train
   Baseline.cpp Check.cpp Effects.cpp Evidence.cpp Failures.cpp Files.cpp
   Libraries.cpp Outputs.cpp Script.cpp SearchLoop.cpp Session.cpp Train.cpp
   Verdict.cpp
-  USES PosetSearch PosetStore)
+  USES PosetSearch PosetStore Threads::Threads)
 add_poset_library(Report
   Figures.cpp HTML.cpp Learnt.cpp Measured.cpp Noise.cpp Outcome.cpp
   Printable.cpp ProgressLine.cpp Record.cpp SVG.cpp Suite.cpp Text.cpp

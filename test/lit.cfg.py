@@ -1,8 +1,9 @@
-# lit defines `config` when it loads this file.
+# lit defines `config` and `lit_config` when it loads this file.
 import glob
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 
 import lit.formats
@@ -17,8 +18,15 @@ suite.environment["PATH"] = os.pathsep.join(
     [os.path.join(suite.poset_build, "bin"), suite.llvm_tools,
      os.environ["PATH"]])
 
-if shutil.which("chromium"):
-    suite.available_features.add("chromium")
+for program in ("chromium", "qemu-aarch64", "slurmd", "sshd"):
+    if shutil.which(program):
+        suite.available_features.add(program)
+if subprocess.run(["unshare", "--net", "--mount", "true"],
+                  stderr=subprocess.DEVNULL).returncode == 0:
+    suite.available_features.add("root")
+else:
+    lit_config.note(  # noqa: F821
+        "skipping the tests with Slurm and sshd: their namespaces need root")
 suite.available_features.add(f"llvm-{suite.llvm_major}")
 other_llvms = [os.path.dirname(opt)
                for opt in glob.glob("/usr/lib/llvm-*/bin/opt")
@@ -41,6 +49,7 @@ suite.substitutions += [
     ("%inputs", inputs),
     ("%legacy", "-enable-new-pm=0" if suite.llvm_major == 16
      else "-bugpoint-enable-legacy-pm"),
+    ("%llvm_major", str(suite.llvm_major)),
     ("%other_llvms", " ".join(other_llvms)),
     ("%plugin", shlex.quote(
         os.path.join(suite.poset_build, "lib", "LLVMPoset.so"))),

@@ -58,31 +58,45 @@ static double handicapOf(const Artifact &Built,
              : 1;
 }
 
-Error Evaluator::time(const Pending &Binaries, Random &Rng) {
+RaceRules Evaluator::rulesFor(std::vector<double> Handicaps) const {
   constexpr unsigned Laps = 8, RematchLaps = 16;
+  if (Runs.isNoisy())
+    return {Laps, BestRatio, std::move(Handicaps), RematchLaps};
+  // Two pairs give an exact cost an exact interval.
+  return {isStatic(Options.Goal) ? 0U : 2U};
+}
+
+void Evaluator::record(StringRef Code, const RaceResult &R, double Handicap) {
+  auto Pairs = static_cast<unsigned>(R.Laps.Challenger.size());
+  record(Code, {R.How, R.Detail,
+                R.How == Fault::None && Pairs ? guardedRatio(R.Laps) : 1, Pairs,
+                Handicap});
+}
+
+Error Evaluator::time(const Pending &Binaries, Random &Rng) {
   Command Paths;
   std::vector<double> Handicaps;
   for (const Entrant &E : make_second_range(Binaries)) {
     Paths.push_back(E.Binary);
     Handicaps.push_back(E.Handicap);
   }
-  auto Results = Runs.race(Options.BaselineBinary, Paths,
-                           {Laps, BestRatio, Handicaps, RematchLaps}, Rng);
+  auto Results =
+      Runs.race(Options.BaselineBinary, Paths, rulesFor(Handicaps), Rng);
   if (!Results)
     return Results.takeError();
   for (auto [Code, R, Handicap] :
        zip(make_first_range(Binaries), *Results, Handicaps))
-    record(Code,
-           {R.How, R.Detail, R.How == Fault::None ? guardedRatio(R.Laps) : 1,
-            static_cast<unsigned>(R.Laps.Challenger.size()), Handicap});
+    record(Code, R, Handicap);
   return Error::success();
 }
 
 Limits Evaluator::buildLimits() const {
-  // With an exact objective, only a real hang may make the clock matter.
-  double Seconds = Runs.isNoisy() ? 2 + 3 * std::min(Options.Baseline.Seconds,
-                                                     TypicalSeconds)
-                                  : 20 + 3 * Options.Baseline.Seconds;
+  // With an exact objective, or on machines of unknown speed, only a real hang
+  // may make the clock matter.
+  double Seconds =
+      Runs.isNoisy() && !Pool.cluster()
+          ? 2 + 3 * std::min(Options.Baseline.Seconds, TypicalSeconds)
+          : 20 + 3 * Options.Baseline.Seconds;
   return limitsOfBuild(Seconds, Options.MemoryLimit);
 }
 
@@ -91,6 +105,9 @@ Evaluator::focus(const Program &P, const Plan &Base, StringRef Clang) {
   if (Error E = makeCheckpoint(Pool, Runs, P, Base, Clang, buildLimits())
                     .moveInto(Saved))
     return E;
+  if (Cluster *Remote = Pool.cluster(); Remote && !Saved.Hot.Keys.empty())
+    if (Error E = Remote->send(Saved.Directory))
+      return E;
   return Saved.Hot.Keys;
 }
 
@@ -111,6 +128,15 @@ Error Evaluator::measure(const Pending &Binaries, Random &Rng) {
   return Error::success();
 }
 
+bool Evaluator::vet(Measurement &M) const {
+  M.Focused = !Saved.Hot.Keys.empty();
+  if (M.succeeded()) {
+    M.Detail = findBreach(M.Built, Options);
+    M.How = M.Detail.empty() ? Fault::None : Fault::OverLimit;
+  }
+  return M.succeeded() && !Known.count(M.Built.Code);
+}
+
 Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
                                                  Random &Rng) {
 
@@ -121,29 +147,27 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
     Trials[I].Candidate = std::move(Candidates[I]);
     if (Error E = Pool.makeDirectory().moveInto(Directories[I]))
       return E;
-    Pool.build(
-        Trials[I].Candidate, Directories[I], buildLimits(), Saved,
-        [&, I](BuildResult Result) -> Error {
-          if (Result.How == Fault::None) {
-            Result.Detail = findBreach(Result.Built, Options);
-            Result.How = Result.Detail.empty() ? Fault::None : Fault::OverLimit;
-          }
-          if (Result.How == Fault::None && !Known.contains(Result.Built.Code))
-            Unmeasured.emplace(Result.Built.Code,
-                               Entrant{binaryPath(Directories[I]),
-                                       handicapOf(Result.Built, Options)});
-          Trials[I].Result = {std::move(Result)};
-          Trials[I].Result.Focused = !Saved.Hot.Keys.empty();
-          if (isStatic(Options.Goal) || Options.Overlap)
-            return measure(std::exchange(Unmeasured, {}), Rng);
-          return Error::success();
-        });
+    Pool.build(Trials[I].Candidate, Directories[I], buildLimits(), Saved,
+               [&, I](BuildResult Result) -> Error {
+                 Measurement &M = Trials[I].Result = {std::move(Result)};
+                 if (vet(M))
+                   Unmeasured.emplace(M.Built.Code,
+                                      Entrant{binaryPath(Directories[I]),
+                                              handicapOf(M.Built, Options)});
+                 if (isStatic(Options.Goal) || Options.Overlap)
+                   return measure(std::exchange(Unmeasured, {}), Rng);
+                 return Error::success();
+               });
   }
   if (Error E = Pool.wait())
     return E;
   if (Error E = measure(Unmeasured, Rng))
     return E;
   for_each(Directories, discardDirectory);
+  return complete(std::move(Trials));
+}
+
+std::vector<Trial> Evaluator::complete(std::vector<Trial> Trials) {
 
   std::vector<double> Seconds;
   for (Trial &T : Trials) {
@@ -165,4 +189,74 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
   erase_if(Trials,
            [](const Trial &T) { return T.Result.How == Fault::Cancelled; });
   return Trials;
+}
+
+Job Evaluator::makeJob(std::list<Flight>::iterator Round, Trial &T,
+                       uint64_t Seed) {
+  auto Latest = std::make_shared<Measurement>();
+  auto Accept =
+      [this, Latest, Seed](
+          const json::Value &Reply) -> Expected<std::optional<json::Object>> {
+    Measurement &M = *Latest;
+    if (Reply.getAsObject()->get("results")) {
+      auto Results =
+          Cluster::decodeRace(Reply, Runs, 1, !isStatic(Options.Goal));
+      if (!Results)
+        return Results.takeError();
+      if (Results->front().How == Fault::Cancelled)
+        M.How = Fault::Cancelled;
+      else
+        record(M.Built.Code, Results->front(), handicapOf(M.Built, Options));
+      return std::nullopt;
+    }
+    Expected<BuildResult> Built = decodeAs<BuildResult>(Reply, "reply");
+    if (!Built)
+      return Built.takeError();
+    if (Built->How == Fault::None &&
+        (!Built->Built.Size || Built->Built.Code.empty() ||
+         (Saved.Hot.Keys.empty() &&
+          Built->Built.FunctionSizes.size() !=
+              Options.Baseline.Built.FunctionSizes.size())))
+      return createStringError("its reply does not fit the program");
+    M = {std::move(*Built)};
+    if (!vet(M) || Runs.workloads().empty())
+      return std::nullopt;
+    return Pool.cluster()->raceRequest(
+        Runs, Options.BaselineBinary, binaryPath(Pool.clusterDirectory()),
+        rulesFor({handicapOf(M.Built, Options)}), Seed);
+  };
+  auto Finish = [this, Round, &T, Latest](StringRef WhySetAside) {
+    T.Result = WhySetAside.empty()
+                   ? *Latest
+                   : Measurement{{Fault::SetAside, WhySetAside.str()}};
+    T.Result.Focused = !Saved.Hot.Keys.empty();
+    if (!--Round->Outstanding)
+      land(Round);
+    return Error::success();
+  };
+  return {Pool.buildRequest(T.Candidate, Pool.clusterDirectory(), buildLimits(),
+                            Saved),
+          Accept, Finish,
+          /*IsCandidate=*/true};
+}
+
+void Evaluator::submit(std::vector<Plan> Candidates, Random &Rng) {
+  auto Round = InFlight.insert(InFlight.end(), {{}, Candidates.size()});
+  for (Plan &Candidate : Candidates)
+    Round->Trials.push_back({std::move(Candidate), {{Fault::Cancelled}}});
+  for (Trial &T : Round->Trials)
+    Pool.cluster()->pool().submit(makeJob(Round, T, Rng.below(UINT32_MAX)));
+}
+
+void Evaluator::land(std::list<Flight>::iterator Round) {
+  if (std::vector<Trial> Trials = complete(std::move(Round->Trials));
+      !Trials.empty())
+    Landed.push_back(std::move(Trials));
+  InFlight.erase(Round);
+}
+
+void Evaluator::recall() {
+  Pool.cluster()->pool().abandon();
+  while (!InFlight.empty())
+    land(InFlight.begin());
 }

@@ -32,7 +32,7 @@ Expected<std::vector<uint64_t>> poset::takeSamples(Workers &Pool,
                                        steadySeconds() - Began < EnoughSeconds;)
     for (Workload W : Workloads) {
       W.Sampled = true;
-      Expected<Observation> Seen = Pool.run(W, Binary, L);
+      Expected<Observation> Seen = Pool.site().run(W, Binary, L);
       if (!Seen)
         return Seen.takeError();
       if (Seen->How != Fault::None)

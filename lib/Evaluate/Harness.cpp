@@ -21,13 +21,13 @@ findDifference(const Workload &W, const Observation &A, const Observation &B) {
 /// does not notice.
 Expected<bool> Harness::suitsOneProcessor(Workload W, const Observation &Free,
                                           StringRef Baseline) const {
-  if (!Noisy || !W.Processors.empty() ||
+  if (!Noisy || !Where->pins() || !W.Processors.empty() ||
       Free.CPUSeconds > 1.05 * Free.WallSeconds)
     return false;
-  W.Processors = {static_cast<unsigned>(sched_getcpu())};
+  W.OnOneProcessor = true;
   Limits L = baselineLimits();
   L.Seconds = 1 + 3 * SecondsPerRun;
-  Expected<Observation> Pinned = Pool->run(W, Baseline, L);
+  Expected<Observation> Pinned = Where->run(W, Baseline, L);
   if (!Pinned)
     return Pinned.takeError();
   return Pinned->How == Fault::None && !findDifference(W, Free, *Pinned);
@@ -36,12 +36,12 @@ Expected<bool> Harness::suitsOneProcessor(Workload W, const Observation &Free,
 Error Harness::addWorkload(Workload W, StringRef Baseline) {
   constexpr unsigned MinRuns = 2, MaxRuns = 5;
   constexpr double EnoughSeconds = 2;
-  std::vector<double> Wall, CPU, Metric;
+  std::vector<double> Wall, CPU, Metric, Total;
   Observation First;
   double Began = steadySeconds();
   while (Wall.size() < MinRuns ||
          (Wall.size() < MaxRuns && steadySeconds() - Began < EnoughSeconds)) {
-    Expected<Observation> Seen = Pool->run(W, Baseline, baselineLimits());
+    Expected<Observation> Seen = Where->run(W, Baseline, baselineLimits());
     if (!Seen)
       return Seen.takeError();
     if (Seen->How != Fault::None)
@@ -49,18 +49,19 @@ Error Harness::addWorkload(Workload W, StringRef Baseline) {
                                "' fails with the baseline: " + Seen->Detail);
     if (Wall.empty())
       First = *Seen;
-    if (std::optional<std::string> Where = findDifference(W, First, *Seen))
+    if (std::optional<std::string> What = findDifference(W, First, *Seen))
       return createStringError(
           "the workload '" + W.Run +
-          "' gives different output on every run (in its " + *Where +
+          "' gives different output on every run (in its " + *What +
           "), so a wrong candidate could not be told from a right one; leave "
           "out times, addresses and random numbers, or check it with --verify");
     Wall.push_back(Seen->WallSeconds);
     CPU.push_back(Seen->CPUSeconds);
     Metric.push_back(Seen->Metric);
+    Total.push_back(Seen->TotalSeconds);
   }
 
-  SecondsPerRun += (steadySeconds() - Began) / static_cast<double>(Wall.size());
+  SecondsPerRun += median(Total);
   Noisy |= Options.Goal == Objective::Metric ? !all_equal(Metric)
                                              : !isStatic(Options.Goal);
   First.WallSeconds = median(Wall);
@@ -75,11 +76,11 @@ Error Harness::addWorkload(Workload W, StringRef Baseline) {
   return Error::success();
 }
 
-Expected<Harness> Harness::calibrate(Workers &Pool,
+Expected<Harness> Harness::calibrate(Site &Where,
                                      std::vector<Workload> Workloads,
                                      StringRef Baseline,
                                      const HarnessOptions &Options) {
-  Harness H(Pool, Options);
+  Harness H(Where, Options);
   for (Workload &W : Workloads)
     if (Error E = H.addWorkload(std::move(W), Baseline))
       return E;
@@ -119,15 +120,15 @@ Expected<RunResult> Harness::runOn(std::optional<unsigned> Processor,
     Workload W = Workloads[Index];
     if (Processor && Serial[Index])
       W.Processors = {*Processor};
-    Expected<Observation> Seen = Pool->run(
+    Expected<Observation> Seen = Where->run(
         W, Binary, Trusted ? baselineLimits() : candidateLimits(Index, Grace));
     if (!Seen)
       return Seen.takeError();
     if (Seen->How != Fault::None)
       return RunResult{Seen->How, "on '" + W.Run + "', " + Seen->Detail};
-    if (std::optional<std::string> Where = findDifference(W, Right, *Seen))
+    if (std::optional<std::string> What = findDifference(W, Right, *Seen))
       return RunResult{Fault::WrongOutput,
-                       "on '" + W.Run + "', its " + *Where + " differs"};
+                       "on '" + W.Run + "', its " + *What + " differs"};
     Result.Spent.push_back(costOf(*Seen));
   }
   return Result;
@@ -137,17 +138,18 @@ Expected<RunResult> Harness::run(StringRef Binary, double Grace) const {
   return runOn(std::nullopt, Binary, /*Trusted=*/false, Grace);
 }
 
-Expected<std::vector<RaceResult>> Harness::race(StringRef Baseline,
-                                                ArrayRef<std::string> Binaries,
-                                                const RaceRules &Rules,
-                                                Random &Rng) const {
+Expected<std::vector<RaceResult>> Site::race(const Harness &Runs,
+                                             StringRef Baseline,
+                                             ArrayRef<std::string> Binaries,
+                                             const RaceRules &Rules,
+                                             Random &Rng) {
   std::vector<RaceResult> Results(Binaries.size());
   unsigned Processor = sched_getcpu();
   auto Run =
       [&](std::optional<size_t> Index) -> Expected<std::optional<Costs>> {
     Expected<RunResult> Seen =
-        runOn(Processor, Index ? StringRef(Binaries[*Index]) : Baseline,
-              /*Trusted=*/!Index, /*Grace=*/0);
+        Runs.runOn(Processor, Index ? StringRef(Binaries[*Index]) : Baseline,
+                   /*Trusted=*/!Index, /*Grace=*/0);
     if (!Seen)
       return Seen.takeError();
     if (Seen->How == Fault::None)

@@ -1,50 +1,110 @@
 //===- Protocol.cpp - Messages to and from a worker -----------------------===//
 
 #include "Protocol.h"
-#include "llvm/Support/Endian.h"
-#include "llvm/Support/FileSystem.h"
+#include "Poset/Support/Files.h"
+#include "Poset/Support/JSON.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Base64.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/TargetParser/Host.h"
+#include <sys/utsname.h>
 
 using namespace llvm;
 using namespace poset;
 
-static constexpr uint32_t MaxMessageBytes = 256 << 20;
-
-Error poset::sendMessage(int FD, const json::Value &Message) {
-  std::string Text = formatv("{0}", Message);
-  char Length[4];
-  support::endian::write32le(Length, Text.size());
-  raw_fd_ostream OS(FD, /*shouldClose=*/false, /*unbuffered=*/true);
-  OS << StringRef(Length, sizeof(Length)) << Text;
-  std::error_code EC = OS.error();
-  OS.clear_error();
-  return errorCodeToError(EC);
+std::string poset::messageLine(const json::Value &Message) {
+  return formatv("{0}\n", Message);
 }
 
-static Error readExactly(int FD, MutableArrayRef<char> Buffer) {
-  while (!Buffer.empty()) {
-    Expected<size_t> Count = sys::fs::readNativeFile(FD, Buffer);
-    if (!Count)
-      return Count.takeError();
-    if (!*Count)
-      return createStringError("the connection closed");
-    Buffer = Buffer.drop_front(*Count);
-  }
-  return Error::success();
+static Error notAMessage(StringRef Text) {
+  std::string Shown;
+  raw_string_ostream OS(Shown);
+  OS.write_escaped(Text.split('\n').first.take_front(60));
+  return createStringError("it printed '" + Shown + "', which is no message");
 }
 
-Expected<json::Value> poset::receiveMessage(int FD) {
-  char Header[4];
-  if (Error E = readExactly(FD, Header))
+Error poset::checkMessageStart(StringRef Text) {
+  return Text.empty() || Text.front() == '{' ? Error::success()
+                                             : notAMessage(Text);
+}
+
+Expected<json::Object> poset::parseMessage(StringRef Line) {
+  std::optional<json::Value> Message =
+      expectedToOptional(parseBoundedJSON(Line));
+  if (!Message || !Message->getAsObject())
+    return notAMessage(Line);
+  return std::move(*Message->getAsObject());
+}
+
+/// LLVM's name for it says what code suits it, and the vendor's how fast it is.
+static std::string processorName() {
+  std::string Name = sys::getHostCPUName().str(),
+              Facts =
+                  expectedToOptional(readFile("/proc/cpuinfo")).value_or("");
+  StringRef Model = StringRef(Facts)
+                        .split("model name")
+                        .second.split('\n')
+                        .first.ltrim(" \t:");
+  return Model.empty() || !json::isUTF8(Model) ? Name
+                                               : (Name + ", " + Model).str();
+}
+
+Greeting Greeting::ofThisProcess() {
+  utsname System{};
+  uname(&System);
+  return {ProtocolVersion, LLVM_VERSION_STRING, processorName(),
+          System.nodename};
+}
+
+json::Value poset::toJSON(const Greeting &G) {
+  return json::Object{{"protocol", G.Protocol},
+                      {"llvm", G.LLVM},
+                      {"cpu", G.CPU},
+                      {"host", G.Host}};
+}
+
+bool poset::fromJSON(const json::Value &JSON, Greeting &G, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("protocol", G.Protocol) &&
+         Fields.map("llvm", G.LLVM) && Fields.map("cpu", G.CPU) &&
+         Fields.map("host", G.Host);
+}
+
+json::Object poset::runRequest(const Workload &W, StringRef Binary,
+                               const Stage &Where, const Limits &L) {
+  return json::Object{{"do", "run"},
+                      {"workload", W},
+                      {"binary", Binary.str()},
+                      {"name", Where.Name},
+                      {"library", Where.IsLibrary},
+                      {"limits", L}};
+}
+
+json::Value poset::encodeFile(StringRef Path, StringRef Contents, bool Append) {
+  return json::Object{{"path", Path.str()},
+                      {"data", encodeBase64(Contents)},
+                      {"append", Append}};
+}
+
+Error poset::storeFile(const json::Value &File, StringRef Scratch) {
+  json::Path::Root Root("file");
+  json::ObjectMapper Fields(File, Root);
+  std::string Path, Data;
+  bool Append = false;
+  if (!Fields || !Fields.map("path", Path) || !Fields.map("data", Data) ||
+      !Fields.map("append", Append))
+    return Root.getError();
+  if (!StringRef(absolutePath(Path)).starts_with(absolutePath(Scratch) + "/"))
+    return createStringError("'" + Path +
+                             "' is outside the worker's directory");
+  std::vector<char> Bytes;
+  if (Error E = decodeBase64(Data, Bytes))
     return E;
-  uint32_t Length = support::endian::read32le(Header);
-  if (Length > MaxMessageBytes)
-    return createStringError("a message is too long");
-  std::string Text(Length, '\0');
-  if (Error E = readExactly(FD, {Text.data(), Length}))
+  if (Error E = makeParent(Path))
     return E;
-  Expected<json::Value> Message = json::parse(Text);
-  if (Message && !Message->getAsObject())
-    return createStringError("a message is not an object");
-  return Message;
+  // A path that ends in a slash asks only for its directory.
+  if (StringRef(Path).ends_with("/"))
+    return Error::success();
+  return writeScratchFile(Path, {Bytes.data(), Bytes.size()},
+                          /*Executable=*/true, Append);
 }

@@ -20,6 +20,20 @@ std::optional<Objective> poset::parseObjective(StringRef Name) {
   return static_cast<Objective>(It - ObjectiveNames);
 }
 
+json::Value poset::toJSON(const BuildResult &B) {
+  return json::Object{{"fault", B.How},
+                      {"detail", B.Detail},
+                      {"artifact", B.Built},
+                      {"seconds", B.Seconds}};
+}
+
+bool poset::fromJSON(const json::Value &JSON, BuildResult &B, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("fault", B.How) &&
+         Fields.map("detail", B.Detail) && Fields.map("artifact", B.Built) &&
+         Fields.map("seconds", B.Seconds);
+}
+
 json::Value poset::toJSON(const Measurement &M) {
   json::Value JSON = static_cast<const BuildResult &>(M);
   JSON.getAsObject()->insert({"ratio", M.Ratio});

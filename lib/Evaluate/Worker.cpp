@@ -4,15 +4,21 @@
 #include "Poset/Evaluate/Workers.h"
 #include "Poset/Model/Names.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Program/Compiler.h"
 #include "Poset/Program/Linker.h"
+#include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
 #include "Protocol.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <csignal>
+#include <fcntl.h>
 #include <unistd.h>
 
 using namespace llvm;
 using namespace poset;
+
+static volatile std::sig_atomic_t Signalled;
 
 namespace {
 
@@ -40,19 +46,23 @@ private:
   bool Valid = true;
 };
 
-class Worker {
+class Worker : private Site {
 public:
   Worker() = default;
   Worker(const Worker &) = delete;
   Worker &operator=(const Worker &) = delete;
-  ~Worker() {
-    if (!Scratch.empty())
-      consumeError(errorCodeToError(sys::fs::remove_directories(Scratch)));
+  ~Worker() override {
+    // A scratch directory that is shared must outlast a worker that is
+    // replaced.
+    if (!Alias.empty() || !Signalled)
+      discardDirectory(Where.Scratch);
   }
 
-  Expected<json::Value> handle(StringRef Action, Request &Fields);
+  /// Answers requests until there can be no more.
+  void serve();
 
 private:
+  Expected<json::Value> handle(Request &Fields);
   Expected<json::Value> start(Request &Fields);
   Expected<json::Value> execute(Request &Fields);
   Expected<json::Value> load(Request &Fields);
@@ -60,13 +70,28 @@ private:
   Expected<json::Value> checkpoint(Request &Fields);
   Expected<json::Value> inspect(Request &Fields);
   Expected<json::Value> link(Request &Fields);
-  Expected<json::Value> run(Request &Fields);
+  Expected<json::Value> runOnce(Request &Fields);
+  Expected<json::Value> runRace(Request &Fields);
+  Expected<Observation> run(const Workload &W, StringRef Binary,
+                            const Limits &L) override {
+    return observe(Host, W, Binary, Where, L);
+  }
+  /// Tells the coordinator that this lives. Returns whether it has said to
+  /// cancel.
+  bool tick();
   Expected<std::shared_ptr<Recipe>> recipe(const Request &Fields) const;
   Expected<json::Value> inFork(function_ref<Expected<Artifact>()> Build,
                                const Limits &L);
 
-  Supervisor Children{STDIN_FILENO};
-  std::string Scratch;
+  LineReader Inbox;
+  Supervisor Children{STDIN_FILENO, [this] { return tick(); }};
+  ThisMachine Host{Children};
+  Stage Where;
+  /// If this has a scratch directory of its own, the coordinator's name for it.
+  std::string Alias;
+  double HeartbeatSeconds = INFINITY, LastSpoke = 0;
+  /// By their descriptions.
+  std::map<std::string, Harness> Harnesses;
   std::unique_ptr<Compiler> Loaded;
   Recipe Stock;
 };
@@ -77,15 +102,45 @@ static std::string asUTF8(StringRef Text) {
   return json::isUTF8(Text) ? Text.str() : json::fixUTF8(Text);
 }
 
+static bool say(const json::Value &Message) {
+  raw_fd_ostream OS(STDOUT_FILENO, /*shouldClose=*/false, /*unbuffered=*/true);
+  OS << messageLine(Message);
+  bool Failed = OS.has_error();
+  OS.clear_error();
+  return !Failed;
+}
+
+bool Worker::tick() {
+  bool IsDue = steadySeconds() - LastSpoke > HeartbeatSeconds;
+  if (IsDue)
+    LastSpoke = steadySeconds();
+  return (IsDue && !say(json::Object())) || !Inbox.pending().empty();
+}
+
 static json::Value errorReply(Error E) {
   return json::Object{{"error", asUTF8(toString(std::move(E)))}};
 }
 
 Expected<json::Value> Worker::start(Request &Fields) {
-  if (Fields.get<int64_t>("version") != ProtocolVersion)
-    return createStringError("the worker is of another version");
-  Scratch = Fields.get<std::string>("scratch");
-  return json::Object();
+  // The coordinator finds out from the greeting that the protocols differ.
+  if (Fields.get<int64_t>("protocol") != ProtocolVersion)
+    return Greeting::ofThisProcess();
+  auto Theirs = Fields.get<std::string>("scratch");
+  auto Home = Fields.get<std::optional<std::string>>("home");
+  if (!Home) {
+    Where.Scratch = Theirs;
+    return Greeting::ofThisProcess();
+  }
+  HeartbeatSeconds = Fields.get<double>("heartbeat");
+  if (Error E = makeScratchDirectory().moveInto(Where.Scratch))
+    return E;
+  Alias = Theirs;
+  *Home = replaceAll(*Home, Alias, Where.Scratch);
+  if (Error E = makeParent(*Home + "/"))
+    return E;
+  if (std::error_code EC = sys::fs::set_current_path(*Home))
+    return createFileError(*Home, EC);
+  return Greeting::ofThisProcess();
 }
 
 Expected<json::Value> Worker::execute(Request &Fields) {
@@ -110,7 +165,7 @@ Expected<json::Value> Worker::load(Request &Fields) {
   Stock.Words = stockVocabulary(Stock.Level);
   if (Error E = Compiler::load(std::move(P), std::move(Asked)).moveInto(Loaded))
     return E;
-  return json::Object{{"outline", Loaded->outline()}};
+  return json::Object();
 }
 
 Expected<json::Value> Worker::inFork(function_ref<Expected<Artifact>()> Build,
@@ -155,6 +210,10 @@ Expected<json::Value> Worker::build(Request &Fields) {
   Expected<std::shared_ptr<Recipe>> R = recipe(Fields);
   if (!R)
     return R.takeError();
+  // An earlier candidate, or an earlier try of this one, may have left files.
+  discardDirectory(Directory);
+  if (Error E = makeParent(Directory + "/"))
+    return E;
   return inFork(
       [&] {
         return Hot.empty() ? Loaded->build(*R, Directory)
@@ -193,45 +252,87 @@ Expected<json::Value> Worker::inspect(Request &Fields) {
 
 Expected<json::Value> Worker::link(Request &Fields) {
   auto P = Fields.get<Program>("program");
-  auto Directory = Fields.get<std::string>("directory");
-  auto Sampler = Fields.get<std::string>("sampler");
+  LinkRequest Wanted{Fields.get<std::string>("objects"),
+                     Fields.get<std::string>("output"),
+                     Fields.get<std::string>("sampler")};
+  Wanted.PackInputs = Fields.get<bool>("pack");
   if (Error E = Fields.check())
     return E;
   return inFork(
       [&]() -> Expected<Artifact> {
-        if (Error E =
-                linkInProcess(P, {Directory, Directory, Sampler}).takeError())
+        if (Error E = linkInProcess(P, Wanted).takeError())
           return E;
         return Artifact();
       },
       {});
 }
 
-Expected<json::Value> Worker::run(Request &Fields) {
+Expected<json::Value> Worker::runOnce(Request &Fields) {
   auto W = Fields.get<Workload>("workload");
   auto Binary = Fields.get<std::string>("binary");
-  auto Name = Fields.get<std::string>("name");
-  auto IsLibrary = Fields.get<bool>("library");
   auto L = Fields.get<Limits>("limits");
   if (Error E = Fields.check())
     return E;
-  std::string Stage = Scratch + "/run";
-  if (std::error_code EC = sys::fs::create_directory(Stage))
-    return createFileError(Stage, EC);
-  return observe(Children, W, Binary, {Stage + "/" + Name, IsLibrary}, L);
+  return run(W, Binary, L);
 }
 
-Expected<json::Value> Worker::handle(StringRef Action, Request &Fields) {
+Expected<json::Value> Worker::runRace(Request &Fields) {
+  auto Baseline = Fields.get<std::string>("baseline");
+  auto Binaries = Fields.get<Command>("binaries");
+  auto Rules = Fields.get<RaceRules>("rules");
+  Random Rng(Fields.get<uint64_t>("seed"));
+  if (Error E = Fields.check())
+    return E;
+  std::string Key = messageLine(Fields.raw("harness"));
+  if (!Harnesses.count(Key)) {
+    Expected<Harness> New =
+        Harness::adopt(*this, Fields.raw("harness"), Baseline);
+    if (!New)
+      return New.takeError();
+    Harnesses.emplace(Key, std::move(*New));
+  }
+  const Harness &Runs = Harnesses.at(Key);
+  std::vector<RaceResult> Results;
+  if (Rules.MaxLaps) {
+    if (Error E = Runs.race(Baseline, Binaries, Rules, Rng).moveInto(Results))
+      return E;
+    return json::Object{{"results", Results}};
+  }
+  for (StringRef Binary : Binaries) {
+    Expected<RunResult> Seen = Runs.run(Binary);
+    if (!Seen)
+      return Seen.takeError();
+    Results.push_back({{}, Seen->How, Seen->Detail});
+  }
+  return json::Object{{"results", Results}};
+}
+
+Expected<json::Value> Worker::handle(Request &Fields) {
+  auto Action = Fields.get<std::string>("do");
   if (Action == "start")
     return start(Fields);
+  if (Where.Scratch.empty())
+    return createStringError("the first request must be 'start'");
+  json::Value Files = Fields.raw("files");
+  if (const json::Array *Each = Files.getAsArray())
+    for (const json::Value &File : *Each)
+      if (Error E = storeFile(File, Where.Scratch))
+        return E;
+  if (Action == "store")
+    return json::Object();
   if (Action == "execute")
     return execute(Fields);
-  if (Action == "load")
-    return load(Fields);
   if (Action == "link")
     return link(Fields);
-  if (Action == "run")
-    return run(Fields);
+  if (Action == "load")
+    return load(Fields);
+  if (Action == "run" || Action == "race") {
+    Where.Name = Fields.get<std::string>("name");
+    Where.IsLibrary = Fields.get<bool>("library");
+    return Action == "run" ? runOnce(Fields) : runRace(Fields);
+  }
+  if (Action == "outline" && Loaded)
+    return json::Object{{"outline", Loaded->outline()}};
   if (Action == "build" && Loaded)
     return build(Fields);
   if (Action == "checkpoint" && Loaded)
@@ -241,20 +342,49 @@ Expected<json::Value> Worker::handle(StringRef Action, Request &Fields) {
   return createStringError("unexpected request '" + Action + "'");
 }
 
+/// \p Text as it is spelt inside a JSON string.
+static std::string escaped(StringRef Text) {
+  return StringRef(formatv("{0}", json::Value(Text)).str())
+      .drop_front()
+      .drop_back()
+      .str();
+}
+
+void Worker::serve() {
+  while (!errorToBool(Inbox.fill(STDIN_FILENO)))
+    while (std::optional<std::string> Line = Inbox.takeLine()) {
+      if (!Alias.empty())
+        *Line = replaceAll(*Line, escaped(Alias), escaped(Where.Scratch));
+      Expected<json::Object> Parsed = parseMessage(*Line);
+      if (!Parsed)
+        return consumeError(Parsed.takeError());
+      json::Value Message = std::move(*Parsed);
+      Request Fields(Message);
+      if (Fields.raw("do") == "cancel")
+        continue;
+      LastSpoke = steadySeconds();
+      Expected<json::Value> Handled = handle(Fields);
+      json::Value Reply =
+          Handled ? std::move(*Handled) : errorReply(Handled.takeError());
+      (*Reply.getAsObject())["id"] = Fields.raw("id");
+      if (!say(Reply))
+        return;
+    }
+}
+
+/// Being pre-empted is then like losing the coordinator, and leaves as little.
+static void hangUp(int) {
+  Signalled = 1;
+  int Nothing = open("/dev/null", O_RDWR);
+  dup2(Nothing, STDOUT_FILENO);
+  dup2(Nothing, STDIN_FILENO);
+}
+
 Error poset::serveRequests() {
   if (isatty(STDIN_FILENO))
     return createStringError("a worker is started by the trainer, not by hand");
-  Worker Self;
-  while (std::optional<json::Value> Message =
-             expectedToOptional(receiveMessage(STDIN_FILENO))) {
-    Request Fields(*Message);
-    auto Action = Fields.get<std::string>("do");
-    if (Action == "cancel")
-      continue;
-    Expected<json::Value> Reply = Self.handle(Action, Fields);
-    if (errorToBool(sendMessage(
-            STDOUT_FILENO, Reply ? *Reply : errorReply(Reply.takeError()))))
-      break;
-  }
+  for (int Signal : {SIGHUP, SIGINT, SIGTERM})
+    std::signal(Signal, hangUp);
+  Worker().serve();
   return Error::success();
 }

@@ -1,124 +1,309 @@
 //===- WorkerPool.cpp - Send requests to worker processes -----------------===//
 
 #include "Poset/Evaluate/WorkerPool.h"
+#include "Poset/Measure/Supervisor.h"
 #include "Poset/Support/Files.h"
-#include "Poset/Support/Spawn.h"
 #include "Protocol.h"
-#include "llvm/Support/Errno.h"
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace poset;
 
+/// How often a job is tried, and a worker launched that never gets ready.
+static constexpr unsigned MaxTries = 3;
+
+namespace {
+/// The worker is sound, but could not do what it was asked.
+struct RefusalError : ErrorInfo<RefusalError, StringError> {
+  static char ID;
+  explicit RefusalError(StringRef Why)
+      : ErrorInfo(Why, inconvertibleErrorCode()) {}
+};
+} // namespace
+
+char RefusalError::ID;
+
+struct WorkerPool::Task {
+  Job Work;
+  int64_t Id;
+  std::shared_ptr<const std::string> Line;
+  unsigned Running = 0, Losses = 0;
+  double Began = 0;
+  /// Any reply that is still to come is of no interest.
+  bool IsOver = false;
+  std::string WhySetAside = "";
+};
+
+/// A place for one worker at a time.
+struct WorkerPool::Member {
+  std::optional<Connection> Link;
+  size_t StepsDone = 0;
+  std::shared_ptr<Task> Current;
+  bool InSetup = false, Cancelled = false;
+  double LastHeard = 0, NotBefore = 0;
+  unsigned FailedLaunches = 0;
+};
+
+WorkerPool::WorkerPool(PoolOptions TheOptions)
+    : Options(std::move(TheOptions)), Members(Options.Count),
+      LastSeenReady(steadySeconds()) {}
+
 WorkerPool::~WorkerPool() {
   for (Member &M : Members)
-    M.Socket.reset();
-  for (Member &M : Members)
-    sys::RetryAfterSignal(-1, waitpid, M.Process, nullptr, 0);
+    if (M.Link)
+      Closing.emplace_back(std::move(*M.Link)).close();
+  for (Connection &C : Closing)
+    C.reap(/*Wait=*/true);
 }
 
-Error WorkerPool::launch(ArrayRef<std::string> Command, unsigned Count) {
-  for (unsigned I = 0; I != Count; ++I) {
-    int Ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends))
-      return systemError("cannot connect to a worker");
-    Descriptor Ours(Ends[0]), Theirs(Ends[1]);
-    Expected<pid_t> Process =
-        spawnDetached(Command, {Theirs.get(), Theirs.get(), STDERR_FILENO});
-    if (!Process)
-      return Process.takeError();
-    Members.push_back({*Process, std::move(Ours)});
+static std::shared_ptr<const std::string> lineOf(json::Object Request,
+                                                 int64_t Id) {
+  Request["id"] = Id;
+  return std::make_shared<std::string>(messageLine(std::move(Request)));
+}
+
+std::shared_ptr<WorkerPool::Task> WorkerPool::makeTask(Job Work) {
+  int64_t Id = NextId++;
+  std::shared_ptr<const std::string> Line = lineOf(std::move(Work.Request), Id);
+  return std::make_shared<Task>(Task{std::move(Work), Id, std::move(Line)});
+}
+
+void WorkerPool::addSetup(Job Step) {
+  Setup.push_back(makeTask(std::move(Step)));
+  LastSeenReady = steadySeconds();
+}
+
+void WorkerPool::submit(Job Work) {
+  Queue.push_back(makeTask(std::move(Work)));
+  ++Unfinished;
+}
+
+unsigned WorkerPool::numReady() const {
+  return count_if(Members, [&](const Member &M) {
+    return M.Link && M.StepsDone == Setup.size();
+  });
+}
+
+Error WorkerPool::launch(Member &M) {
+  if (isRemote())
+    return Connection::launch(Options.Launcher + " " +
+                              shellQuote(Options.Executable) + " worker")
+        .moveInto(M.Link);
+  return Connection::start({Options.Executable, "worker"}).moveInto(M.Link);
+}
+
+std::shared_ptr<WorkerPool::Task> WorkerPool::findStraggler() const {
+  double LongAgo = steadySeconds() - (1 + 3 * TypicalSeconds);
+  for (const Member &M : Members)
+    if (const Task *T = M.Current.get(); T && T->Work.IsCandidate &&
+                                         !T->IsOver && T->Running == 1 &&
+                                         T->Began < LongAgo)
+      return M.Current;
+  return nullptr;
+}
+
+void WorkerPool::assign(Member &M) {
+  M.InSetup = M.StepsDone != Setup.size();
+  if (M.InSetup) {
+    M.Current = Setup[M.StepsDone];
+  } else if (Queue.empty()) {
+    M.Current = isRemote() ? findStraggler() : nullptr;
+  } else {
+    M.Current = Queue.front();
+    Queue.pop_front();
+  }
+  if (!M.Current)
+    return;
+  ++M.Current->Running;
+  M.Current->Began = M.LastHeard = steadySeconds();
+  M.Cancelled = false;
+  M.Link->send(M.Current->Line);
+}
+
+Error WorkerPool::accept(Member &M, json::Object Reply) {
+  if (Reply.empty())
+    return Error::success();
+  if (!M.Current || Reply.getInteger("id") != M.Current->Id)
+    return createStringError("it answered a request that it was not sent");
+  Task &T = *M.Current;
+  std::optional<json::Object> Next;
+  if (!T.IsOver) {
+    if (std::optional<StringRef> Trouble = Reply.getString("error"))
+      return make_error<RefusalError>(*Trouble);
+    if (Error E = T.Work.Accept(std::move(Reply)).moveInto(Next))
+      return E;
+  }
+  if (Next) {
+    M.Cancelled = false;
+    M.Link->send(lineOf(std::move(*Next), T.Id));
+    return Error::success();
+  }
+  --T.Running;
+  if (M.InSetup) {
+    ++M.StepsDone;
+  } else if (!std::exchange(T.IsOver, true)) {
+    Completed.push_back(M.Current);
+    LossesInARow = 0;
+    double Seconds = steadySeconds() - T.Began;
+    if (T.Work.IsCandidate)
+      TypicalSeconds = std::isinf(TypicalSeconds)
+                           ? Seconds
+                           : 0.9 * TypicalSeconds + 0.1 * Seconds;
+  }
+  if (!M.InSetup)
+    M.FailedLaunches = 0;
+  M.Current.reset();
+  return Error::success();
+}
+
+Error WorkerPool::listen(Member &M, short Events) {
+  if (!Events) {
+    // Until its first word, a worker may be waiting in a queue.
+    bool IsSilent = Options.SilenceSeconds > 0 && M.Current && M.StepsDone &&
+                    steadySeconds() - M.LastHeard > Options.SilenceSeconds;
+    return IsSilent ? createStringError(formatv("it said nothing for {0} s",
+                                                Options.SilenceSeconds))
+                    : Error::success();
+  }
+  M.LastHeard = steadySeconds();
+  if (Error E = M.Link->transfer(Events))
+    return E;
+  while (std::optional<std::string> Line = M.Link->inbox().takeLine()) {
+    Expected<json::Object> Reply = parseMessage(*Line);
+    if (!Reply)
+      return Reply.takeError();
+    if (Error E = accept(M, std::move(*Reply)))
+      return E;
+  }
+  return checkMessageStart(M.Link->inbox().pending());
+}
+
+Error WorkerPool::lose(Member &M, const std::string &Why) {
+  constexpr size_t MaxWarnings = 8;
+  bool NeverWorked = M.StepsDone != Setup.size();
+  std::shared_ptr<Task> T = M.InSetup ? nullptr : std::move(M.Current);
+  Closing.emplace_back(std::move(*M.Link)).close();
+  unsigned Failed = M.FailedLaunches + NeverWorked;
+  M = Member();
+  M.FailedLaunches = Failed;
+  M.NotBefore = steadySeconds() + 0.25 * Failed * Failed;
+  LastTrouble = Why;
+  if (++Losses <= MaxWarnings && (!NeverWorked || Failed == MaxTries))
+    Options.Warn((NeverWorked ? "gave up on a worker that does not start: "
+                              : "lost a worker, and starting another: ") +
+                 Why);
+  // Each of a few candidates may kill its workers, but not all.
+  if (!NeverWorked && ++LossesInARow > MaxTries * (Members.size() + 3))
+    return createStringError("workers keep failing, and get nothing done: " +
+                             Why);
+  if (!T || --T->Running || T->IsOver)
+    return Error::success();
+  if (++T->Losses != MaxTries) {
+    Queue.push_front(std::move(T));
+    return Error::success();
+  }
+  if (!T->Work.IsCandidate)
+    return createStringError(
+        formatv("lost {0} workers to one request: {1}", MaxTries, Why));
+  Options.Warn(formatv("set aside a candidate that lost {0} workers: {1}",
+                       MaxTries, Why));
+  T->IsOver = true;
+  T->WhySetAside = Why;
+  Completed.push_back(std::move(T));
+  return Error::success();
+}
+
+Error WorkerPool::checkPatience(bool Stopping) {
+  std::string Who = isRemote() ? "the launcher '" + Options.Launcher + "'"
+                               : "'" + Options.Executable + "'";
+  if (all_of(Members,
+             [](const Member &M) { return M.FailedLaunches == MaxTries; }))
+    return createStringError(Who + " starts no worker: " + LastTrouble);
+  double Now = steadySeconds();
+  if (any_of(Members, [](const Member &M) { return M.StepsDone; }))
+    LastSeenReady = Now;
+  else if (isRemote() &&
+           (Stopping || Now - LastSeenReady > Options.LaunchSeconds))
+    return createStringError(formatv(
+        "{0} has started no worker in {1:f0} s{2}", Who, Now - LastSeenReady,
+        Stopping ? "" : "; if its queue is long, raise --launch-timeout"));
+  return Error::success();
+}
+
+Error WorkerPool::pump(double TickSeconds) {
+  static const auto Cancel = std::make_shared<std::string>(
+      messageLine(json::Object{{"do", "cancel"}}));
+  bool Stopping = Stop();
+  if (Error E = checkPatience(Stopping))
+    return E;
+  Closing.remove_if([](Connection &C) { return C.reap(/*Wait=*/false); });
+  std::vector<pollfd> Events;
+  for (Member &M : Members) {
+    if (!M.Link && M.FailedLaunches != MaxTries &&
+        steadySeconds() >= M.NotBefore)
+      if (Error E = launch(M))
+        return E;
+    if (M.Link && !M.Current)
+      assign(M);
+    if (M.Current && !M.InSetup && (Stopping || M.Current->IsOver) &&
+        !std::exchange(M.Cancelled, true))
+      M.Link->send(Cancel);
+    Events.push_back(M.Link ? M.Link->events() : pollfd{-1, 0, 0});
+  }
+  if (poll(Events.data(), Events.size(), static_cast<int>(TickSeconds * 1000)) <
+      0)
+    return Error::success();
+  for (auto [M, Event] : zip(Members, Events)) {
+    Error Trouble = M.Link ? listen(M, Event.revents) : Error::success();
+    // Here, another worker would only say the same.
+    if (!isRemote() && Trouble.isA<RefusalError>())
+      return Trouble;
+    if (Trouble)
+      if (Error E = lose(M, toString(std::move(Trouble))))
+        return E;
   }
   return Error::success();
 }
 
-static Error lostWorker(Error Cause) {
-  return createStringError("lost a worker process: " +
-                           toString(std::move(Cause)));
-}
-
-WorkerPool::Member *WorkerPool::findIdle() {
-  auto It = find_if(Members, [](const Member &M) { return !M.OnReply; });
-  return It == Members.end() ? nullptr : &*It;
-}
-
-Error WorkerPool::send(Member &To, const json::Value &Request,
-                       Callback OnReply) {
-  To.OnReply = std::move(OnReply);
-  To.Cancelled = false;
-  if (Error E = sendMessage(To.Socket.get(), Request))
-    return lostWorker(std::move(E));
-  return Error::success();
-}
-
-Error WorkerPool::receive(MutableArrayRef<Member> Among) {
-  constexpr int TickMilliseconds = 100;
-  std::vector<pollfd> Events;
-  for (const Member &M : Among)
-    Events.push_back({M.OnReply ? M.Socket.get() : -1, POLLIN, 0});
-  do {
-    if (!Stop())
-      continue;
-    for (Member &M : Among)
-      if (M.OnReply && !std::exchange(M.Cancelled, true))
-        if (Error E =
-                sendMessage(M.Socket.get(), json::Object{{"do", "cancel"}}))
-          return lostWorker(std::move(E));
-  } while (poll(Events.data(), Events.size(), TickMilliseconds) <= 0);
-
-  auto Ready = find_if(Events, [](const pollfd &E) { return E.revents; });
-  Member &From = Among[Ready - Events.begin()];
-  Expected<json::Value> Reply = receiveMessage(From.Socket.get());
-  if (!Reply)
-    return lostWorker(Reply.takeError());
-  Callback OnReply = std::exchange(From.OnReply, nullptr);
-  if (auto Trouble = Reply->getAsObject()->getString("error"))
-    return createStringError(*Trouble);
-  return OnReply(*Reply);
-}
-
-void WorkerPool::submit(json::Value Request, Callback OnReply) {
-  Queue.emplace_back(std::move(Request), std::move(OnReply));
+Error WorkerPool::waitUntil(function_ref<bool()> Done, double TickSeconds) {
+  while (true) {
+    while (!Completed.empty()) {
+      std::shared_ptr<Task> T = std::move(Completed.front());
+      Completed.pop_front();
+      --Unfinished;
+      if (T->Work.Finish)
+        if (Error E = T->Work.Finish(T->WhySetAside))
+          return E;
+    }
+    if (Done())
+      return Error::success();
+    if (Error E = pump(TickSeconds)) {
+      abandon();
+      return E;
+    }
+  }
 }
 
 Error WorkerPool::wait() {
-  while (true) {
-    for (; !Queue.empty() && findIdle(); Queue.pop_front())
-      if (Error E = send(*findIdle(), Queue.front().first,
-                         std::move(Queue.front().second)))
-        return E;
-    if (none_of(Members, [](const Member &M) { return bool(M.OnReply); }))
-      return Error::success();
-    if (Error E = receive(Members))
+  return waitUntil([this] { return !Unfinished; });
+}
+
+Error WorkerPool::call(Job Work) {
+  std::shared_ptr<Task> T = Queue.emplace_front(makeTask(std::move(Work)));
+  while (!T->IsOver)
+    if (Error E = pump(/*TickSeconds=*/0.1)) {
+      abandon();
       return E;
-  }
+    }
+  erase(Completed, T);
+  return Error::success();
 }
 
-static WorkerPool::Callback storeIn(json::Value &Result) {
-  return [&Result](const json::Value &Reply) {
-    Result = Reply;
-    return Error::success();
-  };
-}
-
-Expected<json::Value> WorkerPool::call(const json::Value &Request) {
-  json::Value Result = nullptr;
-  Member &Idle = *findIdle();
-  if (Error E = send(Idle, Request, storeIn(Result)))
-    return E;
-  if (Error E = receive(Idle))
-    return E;
-  return Result;
-}
-
-Expected<json::Value> WorkerPool::broadcast(const json::Value &Request) {
-  json::Value Result = nullptr;
+void WorkerPool::abandon() {
   for (Member &M : Members)
-    if (Error E = send(M, Request, storeIn(Result)))
-      return E;
-  if (Error E = wait())
-    return E;
-  return Result;
+    if (M.Current && !M.InSetup)
+      M.Current->IsOver = true;
+  Queue.clear();
+  Completed.clear();
+  Unfinished = 0;
 }

@@ -3,10 +3,13 @@
 #include "Poset/Evaluate/Workers.h"
 #include "Poset/Model/Names.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
 #include "Protocol.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
+#include <sys/resource.h>
 
 using namespace llvm;
 using namespace poset;
@@ -22,71 +25,93 @@ bool poset::fromJSON(const json::Value &JSON, Execution &E, json::Path Path) {
          Fields.map("messages", E.Messages) && Fields.map("seconds", E.Seconds);
 }
 
-json::Value poset::toJSON(const BuildResult &B) {
-  return json::Object{{"fault", B.How},
-                      {"detail", B.Detail},
-                      {"artifact", B.Built},
-                      {"seconds", B.Seconds}};
-}
-
-bool poset::fromJSON(const json::Value &JSON, BuildResult &B, json::Path Path) {
-  json::ObjectMapper Fields(JSON, Path);
-  return Fields && Fields.map("fault", B.How) &&
-         Fields.map("detail", B.Detail) && Fields.map("artifact", B.Built) &&
-         Fields.map("seconds", B.Seconds);
-}
-
 void poset::discardDirectory(StringRef Directory) {
   if (!Directory.empty())
     consumeError(errorCodeToError(sys::fs::remove_directories(Directory)));
 }
 
-Workers::~Workers() { discardDirectory(Scratch); }
-
-Error Workers::start(StringRef Executable, unsigned Count) {
-  SmallString<128> Prefix, Directory;
-  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Prefix);
-  std::error_code EC = sys::fs::make_absolute(Prefix);
-  if (!EC)
-    EC = sys::fs::createUniqueDirectory(Prefix + "/llvm-poset", Directory);
-  if (EC)
-    return createStringError("cannot make a scratch directory in '" + Prefix +
-                             "': " + EC.message());
-  Scratch = Directory.str();
-  if (Error E = Pool.launch({Executable.str(), "worker"}, Count))
+template <typename T>
+static Expected<T> call(WorkerPool &Pool, json::Object Request) {
+  T Result;
+  if (Error E = Pool.call({std::move(Request), decodeInto(Result)}))
     return E;
-  return Pool
-      .broadcast(json::Object{
-          {"do", "start"}, {"version", ProtocolVersion}, {"scratch", Scratch}})
-      .takeError();
+  return Result;
+}
+
+Workers::~Workers() {
+  Local.reset();
+  discardDirectory(Where.Scratch);
+}
+
+Error Workers::start(StringRef Executable, unsigned Count, Warner Warn) {
+  if (Error E = makeScratchDirectory().moveInto(Where.Scratch))
+    return E;
+  Local = std::make_unique<WorkerPool>(
+      PoolOptions{Executable.str(), "", Count, 0, 0, std::move(Warn)});
+  Local->stopWhen([this] { return Stop(); });
+  Local->addSetup({json::Object{{"do", "start"},
+                                {"protocol", ProtocolVersion},
+                                {"scratch", Where.Scratch}},
+                   [](const json::Value &) { return std::nullopt; }});
+  return Error::success();
+}
+
+Error Workers::reach(const Elsewhere &There, Shipment Files, Warner Warn) {
+  if (!There.BoardLauncher.empty())
+    return Board::connect(There.BoardLauncher, std::move(Files), Where,
+                          There.SilenceSeconds, Stop)
+        .moveInto(Target);
+  // Each worker takes two descriptors.
+  rlimit Open{};
+  getrlimit(RLIMIT_NOFILE, &Open);
+  Open.rlim_cur =
+      std::min<rlim_t>(Open.rlim_max, Open.rlim_cur + 4UL * There.Count);
+  setrlimit(RLIMIT_NOFILE, &Open);
+  Remote = std::make_unique<Cluster>(
+      PoolOptions{There.Executable, There.Launcher, There.Count,
+                  There.SilenceSeconds, There.LaunchSeconds, std::move(Warn)},
+      Where);
+  WorkerPool &Pool = Remote->pool();
+  Pool.stopWhen([this] { return Stop(); });
+  if (Error E = Remote->start(std::move(Files)))
+    return E;
+  return Pool.waitUntil([&] { return Pool.numReady(); });
+}
+
+Site &Workers::site() {
+  if (Remote)
+    return *Remote;
+  if (Target)
+    return *Target;
+  return *this;
 }
 
 Expected<std::string> Workers::makeDirectory() {
-  std::string Directory = Scratch + "/" + std::to_string(NumDirectories++);
+  std::string Directory =
+      Where.Scratch + "/" + std::to_string(NumDirectories++);
   if (std::error_code EC = sys::fs::create_directory(Directory))
     return createFileError(Directory, EC);
   return Directory;
 }
 
 void Workers::execute(const Command &Line, Execution &Result) {
-  Pool.submit(json::Object{{"do", "execute"}, {"command", Line}},
-              [&Result](const json::Value &Reply) {
-                return decodeAs<Execution>(Reply, "reply").moveInto(Result);
-              });
+  Local->submit(
+      {json::Object{{"do", "execute"}, {"command", Line}}, decodeInto(Result)});
 }
 
 void Workers::expectBinariesOf(const Program &P) {
-  BinaryName = P.Name;
-  IsLibrary = P.isSharedLibrary();
+  Where.Name = P.Name;
+  Where.IsLibrary = P.isSharedLibrary();
 }
 
-Expected<BuildResult> Workers::link(const Program &P, StringRef Directory,
-                                    StringRef Sampler) {
-  return decodeAs<BuildResult>(Pool.call(json::Object{{"do", "link"},
-                                                      {"program", P},
-                                                      {"directory", Directory},
-                                                      {"sampler", Sampler}}),
-                               "reply");
+Expected<BuildResult> Workers::link(const Program &P,
+                                    const LinkRequest &Request) {
+  return call<BuildResult>(*Local, json::Object{{"do", "link"},
+                                                {"program", P},
+                                                {"objects", Request.Objects},
+                                                {"output", Request.Output},
+                                                {"sampler", Request.Sampler},
+                                                {"pack", Request.PackInputs}});
 }
 
 Expected<Outline> Workers::load(const Program &P, const Questions &Asked) {
@@ -95,56 +120,95 @@ Expected<Outline> Workers::load(const Program &P, const Questions &Asked) {
     return Level.takeError();
   Words = stockVocabulary(*Level);
   expectBinariesOf(P);
-  Expected<json::Value> Reply = Pool.broadcast(
-      json::Object{{"do", "load"}, {"program", P}, {"questions", Asked}});
-  if (!Reply)
-    return Reply.takeError();
-  return decodeAs<Outline>((*Reply->getAsObject())["outline"], "outline");
+  Local->addSetup(
+      {json::Object{{"do", "load"}, {"program", P}, {"questions", Asked}},
+       [](const json::Value &) { return std::nullopt; }});
+  Outline Functions;
+  if (Error E = Local->call(
+          {json::Object{{"do", "outline"}}, [&](const json::Value &Reply) {
+             return decodeInto(Functions)(*Reply.getAsObject()->get("outline"));
+           }}))
+    return E;
+  return Functions;
+}
+
+Expected<BuildResult> Workers::loadCluster(const Program &P,
+                                           const Questions &Asked,
+                                           StringRef Directory) {
+  Expected<std::string> Packed = makeDirectory();
+  if (!Packed)
+    return Packed.takeError();
+  LinkRequest Request{Directory.str(), *Packed};
+  Request.PackInputs = true;
+  Expected<BuildResult> Linked = link(P, Request);
+  if (!Linked || Linked->How != Fault::None)
+    return Linked;
+  std::string Inputs = *Packed + "/inputs";
+  if (Error E = makeParent(Inputs + "/"))
+    return E;
+  for (size_t I = 0; I != P.Links.size(); ++I) {
+    Execution Unpacked;
+    execute({"tar", "-xf", formatv("{0}/{1}.tar", *Packed, I), "-C", Inputs,
+             "--strip-components=1"},
+            Unpacked);
+    if (Error E = wait())
+      return E;
+    if (Unpacked.How != Fault::None)
+      return createStringError("tar " + Unpacked.Messages);
+  }
+  if (Error E =
+          Remote->send({binaryPath(Directory), libraryDirectory(Directory)}))
+    return E;
+  if (Error E = Remote->load(P, Asked, Inputs))
+    return E;
+  return call<BuildResult>(
+      Remote->pool(),
+      buildRequest({{Words.reference(), {}}}, clusterDirectory(), {}, {}));
+}
+
+json::Object Workers::buildRequest(const Plan &Candidate, StringRef Directory,
+                                   const Limits &L,
+                                   const Checkpoint &From) const {
+  return json::Object{{"do", "build"},
+                      {"plan", Names(Words).encode(Candidate)},
+                      {"directory", Directory.str()},
+                      {"checkpoint", From.Directory},
+                      {"hot", From.Hot.Symbols},
+                      {"limits", L}};
 }
 
 void Workers::build(const Plan &Candidate, StringRef Directory, const Limits &L,
                     const Checkpoint &From,
                     std::function<Error(BuildResult)> OnBuilt) {
-  Pool.submit(json::Object{{"do", "build"},
-                           {"plan", Names(Words).encode(Candidate)},
-                           {"directory", Directory.str()},
-                           {"checkpoint", From.Directory},
-                           {"hot", From.Hot.Symbols},
-                           {"limits", L}},
-              [OnBuilt = std::move(OnBuilt)](const json::Value &Reply) {
-                auto Result = decodeAs<BuildResult>(Reply, "reply");
-                return Result ? OnBuilt(std::move(*Result))
-                              : Result.takeError();
-              });
+  auto Result = std::make_shared<BuildResult>();
+  Local->submit(
+      {buildRequest(Candidate, Directory, L, From), decodeInto(*Result),
+       [Result, OnBuilt = std::move(OnBuilt)](StringRef WhySetAside) {
+         return OnBuilt(WhySetAside.empty()
+                            ? std::move(*Result)
+                            : BuildResult{Fault::SetAside, WhySetAside.str()});
+       },
+       /*IsCandidate=*/true});
 }
 
 Expected<BuildResult> Workers::checkpoint(const Plan &Base, StringRef Directory,
                                           StringRef Sampler, const Limits &L) {
-  return decodeAs<BuildResult>(
-      Pool.call(json::Object{{"do", "checkpoint"},
-                             {"plan", Names(Words).encode(Base)},
-                             {"directory", Directory},
-                             {"sampler", Sampler},
-                             {"limits", L}}),
-      "reply");
+  return call<BuildResult>(*Local,
+                           json::Object{{"do", "checkpoint"},
+                                        {"plan", Names(Words).encode(Base)},
+                                        {"directory", Directory},
+                                        {"sampler", Sampler},
+                                        {"limits", L}});
 }
 
 Expected<BuildResult> Workers::inspect(StringRef Directory,
                                        const Command &LinkOptions) {
-  return decodeAs<BuildResult>(
-      Pool.call(json::Object{{"do", "inspect"},
-                             {"directory", Directory},
-                             {"options", LinkOptions}}),
-      "reply");
+  return call<BuildResult>(*Local, json::Object{{"do", "inspect"},
+                                                {"directory", Directory},
+                                                {"options", LinkOptions}});
 }
 
 Expected<Observation> Workers::run(const Workload &W, StringRef Binary,
                                    const Limits &L) {
-  return decodeAs<Observation>(Pool.call(json::Object{{"do", "run"},
-                                                      {"workload", W},
-                                                      {"binary", Binary},
-                                                      {"name", BinaryName},
-                                                      {"library", IsLibrary},
-                                                      {"limits", L}}),
-                               "reply");
+  return call<Observation>(*Local, runRequest(W, Binary, Where, L));
 }

@@ -109,8 +109,8 @@ Expected<std::vector<Pairs>> poset::race(size_t NumChallengers, Contestant Run,
     auto Alone = [&](std::optional<size_t> Index) {
       return Run(Index ? Leader : Index);
     };
-    auto Again = runLaps(1, Alone,
-                         {Rules.RematchLaps, Rules.RatioToBeat, Handicap}, Rng);
+    auto Again = runLaps(
+        1, Alone, {Rules.RematchLaps, Rules.RatioToBeat, {Handicap}}, Rng);
     if (!Again)
       return Again.takeError();
     (*Results)[Leader] = std::move(Again->front());

@@ -21,8 +21,9 @@ using namespace llvm;
 using namespace poset;
 
 static constexpr StringLiteral FaultNames[] = {
-    "ok",      "failed",     "crashed",      "timed-out",  "out-of-memory",
-    "flooded", "invalid-ir", "wrong-output", "over-limit", "cancelled"};
+    "ok",       "failed",     "crashed",      "timed-out",  "out-of-memory",
+    "flooded",  "invalid-ir", "wrong-output", "over-limit", "cancelled",
+    "set-aside"};
 
 StringRef poset::faultName(Fault F) {
   return FaultNames[static_cast<unsigned>(F)];
@@ -136,7 +137,7 @@ struct Capture {
 };
 } // namespace
 
-static void describeEnd(Finished &Result, int Status, const Limits &L) {
+void poset::describeEnd(Finished &Result, int Status, const Limits &L) {
   if (Result.How == Fault::TimedOut) {
     Result.Summary = formatv("did not finish in {0:f1} s", L.Seconds);
   } else if (Result.How == Fault::OutOfMemory) {
@@ -156,7 +157,8 @@ static void describeEnd(Finished &Result, int Status, const Limits &L) {
   }
 }
 
-Supervisor::Supervisor(int CancelFD) : CancelFD(CancelFD) {
+Supervisor::Supervisor(int CancelFD, std::function<bool()> OnTick)
+    : CancelFD(CancelFD), OnTick(std::move(OnTick)) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
@@ -192,7 +194,7 @@ Expected<Finished> Supervisor::supervise(Starter Start, const Limits &L) {
     if (Events[3].revents)
       Err.read();
 
-    if (Events[1].revents)
+    if (Events[1].revents || OnTick())
       Result.How = Fault::Cancelled;
     else if (L.Seconds > 0 && Result.WallSeconds > L.Seconds)
       Result.How = Fault::TimedOut;
@@ -246,6 +248,8 @@ Expected<Finished> Supervisor::fork(function_ref<std::string()> Body,
         if (Child > 0)
           return Child;
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (int Signal : {SIGHUP, SIGINT, SIGTERM})
+          std::signal(Signal, SIG_DFL);
         rlimit NoCore{0, 0};
         setrlimit(RLIMIT_CORE, &NoCore);
         // Whatever LLVM prints must not be taken for the result.

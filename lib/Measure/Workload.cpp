@@ -1,7 +1,6 @@
 //===- Workload.cpp - Run a binary and see what it does -------------------===//
 
 #include "Poset/Measure/Workload.h"
-#include "CheckedFiles.h"
 #include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -9,6 +8,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include <cmath>
+#include <cstring>
 #include <sched.h>
 
 using namespace llvm;
@@ -18,7 +18,8 @@ json::Value poset::toJSON(const Workload &W) {
   return json::Object{{"run", W.Run},        {"prepare", W.Prepare},
                       {"verify", W.Verify},  {"files", W.CheckFiles},
                       {"input", W.Input},    {"metric", W.MetricPattern},
-                      {"pin", W.Processors}, {"sampled", W.Sampled}};
+                      {"pin", W.Processors}, {"serial", W.OnOneProcessor},
+                      {"sampled", W.Sampled}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Workload &W, json::Path Path) {
@@ -27,14 +28,17 @@ bool poset::fromJSON(const json::Value &JSON, Workload &W, json::Path Path) {
          Fields.map("prepare", W.Prepare) && Fields.map("verify", W.Verify) &&
          Fields.map("files", W.CheckFiles) && Fields.map("input", W.Input) &&
          Fields.map("metric", W.MetricPattern) &&
-         Fields.map("pin", W.Processors) && Fields.map("sampled", W.Sampled);
+         Fields.map("pin", W.Processors) &&
+         Fields.map("serial", W.OnOneProcessor) &&
+         Fields.map("sampled", W.Sampled);
 }
 
 json::Value poset::toJSON(const Observation &O) {
   return json::Object{{"fault", O.How},        {"detail", O.Detail},
                       {"wall", O.WallSeconds}, {"cpu", O.CPUSeconds},
                       {"metric", O.Metric},    {"bytes", O.OutputBytes},
-                      {"digests", O.Digests},  {"samples", O.Samples}};
+                      {"digests", O.Digests},  {"total", O.TotalSeconds},
+                      {"samples", O.Samples}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Observation &O, json::Path Path) {
@@ -43,7 +47,9 @@ bool poset::fromJSON(const json::Value &JSON, Observation &O, json::Path Path) {
          Fields.map("detail", O.Detail) && Fields.map("wall", O.WallSeconds) &&
          Fields.map("cpu", O.CPUSeconds) && Fields.map("metric", O.Metric) &&
          Fields.map("bytes", O.OutputBytes) &&
-         Fields.map("digests", O.Digests) && Fields.map("samples", O.Samples);
+         Fields.map("digests", O.Digests) &&
+         Fields.map("total", O.TotalSeconds) &&
+         Fields.map("samples", O.Samples);
 }
 
 /// Removes the last match of \p Pattern from \p Text, and returns its number.
@@ -73,93 +79,76 @@ std::string poset::withBinary(StringRef Script, StringRef Path) {
   return replaceAll(Script, "{exe}", shellQuote(Path));
 }
 
-static Expected<Finished> runShell(Supervisor &Runner, StringRef Script,
-                                   StringRef Stage, const Limits &L,
-                                   StringRef Input = "/dev/null") {
-  return Runner.spawn({"/bin/sh", "-c", withBinary(Script, Stage)}, L, Input);
-}
-
-static Expected<Finished> runPinned(Supervisor &Runner, const Workload &W,
-                                    StringRef Stage, const Limits &L) {
-  cpu_set_t Before, Wanted;
-  sched_getaffinity(0, sizeof(Before), &Before);
-  auto Unpin =
-      make_scope_exit([&] { sched_setaffinity(0, sizeof(Before), &Before); });
-  CPU_ZERO(&Wanted);
-  for (unsigned Processor : W.Processors)
-    CPU_SET(Processor, &Wanted);
-  if (!W.Processors.empty() && sched_setaffinity(0, sizeof(Wanted), &Wanted))
-    return systemError("cannot run on the processors that --pin names");
-  return runShell(Runner, W.Run, Stage, L, W.Input);
-}
-
-static Error install(StringRef Binary, StringRef Path) {
-  Expected<std::string> Contents = readFile(Binary);
-  if (!Contents)
-    return Contents.takeError();
-  unlink(Path.str().c_str());
-  return writeScratchFile(Path, *Contents, /*Executable=*/true);
-}
-
 std::string poset::searchLibrariesIn(StringRef Directory) {
   return "export LD_LIBRARY_PATH=" + shellQuote(Directory) +
          "\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n";
 }
 
-Expected<Observation> poset::observe(Supervisor &Runner, const Workload &Given,
-                                     StringRef Binary,
-                                     const poset::Stage &Where,
-                                     const Limits &L) {
-  Workload W = Given;
-  StringRef Stage = Where.Path, Directory = sys::path::parent_path(Stage);
-  CheckedFiles Files;
-  if (Error E = Files.claim(W.CheckFiles))
-    return E;
-  if (Error E = install(Binary, Stage))
-    return E;
-  std::vector<std::string> Libraries =
-      listDirectory(companionDirectory(Binary));
-  for (StringRef Library : Libraries)
-    if (Error E = install(
-            Library, absolutePath(sys::path::filename(Library), Directory)))
-      return E;
-  if (Where.IsLibrary || !Libraries.empty())
-    W.Run.insert(0, searchLibrariesIn(Directory));
-  std::string SamplesPath = (Stage + ".samples").str();
-  if (W.Sampled) {
-    W.Run.insert(0, "export POSET_SAMPLES=" + shellQuote(SamplesPath) + "\n");
-    if (Error E = writeScratchFile(SamplesPath, ""))
-      return E;
-  }
-  if (!W.Prepare.empty()) {
-    Expected<Finished> Prepared = runShell(Runner, W.Prepare, Stage, L);
-    if (!Prepared)
-      return Prepared.takeError();
-    if (Prepared->How != Fault::None)
-      return Observation{Prepared->How, "--prepare " + Prepared->explain()};
-  }
+namespace {
+/// The steps of one run of a workload.
+class Visit {
+public:
+  Visit(Machine &Host, const Workload &W, const Stage &Where, const Limits &L)
+      : Host(Host), W(W), Where(Where), L(L), Directory(Where.Scratch + "/run"),
+        Path(Directory + "/" + Where.Name) {}
 
-  Expected<Finished> Run = runPinned(Runner, W, Stage, L);
-  if (!Run)
-    return Run.takeError();
-  if (Run->How != Fault::None)
-    return Observation{Run->How, "it " + Run->explain()};
-  Observation Seen{Fault::None, "", Run->WallSeconds, Run->CPUSeconds};
-  Seen.OutputBytes = Run->Output.size() + Run->Errors.size();
-  if (W.Sampled) {
-    std::string Bytes = expectedToOptional(readFile(SamplesPath)).value_or("");
-    Seen.Samples.resize(Bytes.size() / sizeof(uint64_t));
-    std::memcpy(Seen.Samples.data(), Bytes.data(),
-                Seen.Samples.size() * sizeof(uint64_t));
-  }
-  if (Error E = Files.digests().moveInto(Seen.Digests))
-    return E;
+  Error install(StringRef Binary);
+  Expected<Observation> run();
 
+private:
+  Expected<Observation> examine(Finished Run);
+  std::string samplesPath() const { return Path + ".samples"; }
+
+  Machine &Host;
+  const Workload &W;
+  const Stage &Where;
+  const Limits &L;
+  std::string Directory, Path;
+  /// Shell commands that come before the workload's.
+  std::string Preamble;
+};
+} // namespace
+
+Error Visit::install(StringRef Binary) {
+  std::vector<std::string> Files = listDirectory(companionDirectory(Binary));
+  if (Where.IsLibrary || !Files.empty())
+    Preamble = searchLibrariesIn(Directory);
+  Files.push_back(Binary.str());
+  for (StringRef File : Files) {
+    Expected<std::string> Contents = readFile(File);
+    if (!Contents)
+      return Contents.takeError();
+    if (Error E = Host.write(
+            File == Binary ? Path
+                           : absolutePath(sys::path::filename(File), Directory),
+            *Contents))
+      return E;
+  }
+  if (!W.Sampled)
+    return Error::success();
+  Preamble += "export POSET_SAMPLES=" + shellQuote(samplesPath()) + "\n";
+  return Host.write(samplesPath(), "");
+}
+
+Expected<Observation> Visit::examine(Finished Run) {
+  Observation Seen{Fault::None, "", Run.WallSeconds, Run.CPUSeconds};
+  Seen.OutputBytes = Run.Output.size() + Run.Errors.size();
+  if (W.Sampled) {
+    Expected<std::string> Bytes = Host.read(samplesPath());
+    if (!Bytes)
+      return Bytes.takeError();
+    for (size_t I = 0; I + sizeof(uint64_t) <= Bytes->size();
+         I += sizeof(uint64_t))
+      std::memcpy(&Seen.Samples.emplace_back(), &(*Bytes)[I], sizeof(uint64_t));
+  }
+  if (Error E = Host.digests().moveInto(Seen.Digests))
+    return E;
   if (!W.Verify.empty()) {
-    std::string Saved = (Stage + ".stdout").str();
-    if (Error E = writeScratchFile(Saved, Run->Output))
+    std::string Saved = Path + ".stdout";
+    if (Error E = Host.write(Saved, Run.Output))
       return E;
-    Expected<Finished> Check = runShell(Runner, W.Verify, Stage, L, Saved);
+    Expected<Finished> Check =
+        Host.shell(withBinary(W.Verify, Path), L, Saved, {});
     if (!Check)
       return Check.takeError();
     if (Check->How != Fault::None)
@@ -168,14 +157,14 @@ Expected<Observation> poset::observe(Supervisor &Runner, const Workload &Given,
                          "--verify " + Check->explain()};
   }
 
-  // The stage differs from one training to the next, and the digest must not.
+  // These differ from one training to the next, and the digest must not.
   std::string Output =
-      replaceAll(Run->Output, sys::path::parent_path(Stage), "");
+      replaceAll(replaceAll(Run.Output, Directory, ""), Where.Scratch, "");
   if (!W.MetricPattern.empty()) {
     Regex Pattern(W.MetricPattern);
     std::optional<double> Metric = takeMetric(Output, Pattern);
     if (!Metric)
-      Metric = takeMetric(Run->Errors, Pattern);
+      Metric = takeMetric(Run.Errors, Pattern);
     if (!Metric || !std::isfinite(*Metric) || *Metric <= 0)
       return Observation{Fault::WrongOutput,
                          "it printed no positive number to take as the metric"};
@@ -183,5 +172,42 @@ Expected<Observation> poset::observe(Supervisor &Runner, const Workload &Given,
   }
   Seen.Digests.insert(Seen.Digests.begin(),
                       W.Verify.empty() ? digest(Output) : "");
+  return Seen;
+}
+
+Expected<Observation> Visit::run() {
+  if (!W.Prepare.empty()) {
+    Expected<Finished> Prepared =
+        Host.shell(withBinary(W.Prepare, Path), L, "/dev/null", {});
+    if (!Prepared)
+      return Prepared.takeError();
+    if (Prepared->How != Fault::None)
+      return Observation{Prepared->How, "--prepare " + Prepared->explain()};
+  }
+  std::vector<unsigned> Processors = W.Processors;
+  if (W.OnOneProcessor)
+    Processors = {static_cast<unsigned>(sched_getcpu())};
+  Expected<Finished> Run =
+      Host.shell(Preamble + withBinary(W.Run, Path), L, W.Input, Processors);
+  if (!Run)
+    return Run.takeError();
+  if (Run->How != Fault::None)
+    return Observation{Run->How, "it " + Run->explain()};
+  return examine(std::move(*Run));
+}
+
+Expected<Observation> poset::observe(Machine &Host, const Workload &W,
+                                     StringRef Binary, const Stage &Where,
+                                     const Limits &L) {
+  double Began = steadySeconds();
+  auto Release = make_scope_exit([&] { Host.release(); });
+  if (Error E = Host.claim(W.CheckFiles))
+    return E;
+  Visit Steps(Host, W, Where, L);
+  if (Error E = Steps.install(Binary))
+    return E;
+  Expected<Observation> Seen = Steps.run();
+  if (Seen)
+    Seen->TotalSeconds = steadySeconds() - Began;
   return Seen;
 }

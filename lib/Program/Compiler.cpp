@@ -110,23 +110,29 @@ static void recordSize(std::vector<unsigned> &Sizes,
 }
 
 namespace {
-/// Collects what LLVM reports while it compiles.
+/// What LLVM reports while it compiles.
 struct Diagnostics {
   std::string Errors;
   std::map<std::string, unsigned> LargeFrames;
+};
 
-  static void collect(const DiagnosticInfo *Info, void *Into) {
-    Diagnostics &Self = *static_cast<Diagnostics *>(Into);
-    if (const auto *Frame = dyn_cast<DiagnosticInfoStackSize>(Info)) {
-      unsigned &Size = Self.LargeFrames[Frame->getFunction().getName().str()];
+struct Collector : DiagnosticHandler {
+  explicit Collector(Diagnostics &Into) : Into(Into) {}
+
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    if (const auto *Frame = dyn_cast<DiagnosticInfoStackSize>(&Info)) {
+      unsigned &Size = Into.LargeFrames[Frame->getFunction().getName().str()];
       Size = std::max<uint64_t>(Size, Frame->getStackSize());
-    } else if (Info->getSeverity() == DS_Error) {
-      raw_string_ostream OS(Self.Errors);
+    } else if (Info.getSeverity() == DS_Error) {
+      raw_string_ostream OS(Into.Errors);
       DiagnosticPrinterRawOStream Printer(OS);
-      Info->print(Printer);
+      Info.print(Printer);
       OS << '\n';
     }
+    return true;
   }
+
+  Diagnostics &Into;
 };
 } // namespace
 
@@ -136,7 +142,7 @@ static Error compile(const Backend &Target, Module &M,
                      const Midpoint &Halfway, Diagnostics &Reported,
                      function_ref<void(Module &)> Optimized = nullptr) {
   std::string &Errors = Reported.Errors;
-  M.getContext().setDiagnosticHandlerCallBack(Diagnostics::collect, &Reported);
+  M.getContext().setDiagnosticHandler(std::make_unique<Collector>(Reported));
   if (Error E = Target.optimize(M, std::move(R), Halfway))
     return E;
   raw_string_ostream OS(Errors);
@@ -213,7 +219,7 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
       return Before.takeError();
     Result.Size += Before->LoadedBytes;
     if (none_of(Wanted.keys(), [&](StringRef Name) {
-          return Before->FunctionBytes.contains(Name);
+          return Before->FunctionBytes.count(Name);
         }))
       continue;
 

@@ -53,7 +53,7 @@ Command poset::buildDirectories(const Project &P, StringRef Directory) {
 
 Error poset::makeBuildDirectories(const Project &P, StringRef Directory) {
   for (const std::string &Path : buildDirectories(P, Directory))
-    if (Error E = makeParent(Path + "/file"))
+    if (Error E = makeParent(Path + "/"))
       return E;
   return Error::success();
 }

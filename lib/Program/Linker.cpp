@@ -38,6 +38,9 @@ static Command linkerLine(const Program &P, size_t Index,
   Line.insert(Line.end(),
               {"-o", within(Request.Output, L.Output),
                "-Map=" + mapPath(Request.Output, Index), "--threads=1"});
+  if (Request.PackInputs)
+    Line.push_back("--reproduce=" + Request.Output + "/" + utostr(Index) +
+                   ".tar");
   if (Line.front() == "wasm-ld")
     return Line;
   // Writing through a mapping would turn a full disk into a crash, which would
@@ -81,7 +84,7 @@ Expected<LinkedBytes> poset::linkInProcess(const Program &P,
     if (Error E = makeParent(Binary))
       return E;
     if (P.usesLTO())
-      if (Error E = makeParent(ltoDirectory(Request.Output) + "/object"))
+      if (Error E = makeParent(ltoDirectory(Request.Output) + "/"))
         return E;
     if (std::error_code EC = sys::fs::set_current_path(L.Directory))
       return createFileError(L.Directory, EC);

@@ -51,7 +51,7 @@ std::string poset::functionName(StringRef Symbol) {
   constexpr size_t MaxForFullName = 160, MaxForBaseName = 4096, MaxLength = 120;
   std::string Name = Symbol.str();
   if (Symbol.size() <= MaxForFullName) {
-    Name = demangle(Symbol);
+    Name = demangle(Name);
   } else if (ItaniumPartialDemangler Parts;
              Symbol.size() <= MaxForBaseName &&
              !Parts.partialDemangle(Name.c_str())) {

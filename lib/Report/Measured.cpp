@@ -43,7 +43,8 @@ static void addWorkload(const Pairs &Samples, size_t Index,
       Tuned{V.Improved ? "tuned" : "candidate", Series::Dots};
   Table Raw{
       {"Pair", "Baseline", Summary.Header[2]}, {}, "Raw samples of " + Name};
-  for (auto [Lap, Old, New] : enumerate(Before, After)) {
+  for (auto [Lap, Old] : enumerate(Before)) {
+    double New = After[Lap];
     Baseline.Points.emplace_back(Lap + 1, IsTime ? 1000 * Old : Old);
     Tuned.Points.emplace_back(Lap + 1, IsTime ? 1000 * New : New);
     Raw.Rows.push_back({{utostr(Lap + 1), quantity(Old, V.Objective),

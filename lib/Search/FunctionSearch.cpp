@@ -24,6 +24,16 @@ static constexpr double GainForFullReward = 10;
 /// A combination this much worse than the best so far is given up.
 static constexpr double ToleratedSetback = 1.003;
 
+static size_t hashOf(const Phase &P) {
+  auto HashPoint = [](const Point &X) {
+    return hash_combine(ArrayRef(X.Slots), ArrayRef(X.Values));
+  };
+  hash_code Hash = HashPoint(P.Module);
+  for (const auto &[Key, X] : P.Functions)
+    Hash = hash_combine(Hash, Key.Symbol, Key.File, HashPoint(X));
+  return Hash;
+}
+
 FunctionSearch::FunctionSearch(const SearchProblem &Problem)
     : Problem(Problem), Edits(Problem, EditSpace::Reach::Function),
       Inlining(
@@ -147,7 +157,8 @@ std::vector<Plan> FunctionSearch::propose(unsigned Count, bool Reduce,
 bool FunctionSearch::recognizes(ArrayRef<Trial> Round) const {
   const Phase &First = Round.front().Candidate.Compile;
   return First.Module == Combined.Module &&
-         First.Functions == Combined.Functions;
+         (First.Functions == Combined.Functions ||
+          Combinations.count(hashOf(First)));
 }
 
 std::vector<FunctionSearch::Change>
@@ -194,19 +205,8 @@ FunctionSearch::attribute(const Trial &T) const {
   return Changes;
 }
 
-void FunctionSearch::learn(ArrayRef<Trial> Round) {
-  for (const Trial &T : Round)
-    if (T.Result.succeeded() && T.Result.Ratio <= BestRatio) {
-      Best = T.Candidate.Compile;
-      BestRatio = T.Result.Ratio;
-    }
-  const Measurement &Base = Round.front().Result;
-  if (!Base.succeeded() || Base.Ratio > BestRatio * ToleratedSetback) {
-    Combined = Best;
-    return;
-  }
-  Sizes = Base.Built.FunctionSizes;
-
+std::map<unsigned, FunctionSearch::Change>
+FunctionSearch::findWinners(ArrayRef<Trial> Round) {
   std::map<unsigned, Change> Winners;
   auto Merit = [&](const Change &C) {
     return std::pair(C.Growth, distance(Combined.Module, C.X));
@@ -233,6 +233,31 @@ void FunctionSearch::learn(ArrayRef<Trial> Round) {
         Winner = std::move(C);
     }
   }
-  for (auto &[Function, Winner] : Winners)
-    setPoint(Combined, Function, std::move(Winner.X));
+  return Winners;
+}
+
+void FunctionSearch::learn(ArrayRef<Trial> Round) {
+  for (const Trial &T : Round)
+    if (T.Result.succeeded() && T.Result.Ratio <= BestRatio) {
+      Best = T.Candidate.Compile;
+      BestRatio = T.Result.Ratio;
+    }
+  Combinations.insert(hashOf(Combined));
+  const Phase &Varied = Round.front().Candidate.Compile;
+  const Measurement &Base = Round.front().Result;
+  if (!Base.succeeded() || Base.Ratio > BestRatio * ToleratedSetback) {
+    if (Varied.Functions == Combined.Functions)
+      Combined = Best;
+    return;
+  }
+  Sizes = Base.Built.FunctionSizes;
+  Phase Latest = std::exchange(Combined, Varied);
+  for (auto &[Function, Winner] : findWinners(Round)) {
+    const Point &Rival = pointOf(Latest, Function);
+    const History &Seen = Samples[Function];
+    if (Rival == pointOf(Varied, Function) ||
+        Seen.lookup(Winner.X) < Seen.lookup(Rival))
+      setPoint(Latest, Function, std::move(Winner.X));
+  }
+  Combined = std::move(Latest);
 }

@@ -5,6 +5,7 @@
 
 #include "EditSpace.h"
 #include "History.h"
+#include <set>
 
 namespace poset {
 
@@ -22,6 +23,7 @@ public:
 
   /// Whether \p Round is one that propose() made.
   bool recognizes(llvm::ArrayRef<Trial> Round) const;
+  /// It may have been proposed before others that were learnt since.
   void learn(llvm::ArrayRef<Trial> Round);
 
 private:
@@ -41,6 +43,8 @@ private:
   Point varyInlining(unsigned Function, Random &Rng) const;
   std::vector<unsigned> affectedBy(unsigned Function, const Point &X) const;
   std::vector<Change> attribute(const Trial &T) const;
+  /// The best change to each function in \p Round, which varies Combined.
+  std::map<unsigned, Change> findWinners(llvm::ArrayRef<Trial> Round);
 
   const SearchProblem &Problem;
   EditSpace Edits;
@@ -50,6 +54,8 @@ private:
 
   /// The best of every function together, which has yet to be measured.
   Phase Combined;
+  /// A hash of each that it has been.
+  std::set<size_t> Combinations;
   /// Each function's size when last measured; zero if it was inlined away.
   std::vector<unsigned> Sizes;
   std::vector<History> Samples;

@@ -50,7 +50,8 @@ Point PointSearch::explore(const Point &Centre, const Spectrum &Belief,
 std::vector<Point> PointSearch::propose(unsigned Count, bool Reduce,
                                         Random &Rng) const {
   constexpr uint64_t WorkLimit = 200'000;
-  constexpr unsigned CandidatesPerBelief = 4;
+  // Fits take time, which a large round must not leave its workers idle for.
+  unsigned CandidatesPerBelief = std::max(4U, Count / 4);
   std::vector<Point> Points;
   auto IsNew = [&](const Point &X) {
     return (X != Best || BestScore == INFINITY) && !Samples.lookup(X) &&

@@ -116,7 +116,7 @@ Phase poset::reduceFailure(Phase P, function_ref<bool(const Phase &)> Fails) {
   return P;
 }
 
-bool poset::includes(const Phase &P, const Phase &Part) {
+bool poset::hasPart(const Phase &P, const Phase &Part) {
   auto Has = [](const Point &X, const Point &Wanted) {
     return difference(X.Slots, Wanted.Slots).Insert.empty() &&
            all_of(zip(X.Values, Wanted.Values), [](auto Values) {

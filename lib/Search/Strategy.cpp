@@ -54,6 +54,10 @@ static std::vector<Plan> asPlans(const SearchProblem &Problem,
   return Plans;
 }
 
+static bool hasOverrides(const Trial &T) {
+  return !T.Candidate.Compile.Functions.empty();
+}
+
 /// The last part of the budget goes on taking back edits that do nothing.
 static bool shouldReduce(double Progress) { return Progress >= 0.92; }
 
@@ -88,7 +92,7 @@ public:
     if (Functions.recognizes(Round)) {
       OnFunctions = true;
       Functions.learn(Round);
-    } else if (!OnFunctions) {
+    } else if (!OnFunctions && none_of(Round, hasOverrides)) {
       Module.learn(samplesOf(Round));
       for (const Trial &T : Round)
         if (T.Result.succeeded() && T.Candidate.Compile.Module == Module.best())

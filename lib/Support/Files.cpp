@@ -33,10 +33,11 @@ static std::error_code writeAll(int FD, StringRef Contents, bool Close) {
 }
 
 Error poset::writeScratchFile(StringRef Path, StringRef Contents,
-                              bool Executable) {
+                              bool Executable, bool Append) {
   int FD = -1;
-  std::error_code EC = fs::openFileForWrite(Path, FD, fs::CD_CreateAlways,
-                                            fs::OF_None, modeFor(Executable));
+  std::error_code EC = fs::openFileForWrite(
+      Path, FD, fs::CD_CreateAlways, Append ? fs::OF_Append : fs::OF_None,
+      modeFor(Executable));
   if (!EC)
     EC = writeAll(FD, Contents, /*Close=*/true);
   return EC ? createFileError(Path, EC) : Error::success();
@@ -76,8 +77,18 @@ std::string poset::absolutePath(StringRef Path, StringRef Directory) {
   return std::string(Result);
 }
 
+Expected<std::string> poset::makeScratchDirectory() {
+  SmallString<128> Home, Directory;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Home);
+  if (std::error_code EC = fs::createUniqueDirectory(
+          absolutePath("llvm-poset", Home), Directory))
+    return createStringError("cannot make a scratch directory in '" + Home +
+                             "': " + EC.message());
+  return std::string(Directory);
+}
+
 Error poset::makeParent(StringRef Path) {
-  std::error_code EC = fs::create_directories(sys::path::parent_path(Path));
+  std::error_code EC = fs::create_directories(Path.take_front(Path.rfind('/')));
   return EC ? createFileError(Path, EC) : Error::success();
 }
 

@@ -9,7 +9,7 @@
 using namespace llvm;
 
 Expected<pid_t> poset::spawnDetached(ArrayRef<std::string> Arguments,
-                                     std::array<int, 3> Streams) {
+                                     ArrayRef<int> Streams) {
   std::vector<char *> Words;
   for (const std::string &Word : Arguments)
     Words.push_back(const_cast<char *>(Word.c_str()));
@@ -17,8 +17,9 @@ Expected<pid_t> poset::spawnDetached(ArrayRef<std::string> Arguments,
 
   posix_spawn_file_actions_t Actions;
   posix_spawn_file_actions_init(&Actions);
-  for (int Target = 0; Target != 3; ++Target)
-    posix_spawn_file_actions_adddup2(&Actions, Streams[Target], Target);
+  for (auto [Target, Stream] : enumerate(Streams))
+    posix_spawn_file_actions_adddup2(&Actions, Stream,
+                                     static_cast<int>(Target));
 
   sigset_t Restored;
   sigemptyset(&Restored);

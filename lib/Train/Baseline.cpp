@@ -40,10 +40,10 @@ static Error capture(Session &S) {
   if (Error E = checkProgram(S.Options, S.Captured))
     return E;
 
-  Questions Asked{S.Options.Measuring.Goal == Objective::IRSize,
-                  S.Options.Keep.MaxFrame, S.Options.Keep.Functions,
-                  S.Captured.hasFlag("-ffreestanding")};
-  if (Error E = S.Pool.load(S.Captured, Asked).moveInto(S.Functions))
+  S.Asked = {S.Options.Measuring.Goal == Objective::IRSize,
+             S.Options.Keep.MaxFrame, S.Options.Keep.Functions,
+             S.Captured.hasFlag("-ffreestanding")};
+  if (Error E = S.Pool.load(S.Captured, S.Asked).moveInto(S.Functions))
     return E;
 
   if (S.Functions.empty())
@@ -119,7 +119,7 @@ static Error warnIfTooShort(Session &S) {
   std::vector<double> Overheads;
   while (Overheads.size() != 3) {
     Expected<Observation> Idle =
-        S.Pool.run({"/bin/true"}, S.Stock.binary(), {});
+        S.Pool.site().run({"/bin/true"}, S.Stock.binary(), {});
     if (!Idle)
       return Idle.takeError();
     Overheads.push_back(Idle->WallSeconds);
@@ -160,7 +160,7 @@ static Error checkWorkloads(Session &S, const RealBuild &Unoptimized) {
        {std::pair(&Options.Workloads, &S.Runs),
         std::pair(&Options.Validations, &S.Validation)}) {
     Expected<Harness> H = Harness::calibrate(
-        S.Pool, *Workloads, S.Stock.binary(), Options.Measuring);
+        S.Pool.site(), *Workloads, S.Stock.binary(), Options.Measuring);
     if (!H)
       return H.takeError();
     *Target = std::make_unique<Harness>(std::move(*H));
@@ -187,6 +187,11 @@ static Error checkWorkloads(Session &S, const RealBuild &Unoptimized) {
 
 static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
   const TrainOptions &Options = S.Options;
+  // The copy of a source that the build deleted has a new path each time, so
+  // the baseline's code stands in for it.
+  auto NamesCopy = [&](StringRef Word) {
+    return !S.Kept.empty() && Word.contains(S.Kept);
+  };
   Command Files;
   for (const Link &L : S.Captured.Links)
     for (StringRef Word : drop_begin(L.Line))
@@ -195,7 +200,8 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
   for (const Archive &A : S.Captured.Archives)
     append_range(Files, A.Members);
   for (const Unit &U : S.Captured.Units) {
-    Files.push_back(U.Bitcode);
+    if (!NamesCopy(U.Source))
+      Files.push_back(U.Bitcode);
     append_range(Files, U.profiles());
   }
   json::Array Workloads;
@@ -233,11 +239,42 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
                    Options.Keep.Passes},
                   S.Pool.vocabulary()};
   if (Options.borrowsBuild())
-    for (const Compilation &C : S.Commands.Compilations)
-      All.getAsArray()->push_back(C.Line);
+    for (Compilation C : S.Commands.Compilations) {
+      erase_if(C.Line, NamesCopy);
+      All.getAsArray()->push_back({C.Line, S.Reference.Built.Code});
+    }
+  // Times from here say little about times elsewhere.
+  if (Options.Remote && !isStatic(Options.Measuring.Goal))
+    All.getAsArray()->push_back("elsewhere");
   if (Options.Earlier)
     All.getAsArray()->push_back(modelText(*Options.Earlier));
   S.Fingerprint = digest(formatv("{0}", All).str());
+  return Error::success();
+}
+
+static Error reachElsewhere(Session &S) {
+  const TrainOptions &Options = S.Options;
+  std::vector<Workload> All = Options.Workloads;
+  append_range(All, Options.Validations);
+  Command Paths = filesNamedByWorkloads(Options);
+  append_range(Paths, Options.Sent);
+  Expected<Shipment> Files = Shipment::pack(All, Paths);
+  if (!Files)
+    return Files.takeError();
+  return S.Pool.reach(Options.Remote, std::move(*Files),
+                      [&S](const Twine &Message) { S.warn(Message); });
+}
+
+static Error loadCluster(Session &S) {
+  Expected<BuildResult> Theirs =
+      S.Pool.loadCluster(S.Captured, S.Asked, S.Reference.Directory);
+  if (!Theirs)
+    return Theirs.takeError();
+  if (Theirs->How != Fault::None)
+    return createStringError("the baseline does not build on a worker: " +
+                             Theirs->Detail);
+  if (Theirs->Built.Code != S.Reference.Built.Code)
+    S.warn("workers make other code of the baseline than this machine does");
   return Error::success();
 }
 
@@ -253,13 +290,22 @@ static Error measureBaseline(Session &S, const FileChoice &Choice) {
     return E;
   if (Error E = checkWorkloads(S, Unoptimized))
     return E;
+  if (S.Pool.cluster() && Choice.Store)
+    if (Error E = loadCluster(S))
+      return E;
   return computeFingerprint(S, BuildsBegan);
 }
 
 Error poset::prepareBaseline(Session &S, const FileChoice &Choice) {
-  if (Error E = S.Pool.start(S.Options.Worker, S.Options.Jobs))
+  if (Error E = S.Pool.start(S.Options.Worker, S.Options.Jobs,
+                             [&S](const Twine &Message) { S.warn(Message); }))
     return E;
   auto ShouldStop = [&S] { return S.interrupted() || S.secondsLeft() <= 0; };
+  if (S.Options.Remote) {
+    S.begin("waiting for the launcher", ShouldStop);
+    if (Error E = reachElsewhere(S))
+      return E;
+  }
   S.begin("checking the baseline", ShouldStop);
   Error E = measureBaseline(S, Choice);
   if (!E || !ShouldStop())

@@ -11,7 +11,9 @@ using namespace llvm;
 using namespace poset;
 
 std::string poset::failureSignature(const Measurement &M) {
-  if (is_contained({Fault::None, Fault::OverLimit, Fault::Cancelled}, M.How))
+  if (is_contained(
+          {Fault::None, Fault::OverLimit, Fault::Cancelled, Fault::SetAside},
+          M.How))
     return "";
   std::string Signature = faultName(M.How).str();
   if (!M.failedToBuild())
@@ -170,7 +172,7 @@ Error poset::keepReproducers(Session &S, ArrayRef<Trial> Failures) {
       return any_of(make_second_range(make_range(Kept.equal_range(Signature))),
                     [&](const Reduction &R) {
                       return !R.Complete ||
-                             includes(P, R.Smallest.Candidate.Compile);
+                             hasPart(P, R.Smallest.Candidate.Compile);
                     });
     };
     if (IsKept(T->Candidate.Compile))

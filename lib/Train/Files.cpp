@@ -112,7 +112,7 @@ Expected<Weights> Survey::bytes() {
                   return S.runAll(Lines);
                 }).moveInto(Linked))
     return E;
-  Expected<BuildResult> Built = S.Pool.link(Linked, Directory, "");
+  Expected<BuildResult> Built = S.Pool.link(Linked, {Directory, Directory});
   if (!Built)
     return Built.takeError();
   if (Built->How != Fault::None)
@@ -129,7 +129,8 @@ Expected<Weights> Survey::samples() {
       buildSampler(S.Pool, Linked, Directory, S.Options.Clang);
   if (!Sampler)
     return Sampler.takeError();
-  Expected<BuildResult> Built = S.Pool.link(Linked, Directory, *Sampler);
+  Expected<BuildResult> Built =
+      S.Pool.link(Linked, {Directory, Directory, *Sampler});
   if (!Built)
     return Built.takeError();
   if (Sampler->empty() || Built->How != Fault::None)

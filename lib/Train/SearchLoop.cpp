@@ -4,6 +4,9 @@
 // many trials came before, and its results are learnt in the order proposed, so
 // neither the number of workers nor a restart changes the search.
 //
+// A cluster gives that up so as never to wait: several rounds are out at once,
+// and each is stored and learnt when its last trial comes in.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Evaluate/Evaluator.h"
@@ -16,6 +19,7 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/TargetParser/Triple.h"
+#include <future>
 
 using namespace llvm;
 using namespace poset;
@@ -29,10 +33,21 @@ public:
   Findings finish();
 
 private:
-  void absorb(ArrayRef<Trial> Round);
+  Error runInTurn(TrialStore &Store);
+  Error runOverlapped(TrialStore &Store);
+  /// These two are all that touch the strategy, so they may run on another
+  /// thread.
+  std::vector<Plan> propose(uint64_t Proposed, uint64_t Size, double Progress,
+                            Random &Rng) const;
+  void teach(ArrayRef<Trial> Round);
+  void tally(ArrayRef<Trial> Round);
+  uint64_t roundSize(uint64_t Proposed) const;
   void rank(const Trial &T);
   void noteFailure(const Trial &T);
-  Error focusIfWanted();
+  std::optional<Plan> wantsFocus() const {
+    return MayFocus ? Proposer->wantsFocus(progress()) : std::nullopt;
+  }
+  Error focusOn(const Plan &Base);
   double secondsToSearch() const;
   double progress() const;
 
@@ -45,7 +60,7 @@ private:
   double Began;
   /// How long the last whole build to take the lead took.
   double LeaderSeconds;
-  bool MayFocus;
+  bool MayFocus, HasTaught = false;
   StringSet<> SeenCode;
   /// The best trials with distinct code, and their scores, best first.
   std::vector<std::pair<double, Trial>> Leaders;
@@ -172,16 +187,19 @@ void SearchLoop::noteFailure(const Trial &T) {
   std::string Signature = failureSignature(T.Result);
   if (!Signature.empty() &&
       (FailuresBySignature.size() < MaxSignatures ||
-       FailuresBySignature.contains(Signature)) &&
+       FailuresBySignature.count(Signature)) &&
       ++FailuresBySignature[Signature] <= MaxAlike)
     Failures.push_back(T);
 }
 
-void SearchLoop::absorb(ArrayRef<Trial> Round) {
-  if (Problem.Earlier && !Seen.Trials)
+void SearchLoop::teach(ArrayRef<Trial> Round) {
+  if (!std::exchange(HasTaught, true) && Problem.Earlier)
     Proposer->startFrom(Round.front());
   else
     Proposer->learn(Round);
+}
+
+void SearchLoop::tally(ArrayRef<Trial> Round) {
   for (const Trial &T : Round) {
     const std::string &Code = T.Result.Built.Code;
     ++Seen.Trials;
@@ -192,6 +210,10 @@ void SearchLoop::absorb(ArrayRef<Trial> Round) {
       noteFailure(T);
   }
   S.Now.Trials = Seen.Trials;
+  if (S.Options.MaxTrials && Seen.Trials != Seen.ResumedTrials)
+    S.Now.SecondsLeft = (S.elapsed() - Began) *
+                        static_cast<double>(MaxTrials - Seen.Trials) /
+                        static_cast<double>(Seen.Trials - Seen.ResumedTrials);
   if (Leaders.empty())
     return;
   S.Now.BestRatio = S.displayed(Leaders.front().second.Result.Ratio);
@@ -211,10 +233,12 @@ Error SearchLoop::resume(TrialStore &Store) {
                                    [&](ArrayRef<Trial> Round) {
                                      for (const Trial &T : Round)
                                        Measurer.remember(T.Result);
-                                     absorb(Round);
+                                     Seen.ResumedTrials += Round.size();
+                                     teach(Round);
+                                     tally(Round);
                                    }))
     return E;
-  Seen.ResumedTrials = Seen.Trials;
+
   if (Seen.Trials)
     S.Observer.note("resuming after " + Twine(Seen.Trials) + " trials from '" +
                     S.Options.StorePath + "'");
@@ -226,13 +250,9 @@ double SearchLoop::secondsToSearch() const {
          secondsToJudge(S, std::max(LeaderSeconds, S.Reference.Seconds));
 }
 
-Error SearchLoop::focusIfWanted() {
-  std::optional<Plan> Base =
-      MayFocus ? Proposer->wantsFocus(progress()) : std::nullopt;
-  if (!Base)
-    return Error::success();
+Error SearchLoop::focusOn(const Plan &Base) {
   MayFocus = false;
-  auto Hot = Measurer.focus(S.Captured, *Base, S.Options.Clang);
+  auto Hot = Measurer.focus(S.Captured, Base, S.Options.Clang);
   if (!Hot)
     return Hot.takeError();
   if (!Hot->empty())
@@ -250,6 +270,102 @@ double SearchLoop::progress() const {
   return Spent / (Spent + secondsToSearch());
 }
 
+/// Later rounds learn less, and larger ones keep the workers busier.
+uint64_t SearchLoop::roundSize(uint64_t Proposed) const {
+  constexpr uint64_t EarlyTrials = 64;
+  return uint64_t(S.Options.RoundSize) * (Proposed < EarlyTrials ? 1 : 2);
+}
+
+std::vector<Plan> SearchLoop::propose(uint64_t Proposed, uint64_t Size,
+                                      double Progress, Random &Rng) const {
+  if (Problem.Earlier && !Proposed)
+    return {{*Problem.Earlier}};
+  return Proposer->propose(std::min(Size, MaxTrials - Proposed), Progress, Rng);
+}
+
+Error SearchLoop::runInTurn(TrialStore &Store) {
+  while (Seen.Trials < MaxTrials && !S.shouldStop()) {
+    if (std::optional<Plan> Base = wantsFocus())
+      if (Error E = focusOn(*Base))
+        return E;
+    Random Rng(S.Options.Seed, Seen.Trials);
+    auto Round = Measurer.evaluate(
+        propose(Seen.Trials, roundSize(Seen.Trials), progress(), Rng), Rng);
+    if (!Round)
+      return Round.takeError();
+    if (Round->empty())
+      break;
+    if (Error E = Store.addRound(*Round))
+      return E;
+    teach(*Round);
+    tally(*Round);
+  }
+  return Error::success();
+}
+
+Error SearchLoop::runOverlapped(TrialStore &Store) {
+  WorkerPool &Pool = S.Pool.cluster()->pool();
+  uint64_t Proposed = Seen.Trials;
+  // The earlier plan is the first to be learnt, so nothing may overtake it.
+  auto WantsMore = [&] {
+    return Proposed < MaxTrials && !S.shouldStop() &&
+           Pool.numQueued() < std::max(1U, Pool.numReady()) &&
+           (!Problem.Earlier || HasTaught || Measurer.isIdle());
+  };
+  while (true) {
+    bool IsOver =
+        S.shouldStop() || (Proposed == MaxTrials && Measurer.isIdle());
+    bool Focusing = !IsOver && wantsFocus();
+    if (IsOver || Focusing)
+      Measurer.recall();
+    std::vector<std::vector<Trial>> Rounds = Measurer.takeRounds();
+    for (ArrayRef<Trial> Round : Rounds)
+      tally(Round);
+    if (Measurer.isIdle())
+      Proposed = Seen.Trials;
+    uint64_t Size =
+        std::max<uint64_t>(roundSize(Proposed), Pool.numReady() / 2);
+    bool Proposing = !IsOver && !Focusing && WantsMore();
+    Random Rng(S.Options.Seed, Proposed);
+    std::vector<Plan> Candidates;
+    // Workers go on getting candidates from the queue meanwhile.
+    std::future<Error> Thinking =
+        std::async(std::launch::async, [&, Progress = progress()]() -> Error {
+          for (ArrayRef<Trial> Round : Rounds) {
+            if (Error E = Store.addRound(Round))
+              return E;
+            teach(Round);
+          }
+          if (Proposing)
+            Candidates = propose(Proposed, Size, Progress, Rng);
+          return Error::success();
+        });
+    constexpr double TickSeconds = 0.002;
+    Error Waited =
+        IsOver ? Error::success()
+               : Pool.waitUntil(
+                     [&] {
+                       return Thinking.wait_for(std::chrono::seconds(0)) ==
+                              std::future_status::ready;
+                     },
+                     TickSeconds);
+    if (Error E = joinErrors(std::move(Waited), Thinking.get()); E || IsOver)
+      return E;
+
+    if (std::optional<Plan> Base = Focusing ? wantsFocus() : std::nullopt)
+      if (Error E = focusOn(*Base))
+        return E;
+    Proposed += Candidates.size();
+    if (!Candidates.empty())
+      Measurer.submit(std::move(Candidates), Rng);
+    if (Error E = Pool.waitUntil([&] {
+          return Measurer.hasRounds() || Measurer.isIdle() || WantsMore() ||
+                 S.shouldStop();
+        }))
+      return E;
+  }
+}
+
 Error SearchLoop::run(TrialStore &Store) {
   auto Detach = make_scope_exit([&] { S.begin("", [] { return false; }); });
   auto ShouldStop = [this] {
@@ -259,32 +375,8 @@ Error SearchLoop::run(TrialStore &Store) {
   if (Seen.Trials < MaxTrials && secondsToSearch() <= 0)
     S.warn("the time limit leaves no time to search, once the "
            "verdict is allowed for");
-  while (Seen.Trials < MaxTrials && !ShouldStop()) {
-    if (Error E = focusIfWanted())
-      return E;
-    // Later rounds learn less, and larger ones keep the workers busier.
-    constexpr uint64_t EarlyTrials = 64;
-    uint64_t Size = S.Options.RoundSize * (Seen.Trials < EarlyTrials ? 1 : 2);
-    Random Rng(S.Options.Seed, Seen.Trials);
-    std::vector<Plan> Candidates =
-        Problem.Earlier && !Seen.Trials
-            ? std::vector<Plan>{{*Problem.Earlier}}
-            : Proposer->propose(std::min(Size, MaxTrials - Seen.Trials),
-                                progress(), Rng);
-    auto Round = Measurer.evaluate(std::move(Candidates), Rng);
-    if (!Round)
-      return Round.takeError();
-    if (Round->empty())
-      break;
-    if (Error E = Store.addRound(*Round))
-      return E;
-    absorb(*Round);
-
-    if (S.Options.MaxTrials)
-      S.Now.SecondsLeft = (S.elapsed() - Began) *
-                          static_cast<double>(MaxTrials - Seen.Trials) /
-                          static_cast<double>(Seen.Trials - Seen.ResumedTrials);
-  }
+  if (Error E = S.Pool.cluster() ? runOverlapped(Store) : runInTurn(Store))
+    return E;
   if (S.interrupted())
     S.Observer.note("search interrupted; going on to the verdict (Ctrl-C again "
                     "quits, and the same command resumes)");

@@ -97,6 +97,7 @@ struct Session {
   Workers Pool;
 
   Program Captured;
+  Questions Asked;
   Outline Functions;
   /// The user's own build, and what it holds.
   RealBuild Stock;

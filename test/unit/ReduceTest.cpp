@@ -42,12 +42,12 @@ TEST(Reduce, FindsTheFewestPassesThatFail) {
   Phase Failing{Reference, {}}, Cause{{{5, 2}, {2}}, {}};
   Failing.Functions[{"f", ""}] = {{0, 1}, {2}};
   Failing.Functions[{"g", ""}] = {{0, 5, 1, 3, 2, 4, 7}, {2}};
-  Phase Reduced = reduceFailure(
-      Failing, [&](const Phase &P) { return includes(P, Cause); });
+  Phase Reduced =
+      reduceFailure(Failing, [&](const Phase &P) { return hasPart(P, Cause); });
   EXPECT_EQ(Reduced.Module, Cause.Module);
   EXPECT_TRUE(Reduced.Functions.empty());
-  EXPECT_FALSE(includes({{Reference.Slots, {2}}, {}}, Cause));
-  EXPECT_FALSE(includes({{{5, 2}, {1}}, {}}, Cause));
+  EXPECT_FALSE(hasPart({{Reference.Slots, {2}}, {}}, Cause));
+  EXPECT_FALSE(hasPart({{{5, 2}, {1}}, {}}, Cause));
 }
 
 TEST(Reduce, GoesBackForWhatIsNoLongerNeeded) {

@@ -96,6 +96,33 @@ static cl::opt<uint64_t> Seed("seed", cl::value_desc("n"), Tool, ForTraining,
 static cl::opt<unsigned>
     Jobs("j", cl::value_desc("n"), cl::Prefix, Tool, ForTraining, ForCheck,
          cl::desc("Compiles at once (default: one for each processor)"));
+static Text Launcher(
+    "launcher", cl::value_desc("command"), Tool, ForTraining, ForCheck,
+    cl::desc(
+        "Build and measure on workers that this starts, such as 'ssh host'"));
+static cl::opt<unsigned>
+    NumWorkers("workers", cl::value_desc("n"), cl::init(1), Tool, ForTraining,
+               ForCheck, cl::desc("How many workers to launch (default: 1)"));
+static Text WorkerPath(
+    "worker-path", cl::value_desc("path"), Tool, ForTraining, ForCheck,
+    cl::desc("Where this program is on their machines (default: as here)"));
+static Text BoardLauncher(
+    "board", cl::value_desc("command"), Tool, ForTraining, ForCheck,
+    cl::desc(
+        "Build here, and run in a shell that this starts, such as 'ssh pi'"));
+static Texts Sent("send", cl::value_desc("path"), Tool, ForTraining, ForCheck,
+                  cl::desc("A file or directory that workloads need there, and "
+                           "do not name. Repeatable"));
+static Time WorkerTimeout(
+    "worker-timeout", cl::value_desc("time"),
+    cl::init(Elsewhere().SilenceSeconds), Tool, ForTraining, ForCheck,
+    cl::desc(
+        "Give up on a worker or board that is silent this long (default: 1m)"));
+static Time LaunchTimeout(
+    "launch-timeout", cl::value_desc("time"),
+    cl::init(Elsewhere().LaunchSeconds), Tool, ForTraining, ForCheck,
+    cl::desc("Give up when there has been no worker this long (default: 10m)"));
+
 static Text ExportJSON("export-json", cl::value_desc("file"), Tool, ForTraining,
                        ForCheck, cl::desc("Write the result as JSON"));
 static Text Clang("clang", cl::value_desc("path"), cl::init(POSET_CLANG), Tool,
@@ -175,6 +202,31 @@ static HarnessOptions gatherObjective(const std::optional<Verdict> &Earlier) {
   return Measuring;
 }
 
+static Expected<Elsewhere> gatherElsewhere(Objective Measured) {
+  constexpr unsigned MaxWorkers = 4096;
+  if (!Launcher.empty() && !BoardLauncher.empty())
+    return createStringError("--launcher and --board do not go together");
+  if (Launcher.empty() &&
+      (NumWorkers.getNumOccurrences() || !WorkerPath.empty()))
+    return createStringError("--workers and --worker-path need --launcher; for "
+                             "this machine, use -j");
+  if (NumWorkers < 1 || NumWorkers > MaxWorkers)
+    return createStringError("--workers takes a number from 1 to " +
+                             Twine(MaxWorkers));
+  if (!BoardLauncher.empty() && Measured == Objective::CPUTime)
+    return createStringError(
+        "a board's shell cannot measure cpu-time closely; use time");
+  Elsewhere There{Launcher,
+                  BoardLauncher,
+                  WorkerPath.empty() ? executablePath() : WorkerPath,
+                  NumWorkers,
+                  WorkerTimeout,
+                  LaunchTimeout};
+  if (!There && !Sent.empty())
+    return createStringError("--send needs --launcher or --board");
+  return There;
+}
+
 bool poset::namesBuild() {
   return !Build.empty() || !Binary.empty() || !CompileCommands.empty();
 }
@@ -204,6 +256,10 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
     Options.MinGain = MinGain / 100;
   if (TimeLimit.getNumOccurrences())
     Options.TimeLimit = TimeLimit;
+  if (Error E =
+          gatherElsewhere(Options.Measuring.Goal).moveInto(Options.Remote))
+    return E;
+  Options.Sent = Sent;
   Options.Seed = Seed;
   Options.Jobs = hardware_concurrency(Jobs).compute_thread_count();
   if (!ExportJSON.empty())

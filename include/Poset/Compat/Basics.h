@@ -65,12 +65,18 @@ template <typename Range> auto unique(Range &&R) {
   return std::unique(adl_begin(R), adl_end(R));
 }
 
-template <typename Range, typename Less> auto min_element(Range &&R, Less L) {
-  return std::min_element(adl_begin(R), adl_end(R), L);
+template <typename Range, typename... Less>
+auto min_element(Range &&R, Less... L) {
+  return std::min_element(adl_begin(R), adl_end(R), L...);
 }
 
-template <typename Range, typename Less> auto max_element(Range &&R, Less L) {
-  return std::max_element(adl_begin(R), adl_end(R), L);
+template <typename Range, typename... Less>
+auto max_element(Range &&R, Less... L) {
+  return std::max_element(adl_begin(R), adl_end(R), L...);
+}
+
+inline bool is_contained(std::initializer_list<StringRef> Set, StringRef Item) {
+  return std::find(Set.begin(), Set.end(), Item) != Set.end();
 }
 
 } // namespace llvm

@@ -91,17 +91,18 @@ inline const auto &machineName(const llvm::Triple &Target) {
 // The callbacks are private, but an explicit instantiation may name them.
 #define POSET_EXTENSION_POINT(Point, Manager, ...)                             \
   namespace {                                                                  \
-  void invoke##Point(llvm::PassBuilder &, llvm::Manager &,                     \
-                     llvm::OptimizationLevel, llvm::ThinOrFullLTOPhase);       \
-  template <auto Callbacks> struct Point {                                     \
-    friend void invoke##Point(llvm::PassBuilder &PB, llvm::Manager &PM,        \
-                              llvm::OptimizationLevel Level,                   \
-                              llvm::ThinOrFullLTOPhase) {                      \
-      for (size_t I = 0; I != (PB.*Callbacks).size(); ++I)                     \
-        (PB.*Callbacks)[I](PM, Level);                                         \
-    }                                                                          \
+  struct Point {};                                                             \
+  auto callbacksOf(Point);                                                     \
+  template <auto Callbacks> struct Expose##Point {                             \
+    friend auto callbacksOf(Point) { return Callbacks; }                       \
   };                                                                           \
-  template struct Point<&llvm::PassBuilder::Point##EPCallbacks>;               \
+  template struct Expose##Point<&llvm::PassBuilder::Point##EPCallbacks>;       \
+  inline void invoke##Point(llvm::PassBuilder &PB, llvm::Manager &PM,          \
+                            llvm::OptimizationLevel Level,                     \
+                            llvm::ThinOrFullLTOPhase) {                        \
+    for (auto &Callback : PB.*callbacksOf(Point()))                            \
+      Callback(PM, Level);                                                     \
+  }                                                                            \
   }
 #endif
 POSET_EXTENSION_POINT(PipelineEarlySimplification, ModulePassManager,

@@ -4,6 +4,7 @@
 #define POSET_EVALUATE_EVALUATOR_H
 
 #include "Poset/Evaluate/Harness.h"
+#include "Poset/Evaluate/Workers.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace poset {
@@ -40,6 +41,18 @@ public:
   llvm::Expected<std::vector<Trial>> evaluate(std::vector<Plan> Candidates,
                                               Random &Rng);
 
+  /// Queues \p Candidates for the cluster. Each is built and measured by one
+  /// worker.
+  void submit(std::vector<Plan> Candidates, Random &Rng);
+  /// The rounds whose every trial is in, in the order in which that happened.
+  std::vector<std::vector<Trial>> takeRounds() {
+    return std::exchange(Landed, {});
+  }
+  bool hasRounds() const { return !Landed.empty(); }
+  bool isIdle() const { return InFlight.empty(); }
+  /// Gives up on the trials that are still out, which completes every round.
+  void recall();
+
 private:
   /// What running some machine code showed.
   struct Behaviour {
@@ -56,6 +69,21 @@ private:
   /// Machine code that has yet to be run.
   using Pending = std::map<std::string, Entrant>;
 
+  /// A round that is with the cluster. A trial is cancelled until it is in.
+  struct Flight {
+    std::vector<Trial> Trials;
+    size_t Outstanding;
+  };
+
+  Job makeJob(std::list<Flight>::iterator Round, Trial &T, uint64_t Seed);
+  void land(std::list<Flight>::iterator Round);
+  RaceRules rulesFor(std::vector<double> Handicaps) const;
+  void record(llvm::StringRef Code, const RaceResult &R, double Handicap);
+  /// Fails \p M if it breaks a constraint. Returns whether its code has yet to
+  /// be run.
+  bool vet(Measurement &M) const;
+  /// Fills in what is known of the code of each trial, and drops the cancelled.
+  std::vector<Trial> complete(std::vector<Trial> Trials);
   llvm::Error measure(const Pending &Binaries, Random &Rng);
   llvm::Error time(const Pending &Binaries, Random &Rng);
   Limits buildLimits() const;
@@ -70,6 +98,8 @@ private:
   /// The median time of a build in the last round.
   double TypicalSeconds = INFINITY;
   Checkpoint Saved;
+  std::list<Flight> InFlight;
+  std::vector<std::vector<Trial>> Landed;
 };
 
 } // namespace poset

@@ -4,6 +4,7 @@
 #define POSET_EVALUATE_FOCUS_H
 
 #include "Poset/Evaluate/Harness.h"
+#include "Poset/Evaluate/Workers.h"
 
 namespace poset {
 

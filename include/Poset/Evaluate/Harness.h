@@ -5,6 +5,7 @@
 
 #include "Poset/Evaluate/Trial.h"
 #include "Poset/Measure/Race.h"
+#include "Poset/Measure/Workload.h"
 
 namespace poset {
 
@@ -34,12 +35,36 @@ struct RaceResult {
   std::string Detail;
 };
 
+llvm::json::Value toJSON(const RaceResult &R);
+bool fromJSON(const llvm::json::Value &JSON, RaceResult &R,
+              llvm::json::Path Path);
+llvm::json::Value toJSON(const RaceRules &Rules);
+bool fromJSON(const llvm::json::Value &JSON, RaceRules &Rules,
+              llvm::json::Path Path);
+
+class Harness;
+
+/// Somewhere to run binaries.
+class Site {
+public:
+  virtual ~Site() = default;
+  virtual llvm::Expected<Observation>
+  run(const Workload &W, llvm::StringRef Binary, const Limits &L) = 0;
+  /// Unless it is overridden, this calls run() for each run of the race.
+  virtual llvm::Expected<std::vector<RaceResult>>
+  race(const Harness &Runs, llvm::StringRef Baseline,
+       llvm::ArrayRef<std::string> Binaries, const RaceRules &Rules,
+       Random &Rng);
+  /// Whether races can be kept on one processor.
+  virtual bool pins() const { return true; }
+};
+
 /// Runs binaries on a set of workloads and holds them to the baseline's output.
 class Harness {
 public:
   /// Runs \p Baseline a few times. Fails, saying what to do, unless it succeeds
   /// with the same output each time.
-  static llvm::Expected<Harness> calibrate(Workers &Pool,
+  static llvm::Expected<Harness> calibrate(Site &Where,
                                            std::vector<Workload> Workloads,
                                            llvm::StringRef Baseline,
                                            const HarnessOptions &Options);
@@ -50,7 +75,16 @@ public:
 
   llvm::Expected<std::vector<RaceResult>>
   race(llvm::StringRef Baseline, llvm::ArrayRef<std::string> Binaries,
-       const RaceRules &Rules, Random &Rng) const;
+       const RaceRules &Rules, Random &Rng) const {
+    return Where->race(*this, Baseline, Binaries, Rules, Rng);
+  }
+
+  /// What another machine needs to do the same, with \p Moved as its workloads.
+  llvm::json::Value describe(llvm::ArrayRef<Workload> Moved) const;
+  /// Takes over such a harness. Runs \p Baseline once, to check that it does
+  /// the same here, and to fit the time limits to this machine.
+  static llvm::Expected<Harness>
+  adopt(Site &Where, const llvm::json::Value &JSON, llvm::StringRef Baseline);
 
   llvm::ArrayRef<Workload> workloads() const { return Workloads; }
   /// What the baseline did on each workload, with its median figures.
@@ -66,8 +100,9 @@ public:
   bool isNoisy() const { return Noisy; }
 
 private:
-  Harness(Workers &Pool, const HarnessOptions &Options)
-      : Pool(&Pool), Options(Options) {}
+  friend class Site;
+  Harness(Site &Where, const HarnessOptions &Options)
+      : Where(&Where), Options(Options) {}
   llvm::Error addWorkload(Workload W, llvm::StringRef Baseline);
   llvm::Expected<bool> suitsOneProcessor(Workload W, const Observation &Free,
                                          llvm::StringRef Baseline) const;
@@ -76,12 +111,12 @@ private:
                                   double Grace) const;
   double costOf(const Observation &Seen) const;
 
-  Workers *Pool;
+  Site *Where;
   HarnessOptions Options;
   std::vector<Workload> Workloads;
   std::vector<Observation> Expectations;
   /// For each workload, whether a race keeps it on one processor.
-  std::vector<bool> Serial;
+  std::vector<unsigned> Serial;
   double SecondsPerRun = 0;
   bool Noisy = false;
 };

@@ -3,7 +3,9 @@
 #ifndef POSET_EVALUATE_TRIAL_H
 #define POSET_EVALUATE_TRIAL_H
 
-#include "Poset/Evaluate/Workers.h"
+#include "Poset/Measure/Supervisor.h"
+#include "Poset/Program/Artifact.h"
+#include "Poset/Program/Program.h"
 #include <cmath>
 
 namespace poset {
@@ -21,6 +23,17 @@ inline bool isStatic(Objective Goal) {
 inline bool isTimed(Objective Goal) {
   return Goal == Objective::Time || Goal == Objective::CPUTime;
 }
+
+struct BuildResult {
+  Fault How = Fault::None;
+  std::string Detail;
+  Artifact Built;
+  double Seconds = 0;
+};
+
+llvm::json::Value toJSON(const BuildResult &B);
+bool fromJSON(const llvm::json::Value &JSON, BuildResult &B,
+              llvm::json::Path Path);
 
 /// A build's result, with the fault, if any, from running it.
 struct Measurement : BuildResult {

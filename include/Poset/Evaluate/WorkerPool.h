@@ -3,27 +3,60 @@
 #ifndef POSET_EVALUATE_WORKERPOOL_H
 #define POSET_EVALUATE_WORKERPOOL_H
 
-#include "Poset/Support/Descriptor.h"
-#include "llvm/Support/JSON.h"
-#include <deque>
+#include "Poset/Evaluate/Connection.h"
+#include "Poset/Support/JSON.h"
+#include <cmath>
 #include <functional>
+#include <list>
 
 namespace poset {
 
+struct PoolOptions {
+  /// The worker's program, and a shell command to put before it if it is
+  /// remote.
+  std::string Executable, Launcher;
+  unsigned Count = 1;
+  /// If not zero, a busy worker that says nothing for this long is lost.
+  double SilenceSeconds = 0;
+  /// If not zero, it is an error to have no worker for this long.
+  double LaunchSeconds = 0;
+  std::function<void(const llvm::Twine &)> Warn;
+};
+
+/// Work for one worker.
+struct Job {
+  llvm::json::Object Request;
+  /// Takes a reply, and may return a further request for the same worker. An
+  /// error means that the reply makes no sense. It must not use the pool.
+  std::function<llvm::Expected<std::optional<llvm::json::Object>>(
+      const llvm::json::Value &)>
+      Accept;
+  /// Follows the last reply, or gets the reason why it was set aside.
+  std::function<llvm::Error(llvm::StringRef WhySetAside)> Finish = nullptr;
+  /// Whether it may be set aside, and be given to a second worker if it is
+  /// slow.
+  bool IsCandidate = false;
+};
+
+/// A Job::Accept that decodes the one reply into \p Result.
+template <typename T> auto decodeInto(T &Result) {
+  return [&Result](const llvm::json::Value &Reply)
+             -> llvm::Expected<std::optional<llvm::json::Object>> {
+    if (llvm::Error E = decodeAs<T>(Reply, "reply").moveInto(Result))
+      return E;
+    return std::nullopt;
+  };
+}
+
 /// Carries requests to workers and replies back, knowing nothing of what they
-/// mean. A reply that reports an error becomes an Error.
+/// mean. A worker that fails is replaced, and its job starts again elsewhere.
 class WorkerPool {
 public:
-  using Callback = std::function<llvm::Error(const llvm::json::Value &Reply)>;
-
-  WorkerPool() = default;
+  explicit WorkerPool(PoolOptions Options);
   WorkerPool(const WorkerPool &) = delete;
   WorkerPool &operator=(const WorkerPool &) = delete;
   /// Waits for the workers to clean up and exit.
   ~WorkerPool();
-
-  /// Adds \p Count workers, each running \p Command.
-  llvm::Error launch(llvm::ArrayRef<std::string> Command, unsigned Count);
 
   /// \p ShouldStop is asked several times a second while waiting. Once it says
   /// so, requests are cancelled; each still gets its reply.
@@ -31,37 +64,51 @@ public:
     Stop = std::move(ShouldStop);
   }
 
-  /// Queues a request for the next free worker.
-  void submit(llvm::json::Value Request, Callback OnReply);
-  /// Returns when every queued request has had its reply.
+  /// Every worker, now or later, does \p Step before it takes another job.
+  void addSetup(Job Step);
+  void submit(Job Work);
+  /// Does \p Work ahead of the queue, and finishes no other job meanwhile.
+  llvm::Error call(Job Work);
+  /// Forgets all jobs, without waiting for those that have begun.
+  void abandon();
+
+  /// Returns when every job is finished.
   llvm::Error wait();
+  /// Asks \p Done after each event, and every \p TickSeconds.
+  llvm::Error waitUntil(llvm::function_ref<bool()> Done,
+                        double TickSeconds = 0.1);
 
-  /// Sends one request ahead of the queue, and waits for it. It needs an idle
-  /// worker, which there always is in a callback or outside wait().
-  llvm::Expected<llvm::json::Value> call(const llvm::json::Value &Request);
-
-  /// Sends \p Request to every worker, and returns one of the replies.
-  llvm::Expected<llvm::json::Value> broadcast(const llvm::json::Value &Request);
+  /// Workers that have done every step of the set-up.
+  unsigned numReady() const;
+  /// Jobs that no worker has begun.
+  size_t numQueued() const { return Queue.size(); }
 
 private:
-  struct Member {
-    pid_t Process;
-    Descriptor Socket;
-    /// Set while it has a request.
-    Callback OnReply = nullptr;
-    bool Cancelled = false;
-  };
+  struct Task;
+  struct Member;
 
-  llvm::Error send(Member &To, const llvm::json::Value &Request,
-                   Callback OnReply);
-  /// Waits for a reply from one of the busy members of \p Among, and calls
-  /// back.
-  llvm::Error receive(llvm::MutableArrayRef<Member> Among);
-  Member *findIdle();
+  std::shared_ptr<Task> makeTask(Job Work);
+  llvm::Error pump(double TickSeconds);
+  llvm::Error launch(Member &M);
+  void assign(Member &M);
+  std::shared_ptr<Task> findStraggler() const;
+  llvm::Error listen(Member &M, short Events);
+  llvm::Error accept(Member &M, llvm::json::Object Reply);
+  llvm::Error lose(Member &M, const std::string &Why);
+  llvm::Error checkPatience(bool Stopping);
+  bool isRemote() const { return !Options.Launcher.empty(); }
 
+  PoolOptions Options;
   std::vector<Member> Members;
-  std::deque<std::pair<llvm::json::Value, Callback>> Queue;
+  std::vector<std::shared_ptr<Task>> Setup;
+  std::deque<std::shared_ptr<Task>> Queue, Completed;
+  /// Of lost workers, whose launchers have yet to exit.
+  std::list<Connection> Closing;
   std::function<bool()> Stop = [] { return false; };
+  int64_t NextId = 0;
+  size_t Unfinished = 0, Losses = 0, LossesInARow = 0;
+  double TypicalSeconds = INFINITY, LastSeenReady;
+  std::string LastTrouble;
 };
 
 } // namespace poset

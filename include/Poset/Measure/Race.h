@@ -46,7 +46,7 @@ struct RaceRules {
   std::optional<double> RatioToBeat = std::nullopt;
   /// If not empty, what to multiply each challenger's ratio by in deciding
   /// that.
-  llvm::ArrayRef<double> Handicaps = {};
+  std::vector<double> Handicaps = {};
   /// If not zero, whichever would take the lead runs this many laps alone, and
   /// those replace its first. A lucky leader would keep better ones out.
   unsigned RematchLaps = 0;

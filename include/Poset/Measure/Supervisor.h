@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/JSON.h"
+#include <functional>
 #include <sys/types.h>
 
 namespace poset {
@@ -23,6 +24,8 @@ enum class Fault : uint8_t {
   OverLimit,
   /// Stopped on request, so nothing is known.
   Cancelled,
+  /// The workers that tried it kept dying.
+  SetAside,
 };
 
 llvm::StringRef faultName(Fault F);
@@ -52,13 +55,20 @@ struct Finished {
   std::string explain() const;
 };
 
+/// Explains \p Result, which ended with wait's \p Status unless it has a
+/// fault already.
+void describeEnd(Finished &Result, int Status, const Limits &L);
+
 /// Runs one child at a time, and leaves nothing of it behind. It adopts and
 /// kills every descendant of this process, which must have no other children
 /// and only one thread.
 class Supervisor {
 public:
   /// The child is cancelled as soon as \p CancelFD, if any, becomes readable.
-  explicit Supervisor(int CancelFD = -1);
+  /// \p OnTick is called several times a second while there is a child, and may
+  /// cancel it too, by returning true.
+  explicit Supervisor(
+      int CancelFD = -1, std::function<bool()> OnTick = [] { return false; });
 
   /// Runs \p Arguments with the file \p Input as its standard input.
   llvm::Expected<Finished> spawn(llvm::ArrayRef<std::string> Arguments,
@@ -75,6 +85,7 @@ private:
   llvm::Expected<Finished> supervise(Starter Start, const Limits &L);
 
   int CancelFD;
+  std::function<bool()> OnTick;
 };
 
 /// Seconds since some fixed moment.

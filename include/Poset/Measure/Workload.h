@@ -3,7 +3,7 @@
 #ifndef POSET_MEASURE_WORKLOAD_H
 #define POSET_MEASURE_WORKLOAD_H
 
-#include "Poset/Measure/Supervisor.h"
+#include "Poset/Measure/Machine.h"
 
 namespace poset {
 
@@ -19,6 +19,8 @@ struct Workload {
   std::string MetricPattern;
   /// If not empty, the processors to run on.
   std::vector<unsigned> Processors;
+  /// Run on whichever one processor the worker is on.
+  bool OnOneProcessor = false;
   /// Whether the binary has the sampler in it.
   bool Sampled = false;
 };
@@ -35,6 +37,8 @@ struct Observation {
   Fault How = Fault::None;
   std::string Detail;
   double WallSeconds = 0, CPUSeconds = 0, Metric = 0;
+  /// With the untimed steps.
+  double TotalSeconds = 0;
   uint64_t OutputBytes = 0;
   /// Hashes of the standard output, less the metric, and then of each checked
   /// file. One is empty if Verify replaces it or the file was not written.
@@ -52,13 +56,14 @@ std::string withBinary(llvm::StringRef Script, llvm::StringRef Path);
 /// Where binaries are run from. It is the same for all, so that neither argv[0]
 /// nor the stack's layout differs.
 struct Stage {
-  std::string Path;
+  /// The trainer's own directory on that machine, and the binary's file name.
+  std::string Scratch, Name;
   /// The binary is a shared library, which the loader must find there too.
   bool IsLibrary = false;
 };
 
 /// Runs \p W on a fresh copy of \p Binary, with the libraries that go with it.
-llvm::Expected<Observation> observe(Supervisor &Runner, const Workload &W,
+llvm::Expected<Observation> observe(Machine &Host, const Workload &W,
                                     llvm::StringRef Binary, const Stage &Where,
                                     const Limits &L);
 

@@ -16,6 +16,8 @@ struct LinkRequest {
   std::map<std::string, std::string> Patches = {};
   /// LLVM's options, for LTO.
   Command Options = {};
+  /// Also write N.tar, with all that link N reads.
+  bool PackInputs = false;
 };
 
 /// Loaded bytes of a program's binaries, by where they came from.

@@ -26,7 +26,7 @@ std::vector<Removal> removeEachEdit(const Vocabulary &Words, const Phase &P,
 Phase reduceFailure(Phase P, llvm::function_ref<bool(const Phase &)> Fails);
 
 /// Whether \p P has the passes of \p Part, in that order, and its parameters.
-bool includes(const Phase &P, const Phase &Part);
+bool hasPart(const Phase &P, const Phase &Part);
 
 } // namespace poset
 

@@ -55,7 +55,8 @@ public:
   virtual std::vector<Plan> propose(unsigned Count, double Progress,
                                     Random &Rng) const = 0;
 
-  /// \p Round is in the order proposed, but may lack some candidates.
+  /// \p Round is in the order proposed, but may lack some candidates. With
+  /// a cluster, others are proposed before it is learnt, and may overtake it.
   virtual void learn(llvm::ArrayRef<Trial> Round) = 0;
 
   /// Comes before learn(), with how SearchProblem::Earlier does today.

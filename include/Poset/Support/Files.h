@@ -18,7 +18,7 @@ llvm::Error replaceFile(llvm::StringRef Path, llvm::StringRef Contents,
 
 /// Writes a file that need not survive a crash.
 llvm::Error writeScratchFile(llvm::StringRef Path, llvm::StringRef Contents,
-                             bool Executable = false);
+                             bool Executable = false, bool Append = false);
 
 /// \p Path without dots, as seen from \p Directory or else the current one.
 /// Links are not followed.
@@ -39,7 +39,10 @@ std::vector<std::string> listFiles(llvm::StringRef Path);
 /// Copies a file, and makes the directory that \p To is in.
 llvm::Error copyFile(llvm::StringRef From, llvm::StringRef To);
 
-/// Makes the directory that \p Path is in.
+/// Makes a new directory among the temporary files.
+llvm::Expected<std::string> makeScratchDirectory();
+
+/// Makes the directory that \p Path names before its last slash.
 llvm::Error makeParent(llvm::StringRef Path);
 
 std::string replaceAll(llvm::StringRef Text, llvm::StringRef Old,

@@ -10,11 +10,11 @@
 
 namespace poset {
 
-/// Starts \p Arguments with \p Streams as its standard input, output and error.
+/// Starts \p Arguments with \p Streams as its first descriptors.
 /// It is out of reach of the terminal's Ctrl-C, and does not inherit the
 /// signals that the trainer ignores.
 llvm::Expected<pid_t> spawnDetached(llvm::ArrayRef<std::string> Arguments,
-                                    std::array<int, 3> Streams);
+                                    llvm::ArrayRef<int> Streams);
 
 } // namespace poset
 

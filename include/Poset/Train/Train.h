@@ -4,6 +4,7 @@
 #define POSET_TRAIN_TRAIN_H
 
 #include "Poset/Evaluate/Harness.h"
+#include "Poset/Evaluate/Workers.h"
 #include "Poset/Model/Model.h"
 #include "Poset/Train/Evidence.h"
 #include <atomic>
@@ -81,6 +82,10 @@ struct TrainOptions {
 
   /// The paths of clang, the plugin and the program that serves as a worker.
   std::string Clang, Plugin, Worker;
+  Elsewhere Remote;
+  /// Files and directories that workloads need there, besides those that they
+  /// name.
+  Command Sent;
   /// When set, the search stops and training goes on to the verdict.
   const std::atomic<bool> *Interrupted = nullptr;
 
