@@ -5,7 +5,6 @@
 #include "Poset/Support/JSON.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Base64.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/TargetParser/Host.h"
 #include <sys/utsname.h>
 
@@ -13,7 +12,7 @@ using namespace llvm;
 using namespace poset;
 
 std::string poset::messageLine(const json::Value &Message) {
-  return formatv("{0}\n", Message);
+  return toText(Message) + "\n";
 }
 
 static Error notAMessage(StringRef Text) {

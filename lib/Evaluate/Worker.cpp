@@ -195,7 +195,9 @@ Expected<json::Value> Worker::inFork(function_ref<Expected<Artifact>()> Build,
 Expected<std::shared_ptr<Recipe>> Worker::recipe(const Request &Fields) const {
   if (Error E = Fields.check())
     return E;
-  Expected<Plan> Candidate = Names(Stock.Words).decodePlan(Fields.raw("plan"));
+  Expected<Plan> Candidate =
+      Names(Stock.Words)
+          .decodePlanText(Fields.raw("plan").getAsString().value_or(""));
   if (!Candidate)
     return Candidate.takeError();
   return std::make_shared<Recipe>(

@@ -170,7 +170,7 @@ json::Object Workers::buildRequest(const Plan &Candidate, StringRef Directory,
                                    const Limits &L,
                                    const Checkpoint &From) const {
   return json::Object{{"do", "build"},
-                      {"plan", Names(Words).encode(Candidate)},
+                      {"plan", Names(Words).encodeAsText(Candidate)},
                       {"directory", Directory.str()},
                       {"checkpoint", From.Directory},
                       {"hot", From.Hot.Symbols},
@@ -193,12 +193,12 @@ void Workers::build(const Plan &Candidate, StringRef Directory, const Limits &L,
 
 Expected<BuildResult> Workers::checkpoint(const Plan &Base, StringRef Directory,
                                           StringRef Sampler, const Limits &L) {
-  return call<BuildResult>(*Local,
-                           json::Object{{"do", "checkpoint"},
-                                        {"plan", Names(Words).encode(Base)},
-                                        {"directory", Directory},
-                                        {"sampler", Sampler},
-                                        {"limits", L}});
+  return call<BuildResult>(
+      *Local, json::Object{{"do", "checkpoint"},
+                           {"plan", Names(Words).encodeAsText(Base)},
+                           {"directory", Directory},
+                           {"sampler", Sampler},
+                           {"limits", L}});
 }
 
 Expected<BuildResult> Workers::inspect(StringRef Directory,

@@ -2,6 +2,7 @@
 
 #include "Poset/Model/Names.h"
 #include "Poset/Order/Difference.h"
+#include "Poset/Support/JSON.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -16,11 +17,6 @@ Names::Names(const Vocabulary &Words) : Words(Words) {
     ParameterIndices[P.Name] = Index;
 }
 
-json::Array Names::encodeSlots(ArrayRef<SlotIndex> Slots) const {
-  return json::Array(
-      map_range(Slots, [&](SlotIndex S) { return Words.Slots[S].Id; }));
-}
-
 json::Value Names::encode(const Atom &Fact) const {
   switch (Fact.Is) {
   case Atom::Present:
@@ -28,7 +24,8 @@ json::Value Names::encode(const Atom &Fact) const {
   case Atom::Dropped:
     return json::Object{{"dropped", Words.Slots[Fact.A].Id}};
   case Atom::Inverted:
-    return json::Object{{"inverted", encodeSlots({Fact.A, Fact.B})}};
+    return json::Object{
+        {"inverted", {Words.Slots[Fact.A].Id, Words.Slots[Fact.B].Id}}};
   case Atom::Value:
     return json::Object{{"parameter", Words.Parameters[Fact.A].Name},
                         {"value", Words.Parameters[Fact.A].Values[Fact.B - 1]}};
@@ -36,49 +33,70 @@ json::Value Names::encode(const Atom &Fact) const {
   llvm_unreachable("covered switch");
 }
 
-json::Value Names::encodeOverride(const FunctionKey &Key, const Point &X,
-                                  const Point &Module) const {
-  json::Object JSON{{"symbol", Key.Symbol}};
-  if (!Key.File.empty())
-    JSON["file"] = Key.File;
-
-  Difference Edits = difference(Module.Slots, X.Slots);
-  if (!Edits.Drop.empty())
-    JSON["drop"] = encodeSlots(Edits.Drop);
-  json::Array Insert;
-  for (auto [Added, After] : Edits.Insert)
-    Insert.push_back(json::Object{
-        {"slot", Words.Slots[Added].Id},
-        {"after", After ? json::Value(Words.Slots[*After].Id) : nullptr}});
-  if (!Insert.empty())
-    JSON["insert"] = std::move(Insert);
-
-  json::Object Settings;
-  for (auto [P, Own, Shared] : zip(Words.Parameters, X.Values, Module.Values))
-    if (Own != Shared)
-      Settings[P.Name] = Own ? P.Values[Own - 1] : nullptr;
-  if (!Settings.empty())
-    JSON["parameters"] = std::move(Settings);
-  return JSON;
+void Names::writeSlots(json::OStream &J, StringRef Key,
+                       ArrayRef<SlotIndex> Slots) const {
+  J.attributeArray(Key, [&] {
+    for (SlotIndex S : Slots)
+      J.value(StringRef(Words.Slots[S].Id));
+  });
 }
 
-json::Value Names::encodePhase(const Phase &P) const {
-  json::Array Functions;
-  for (const auto &[Key, X] : P.Functions)
-    Functions.push_back(encodeOverride(Key, X, P.Module));
-  return json::Object{{"ordering", encodeSlots(P.Module.Slots)},
-                      {"parameters", Words.settings(P.Module)},
-                      {"functions", std::move(Functions)}};
+void Names::writeOverride(json::OStream &J, const FunctionKey &Key,
+                          const Point &X, const Point &Module) const {
+  J.attribute("symbol", Key.Symbol);
+  if (!Key.File.empty())
+    J.attribute("file", Key.File);
+  Difference Edits = difference(Module.Slots, X.Slots);
+  if (!Edits.Drop.empty())
+    writeSlots(J, "drop", Edits.Drop);
+  if (!Edits.Insert.empty())
+    J.attributeArray("insert", [&] {
+      for (const Insertion &Added : Edits.Insert)
+        J.object([&] {
+          J.attribute("slot", StringRef(Words.Slots[Added.Slot].Id));
+          J.attribute("after",
+                      Added.After
+                          ? json::Value(StringRef(Words.Slots[*Added.After].Id))
+                          : nullptr);
+        });
+    });
+  if (X.Values != Module.Values)
+    J.attributeObject("parameters", [&] {
+      for (auto [P, Own, Shared] :
+           zip(Words.Parameters, X.Values, Module.Values))
+        if (Own != Shared)
+          J.attribute(P.Name, Own ? P.Values[Own - 1] : nullptr);
+    });
+}
+
+void Names::writePhase(json::OStream &J, StringRef Key, const Phase &P) const {
+  J.attributeObject(Key, [&] {
+    writeSlots(J, "ordering", P.Module.Slots);
+    J.attribute("parameters", Words.settings(P.Module));
+    J.attributeArray("functions", [&] {
+      for (const auto &Override : P.Functions)
+        J.object([&] {
+          writeOverride(J, Override.first, Override.second, P.Module);
+        });
+    });
+  });
+}
+
+std::string Names::encodeAsText(const Plan &P) const {
+  return writeJSON([&](json::OStream &J) {
+    J.object([&] {
+      writePhase(J, "compile", P.Compile);
+      if (P.PreLink)
+        writePhase(J, "lto-pre-link", *P.PreLink);
+      if (P.Link)
+        writePhase(J, "link", *P.Link);
+      J.attribute("choices", json::Object(P.Choices));
+    });
+  });
 }
 
 json::Value Names::encode(const Plan &P) const {
-  json::Object JSON{{"compile", encodePhase(P.Compile)},
-                    {"choices", json::Object(P.Choices)}};
-  if (P.PreLink)
-    JSON["lto-pre-link"] = encodePhase(*P.PreLink);
-  if (P.Link)
-    JSON["link"] = encodePhase(*P.Link);
-  return JSON;
+  return cantFail(json::parse(encodeAsText(P)));
 }
 
 Expected<SlotIndex> Names::decodeSlot(StringRef Id) const {
@@ -256,4 +274,9 @@ Expected<Plan> Names::decodePlan(const json::Value &JSON) const {
   if (const json::Object *Choices = Fields->getObject("choices"))
     P.Choices = *Choices;
   return P;
+}
+
+Expected<Plan> Names::decodePlanText(StringRef Text) const {
+  Expected<json::Value> JSON = parseBoundedJSON(Text);
+  return JSON ? decodePlan(*JSON) : JSON.takeError();
 }

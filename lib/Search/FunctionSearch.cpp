@@ -90,14 +90,14 @@ Point FunctionSearch::varyInlining(unsigned Function, Random &Rng) const {
 }
 
 Point FunctionSearch::varyPasses(unsigned Function, bool Reduce,
-                                 Random &Rng) const {
+                                 double ChanceToFit, Random &Rng) const {
   const Point &Current = pointOf(Combined, Function);
   const History &Seen = Samples[Function];
   if (Reduce || Rng.chance(ChanceToUndo))
     if (Point X = Edits.undoSome(Current, Combined.Module, Rng);
         Reduce || X != Current)
       return X;
-  if (Seen.size() >= MinSamplesToFit && Rng.chance(ChanceToMinimize)) {
+  if (Seen.size() >= MinSamplesToFit && Rng.chance(ChanceToFit)) {
     constexpr uint64_t WorkLimit = 20'000;
     Spectrum Belief = Seen.dataset(Edits, /*MaxConjunctions=*/0, &Rng).fit();
     if (Point X = minimize(Belief, Current, WorkLimit).Where; !Seen.lookup(X))
@@ -106,7 +106,7 @@ Point FunctionSearch::varyPasses(unsigned Function, bool Reduce,
   return Edits.mutate(Current, 1 + Rng.below(MaxEdits), Rng);
 }
 
-Phase FunctionSearch::vary(bool Reduce, Random &Rng) const {
+Phase FunctionSearch::vary(bool Reduce, double ChanceToFit, Random &Rng) const {
   Phase Varied = Combined;
   std::vector<bool> Taken(Sizes.size());
   auto Try = [&](unsigned Function, Point X) {
@@ -142,15 +142,17 @@ Phase FunctionSearch::vary(bool Reduce, Random &Rng) const {
   }
   for (unsigned Function = 0; Function != Sizes.size(); ++Function)
     if (Sizes[Function] && !Taken[Function])
-      Try(Function, varyPasses(Function, Reduce, Rng));
+      Try(Function, varyPasses(Function, Reduce, ChanceToFit, Rng));
   return Varied;
 }
 
 std::vector<Plan> FunctionSearch::propose(unsigned Count, bool Reduce,
                                           Random &Rng) const {
+  // One fit a round learns what there is to learn, however large the round.
+  double ChanceToFit = std::min(ChanceToMinimize, 1.0 / Count);
   std::vector<Plan> Plans{{Combined}};
   while (Plans.size() != Count)
-    Plans.push_back({vary(Reduce, Rng)});
+    Plans.push_back({vary(Reduce, ChanceToFit, Rng)});
   return Plans;
 }
 

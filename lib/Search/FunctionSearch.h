@@ -38,8 +38,9 @@ private:
     return P.pointFor(Problem.Functions[Function].Key);
   }
   void setPoint(Phase &P, unsigned Function, Point X) const;
-  Phase vary(bool Reduce, Random &Rng) const;
-  Point varyPasses(unsigned Function, bool Reduce, Random &Rng) const;
+  Phase vary(bool Reduce, double ChanceToFit, Random &Rng) const;
+  Point varyPasses(unsigned Function, bool Reduce, double ChanceToFit,
+                   Random &Rng) const;
   Point varyInlining(unsigned Function, Random &Rng) const;
   std::vector<unsigned> affectedBy(unsigned Function, const Point &X) const;
   std::vector<Change> attribute(const Trial &T) const;

@@ -82,10 +82,6 @@ private:
   int Status;
 };
 
-static std::string toText(const json::Value &JSON) {
-  return formatv("{0}", JSON);
-}
-
 TrialStore::TrialStore(StringRef Path)
     : Path(Path), Database(nullptr, sqlite3_close) {}
 
@@ -207,11 +203,9 @@ Expected<bool> TrialStore::selectStudy(StringRef Fingerprint,
 
 static Expected<Trial> decodeTrial(const Names &Named, StringRef PlanText,
                                    StringRef ResultText) {
-  Expected<json::Value> JSON = parseBoundedJSON(PlanText);
-  if (!JSON)
-    return JSON.takeError();
+
   Trial T;
-  if (Error E = Named.decodePlan(*JSON).moveInto(T.Candidate))
+  if (Error E = Named.decodePlanText(PlanText).moveInto(T.Candidate))
     return E;
   if (Error E = decodeAs<Measurement>(parseBoundedJSON(ResultText), "result")
                     .moveInto(T.Result))
@@ -259,7 +253,7 @@ Error TrialStore::addRound(ArrayRef<Trial> Round) {
     if (Error E = Statement(*this,
                             "INSERT INTO trials (study, round, plan, result) "
                             "VALUES (?, ?, ?, ?)",
-                            Study, Number, toText(Named.encode(T.Candidate)),
+                            Study, Number, Named.encodeAsText(T.Candidate),
                             toText(T.Result))
                       .finish())
       return E;

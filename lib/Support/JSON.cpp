@@ -39,3 +39,14 @@ Expected<json::Value> poset::parseBoundedJSON(StringRef Text) {
     return createStringError("not valid JSON: " + toString(JSON.takeError()));
   return JSON;
 }
+
+std::string poset::writeJSON(function_ref<void(json::OStream &)> Write) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  // Strings are written a character at a time.
+  OS.SetBuffered();
+  json::OStream J(OS);
+  Write(J);
+  OS.flush();
+  return Text;
+}

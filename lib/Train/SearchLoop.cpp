@@ -162,7 +162,9 @@ SearchLoop::SearchLoop(Session &S)
       SeenCode{S.Reference.Built.Code} {}
 
 void SearchLoop::rank(const Trial &T) {
-  if (T.Result.loss() >= 0)
+  if (T.Result.loss() >= (Leaders.size() < numFinalists(S)
+                              ? 0
+                              : std::min(0.0, Leaders.back().first)))
     return;
   double Score = score(T, Problem.Words.reference(), Problem.Noisy);
   auto SameCode = [&](const auto &Leader) {

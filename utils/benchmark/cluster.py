@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import shlex
 import sqlite3
 import statistics
@@ -40,8 +41,13 @@ def busy_share(scratch: Path, workers: int, trials: int) -> str:
         result = store.execute("SELECT result FROM trials").fetchone()[0]
     model = json.loads((scratch / "m.poset").read_text())
     facts, log = scratch / "facts.json", scratch / "log"
-    facts.write_text(json.dumps(json.loads(result)["artifact"]
-                                | {"llvm": model["provenance"]["llvm"]}))
+    module = output_of("clang-19", "-Oz", "-S", "-emit-llvm", "-Xclang",
+                       "-disable-llvm-passes", PROGRAM, "-o", "-")
+    facts.write_text(json.dumps(json.loads(result)["artifact"] | {
+        "llvm": model["provenance"]["llvm"],
+        "ordering": [slot["id"] for slot in model["vocabulary"]["slots"]
+                     if not slot.get("optional")],
+        "symbols": re.findall(r"(?m)^define .*?@(\w+)", module)}))
     worker = Path(__file__).with_name("simulated_worker.py")
     train(scratch, trials, f"--workers={workers}", "--launcher",
           shlex.join(map(str, [sys.executable, "-S", worker, facts, log])))

@@ -1,6 +1,6 @@
 """Stands in for a worker: sleeps for about a second, and makes up sizes.
 
-usage: simulated_worker.py ARTIFACT.json LOG [IGNORED...]
+usage: simulated_worker.py FACTS.json LOG [IGNORED...]
 """
 
 import json
@@ -11,22 +11,28 @@ import zlib
 from typing import Any
 
 
-def build(plan: dict[str, Any], start: dict[str, Any]) -> dict[str, Any]:
-    """A function's size depends on its own edits, or else the module's."""
-    key = json.dumps(plan, sort_keys=True)
-    shared = random.Random(str([plan["ordering"], plan["parameters"]]))
-    own = random.Random(key)
-    scale = shared.uniform(0.97, 1.05)
-    sizes = [round(size * scale * (own.uniform(0.97, 1.05)
-                                   if plan["functions"] else 1))
-             for size in start["functions"]]
-    return {"code": str(zlib.crc32(key.encode())), "functions": sizes,
-            "size": start["size"] - sum(start["functions"]) + sum(sizes)}
+def effect(owner: str, edits: list[Any]) -> float:
+    """Most edits do nothing, some do harm and a few help, always the same."""
+    draws = [zlib.crc32(f"{owner}{edit}".encode()) % 100 for edit in edits]
+    return float(0.99 ** sum(draw < 2 for draw in draws)
+                 * 1.02 ** sum(draw >= 90 for draw in draws))
+
+
+def build(plan: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
+    shared = effect("", [*plan["ordering"], *plan["parameters"].items()])
+    own = {f["symbol"]: effect(f["symbol"], [
+        *f.get("drop", []), *(added["slot"] for added in f.get("insert", [])),
+        *f.get("parameters", {}).items()]) for f in plan["functions"]}
+    sizes = [round(size * shared / facts["reference"] * own.get(symbol, 1))
+             for symbol, size in zip(facts["symbols"], facts["functions"])]
+    return {"code": str(hash(tuple(sizes))), "functions": sizes,
+            "size": facts["size"] - sum(facts["functions"]) + sum(sizes)}
 
 
 def main() -> None:
     with open(sys.argv[1]) as file:
         facts = json.load(file)
+    facts["reference"] = effect("", facts["ordering"])
     for line in sys.stdin:
         began = time.monotonic()
         request = json.loads(line)
@@ -37,8 +43,9 @@ def main() -> None:
             reply |= {"protocol": request["protocol"], "llvm": facts["llvm"],
                       "cpu": "simulated", "host": "simulated"}
         if request["do"] == "build":
+            plan = json.loads(request["plan"])["compile"]
             reply |= {"fault": "ok", "detail": "", "seconds": 1,
-                      "artifact": build(request["plan"]["compile"], facts)}
+                      "artifact": build(plan, facts)}
             time.sleep(random.uniform(0.8, 1.2))
             with open(sys.argv[2], "a") as log:
                 print(began, time.monotonic(), file=log)

@@ -33,11 +33,9 @@ inline std::string hashOptimized(const llvm::Function &F) {
 }
 #endif
 
-/// Has clang verify the optimised IR, which before LLVM 19 takes a front-end
-/// flag.
+/// Has clang verify the optimised IR, if it can be asked to.
 inline std::vector<std::string> verifyFlags() {
-  return {SINCE(19, "-fverify-intermediate-code")
-              BEFORE(19, "-Xclang", "-llvm-verify-each")};
+  return {SINCE(19, "-fverify-intermediate-code")};
 }
 
 inline void addLibmvec(llvm::TargetLibraryInfoImpl &Libraries,

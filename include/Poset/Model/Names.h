@@ -18,17 +18,21 @@ class Names {
 public:
   explicit Names(const Vocabulary &Words);
 
+  /// As text, since a tree of it would take longer to make than a search has.
+  std::string encodeAsText(const Plan &P) const;
   llvm::json::Value encode(const Plan &P) const;
   llvm::json::Value encode(const Atom &Fact) const;
   llvm::Expected<Plan> decodePlan(const llvm::json::Value &JSON) const;
+  llvm::Expected<Plan> decodePlanText(llvm::StringRef Text) const;
   llvm::Expected<Atom> decodeAtom(const llvm::json::Value &JSON) const;
 
 private:
-  llvm::json::Array encodeSlots(llvm::ArrayRef<SlotIndex> Slots) const;
-  llvm::json::Value encodePhase(const Phase &P) const;
-  llvm::json::Value encodeOverride(const FunctionKey &Key, const Point &X,
-                                   const Point &Module) const;
-
+  void writeSlots(llvm::json::OStream &J, llvm::StringRef Key,
+                  llvm::ArrayRef<SlotIndex> Slots) const;
+  void writePhase(llvm::json::OStream &J, llvm::StringRef Key,
+                  const Phase &P) const;
+  void writeOverride(llvm::json::OStream &J, const FunctionKey &Key,
+                     const Point &X, const Point &Module) const;
   llvm::Expected<SlotIndex> decodeSlot(llvm::StringRef Id) const;
   llvm::Expected<Ordering> decodeSlots(llvm::ArrayRef<std::string> Ids) const;
   llvm::Expected<Atom> decodeValue(llvm::StringRef Name,

@@ -11,6 +11,12 @@ namespace poset {
 /// would overflow the stack.
 llvm::Expected<llvm::json::Value> parseBoundedJSON(llvm::StringRef Text);
 
+/// What \p Write writes, on one line.
+std::string writeJSON(llvm::function_ref<void(llvm::json::OStream &)> Write);
+inline std::string toText(const llvm::json::Value &JSON) {
+  return writeJSON([&](llvm::json::OStream &J) { J.value(JSON); });
+}
+
 /// Converts \p JSON with its fromJSON. Errors start their path at \p Name.
 template <typename T>
 llvm::Expected<T> decodeAs(const llvm::json::Value &JSON,
