@@ -6,13 +6,13 @@ add_poset_library(Spectrum Minimize.cpp PseudoBoolean.cpp Spectrum.cpp
 add_poset_library(Learn Assess.cpp Correlation.cpp Fit.cpp Lasso.cpp
   USES PosetSpectrum Eigen3::Eigen)
 add_poset_library(Model
-  Builtin.cpp Describe.cpp Names.cpp Plan.cpp Reader.cpp VocabularyJSON.cpp
-  Writer.cpp
+  Builtin.cpp Choices.cpp Describe.cpp Names.cpp Plan.cpp Reader.cpp
+  VocabularyJSON.cpp Writer.cpp
   USES PosetSpectrum PosetSupport)
 embed_data(PosetModel models/size.poset models/speed.poset)
 add_poset_library(Pipeline
-  Builder.cpp CarryOver.cpp Catalogue.cpp Drift.cpp Host.cpp Layout.cpp
-  Optimize.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp Splice.cpp
+  Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp Drift.cpp Host.cpp
+  Layout.cpp Optimize.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp Splice.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 
@@ -29,26 +29,27 @@ add_poset_library(Program
   USES PosetPipeline lldELF lldWasm lldCommon)
 target_include_directories(PosetProgram SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Measure
-  CheckedFiles.cpp Machine.cpp Race.cpp Statistics.cpp Supervisor.cpp
-  Workload.cpp
+  CheckedFiles.cpp Fitter.cpp Machine.cpp Race.cpp Statistics.cpp
+  Supervisor.cpp Workload.cpp
   USES PosetOrder PosetSupport Eigen3::Eigen)
 add_poset_library(Evaluate
-  Board.cpp Cluster.cpp Connection.cpp Evaluator.cpp Focus.cpp Harness.cpp
-  HarnessJSON.cpp Protocol.cpp Shipment.cpp Trial.cpp Worker.cpp WorkerPool.cpp
-  Workers.cpp
+  Board.cpp Cluster.cpp Connection.cpp EvaluateRemotely.cpp Evaluator.cpp
+  Focus.cpp Harness.cpp HarnessJSON.cpp Protocol.cpp Screen.cpp Shipment.cpp
+  Trial.cpp Worker.cpp WorkerPool.cpp Workers.cpp
   USES PosetMeasure PosetProgram)
 add_poset_library(Store TrialStore.cpp USES PosetEvaluate SQLite::SQLite3)
 add_poset_library(Search
-  EditSpace.cpp FunctionSearch.cpp History.cpp PointSearch.cpp Prior.cpp
-  Reduce.cpp Strategy.cpp
+  Breeder.cpp EditSpace.cpp FunctionSearch.cpp Gpea.cpp History.cpp Increa.cpp
+  PointSearch.cpp Prior.cpp Reduce.cpp Strategy.cpp
   USES PosetEvaluate PosetLearn)
 add_poset_library(Train
-  Baseline.cpp Check.cpp Effects.cpp Evidence.cpp Failures.cpp Files.cpp
-  Libraries.cpp Outputs.cpp Script.cpp SearchLoop.cpp Session.cpp Train.cpp
-  Verdict.cpp
+  Baseline.cpp Check.cpp Effects.cpp Evidence.cpp Evolve.cpp Failures.cpp
+  Files.cpp Libraries.cpp Outputs.cpp Problem.cpp Script.cpp SearchLoop.cpp
+  Session.cpp Train.cpp Verdict.cpp
   USES PosetSearch PosetStore Threads::Threads)
 add_poset_library(Report
-  Figures.cpp HTML.cpp Learnt.cpp Measured.cpp Noise.cpp Outcome.cpp
-  Printable.cpp ProgressLine.cpp Record.cpp SVG.cpp Suite.cpp Text.cpp
+  Evolution.cpp Figures.cpp HTML.cpp Learnt.cpp Measured.cpp Noise.cpp
+  Outcome.cpp Printable.cpp ProgressLine.cpp Record.cpp SVG.cpp Suite.cpp
+  Text.cpp
   USES PosetTrain)
 embed_data(PosetReport report.css)

@@ -35,6 +35,7 @@ other_llvms = [os.path.dirname(opt)
 if other_llvms:
     suite.available_features.add("other-llvm")
 
+root = os.path.dirname(suite.test_source_root)
 inputs = shlex.quote(os.path.join(suite.test_source_root, "Inputs"))
 python = shlex.quote(sys.executable)
 suite.substitutions += [
@@ -43,7 +44,9 @@ suite.substitutions += [
      "{ ! grep -q '^#---' %s || split-file %s %t; } && cd %t"),
     ("%baseline", f"llvm-poset-train {inputs}/sums.c --trials=0"),
     ("%build", shlex.quote(suite.poset_build)),
+    ("%choices", "-I" + shlex.quote(os.path.join(root, "include"))),
     ("%edit", f"{python} {inputs}/edit_model.py"),
+    ("%examples", shlex.quote(os.path.join(root, "data", "examples"))),
     ("%expect", f"{python} {inputs}/expect.py"),
     ("%fails", f"{inputs}/fails.sh"),
     ("%inputs", inputs),

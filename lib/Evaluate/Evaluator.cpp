@@ -8,7 +8,8 @@ using namespace poset;
 
 Evaluator::Evaluator(Workers &Pool, const Harness &Runs,
                      EvaluatorOptions TheOptions)
-    : Pool(Pool), Runs(Runs), Options(std::move(TheOptions)) {
+    : Pool(Pool), Runs(Runs), Options(std::move(TheOptions)),
+      Sieve(0, Options.Rungs.size()) {
   record(Options.Baseline.Built.Code, {});
 }
 
@@ -19,13 +20,14 @@ void Evaluator::record(StringRef Code, Behaviour Seen) {
 }
 
 void Evaluator::remember(const Measurement &Result) {
+  if (Result.succeeded())
+    Sieve.remember(Result.Ratio * Result.Handicap);
   if (!Result.Built.Code.empty() && Result.How != Fault::OverLimit)
     record(Result.Built.Code, {Result.How, Result.Detail, Result.Ratio,
                                Result.NumPairs, Result.Handicap});
 }
 
-/// The constraint that \p Built breaks, or the empty string.
-static std::string findBreach(const Artifact &Built,
+std::string poset::findBreach(const Artifact &Built,
                               const EvaluatorOptions &Options) {
   const Artifact &Baseline = Options.Baseline.Built;
   if (Options.MaxSize && Built.Size > Options.MaxSize)
@@ -44,8 +46,7 @@ static std::string findBreach(const Artifact &Built,
 
 /// Speed is easily bought with code, which then slows the search and every one
 /// of the user's builds. Size stands in for compile time, as it has no noise.
-static double handicapOf(const Artifact &Built,
-                         const EvaluatorOptions &Options) {
+double Evaluator::handicapOf(const Artifact &Built) const {
   constexpr double Tolerated = 1.1, PerDoubling = 1.06;
   // Many passes take more than linear time in the size of a function.
   constexpr double TimePerSize = 1.5;
@@ -61,9 +62,37 @@ static double handicapOf(const Artifact &Built,
 RaceRules Evaluator::rulesFor(std::vector<double> Handicaps) const {
   constexpr unsigned Laps = 8, RematchLaps = 16;
   if (Runs.isNoisy())
-    return {Laps, BestRatio, std::move(Handicaps), RematchLaps};
+    return {Laps, Sieve.isActive() ? Sieve.bar() : BestRatio,
+            std::move(Handicaps), RematchLaps};
   // Two pairs give an exact cost an exact interval.
   return {isStatic(Options.Goal) ? 0U : 2U};
+}
+
+/// Long runs are quiet, and dear.
+RaceRules Evaluator::confirmationRules(double Handicap) const {
+  return {Runs.isNoisy() ? 3U : 2U, BestRatio, {Handicap}};
+}
+
+double Evaluator::standingOf(const RaceResult &R, double Handicap) {
+  return R.How == Fault::None ? guardedRatio(R.Laps) * Handicap : INFINITY;
+}
+
+bool Evaluator::recordScreened(StringRef Code, const RaceResult &R,
+                               double Handicap) {
+  double Screened = standingOf(R, Handicap);
+  if (Sieve.wantsConfirmation(Screened))
+    return false;
+  record(Code, {R.How, R.Detail,
+                R.How == Fault::None ? Sieve.predict(Screened) / Handicap : 1,
+                0, Handicap});
+  return true;
+}
+
+void Evaluator::recordConfirmed(StringRef Code, const RaceResult &R,
+                                double Screened, double Handicap) {
+  if (R.How == Fault::None && Sieve.isActive())
+    Sieve.confirm(Screened, standingOf(R, Handicap));
+  record(Code, R, Handicap);
 }
 
 void Evaluator::record(StringRef Code, const RaceResult &R, double Handicap) {
@@ -81,12 +110,28 @@ Error Evaluator::time(const Pending &Binaries, Random &Rng) {
     Handicaps.push_back(E.Handicap);
   }
   auto Results =
-      Runs.race(Options.BaselineBinary, Paths, rulesFor(Handicaps), Rng);
+      firstRuns().race(Options.BaselineBinary, Paths, rulesFor(Handicaps), Rng);
   if (!Results)
     return Results.takeError();
-  for (auto [Code, R, Handicap] :
-       zip(make_first_range(Binaries), *Results, Handicaps))
-    record(Code, R, Handicap);
+  // The best goes first, so that the others have its figures to beat.
+  std::multimap<double, size_t> Ranked;
+  Command Codes;
+  append_range(Codes, make_first_range(Binaries));
+  for (size_t I = 0; I != Paths.size(); ++I) {
+    if (Sieve.isActive())
+      Ranked.emplace(standingOf((*Results)[I], Handicaps[I]), I);
+    else
+      record(Codes[I], (*Results)[I], Handicaps[I]);
+  }
+  for (auto [Screened, I] : Ranked) {
+    if (recordScreened(Codes[I], (*Results)[I], Handicaps[I]))
+      continue;
+    auto Again = Runs.race(Options.BaselineBinary, Paths[I],
+                           confirmationRules(Handicaps[I]), Rng);
+    if (!Again)
+      return Again.takeError();
+    recordConfirmed(Codes[I], Again->front(), Screened, Handicaps[I]);
+  }
   return Error::success();
 }
 
@@ -112,7 +157,7 @@ Evaluator::focus(const Program &P, const Plan &Base, StringRef Clang) {
 }
 
 Error Evaluator::measure(const Pending &Binaries, Random &Rng) {
-  if (Runs.isNoisy())
+  if (Runs.isNoisy() || Sieve.isActive())
     return time(Binaries, Rng);
   for (const auto &[Code, Own] : Binaries) {
     Expected<RunResult> R = Runs.run(Own.Binary);
@@ -153,7 +198,7 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
                  if (vet(M))
                    Unmeasured.emplace(M.Built.Code,
                                       Entrant{binaryPath(Directories[I]),
-                                              handicapOf(M.Built, Options)});
+                                              handicapOf(M.Built)});
                  if (isStatic(Options.Goal) || Options.Overlap)
                    return measure(std::exchange(Unmeasured, {}), Rng);
                  return Error::success();
@@ -189,74 +234,4 @@ std::vector<Trial> Evaluator::complete(std::vector<Trial> Trials) {
   erase_if(Trials,
            [](const Trial &T) { return T.Result.How == Fault::Cancelled; });
   return Trials;
-}
-
-Job Evaluator::makeJob(std::list<Flight>::iterator Round, Trial &T,
-                       uint64_t Seed) {
-  auto Latest = std::make_shared<Measurement>();
-  auto Accept =
-      [this, Latest, Seed](
-          const json::Value &Reply) -> Expected<std::optional<json::Object>> {
-    Measurement &M = *Latest;
-    if (Reply.getAsObject()->get("results")) {
-      auto Results =
-          Cluster::decodeRace(Reply, Runs, 1, !isStatic(Options.Goal));
-      if (!Results)
-        return Results.takeError();
-      if (Results->front().How == Fault::Cancelled)
-        M.How = Fault::Cancelled;
-      else
-        record(M.Built.Code, Results->front(), handicapOf(M.Built, Options));
-      return std::nullopt;
-    }
-    Expected<BuildResult> Built = decodeAs<BuildResult>(Reply, "reply");
-    if (!Built)
-      return Built.takeError();
-    if (Built->How == Fault::None &&
-        (!Built->Built.Size || Built->Built.Code.empty() ||
-         (Saved.Hot.Keys.empty() &&
-          Built->Built.FunctionSizes.size() !=
-              Options.Baseline.Built.FunctionSizes.size())))
-      return createStringError("its reply does not fit the program");
-    M = {std::move(*Built)};
-    if (!vet(M) || Runs.workloads().empty())
-      return std::nullopt;
-    return Pool.cluster()->raceRequest(
-        Runs, Options.BaselineBinary, binaryPath(Pool.clusterDirectory()),
-        rulesFor({handicapOf(M.Built, Options)}), Seed);
-  };
-  auto Finish = [this, Round, &T, Latest](StringRef WhySetAside) {
-    T.Result = WhySetAside.empty()
-                   ? *Latest
-                   : Measurement{{Fault::SetAside, WhySetAside.str()}};
-    T.Result.Focused = !Saved.Hot.Keys.empty();
-    if (!--Round->Outstanding)
-      land(Round);
-    return Error::success();
-  };
-  return {Pool.buildRequest(T.Candidate, Pool.clusterDirectory(), buildLimits(),
-                            Saved),
-          Accept, Finish,
-          /*IsCandidate=*/true};
-}
-
-void Evaluator::submit(std::vector<Plan> Candidates, Random &Rng) {
-  auto Round = InFlight.insert(InFlight.end(), {{}, Candidates.size()});
-  for (Plan &Candidate : Candidates)
-    Round->Trials.push_back({std::move(Candidate), {{Fault::Cancelled}}});
-  for (Trial &T : Round->Trials)
-    Pool.cluster()->pool().submit(makeJob(Round, T, Rng.below(UINT32_MAX)));
-}
-
-void Evaluator::land(std::list<Flight>::iterator Round) {
-  if (std::vector<Trial> Trials = complete(std::move(Round->Trials));
-      !Trials.empty())
-    Landed.push_back(std::move(Trials));
-  InFlight.erase(Round);
-}
-
-void Evaluator::recall() {
-  Pool.cluster()->pool().abandon();
-  while (!InFlight.empty())
-    land(InFlight.begin());
 }

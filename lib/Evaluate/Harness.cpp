@@ -12,6 +12,12 @@ findDifference(const Workload &W, const Observation &A, const Observation &B) {
   for (size_t I = 0; I != A.Digests.size(); ++I)
     if (A.Digests[I] != B.Digests[I])
       return I ? "file '" + W.CheckFiles[I - 1] + "'" : "standard output";
+  auto IsNear = [&](double X, double Y) {
+    return std::abs(X - Y) <= W.Tolerance * std::max(1.0, std::abs(X));
+  };
+  if (!std::equal(A.Numbers.begin(), A.Numbers.end(), B.Numbers.begin(),
+                  B.Numbers.end(), IsNear))
+    return "standard output";
   return std::nullopt;
 }
 
@@ -21,8 +27,8 @@ findDifference(const Workload &W, const Observation &A, const Observation &B) {
 /// does not notice.
 Expected<bool> Harness::suitsOneProcessor(Workload W, const Observation &Free,
                                           StringRef Baseline) const {
-  if (!Noisy || !Where->pins() || !W.Processors.empty() ||
-      Free.CPUSeconds > 1.05 * Free.WallSeconds)
+  if (!Noisy || Options.MayUseThreads || !Where->pins() ||
+      !W.Processors.empty() || Free.CPUSeconds > 1.05 * Free.WallSeconds)
     return false;
   W.OnOneProcessor = true;
   Limits L = baselineLimits();
@@ -34,7 +40,8 @@ Expected<bool> Harness::suitsOneProcessor(Workload W, const Observation &Free,
 }
 
 Error Harness::addWorkload(Workload W, StringRef Baseline) {
-  constexpr unsigned MinRuns = 2, MaxRuns = 5;
+  unsigned MinRuns = Options.KnownNoisy ? 1 : 2,
+           MaxRuns = Options.KnownNoisy ? 1 : 5;
   constexpr double EnoughSeconds = 2;
   std::vector<double> Wall, CPU, Metric, Total;
   Observation First;
@@ -62,8 +69,9 @@ Error Harness::addWorkload(Workload W, StringRef Baseline) {
   }
 
   SecondsPerRun += median(Total);
-  Noisy |= Options.Goal == Objective::Metric ? !all_equal(Metric)
-                                             : !isStatic(Options.Goal);
+  Noisy |= Options.KnownNoisy.value_or(Options.Goal == Objective::Metric
+                                           ? !all_equal(Metric)
+                                           : !isStatic(Options.Goal));
   First.WallSeconds = median(Wall);
   First.CPUSeconds = median(CPU);
   First.Metric = median(Metric);
@@ -113,15 +121,16 @@ Limits Harness::candidateLimits(size_t Index, double Grace) const {
 }
 
 Expected<RunResult> Harness::runOn(std::optional<unsigned> Processor,
-                                   StringRef Binary, bool Trusted,
-                                   double Grace) const {
+                                   StringRef Binary, bool Trusted, double Grace,
+                                   double MaxSeconds) const {
   RunResult Result;
   for (auto [Index, Right] : enumerate(Expectations)) {
     Workload W = Workloads[Index];
     if (Processor && Serial[Index])
       W.Processors = {*Processor};
-    Expected<Observation> Seen = Where->run(
-        W, Binary, Trusted ? baselineLimits() : candidateLimits(Index, Grace));
+    Limits L = Trusted ? baselineLimits() : candidateLimits(Index, Grace);
+    L.Seconds = std::min(L.Seconds, MaxSeconds);
+    Expected<Observation> Seen = Where->run(W, Binary, L);
     if (!Seen)
       return Seen.takeError();
     if (Seen->How != Fault::None)
@@ -130,12 +139,17 @@ Expected<RunResult> Harness::runOn(std::optional<unsigned> Processor,
       return RunResult{Fault::WrongOutput,
                        "on '" + W.Run + "', its " + *What + " differs"};
     Result.Spent.push_back(costOf(*Seen));
+    Result.Seconds = std::max(Result.Seconds, Seen->TotalSeconds);
   }
   return Result;
 }
 
 Expected<RunResult> Harness::run(StringRef Binary, double Grace) const {
   return runOn(std::nullopt, Binary, /*Trusted=*/false, Grace);
+}
+
+Expected<RunResult> Harness::runWithin(StringRef Binary, double Seconds) const {
+  return runOn(std::nullopt, Binary, /*Trusted=*/false, /*Grace=*/0, Seconds);
 }
 
 Expected<std::vector<RaceResult>> Site::race(const Harness &Runs,

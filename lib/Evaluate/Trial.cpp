@@ -40,6 +40,8 @@ json::Value poset::toJSON(const Measurement &M) {
   JSON.getAsObject()->insert({"pairs", M.NumPairs});
   JSON.getAsObject()->insert({"focused", M.Focused});
   JSON.getAsObject()->insert({"handicap", M.Handicap});
+  if (M.InputSize)
+    JSON.getAsObject()->insert({"input_size", M.InputSize});
   return JSON;
 }
 
@@ -48,5 +50,6 @@ bool poset::fromJSON(const json::Value &JSON, Measurement &M, json::Path Path) {
   return fromJSON(JSON, static_cast<BuildResult &>(M), Path) &&
          Fields.map("ratio", M.Ratio) && Fields.map("pairs", M.NumPairs) &&
          Fields.map("focused", M.Focused) &&
-         Fields.mapOptional("handicap", M.Handicap);
+         Fields.mapOptional("handicap", M.Handicap) &&
+         Fields.mapOptional("input_size", M.InputSize);
 }

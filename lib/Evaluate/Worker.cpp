@@ -200,8 +200,9 @@ Expected<std::shared_ptr<Recipe>> Worker::recipe(const Request &Fields) const {
           .decodePlanText(Fields.raw("plan").getAsString().value_or(""));
   if (!Candidate)
     return Candidate.takeError();
-  return std::make_shared<Recipe>(
-      Recipe{Stock.Level, Stock.Words, std::move(Candidate->Compile)});
+  return std::make_shared<Recipe>(Recipe{Stock.Level, Stock.Words,
+                                         std::move(Candidate->Compile),
+                                         std::move(Candidate->Choices)});
 }
 
 Expected<json::Value> Worker::build(Request &Fields) {
@@ -217,7 +218,10 @@ Expected<json::Value> Worker::build(Request &Fields) {
   if (Error E = makeParent(Directory + "/"))
     return E;
   return inFork(
-      [&] {
+      [&]() -> Expected<Artifact> {
+        if (Fields.raw("table") == true)
+          if (Error E = Loaded->tabulateChoices())
+            return E;
         return Hot.empty() ? Loaded->build(*R, Directory)
                            : Loaded->rebuild(**R, Directory, Saved, Hot);
       },
@@ -334,7 +338,8 @@ Expected<json::Value> Worker::handle(Request &Fields) {
     return Action == "run" ? runOnce(Fields) : runRace(Fields);
   }
   if (Action == "outline" && Loaded)
-    return json::Object{{"outline", Loaded->outline()}};
+    return json::Object{{"outline", Loaded->outline()},
+                        {"choices", Loaded->choices()}};
   if (Action == "build" && Loaded)
     return build(Fields);
   if (Action == "checkpoint" && Loaded)

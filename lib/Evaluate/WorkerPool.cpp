@@ -108,9 +108,10 @@ void WorkerPool::assign(Member &M) {
     M.Current = Setup[M.StepsDone];
   } else if (Queue.empty()) {
     M.Current = isRemote() ? findStraggler() : nullptr;
-  } else {
+  } else if (!Chosen || Chosen == &M) {
     M.Current = Queue.front();
     Queue.pop_front();
+    Chosen = KeepingToOne ? &M : nullptr;
   }
   if (!M.Current)
     return;
@@ -130,6 +131,7 @@ Error WorkerPool::accept(Member &M, json::Object Reply) {
   if (!T.IsOver) {
     if (std::optional<StringRef> Trouble = Reply.getString("error"))
       return make_error<RefusalError>(*Trouble);
+    Replier = &M - Members.data();
     if (Error E = T.Work.Accept(std::move(Reply)).moveInto(Next))
       return E;
   }
@@ -185,6 +187,8 @@ Error WorkerPool::lose(Member &M, const std::string &Why) {
   Closing.emplace_back(std::move(*M.Link)).close();
   unsigned Failed = M.FailedLaunches + NeverWorked;
   M = Member();
+  if (Chosen == &M)
+    Chosen = nullptr;
   M.FailedLaunches = Failed;
   M.NotBefore = steadySeconds() + 0.25 * Failed * Failed;
   LastTrouble = Why;

@@ -124,10 +124,15 @@ Expected<Outline> Workers::load(const Program &P, const Questions &Asked) {
       {json::Object{{"do", "load"}, {"program", P}, {"questions", Asked}},
        [](const json::Value &) { return std::nullopt; }});
   Outline Functions;
-  if (Error E = Local->call(
-          {json::Object{{"do", "outline"}}, [&](const json::Value &Reply) {
-             return decodeInto(Functions)(*Reply.getAsObject()->get("outline"));
-           }}))
+  auto Accept =
+      [&](const json::Value &Reply) -> Expected<std::optional<json::Object>> {
+    json::Path::Root Root("reply");
+    json::ObjectMapper Fields(Reply, Root);
+    if (!Fields.map("outline", Functions) || !Fields.map("choices", Choices))
+      return Root.getError();
+    return std::nullopt;
+  };
+  if (Error E = Local->call({json::Object{{"do", "outline"}}, Accept}))
     return E;
   return Functions;
 }
@@ -179,16 +184,18 @@ json::Object Workers::buildRequest(const Plan &Candidate, StringRef Directory,
 
 void Workers::build(const Plan &Candidate, StringRef Directory, const Limits &L,
                     const Checkpoint &From,
-                    std::function<Error(BuildResult)> OnBuilt) {
+                    std::function<Error(BuildResult)> OnBuilt, bool WithTable) {
+  json::Object Request = buildRequest(Candidate, Directory, L, From);
+  Request["table"] = WithTable;
   auto Result = std::make_shared<BuildResult>();
-  Local->submit(
-      {buildRequest(Candidate, Directory, L, From), decodeInto(*Result),
-       [Result, OnBuilt = std::move(OnBuilt)](StringRef WhySetAside) {
-         return OnBuilt(WhySetAside.empty()
-                            ? std::move(*Result)
-                            : BuildResult{Fault::SetAside, WhySetAside.str()});
-       },
-       /*IsCandidate=*/true});
+  Local->submit({std::move(Request), decodeInto(*Result),
+                 [Result, OnBuilt = std::move(OnBuilt)](StringRef WhySetAside) {
+                   return OnBuilt(
+                       WhySetAside.empty()
+                           ? std::move(*Result)
+                           : BuildResult{Fault::SetAside, WhySetAside.str()});
+                 },
+                 /*IsCandidate=*/true});
 }
 
 Expected<BuildResult> Workers::checkpoint(const Plan &Base, StringRef Directory,

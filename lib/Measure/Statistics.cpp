@@ -3,6 +3,7 @@
 #include "Poset/Measure/Statistics.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
+#include <numeric>
 #include <unsupported/Eigen/SpecialFunctions>
 
 using namespace llvm;
@@ -40,4 +41,34 @@ Estimate poset::trimmedMean(ArrayRef<double> Samples, double Confidence) {
 double poset::median(std::vector<double> Samples) {
   sort(Samples);
   return (Samples[(Samples.size() - 1) / 2] + Samples[Samples.size() / 2]) / 2;
+}
+
+double poset::mean(ArrayRef<double> Samples) {
+  return std::accumulate(Samples.begin(), Samples.end(), 0.0) /
+         static_cast<double>(Samples.size());
+}
+
+double poset::varianceWithPrior(ArrayRef<double> Samples,
+                                double PriorDeviation) {
+  double Mean = mean(Samples), Squares = PriorDeviation * PriorDeviation;
+  for (double Sample : Samples)
+    Squares += (Sample - Mean) * (Sample - Mean);
+  return Squares / static_cast<double>(Samples.size());
+}
+
+Estimate poset::differenceOfMeans(ArrayRef<double> A, ArrayRef<double> B,
+                                  double PriorDeviation, double Confidence) {
+  double Variance = 0, Spread = 0, Difference = mean(A) - mean(B);
+  for (ArrayRef<double> Samples : {A, B}) {
+    auto Count = static_cast<double>(Samples.size());
+    double Own = varianceWithPrior(Samples, PriorDeviation) / Count;
+    Variance += Own;
+    Spread += Own * Own / Count;
+  }
+  double Margin =
+      Variance > 0
+          ? std::sqrt(Variance) *
+                studentQuantile(Confidence, Variance * Variance / Spread)
+          : 0;
+  return {Difference, Difference - Margin, Difference + Margin};
 }

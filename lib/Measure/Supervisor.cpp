@@ -184,7 +184,10 @@ Expected<Finished> Supervisor::supervise(Starter Start, const Limits &L) {
                        {CancelFD, POLLIN, 0},
                        {Out.Reader.get(), POLLIN, 0},
                        {Err.Reader.get(), POLLIN, 0}};
-    poll(Events, std::size(Events), TickMilliseconds);
+    double Left = L.Seconds > 0 ? 1000 * (L.Seconds - Result.WallSeconds)
+                                : TickMilliseconds;
+    poll(Events, std::size(Events),
+         static_cast<int>(std::clamp<double>(Left + 1, 1, TickMilliseconds)));
     double Now = steadySeconds();
     Result.WallSeconds = Now - Began;
     if (Events[0].revents)

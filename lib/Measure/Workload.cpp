@@ -15,10 +15,15 @@ using namespace llvm;
 using namespace poset;
 
 json::Value poset::toJSON(const Workload &W) {
-  return json::Object{{"run", W.Run},        {"prepare", W.Prepare},
-                      {"verify", W.Verify},  {"files", W.CheckFiles},
-                      {"input", W.Input},    {"metric", W.MetricPattern},
-                      {"pin", W.Processors}, {"serial", W.OnOneProcessor},
+  return json::Object{{"run", W.Run},
+                      {"prepare", W.Prepare},
+                      {"verify", W.Verify},
+                      {"files", W.CheckFiles},
+                      {"input", W.Input},
+                      {"metric", W.MetricPattern},
+                      {"pin", W.Processors},
+                      {"serial", W.OnOneProcessor},
+                      {"tolerance", W.Tolerance},
                       {"sampled", W.Sampled}};
 }
 
@@ -30,6 +35,7 @@ bool poset::fromJSON(const json::Value &JSON, Workload &W, json::Path Path) {
          Fields.map("metric", W.MetricPattern) &&
          Fields.map("pin", W.Processors) &&
          Fields.map("serial", W.OnOneProcessor) &&
+         Fields.map("tolerance", W.Tolerance) &&
          Fields.map("sampled", W.Sampled);
 }
 
@@ -38,7 +44,7 @@ json::Value poset::toJSON(const Observation &O) {
                       {"wall", O.WallSeconds}, {"cpu", O.CPUSeconds},
                       {"metric", O.Metric},    {"bytes", O.OutputBytes},
                       {"digests", O.Digests},  {"total", O.TotalSeconds},
-                      {"samples", O.Samples}};
+                      {"numbers", O.Numbers},  {"samples", O.Samples}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Observation &O, json::Path Path) {
@@ -49,7 +55,7 @@ bool poset::fromJSON(const json::Value &JSON, Observation &O, json::Path Path) {
          Fields.map("bytes", O.OutputBytes) &&
          Fields.map("digests", O.Digests) &&
          Fields.map("total", O.TotalSeconds) &&
-         Fields.map("samples", O.Samples);
+         Fields.map("numbers", O.Numbers) && Fields.map("samples", O.Samples);
 }
 
 /// Removes the last match of \p Pattern from \p Text, and returns its number.
@@ -73,6 +79,36 @@ static std::optional<double> takeMetric(std::string &Text,
     }
   }
   return std::nullopt;
+}
+
+/// Replaces each number in \p Text that has a point or an exponent with a mark.
+/// Integers may be counts or hashes, which must stay exact.
+static std::vector<double> takeNumbers(std::string &Text) {
+  std::vector<double> Numbers;
+  std::string Rest;
+  for (const char *At = Text.c_str(), *Last = At + Text.size(); At != Last;) {
+    size_t Length = std::strspn(At, "0123456789.eE+-");
+    StringRef Word(At, std::max<size_t>(Length, 1));
+    double Value = 0;
+    if (Word.find_first_of(".eE") != StringRef::npos && to_float(Word, Value) &&
+        std::isfinite(Value)) {
+      Numbers.push_back(Value);
+      // The padding before a number varies with its sign.
+      Rest.resize(StringRef(Rest).rtrim(' ').size());
+      Rest += '#';
+    } else {
+      Rest += Word;
+    }
+    At += Word.size();
+  }
+  Text = std::move(Rest);
+  return Numbers;
+}
+
+Workload poset::withSize(Workload W, uint64_t Size) {
+  for (std::string *Script : {&W.Run, &W.Prepare, &W.Verify})
+    *Script = replaceAll(*Script, "{size}", utostr(Size));
+  return W;
 }
 
 std::string poset::withBinary(StringRef Script, StringRef Path) {
@@ -170,6 +206,8 @@ Expected<Observation> Visit::examine(Finished Run) {
                          "it printed no positive number to take as the metric"};
     Seen.Metric = *Metric;
   }
+  if (W.Tolerance > 0 && W.Verify.empty())
+    Seen.Numbers = takeNumbers(Output);
   Seen.Digests.insert(Seen.Digests.begin(),
                       W.Verify.empty() ? digest(Output) : "");
   return Seen;

@@ -31,8 +31,11 @@ static Error checkHeader(const json::Object &File) {
                 "upgrade llvm-poset",
                 *Version, ModelVersion));
   const json::Value *Required = File.get("requires");
-  if (Required && *Required != json::Array() &&
-      *Required != json::Array{OnlySourcesFeature})
+  auto IsKnown = [](const json::Value &Feature) {
+    return Feature == OnlySourcesFeature || Feature == ChoicesFeature;
+  };
+  if (Required &&
+      !(Required->getAsArray() && all_of(*Required->getAsArray(), IsKnown)))
     return createStringError(
         formatv("requires {0}, which this release does not support; upgrade "
                 "llvm-poset",
@@ -126,7 +129,7 @@ Expected<Model> poset::parseModel(StringRef Text) {
   if (!M)
     return M;
   const json::Array *Required = File->getArray("requires");
-  M->OnlySources = Required && !Required->empty();
+  M->OnlySources = Required && is_contained(*Required, OnlySourcesFeature);
   Names Named(M->Words);
   if (const json::Value *Given = File->get("spectrum"))
     if (Error E = decodeSpectrum(*Given, Named).moveInto(M->Predictor))

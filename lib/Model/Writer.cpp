@@ -122,7 +122,9 @@ std::string poset::modelText(const Model &M) {
   if (M.Outcome)
     File["result"] = *M.Outcome;
   if (M.OnlySources)
-    File["requires"] = {OnlySourcesFeature};
+    File.getArray("requires")->push_back(OnlySourcesFeature);
+  if (M.Verified && !M.Verified->Choices.empty())
+    File.getArray("requires")->push_back(ChoicesFeature);
   json::Array Sources;
   for (const auto &[Path, Functions] : M.Sources)
     Sources.push_back(json::Object{{"file", Path}, {"functions", Functions}});

@@ -1,6 +1,8 @@
 //===- Sampler.cpp - Seeded random choices --------------------------------===//
 
 #include "Poset/Order/Sampler.h"
+#include "llvm/Support/MathExtras.h"
+#include <cmath>
 #include <numeric>
 
 using namespace llvm;
@@ -30,4 +32,9 @@ Ordering poset::samplePartialPermutation(ArrayRef<SlotIndex> Slots,
   Rng.shuffle(Sample);
   Sample.resize(MinLength + Rng.below(Slots.size() - MinLength + 1));
   return Sample;
+}
+
+double Random::normal() {
+  double Radius = std::sqrt(-2 * std::log(1 - fraction()));
+  return Radius * std::cos(2 * numbers::pi * fraction());
 }

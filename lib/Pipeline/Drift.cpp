@@ -44,20 +44,16 @@ void Drift::count(const SourceFile &Source, const StringSet<> &Hashes) {
 }
 
 static bool isInstrumented(const Module &M) {
-  auto IsCounter = [](const GlobalVariable &V) {
-    return V.getName().starts_with("__profc_") ||
-           V.getName().starts_with("__llvm_gcov");
-  };
   auto IsCheck = [](const Instruction &I) {
     return I.hasMetadata(LLVMContext::MD_nosanitize);
   };
   auto IsSanitized = [&](const Function &F) {
-    return F.getName().starts_with("__cyg_profile") ||
+    return F.getName().starts_with("llvm.instrprof") ||
            StringRef(F.getAttributes().getFnAttrs().getAsString())
                .contains("sanitize_") ||
            any_of(instructions(F), IsCheck);
   };
-  return any_of(M.globals(), IsCounter) || any_of(M, IsSanitized);
+  return any_of(M, IsSanitized);
 }
 
 Drift poset::measureDrift(const Module &M, ArrayRef<SourceFile> Sources) {

@@ -91,6 +91,7 @@ static Expected<Recipe> makeRecipe(Model M, bool Minimize, bool IsBuiltin) {
   Recipe R{*Level,
            M.Words,
            orderingsOf(M, Minimize),
+           M.Verified.value_or(Plan()).Choices,
            std::move(M.Sources),
            M.OnlySources,
            M.Provenance.getString("target").value_or("").str()};

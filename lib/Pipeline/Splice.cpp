@@ -4,6 +4,7 @@
 #include "Builder.h"
 #include "Poset/Compat/Passes.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Support/Files.h"
 #include "Settings.h"
 #include "llvm/ADT/StringExtras.h"
@@ -17,6 +18,33 @@ struct PassList : ModulePassManager {
   static auto &of(ModulePassManager &MPM) { return MPM.*&PassList::Passes; }
 };
 
+/// The stock passes that stay at the head, after what must come first of all:
+/// nothing may have inlined the program's choices, or changed what the check
+/// for drift sees.
+struct HeadPass : PassInfoMixin<HeadPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    if (!R->covers(M))
+      return Stock.run(M, AM);
+    if (Told.OnApply)
+      Told.OnApply(M);
+    if (!R->Choices.empty()) {
+      std::string Misfits = toString(foldChoices(M, R->Choices));
+      if (!Misfits.empty() && Told.Warn)
+        Told.Warn(M, Misfits + "; keeping the default");
+      AM.invalidate(M, PreservedAnalyses::none());
+    }
+    return Stock.run(M, AM);
+  }
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
+    Stock.printPipeline(OS, Map);
+  }
+  static bool isRequired() { return true; }
+
+  std::shared_ptr<const Recipe> R;
+  Hooks Told;
+  ModulePassManager Stock;
+};
+
 /// Stands in for the stock passes, and keeps them for files that the recipe
 /// does not cover. A recipe's global options must reach neither those files nor
 /// the passes that come before, and some are read when a pass is made, so its
@@ -25,8 +53,7 @@ struct TunedPass : PassInfoMixin<TunedPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     if (!R->covers(M))
       return Stock.run(M, AM);
-    if (OnApply)
-      OnApply(M, Host);
+
     ModulePassManager Tuned;
     Error E = setGlobalOptions(*R);
     if (!E)
@@ -44,7 +71,6 @@ struct TunedPass : PassInfoMixin<TunedPass> {
   PassBuilder *PB;
   std::shared_ptr<const Recipe> R;
   HostOptions Host;
-  ApplyCallback OnApply;
   ModulePassManager Stock;
 };
 } // namespace
@@ -114,8 +140,8 @@ static Error unexpectedShape(StringRef Stock, StringRef Known) {
       Rest.take_front(Rest.find_first_of(",()<")) + "'");
 }
 
-Error StockPipeline::replace(std::shared_ptr<const Recipe> R,
-                             ApplyCallback OnApply, bool VectorizeAsClang) {
+Error StockPipeline::replace(std::shared_ptr<const Recipe> R, Hooks Told,
+                             bool VectorizeAsClang) {
   if (!Top)
     return make_error<NotApplicableError>(
         "it applies when compiling, not in the linker");
@@ -158,17 +184,18 @@ Error StockPipeline::replace(std::shared_ptr<const Recipe> R,
     Host.Vectorize = defaultTuning(Level).LoopVectorization;
     Host.SLP = defaultTuning(Level).SLPVectorization;
   }
-  ModulePassManager All = std::exchange(*Top, ModulePassManager()), Replaced,
-                    Rest;
+  ModulePassManager All = std::exchange(*Top, ModulePassManager()), Head,
+                    Replaced, Rest;
   All.addPass(std::exchange(Late, ModulePassManager()));
+
   // The rest came from plugins that were loaded earlier.
   for (auto [Index, Pass] : enumerate(PassList::of(All)))
-    PassList::of(Index < First ? *Top
+    PassList::of(Index < First ? Head
                  : Index < End ? Replaced
                                : Rest)
         .push_back(std::move(Pass));
-  Late.addPass(TunedPass{
-      {}, &PB, std::move(R), Host, std::move(OnApply), std::move(Replaced)});
+  Top->addPass(HeadPass{{}, R, std::move(Told), std::move(Head)});
+  Late.addPass(TunedPass{{}, &PB, std::move(R), Host, std::move(Replaced)});
   Late.addPass(std::move(Rest));
   return Error::success();
 }

@@ -61,8 +61,7 @@ ModelDiagnostic::ModelDiagnostic(StringRef Path, Error E)
 ModelDiagnostic::ModelDiagnostic(const Twine &Warning)
     : DiagnosticInfo(diagnosticKind(), DS_Warning), Message(Warning.str()) {}
 
-void poset::warnOfMisfit(Module &M, const Recipe &R, StringRef Path,
-                         bool IsUnoptimized) {
+void poset::warnOfMisfit(Module &M, const Recipe &R, StringRef Path) {
   Triple Trained(R.Target), Actual = compat::tripleOf(M);
   if (!R.Target.empty() && !Actual.str().empty() &&
       (Trained.getArch() != Actual.getArch() ||
@@ -72,8 +71,7 @@ void poset::warnOfMisfit(Module &M, const Recipe &R, StringRef Path,
         "; applying it, although nothing was measured for this target"));
     return;
   }
-  if (Drift Found = IsUnoptimized ? measureDrift(M, R.Sources) : Drift();
-      Found.Changed)
+  if (Drift Found = measureDrift(M, R.Sources); Found.Changed)
     M.getContext().diagnose(ModelDiagnostic(formatv(
         "{0} of the {1} that '{2}' was trained on in this file no longer "
         "match; retrain with --from",

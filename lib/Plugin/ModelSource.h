@@ -17,9 +17,8 @@ llvm::Expected<std::shared_ptr<const Recipe>> loadRecipe(llvm::StringRef Path,
                                                          bool Minimize = false);
 
 /// Warns if \p R, from \p Path, was measured for another target than that of
-/// \p M, or on other code. The latter shows only before any pass has run.
-void warnOfMisfit(llvm::Module &M, const Recipe &R, llvm::StringRef Path,
-                  bool IsUnoptimized = true);
+/// \p M, or on other code. No pass may have run on it.
+void warnOfMisfit(llvm::Module &M, const Recipe &R, llvm::StringRef Path);
 
 /// A message for the user, which the host prints in its own way.
 class ModelDiagnostic : public llvm::DiagnosticInfo {

@@ -103,11 +103,12 @@ void Plugin::replace(StockPipeline Stock) {
       Requested ? Requested : loadRecipe(Path);
   if (!R)
     return Stock.Late.addPass(ReportPass(Path, R.takeError()));
-  auto OnApply = [R = *R, Path](Module &M, const HostOptions &Host) {
-    warnOfMisfit(M, *R, Path, /*IsUnoptimized=*/!Host.Profile);
-  };
+  Hooks Told{[R = *R, Path](Module &M) { warnOfMisfit(M, *R, Path); },
+             [](Module &M, const Twine &Message) {
+               M.getContext().diagnose(ModelDiagnostic(Message));
+             }};
   if (Error E =
-          Stock.replace(*R, OnApply, /*VectorizeAsClang=*/Requested != nullptr))
+          Stock.replace(*R, Told, /*VectorizeAsClang=*/Requested != nullptr))
     Stock.Late.addPass(ReportPass(Path, std::move(E), *R));
 }
 

@@ -4,6 +4,7 @@
 #include "Backend.h"
 #include "ObjectSummary.h"
 #include "Poset/Compat/Backend.h"
+#include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Program/Linker.h"
 #include "Poset/Support/Files.h"
@@ -52,11 +53,20 @@ Expected<std::unique_ptr<Compiler>> Compiler::load(Program P, Questions Asked) {
     if (!IR)
       return createStringError("cannot read the IR of '" + U.Source +
                                "': " + Trouble.getMessage());
+    if (Error E = findChoices(*IR, C->Choices))
+      return createFileError(U.Source, std::move(E));
     C->Units.push_back(
         {std::move(*Target), std::move(Context), std::move(IR), {}});
   }
   C->makeOutline();
   return C;
+}
+
+Error Compiler::tabulateChoices() {
+  for (LoadedUnit &U : Units)
+    if (Error E = poset::tabulateChoices(*U.IR, Choices))
+      return E;
+  return Error::success();
 }
 
 void Compiler::makeOutline() {

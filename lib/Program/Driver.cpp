@@ -114,6 +114,10 @@ static Expected<Link> describeLink(const Link &L, StringRef Answer,
     return createStringError("training with -flto needs ELF and lld, not '" +
                              Linker + "'; add -fuse-ld=lld");
   Link Own{L.Directory, {IsWasm ? "wasm-ld" : "ld.lld"}, L.Output};
+  // Where lld's defaults are stricter than those of GNU's linkers.
+  if (!IsWasm && !Linker.contains("lld"))
+    Own.Line.insert(Own.Line.end(),
+                    {"--undefined-version", "-znostart-stop-gc"});
   for (StringRef Word : drop_begin(Jobs.front()))
     Own.Line.push_back(Word.consume_front((Directory + "/").str())
                            ? (InBuild + "/" + Word).str()

@@ -73,12 +73,13 @@ Document poset::explainModel(const Record &R) {
   Document Page{R.Path, headline(M), M.Outcome && M.Outcome->Improved,
                 verdictLines(M)};
   if (R.Seen)
-    Page.Sections = {
-        beforeAndAfter(R),   warnings(R),         measuredEffects(R),
-        pipelineDiff(M),     changedFunctions(R), searchProgress(R),
-        predictedEffects(R), pairEffects(M),      failures(R)};
+    Page.Sections = {beforeAndAfter(R), warnings(R),     measuredEffects(R),
+                     ownChoices(M),     pipelineDiff(M), changedFunctions(R),
+                     searchProgress(R), evolution(R),    predictedEffects(R),
+                     pairEffects(M),    failures(R)};
   else
-    Page.Sections = {pipelineDiff(M), predictedEffects(R), pairEffects(M)};
+    Page.Sections = {ownChoices(M), pipelineDiff(M), predictedEffects(R),
+                     pairEffects(M)};
   if (!R.Seen)
     Page.Lead.push_back(
         "only the model is shown, without samples or measured effects: " +

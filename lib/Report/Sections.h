@@ -13,9 +13,11 @@ Section warnings(const Record &R);
 Section measuredEffects(const Record &R);
 Section changedFunctions(const Record &R);
 Section searchProgress(const Record &R);
+Section evolution(const Record &R);
 Section failures(const Record &R);
 
 // What the model holds.
+Section ownChoices(const Model &M);
 Section pipelineDiff(const Model &M);
 Section predictedEffects(const Record &R);
 Section pairEffects(const Model &M);

@@ -30,10 +30,10 @@ static constexpr StringLiteral Schema = R"(
 )";
 
 /// A store has this table only once it needs it.
-static constexpr const char *HotFilesSchema = R"(
-  CREATE TABLE IF NOT EXISTS hot_files (
-    project TEXT PRIMARY KEY,
-    files TEXT NOT NULL);
+static constexpr const char *DecisionsSchema = R"(
+  CREATE TABLE IF NOT EXISTS decisions (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL);
 )";
 
 /// A prepared statement. Once it fails, it yields no rows and finish() says
@@ -260,25 +260,22 @@ Error TrialStore::addRound(ArrayRef<Trial> Round) {
   return execute("COMMIT");
 }
 
-Expected<std::vector<std::string>> TrialStore::hotFiles(StringRef Fingerprint) {
-  if (Error E = execute(HotFilesSchema))
+Expected<json::Value> TrialStore::decision(StringRef Key) {
+  if (Error E = execute(DecisionsSchema))
     return E;
-  Statement Query(*this, "SELECT files FROM hot_files WHERE project = ?",
-                  Fingerprint);
-  std::string Text = Query.nextRow() ? Query.text(0).str() : "[]";
+  Statement Query(*this, "SELECT value FROM decisions WHERE key = ?", Key);
+  std::string Text = Query.nextRow() ? Query.text(0).str() : "null";
   if (Error E = Query.finish())
     return E;
-  auto Files =
-      decodeAs<std::vector<std::string>>(parseBoundedJSON(Text), "files");
-  return Files ? std::move(Files) : damaged(toString(Files.takeError()));
+  Expected<json::Value> JSON = parseBoundedJSON(Text);
+  return JSON ? std::move(JSON) : damaged(toString(JSON.takeError()));
 }
 
-Error TrialStore::putHotFiles(StringRef Fingerprint,
-                              const std::vector<std::string> &Files) {
-  if (Error E = execute(HotFilesSchema))
+Error TrialStore::putDecision(StringRef Key, const json::Value &Value) {
+  if (Error E = execute(DecisionsSchema))
     return E;
-  return Statement(*this, "INSERT OR REPLACE INTO hot_files VALUES (?, ?)",
-                   Fingerprint, toText(Files))
+  return Statement(*this, "INSERT OR REPLACE INTO decisions VALUES (?, ?)", Key,
+                   toText(Value))
       .finish();
 }
 

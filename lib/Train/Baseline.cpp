@@ -159,8 +159,8 @@ static Error checkWorkloads(Session &S, const RealBuild &Unoptimized) {
   for (auto [Workloads, Target] :
        {std::pair(&Options.Workloads, &S.Runs),
         std::pair(&Options.Validations, &S.Validation)}) {
-    Expected<Harness> H = Harness::calibrate(
-        S.Pool.site(), *Workloads, S.Stock.binary(), Options.Measuring);
+    Expected<Harness> H = Harness::calibrate(S.Pool.site(), *Workloads,
+                                             S.Stock.binary(), S.measuring());
     if (!H)
       return H.takeError();
     *Target = std::make_unique<Harness>(std::move(*H));
@@ -246,6 +246,11 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
   // Times from here say little about times elsewhere.
   if (Options.Remote && !isStatic(Options.Measuring.Goal))
     All.getAsArray()->push_back("elsewhere");
+  for (const Workload &W : Options.Workloads)
+    if (W.Tolerance > 0)
+      All.getAsArray()->push_back(W.Tolerance);
+  if (!Options.Sizes.empty())
+    All.getAsArray()->push_back(Options.Sizes);
   if (Options.Earlier)
     All.getAsArray()->push_back(modelText(*Options.Earlier));
   S.Fingerprint = digest(formatv("{0}", All).str());

@@ -54,10 +54,11 @@ static Error raceWinner(Session &S, const OwnBuild &Winner,
 }
 
 static Error measureBatch(Session &S, const OwnBuild &Winner,
-                          ArrayRef<Removal> Batch, Random &Rng) {
+                          ArrayRef<std::pair<std::string, Plan>> Batch,
+                          Random &Rng) {
   std::vector<OwnBuild> Builds(Batch.size());
   for (auto [R, Build] : zip(Batch, Builds))
-    if (Error E = S.startBuild({R.Without}, S.generousBuildSeconds(), Build))
+    if (Error E = S.startBuild(R.second, S.generousBuildSeconds(), Build))
       return E;
   if (Error E = S.Pool.wait())
     return E;
@@ -65,7 +66,7 @@ static Error measureBatch(Session &S, const OwnBuild &Winner,
   std::vector<Effect> Effects;
   Objective Goal = S.Options.Measuring.Goal;
   for (auto [R, Build] : zip(Batch, Builds)) {
-    Effect &Own = Effects.emplace_back(Effect{R.Edit});
+    Effect &Own = Effects.emplace_back(Effect{R.first});
     Own.Without = Build.How;
     Own.ChangesCode = Build.Built.Code != Winner.Built.Code ||
                       Build.Built.Size != Winner.Built.Size;
@@ -91,8 +92,12 @@ static Error measureBatch(Session &S, const OwnBuild &Winner,
 
 Error poset::measureEffects(Session &S, const Model &Trained) {
   const Plan &P = *Trained.Verified;
-  std::vector<Removal> Removals =
-      removeEachEdit(Trained.Words, P.Compile, Trained.Predictor);
+  std::vector<std::pair<std::string, Plan>> Removals;
+  if (!P.Choices.empty())
+    Removals.push_back({"the program's own choices", {P.Compile}});
+  for (Removal &R : removeEachEdit(Trained.Words, P.Compile, Trained.Predictor))
+    Removals.push_back(
+        {std::move(R.Edit), {std::move(R.Without), {}, {}, P.Choices}});
   S.Seen.UnmeasuredEdits = Removals.size();
   if (Error E = measureCompileTime(S, P))
     return E;

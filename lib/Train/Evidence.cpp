@@ -114,12 +114,58 @@ static bool fromJSON(const json::Value &JSON, Prediction &P, json::Path Path) {
   return Fields && Fields.map("predicted", P.Predicted) &&
          Fields.map("measured", P.Measured);
 }
+static json::Value toJSON(const Generation &G) {
+  return json::Object{{"size", G.Size},
+                      {"population", G.Population},
+                      {"runs", G.Runs},
+                      {"timeouts", G.Timeouts},
+                      {"seconds", G.Seconds}};
+}
+
+static bool fromJSON(const json::Value &JSON, Generation &G, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("size", G.Size) &&
+         Fields.map("population", G.Population) && Fields.map("runs", G.Runs) &&
+         Fields.map("timeouts", G.Timeouts) && Fields.map("seconds", G.Seconds);
+}
+
+static json::Value toJSON(const Leader &L) {
+  return json::Object{
+      {"size", L.Size}, {"seconds", L.Seconds}, {"choices", L.Choices}};
+}
+
+static bool fromJSON(const json::Value &JSON, Leader &L, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  if (!Fields || !Fields.map("size", L.Size) ||
+      !Fields.map("seconds", L.Seconds) ||
+      !require(JSON.getAsObject()->getObject("choices"), Path,
+               "expected choices"))
+    return false;
+  L.Choices = *JSON.getAsObject()->get("choices");
+  return true;
+}
+
+static json::Value toJSON(const MutationCounts &M) {
+  return json::Object{
+      {"better", M.Better}, {"worse", M.Worse}, {"neither", M.Neither}};
+}
+
+static bool fromJSON(const json::Value &JSON, MutationCounts &M,
+                     json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("better", M.Better) &&
+         Fields.map("worse", M.Worse) && Fields.map("neither", M.Neither);
+}
+
 } // namespace poset
 
 json::Value poset::toJSON(const Evidence &Seen) {
   json::Object Faults;
   for (auto [How, Count] : Seen.Faults)
     Faults[faultName(How)] = Count;
+  json::Object Mutations;
+  for (const auto &[Kind, Counts] : Seen.Mutations)
+    Mutations[Kind] = Counts;
   json::Array Curve;
   for (auto [Seconds, Ratio] : Seen.Curve)
     Curve.push_back({Seconds, Ratio});
@@ -140,7 +186,10 @@ json::Value poset::toJSON(const Evidence &Seen) {
                       {"term_ranges", Seen.Terms},
                       {"held_out", Seen.HeldOut},
                       {"reproducers", Seen.Reproducers},
-                      {"warnings", Seen.Warnings}};
+                      {"warnings", Seen.Warnings},
+                      {"generations", Seen.Generations},
+                      {"leaders", Seen.Leaders},
+                      {"mutations", std::move(Mutations)}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Evidence &Seen, json::Path Path) {
@@ -176,5 +225,8 @@ bool poset::fromJSON(const json::Value &JSON, Evidence &Seen, json::Path Path) {
          Fields.map("term_ranges", Seen.Terms) &&
          Fields.map("held_out", Seen.HeldOut) &&
          Fields.map("reproducers", Seen.Reproducers) &&
-         Fields.map("warnings", Seen.Warnings);
+         Fields.map("warnings", Seen.Warnings) &&
+         Fields.mapOptional("generations", Seen.Generations) &&
+         Fields.mapOptional("leaders", Seen.Leaders) &&
+         Fields.mapOptional("mutations", Seen.Mutations);
 }

@@ -45,9 +45,9 @@ static StringRef kindOf(const Measurement &M, bool Confirmed) {
 }
 
 /// Builds and runs \p P, with limits that only a hang would reach.
-static Expected<Measurement> attempt(Session &S, const Phase &P, bool Run) {
+static Expected<Measurement> attempt(Session &S, const Plan &P, bool Run) {
   OwnBuild Build;
-  if (Error E = S.startBuild({P}, S.generousBuildSeconds(), Build))
+  if (Error E = S.startBuild(P, S.generousBuildSeconds(), Build))
     return E;
   if (Error E = S.Pool.wait())
     return E;
@@ -79,8 +79,8 @@ static Expected<Reduction> reduce(Session &S, const Trial &Failure) {
     Result.Complete &= !Trouble && !S.shouldStop();
     if (!Result.Complete)
       return false;
-    Expected<Measurement> M =
-        attempt(S, P, /*Run=*/!Failure.Result.failedToBuild());
+    Expected<Measurement> M = attempt(S, {P, {}, {}, Failure.Candidate.Choices},
+                                      /*Run=*/!Failure.Result.failedToBuild());
     if (!M) {
       Trouble = toString(M.takeError());
       return false;

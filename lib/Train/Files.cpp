@@ -10,6 +10,7 @@
 #include "Poset/Evaluate/Focus.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Program/Recording.h"
 #include "Poset/Store/TrialStore.h"
@@ -17,6 +18,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include <numeric>
 
 using namespace llvm;
@@ -30,6 +32,7 @@ static Error runUsersBuild(Session &S) {
   Expected<Command> Line = startRecording(Request, S.Kept);
   if (!Line)
     return Line.takeError();
+  SaveAndRestore Activity(S.Now.Activity, StringRef("running the build"));
   Execution Build;
   S.Pool.execute(*Line, Build);
   if (Error E = S.Pool.wait())
@@ -209,14 +212,14 @@ static Expected<Command> recallHotFiles(Session &S, Survey &Baseline,
   Expected<std::string> Key = fingerprintProject(S);
   if (!Key)
     return Key.takeError();
-  Expected<Command> Files = S.Options.Fresh ? Command() : Store.hotFiles(*Key);
-  if (!Files || !Files->empty())
-    return Files;
+  Expected<json::Value> Earlier = Store.decision(*Key);
+  if (!Earlier || (!S.Options.Fresh && !Earlier->getAsNull()))
+    return decodeAs<Command>(std::move(Earlier), "stored files");
   Expected<Weights> Samples = Baseline.samples();
   if (!Samples)
     return Samples.takeError();
   Command Hot = findHotFiles(S.Commands, *Samples);
-  if (Error E = Store.putHotFiles(*Key, Hot))
+  if (Error E = Store.putDecision(*Key, Hot))
     return E;
   return Hot;
 }
@@ -232,6 +235,13 @@ static bool canSurvey(const Project &P) {
     return any_of(C.Line,
                   [](StringRef Flag) { return Flag.starts_with("-flto"); });
   });
+}
+
+/// A choice must have one value in the whole program, cold files included.
+static bool hasChoices(const Session &S, const Compilation &C) {
+  std::string Object =
+      expectedToOptional(readFile(within(S.Kept, C.Object))).value_or("");
+  return StringRef(Object).contains(ChoicesMarker);
 }
 
 /// How much each compilation matters; zero if it is not to be tuned.
@@ -253,7 +263,7 @@ static Expected<Weights> weighFiles(Session &S, const FileChoice &Choice) {
     for (const SourceFile &Source : Choice.Earlier->Sources)
       Files.push_back(Source.File);
   for (auto [C, Own] : zip(P.Compilations, Weight))
-    if (!Files.empty() && !isAmong(C, Files))
+    if (!Files.empty() && !isAmong(C, Files) && !hasChoices(S, C))
       Own = 0;
   return Weight;
 }

@@ -15,8 +15,12 @@ Command poset::filesNamedByWorkloads(const TrainOptions &Options) {
   BumpPtrAllocator Allocator;
   StringSaver Saver(Allocator);
   SmallVector<const char *> Words;
-  for (const Workload &W :
-       concat<const Workload>(Options.Workloads, Options.Validations))
+  std::vector<Workload> All = Options.Workloads;
+  append_range(All, Options.Validations);
+  for (uint64_t Size : Options.Sizes)
+    for (const Workload &W : Options.SizedWorkloads)
+      All.push_back(withSize(W, Size));
+  for (const Workload &W : All)
     for (StringRef Script : {W.Run, W.Prepare, W.Verify})
       cl::TokenizeGNUCommandLine(Script, Saver, Words);
 

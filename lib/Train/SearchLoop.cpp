@@ -10,15 +10,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Evaluate/Evaluator.h"
-#include "Poset/Pipeline/CarryOver.h"
-#include "Poset/Pipeline/Catalogue.h"
-#include "Poset/Program/Compiler.h"
 #include "Poset/Search/Strategy.h"
 #include "Poset/Store/TrialStore.h"
+#include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/TargetParser/Triple.h"
 #include <future>
 
 using namespace llvm;
@@ -27,7 +24,8 @@ using namespace poset;
 namespace {
 class SearchLoop {
 public:
-  explicit SearchLoop(Session &S);
+  SearchLoop(Session &S, EvaluatorOptions Evaluation,
+             const json::Object &Choices);
   Error resume(TrialStore &Store);
   Error run(TrialStore &Store);
   Findings finish();
@@ -52,6 +50,7 @@ private:
   double progress() const;
 
   Session &S;
+  const json::Object &Choices;
   Evidence &Seen;
   SearchProblem Problem;
   std::unique_ptr<Strategy> Proposer;
@@ -69,94 +68,11 @@ private:
 };
 } // namespace
 
-/// The excluded functions, and all that could be inlined into them.
-static std::vector<bool> findFrozen(const Outline &Functions,
-                                    ArrayRef<std::string> Excluded) {
-  std::vector<bool> Frozen(Functions.size());
-  for (bool Changed = !Excluded.empty(); std::exchange(Changed, false);)
-    for (auto [Index, F] : enumerate(Functions))
-      if (!Frozen[Index] &&
-          (is_contained(Excluded, F.Key.Symbol) ||
-           any_of(F.Callers, [&](unsigned Caller) { return Frozen[Caller]; })))
-        Frozen[Index] = Changed = true;
-  return Frozen;
-}
-
-/// The parameters that would do nothing here, or that the user's link sets.
-static Command findIdleParameters(const Session &S, const HostOptions &Host) {
-  Command Names;
-  const Program &P = S.Captured;
-  for (const Parameter &Setting : S.Pool.vocabulary().Parameters) {
-    auto Sets = [&](StringRef Word) {
-      return Word.contains("-" + Setting.Name);
-    };
-    if ((StringRef(Setting.Name).starts_with("x86-") &&
-         !Triple(P.triple()).isX86()) ||
-        (Host.isThin() && scopeOf(Setting) == Scope::Late) ||
-        (P.usesLTO() && any_of(P.Links.front().Line, Sets)))
-      Names.push_back(Setting.Name);
-  }
-  return Names;
-}
-
-/// What is left of the plan of \p Earlier in this program and these options.
-static Phase adapt(const Model &Earlier, const SearchProblem &Problem) {
-  Phase Old = carryOver(orderingsOf(Earlier), Earlier.Words, Problem.Words,
-                        Problem.Excluded);
-  Phase New{Problem.Frozen.empty() ? Old.Module : Problem.Words.reference(),
-            {}};
-  if (!Problem.ModuleOnly && Problem.Frozen.empty())
-    for (const FunctionInfo &F : Problem.Functions)
-      if (auto It = Old.Functions.find(F.Key); It != Old.Functions.end())
-        New.Functions.insert(*It);
-  return New;
-}
-
-static SearchProblem describeProblem(const Session &S) {
-  SearchProblem Problem;
-  Problem.Level = S.Captured.Level;
-  Problem.Words = S.Pool.vocabulary();
-  Problem.Functions = S.Functions;
-  Problem.BaselineSizes = S.Reference.Built.FunctionSizes;
-
-  Problem.CostsByFunction = isStatic(S.Options.Measuring.Goal);
-  Problem.Noisy = S.Runs->isNoisy();
-  Problem.Timed = isTimed(S.Options.Measuring.Goal);
-  HostOptions Host = hostOf(S.Captured.Units.front());
-  Problem.Span = Host.span(Problem.Words);
-  Problem.Excluded = S.Options.Keep.Passes;
-  append_range(Problem.Excluded, findIdleParameters(S, Host));
-  if (!S.Options.Keep.Functions.empty())
-    Problem.Frozen = findFrozen(S.Functions, S.Options.Keep.Functions);
-  Problem.ModuleOnly = S.Options.ModuleOnly;
-  Problem.UsePrior = S.Options.UsePrior;
-  Problem.MayFocus = Problem.Timed && !Problem.ModuleOnly &&
-                     !S.Options.Keep.needWholeBuilds() &&
-                     !S.Captured.usesLTO() &&
-                     S.Reference.Seconds >= S.Options.FocusAbove;
-  if (S.Options.Earlier)
-    Problem.Earlier = adapt(*S.Options.Earlier, Problem);
-  return Problem;
-}
-
-static EvaluatorOptions describeEvaluation(const Session &S) {
-  const TrainOptions &Options = S.Options;
-  double Unit = Options.Keep.SizeIsRelative
-                    ? static_cast<double>(S.Reference.Built.Size)
-                    : 1;
-  return {Options.Measuring.Goal,
-          S.Reference,
-          S.Reference.binary(),
-          Options.Measuring.MemoryLimit,
-          Options.Overlap,
-          static_cast<uint64_t>(Options.Keep.MaxSize * Unit),
-          std::min(1.0, S.Reference.Seconds / S.Stock.seconds())};
-}
-
-SearchLoop::SearchLoop(Session &S)
-    : S(S), Seen(S.Seen), Problem(describeProblem(S)),
+SearchLoop::SearchLoop(Session &S, EvaluatorOptions Evaluation,
+                       const json::Object &Choices)
+    : S(S), Choices(Choices), Seen(S.Seen), Problem(describeProblem(S)),
       Proposer(S.Options.CreateStrategy(Problem)),
-      Measurer(S.Pool, *S.Runs, describeEvaluation(S)),
+      Measurer(S.Pool, *S.Runs, std::move(Evaluation)),
       MaxTrials(S.Options.MaxTrials.value_or(INT64_MAX)), Began(S.elapsed()),
       LeaderSeconds(S.Reference.Seconds), MayFocus(Problem.MayFocus),
       SeenCode{S.Reference.Built.Code} {}
@@ -224,11 +140,13 @@ void SearchLoop::tally(ArrayRef<Trial> Round) {
 }
 
 Error SearchLoop::resume(TrialStore &Store) {
-  Expected<bool> Changed =
-      Store.selectStudy(S.Fingerprint, Problem.Words, S.Options.Fresh);
+  Expected<bool> Changed = Store.selectStudy(
+      Choices.empty() ? S.Fingerprint
+                      : digest(S.Fingerprint + toText(json::Object(Choices))),
+      Problem.Words, S.Options.Fresh);
   if (!Changed)
     return Changed.takeError();
-  if (*Changed && !S.Options.Fresh)
+  if (*Changed && !S.Options.Fresh && !S.tunesChoices())
     S.Observer.note("the sources, flags, workload or search options have "
                     "changed, so the stored trials do not apply");
   if (Error E = Store.forEachRound(MaxTrials, S.Functions.size(),
@@ -254,7 +172,8 @@ double SearchLoop::secondsToSearch() const {
 
 Error SearchLoop::focusOn(const Plan &Base) {
   MayFocus = false;
-  auto Hot = Measurer.focus(S.Captured, Base, S.Options.Clang);
+  auto Hot = Measurer.focus(S.Captured, {Base.Compile, {}, {}, Choices},
+                            S.Options.Clang);
   if (!Hot)
     return Hot.takeError();
   if (!Hot->empty())
@@ -280,9 +199,14 @@ uint64_t SearchLoop::roundSize(uint64_t Proposed) const {
 
 std::vector<Plan> SearchLoop::propose(uint64_t Proposed, uint64_t Size,
                                       double Progress, Random &Rng) const {
-  if (Problem.Earlier && !Proposed)
-    return {{*Problem.Earlier}};
-  return Proposer->propose(std::min(Size, MaxTrials - Proposed), Progress, Rng);
+  std::vector<Plan> Plans =
+      Problem.Earlier && !Proposed
+          ? std::vector<Plan>{{*Problem.Earlier}}
+          : Proposer->propose(std::min(Size, MaxTrials - Proposed), Progress,
+                              Rng);
+  for (Plan &P : Plans)
+    P.Choices = Choices;
+  return Plans;
 }
 
 Error SearchLoop::runInTurn(TrialStore &Store) {
@@ -394,16 +318,67 @@ Findings SearchLoop::finish() {
   return Found;
 }
 
-Expected<Findings> poset::search(Session &S, TrialStore &Store) {
+/// The smaller sizes that are long enough to time and short enough to save
+/// time.
+static Expected<std::vector<const Harness *>> findRungs(Session &S) {
+  constexpr double MinSeconds = 0.03, MinSaving = 3;
+  std::vector<const Harness *> Rungs;
+  Objective Goal = S.Options.Measuring.Goal;
+  if (S.Options.Sizes.empty() || isStatic(Goal))
+    return Rungs;
+  for (uint64_t Size : ArrayRef(S.Options.Sizes).drop_back()) {
+    Expected<const Harness *> Rung = S.runsAt(Size);
+    if (!Rung)
+      return Rung.takeError();
+    double Seconds = (*Rung)->secondsPerRun();
+    if (isTimed(Goal) && MinSaving * Seconds > S.Runs->secondsPerRun())
+      break;
+    if (!isTimed(Goal) || Seconds >= MinSeconds)
+      Rungs.push_back(*Rung);
+  }
+  return Rungs;
+}
+
+Expected<Findings> poset::search(Session &S, TrialStore &Store,
+                                 const json::Object &Choices) {
   if (uint64_t Limit = describeEvaluation(S).MaxSize;
       Limit && S.Reference.Built.Size > Limit)
     S.warn("the baseline's " + Twine(S.Reference.Built.Size) +
            " bytes are over --max-size, and it is kept unless a candidate both "
            "fits and beats it; try a smaller level, such as -Os");
-  SearchLoop Loop(S);
+  EvaluatorOptions Evaluation = describeEvaluation(S);
+  S.begin("checking the baseline", [] { return false; });
+  if (Error E = findRungs(S).moveInto(Evaluation.Rungs))
+    return E;
+  // Passes are then measured against the choices alone, which is quicker too.
+  Plan Chosen{{S.Pool.vocabulary().reference(), {}}, {}, {}, Choices};
+  OwnBuild Folded;
+  if (!Choices.empty()) {
+    if (Error E = S.startBuild(Chosen, S.generousBuildSeconds(), Folded))
+      return E;
+    if (Error E = S.Pool.wait())
+      return E;
+    if (Folded.How != Fault::None)
+      return createStringError("the program does not build with its choices: " +
+                               Folded.Detail);
+    if (Cluster *Remote = S.Pool.cluster())
+      if (Error E = Remote->send(
+              {Folded.binary(), libraryDirectory(Folded.Directory)}))
+        return E;
+    Evaluation.Baseline = Folded;
+    Evaluation.BaselineBinary = Folded.binary();
+  }
+  SearchLoop Loop(S, std::move(Evaluation), Choices);
   if (Error E = Loop.resume(Store))
     return E;
   if (Error E = Loop.run(Store))
     return E;
-  return Loop.finish();
+  Findings Found = Loop.finish();
+  if (Choices.empty())
+    return Found;
+  if (Found.Finalists.size() > 1 && Found.Finalists.size() == numFinalists(S))
+    Found.Finalists.pop_back();
+  if (Error E = addFinalists(S, Chosen, Found.Finalists))
+    return E;
+  return Found;
 }

@@ -52,15 +52,17 @@ void Session::warn(const Twine &Message) {
 }
 
 Error Session::startBuild(const Plan &Candidate, double Seconds,
-                          OwnBuild &Build) {
+                          OwnBuild &Build, bool WithTable) {
   if (Error E = Pool.makeDirectory().moveInto(Build.Directory))
     return E;
-  Pool.build(Candidate, Build.Directory,
-             limitsOfBuild(Seconds, Options.Measuring.MemoryLimit),
-             Checkpoint(), [&Build](BuildResult Result) {
-               static_cast<BuildResult &>(Build) = std::move(Result);
-               return Error::success();
-             });
+  Pool.build(
+      Candidate, Build.Directory,
+      limitsOfBuild(Seconds, Options.Measuring.MemoryLimit), Checkpoint(),
+      [&Build](BuildResult Result) {
+        static_cast<BuildResult &>(Build) = std::move(Result);
+        return Error::success();
+      },
+      WithTable);
   return Error::success();
 }
 
@@ -130,6 +132,29 @@ Expected<Command> Session::runAll(ArrayRef<Command> Lines) {
   for (Execution &Step : Jobs.Steps)
     Messages.push_back(std::move(Step.Messages));
   return Messages;
+}
+
+Expected<const Harness *> Session::runsAt(uint64_t Size) {
+  if (Options.Sizes.empty() || Size == Options.Sizes.back())
+    return Runs.get();
+  if (auto It = Rungs.find(Size); It != Rungs.end())
+    return &It->second;
+  std::vector<Workload> Workloads;
+  for (const Workload &W : Options.SizedWorkloads)
+    Workloads.push_back(withSize(W, Size));
+  HarnessOptions Measuring = measuring();
+  Measuring.KnownNoisy = Runs->isNoisy();
+  Expected<Harness> New = Harness::calibrate(Pool.site(), std::move(Workloads),
+                                             Stock.binary(), Measuring);
+  if (!New)
+    return New.takeError();
+  return &Rungs.emplace(Size, std::move(*New)).first->second;
+}
+
+HarnessOptions Session::measuring() const {
+  HarnessOptions Measuring = Options.Measuring;
+  Measuring.MayUseThreads = !Pool.choices().empty();
+  return Measuring;
 }
 
 Model Session::modelWith(Plan P) const {

@@ -3,6 +3,7 @@
 #ifndef POSET_LIB_TRAIN_SESSION_H
 #define POSET_LIB_TRAIN_SESSION_H
 
+#include "Poset/Evaluate/Evaluator.h"
 #include "Poset/Program/Driver.h"
 #include "Poset/Train/Train.h"
 
@@ -53,8 +54,8 @@ struct Session {
   void warn(const llvm::Twine &Message);
 
   /// Queues a build of all of \p Candidate in process.
-  llvm::Error startBuild(const Plan &Candidate, double Seconds,
-                         OwnBuild &Build);
+  llvm::Error startBuild(const Plan &Candidate, double Seconds, OwnBuild &Build,
+                         bool WithTable = false);
   /// Queues the compiles of \p Build with the plugin and \p Candidate.
   llvm::Error startTunedBuild(RealBuild &Build, const Plan &Candidate);
   /// The same, with the model at \p Path.
@@ -64,6 +65,8 @@ struct Session {
   /// Waits for all that is queued, and links those of \p Builds that compiled.
   llvm::Error finishBuilds(llvm::ArrayRef<RealBuild *> Builds);
 
+  /// The workloads at \p Size. The first call for each runs the baseline.
+  llvm::Expected<const Harness *> runsAt(uint64_t Size);
   /// Describes what \p Build made.
   llvm::Expected<BuildResult> inspect(const RealBuild &Build) {
     return Pool.inspect(Build.Directory, Build.LinkOptions);
@@ -71,6 +74,11 @@ struct Session {
   /// A CommandRunner.
   llvm::Expected<Command> runAll(llvm::ArrayRef<Command> Lines);
 
+  HarnessOptions measuring() const;
+  /// Whether the program has choices, and they can change the objective.
+  bool tunesChoices() const {
+    return !Pool.choices().empty() && !isStatic(Options.Measuring.Goal);
+  }
   double minGain() const {
     return Options.MinGain.value_or(Runs->isNoisy() ? 0.01 : 0);
   }
@@ -105,6 +113,8 @@ struct Session {
   /// The reference ordering, built as candidates are.
   OwnBuild Reference;
   std::unique_ptr<Harness> Runs, Validation;
+  /// The workloads at the smaller sizes that have been asked for.
+  std::map<uint64_t, Harness> Rungs;
   /// Changes with anything that would make stored trials wrong.
   std::string Fingerprint;
   Evidence Seen;
@@ -152,8 +162,23 @@ struct Findings {
   Dataset Learnt;
 };
 
-/// Runs rounds until the budget is spent.
-llvm::Expected<Findings> search(Session &S, TrialStore &Store);
+SearchProblem describeProblem(const Session &S);
+EvaluatorOptions describeEvaluation(const Session &S);
+
+/// Runs rounds until the budget is spent. Every candidate has \p Choices.
+llvm::Expected<Findings> search(Session &S, TrialStore &Store,
+                                const llvm::json::Object &Choices);
+
+/// Runs the evolution that the options ask for until the budget is spent.
+llvm::Expected<Findings> evolve(Session &S, TrialStore &Store);
+
+/// Settles the program's own choices by INCREA, in a part of the budget.
+llvm::Expected<llvm::json::Object> settleChoices(Session &S, TrialStore &Store);
+
+/// Builds \p Candidates, and adds those that keep to the constraints to \p
+/// Finalists.
+llvm::Error addFinalists(Session &S, llvm::ArrayRef<Plan> Candidates,
+                         std::vector<Trial> &Finalists);
 
 /// How many finalists judge() can use.
 unsigned numFinalists(const Session &S);

@@ -70,7 +70,8 @@ static json::Object provenance(const Session &S) {
   json::Array Inputs, Workloads;
   for (const Unit &U : S.Captured.Units)
     Inputs.push_back(U.File);
-  for (const Workload &W : S.Options.Workloads)
+  for (const Workload &W :
+       S.Options.Sizes.empty() ? S.Options.Workloads : S.Options.SizedWorkloads)
     Workloads.push_back(W.Run);
   json::Object Facts{{"tool", "llvm-poset " POSET_VERSION},
                      {"llvm", LLVM_VERSION_STRING},
@@ -81,6 +82,8 @@ static json::Object provenance(const Session &S) {
                      {"strategy", S.Options.StrategyName},
                      {"seed", S.Options.Seed},
                      {"trials", S.Seen.Trials}};
+  if (!S.Options.Sizes.empty())
+    Facts["sizes"] = {S.Options.Sizes.front(), S.Options.Sizes.back()};
   if (!S.Options.BuildScript.empty())
     Facts["build"] = S.Options.BuildScript;
   HostOptions Host = hostOf(S.Captured.Units.front());
@@ -125,6 +128,20 @@ static Error explain(Session &S, const Model &Trained, const Findings &Found) {
   return keepReproducers(S, Found.Failures);
 }
 
+static Expected<Findings> findCandidates(Session &S, TrialStore &Store) {
+  if (S.Options.FreezeOrdering && !S.tunesChoices())
+    return createStringError(
+        "--freeze-ordering leaves nothing to tune: that takes a program with "
+        "choices, and an objective that is measured by running it");
+  if (S.Options.Evolve)
+    return evolve(S, Store);
+  Expected<json::Object> Choices =
+      S.tunesChoices() ? settleChoices(S, Store) : json::Object();
+  if (!Choices)
+    return Choices.takeError();
+  return search(S, Store, *Choices);
+}
+
 Expected<TrainResult>
 poset::train(const TrainOptions &Options, TrainObserver &Observer,
              function_ref<Error(const TrainResult &)> OnVerdict) {
@@ -145,7 +162,7 @@ poset::train(const TrainOptions &Options, TrainObserver &Observer,
     reportDrift(S, *Earlier);
   if (Error E = checkExclusions(S))
     return E;
-  Expected<Findings> Found = search(S, *Store);
+  Expected<Findings> Found = findCandidates(S, *Store);
   if (!Found)
     return Found.takeError();
 

@@ -1,6 +1,6 @@
 add_executable(llvm-poset-train
-  llvm-poset-train.cpp CheckCommand.cpp FlagsCommand.cpp ProgramOptions.cpp
-  ReportCommands.cpp TrainCommand.cpp)
+  llvm-poset-train.cpp CheckCommand.cpp EvolutionOptions.cpp FlagsCommand.cpp
+  ProgramOptions.cpp ReportCommands.cpp TrainCommand.cpp)
 target_link_libraries(llvm-poset-train PRIVATE PosetReport)
 target_compile_definitions(llvm-poset-train PRIVATE
   POSET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")

@@ -59,6 +59,12 @@ static Texts CheckFiles("check-file", cl::value_desc("file"), Tool, ForTraining,
                         ForCheck,
                         cl::desc("A file that the workload writes, to compare "
                                  "too. Repeatable"));
+static cl::opt<double> Tolerance(
+    "tolerance", cl::value_desc("fraction"), Tool, ForTraining, ForCheck,
+    cl::desc("How far real numbers in the output may be from the baseline's"));
+static Text Sizes(
+    "sizes", cl::value_desc("low..high"), Tool, ForTraining, ForCheck,
+    cl::desc("What {size} stands for: doubling up to the size that matters"));
 static Time RunTimeout("run-timeout", cl::value_desc("time"), Tool, ForTraining,
                        ForCheck,
                        cl::desc("A limit on each run (default: a few times "
@@ -160,8 +166,38 @@ static std::string replayableInput(TrainObserver &Observer) {
   return "/dev/null";
 }
 
+static Error addSizes(TrainOptions &Options, TrainObserver &Observer) {
+  bool IsUsed = any_of(Options.Workloads, [](const Workload &W) {
+    return StringRef(W.Run + W.Prepare).contains("{size}");
+  });
+  if (Sizes.empty()) {
+    if (IsUsed)
+      Observer.warning("without --sizes, {size} stays as it is");
+    return Error::success();
+  }
+  constexpr uint64_t MaxSize = uint64_t(1) << 60;
+  auto [From, To] = StringRef(Sizes).split("..");
+  uint64_t Low = 0, High = 0;
+  if (!to_integer(From, Low, 10) || !to_integer(To, High, 10) || !Low ||
+      Low > High || High > MaxSize)
+    return createStringError("--sizes takes a range such as 16..65536, not '" +
+                             Sizes + "'");
+  if (!IsUsed)
+    return createStringError("--sizes needs {size} in --run or --prepare");
+  for (; Low < High; Low *= 2)
+    Options.Sizes.push_back(Low);
+  Options.Sizes.push_back(High);
+  Options.SizedWorkloads = Options.Workloads;
+  for (Workload &W : concat<Workload>(Options.Workloads, Options.Validations))
+    W = withSize(W, High);
+  return Error::success();
+}
+
 static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
   Workload Common{"", Prepare, Verify};
+  if (!(Tolerance >= 0 && Tolerance < 1))
+    return createStringError("--tolerance takes a fraction, such as 1e-9");
+  Common.Tolerance = Tolerance;
   for (const std::string &Path : CheckFiles)
     if (!is_contained(Common.CheckFiles, Path))
       Common.CheckFiles.push_back(Path);
@@ -187,7 +223,7 @@ static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
     Options.Workloads.emplace_back(Common).Run = Run;
   for (const std::string &Run : Validations)
     Options.Validations.emplace_back(Common).Run = Run;
-  return Error::success();
+  return addSizes(Options, Observer);
 }
 
 static HarnessOptions gatherObjective(const std::optional<Verdict> &Earlier) {

@@ -28,6 +28,8 @@ llvm::Expected<TrainOptions>
 gatherProgramOptions(Command Inputs, Command Flags, TrainObserver &Observer,
                      const std::optional<Verdict> &Earlier = std::nullopt);
 
+llvm::Error addEvolutionOptions(TrainOptions &Options);
+
 /// Writes \p Result to the file that --export-json names, if any.
 llvm::Error exportJSON(const llvm::json::Value &Result);
 

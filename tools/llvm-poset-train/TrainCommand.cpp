@@ -17,7 +17,7 @@ using namespace llvm;
 using namespace poset;
 
 namespace {
-enum class StrategyKind : uint8_t { Active, Random };
+enum class StrategyKind : uint8_t { Active, Random, Increa, Gpea };
 } // namespace
 
 static const cl::cat Tool(toolOptions());
@@ -26,11 +26,15 @@ static Texts Inputs(cl::Positional, Tool,
                     cl::desc("INPUT... [-- COMPILER AND LINKER FLAGS]"));
 static Text Output("o", cl::value_desc("model"), Tool,
                    cl::desc("The model file to write"));
-static cl::opt<StrategyKind> Search(
-    "strategy", Tool, cl::desc("How to choose candidates"),
-    cl::values(clEnumValN(StrategyKind::Active, "active",
-                          "Learn from each round (default)"),
-               clEnumValN(StrategyKind::Random, "random", "The control")));
+static cl::opt<StrategyKind>
+    Search("strategy", Tool, cl::desc("How to choose candidates"),
+           cl::values(clEnumValN(StrategyKind::Active, "active",
+                                 "Learn from each round (default)"),
+                      clEnumValN(StrategyKind::Random, "random", "The control"),
+                      clEnumValN(StrategyKind::Increa, "increa",
+                                 "Evolve from small inputs up"),
+                      clEnumValN(StrategyKind::Gpea, "gpea",
+                                 "Evolve on the largest input")));
 static Texts Excluded("exclude-pass", cl::value_desc("name"), Tool,
                       cl::CommaSeparated,
                       cl::desc("A pass or parameter to leave as the baseline "
@@ -140,10 +144,19 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   if (FocusAbove.getNumOccurrences())
     Options.FocusAbove = FocusAbove;
 
-  bool IsRandom = Search == StrategyKind::Random;
-  Options.StrategyName = IsRandom ? "random" : "active";
-  Options.CreateStrategy =
-      IsRandom ? createRandomStrategy : createActiveStrategy;
+  if (Error E = addEvolutionOptions(Options))
+    return E;
+  static constexpr StringLiteral Names[] = {"active", "random", "increa",
+                                            "gpea"};
+  // The other two have nothing to do without passes to order.
+  StrategyKind Kind = Options.FreezeOrdering
+                          ? std::max<StrategyKind>(Search, StrategyKind::Increa)
+                          : Search;
+  Options.StrategyName = Names[static_cast<unsigned>(Kind)].str();
+  Options.CreateStrategy = Kind == StrategyKind::Random ? createRandomStrategy
+                                                        : createActiveStrategy;
+  if (Kind >= StrategyKind::Increa)
+    Options.Evolve = Kind == StrategyKind::Increa ? runIncrea : runGpea;
   if (Error E =
           gatherConstraints(Options.Measuring.Goal).moveInto(Options.Keep))
     return E;

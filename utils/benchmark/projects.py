@@ -75,14 +75,16 @@ def tune(project: Project, seconds: int) -> dict[str, Any]:
     tuned, model, result = (
         Path(f"{home}.{end}") for end in ("tuned", "poset", "result"))
     began = time.monotonic()
-    said = subprocess.run(
+    training = subprocess.run(
         [TRAINER, "--build", f"{project.build} && touch ../built",
          "--exe", project.binary, "--run", project.train, "-o", model,
          f"--time-limit={seconds}", "--no-explain", "--fresh",
          "--save-binary", tuned, "--export-json", result],
-        cwd=home, env={**os.environ, "CFLAGS": "-O3"}, check=True, text=True,
+        cwd=home, env={**os.environ, "CFLAGS": "-O3"}, text=True,
         stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE).stderr
+        stderr=subprocess.PIPE)
+    if training.returncode:
+        raise SystemExit(training.stderr)
     total = time.monotonic() - began
     since_build = time.time() - (home.parent / "built").stat().st_mtime
     # Each finds its own shared libraries, if it has any, in PROGRAM.libs.
@@ -91,7 +93,8 @@ def tune(project: Project, seconds: int) -> dict[str, Any]:
     if run(workload, stock) != run(workload, tuned):
         raise SystemExit(f"{model} changes the output")
     figures = json.loads(result.read_text())
-    return {"said": said, "seconds": total, "build": total - since_build,
+    return {"said": training.stderr, "seconds": total,
+            "build": total - since_build,
             "trials": figures["trials"], "verdict": figures["verdict"],
             "speed": speed(workload, stock, tuned)}
 

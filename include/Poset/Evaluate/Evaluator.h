@@ -4,6 +4,7 @@
 #define POSET_EVALUATE_EVALUATOR_H
 
 #include "Poset/Evaluate/Harness.h"
+#include "Poset/Evaluate/Screen.h"
 #include "Poset/Evaluate/Workers.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -21,7 +22,12 @@ struct EvaluatorOptions {
   uint64_t MaxSize = 0;
   /// The share of the user's compile time that follows the front end.
   double BackendShare = 1;
+  /// The workloads at smaller sizes, smallest first, to screen candidates on.
+  std::vector<const Harness *> Rungs = {};
 };
+
+/// The constraint that \p Built breaks, or the empty string.
+std::string findBreach(const Artifact &Built, const EvaluatorOptions &Options);
 
 /// Builds, checks and measures candidates. Machine code is measured only once.
 class Evaluator {
@@ -75,9 +81,29 @@ private:
     size_t Outstanding;
   };
 
+  struct Attempt;
+  using NextRequest = llvm::Expected<std::optional<llvm::json::Object>>;
+  llvm::json::Object raceRequest(const Harness &On, const RaceRules &Rules,
+                                 const Attempt &A) const;
+  NextRequest acceptBuild(const llvm::json::Value &Reply, Attempt &A);
+  NextRequest acceptRace(const llvm::json::Value &Reply, Attempt &A);
   Job makeJob(std::list<Flight>::iterator Round, Trial &T, uint64_t Seed);
   void land(std::list<Flight>::iterator Round);
+
+  double handicapOf(const Artifact &Built) const;
+  /// What the search minimises.
+  static double standingOf(const RaceResult &R, double Handicap);
+  /// Where candidates are timed first.
+  const Harness &firstRuns() const {
+    return Sieve.isActive() ? *Options.Rungs[Sieve.rung()] : Runs;
+  }
   RaceRules rulesFor(std::vector<double> Handicaps) const;
+  RaceRules confirmationRules(double Handicap) const;
+  /// Records \p R, from a smaller size, unless it needs confirming first.
+  bool recordScreened(llvm::StringRef Code, const RaceResult &R,
+                      double Handicap);
+  void recordConfirmed(llvm::StringRef Code, const RaceResult &R,
+                       double Screened, double Handicap);
   void record(llvm::StringRef Code, const RaceResult &R, double Handicap);
   /// Fails \p M if it breaks a constraint. Returns whether its code has yet to
   /// be run.
@@ -92,6 +118,7 @@ private:
   Workers &Pool;
   const Harness &Runs;
   EvaluatorOptions Options;
+  Screen Sieve;
   llvm::StringMap<Behaviour> Known;
   /// The least product of ratio and handicap.
   double BestRatio = 1;

@@ -6,6 +6,7 @@
 #include "Poset/Evaluate/Trial.h"
 #include "Poset/Measure/Race.h"
 #include "Poset/Measure/Workload.h"
+#include <cmath>
 
 namespace poset {
 
@@ -15,6 +16,11 @@ struct HarnessOptions {
   /// Zero derives a limit from the baseline's time.
   double RunTimeout = 0;
   uint64_t MemoryLimit = 0;
+  /// Candidates may use threads where the baseline does not.
+  bool MayUseThreads = false;
+  /// If set, whether the objective is noisy. One run of the baseline is then
+  /// enough.
+  std::optional<bool> KnownNoisy = std::nullopt;
 
   /// The limits on a run of code that is trusted.
   Limits baselineLimits() const {
@@ -26,6 +32,8 @@ struct RunResult {
   Fault How = Fault::None;
   std::string Detail;
   Costs Spent;
+  /// The wall time of the slowest workload.
+  double Seconds = 0;
 };
 
 /// A binary's place in a race, and why it left, if it did.
@@ -72,6 +80,9 @@ public:
   /// Runs \p Binary once on each workload, with \p Grace more seconds for each
   /// than a candidate gets.
   llvm::Expected<RunResult> run(llvm::StringRef Binary, double Grace = 0) const;
+  /// The same, with no more than \p Seconds for each.
+  llvm::Expected<RunResult> runWithin(llvm::StringRef Binary,
+                                      double Seconds) const;
 
   llvm::Expected<std::vector<RaceResult>>
   race(llvm::StringRef Baseline, llvm::ArrayRef<std::string> Binaries,
@@ -108,7 +119,8 @@ private:
                                          llvm::StringRef Baseline) const;
   llvm::Expected<RunResult> runOn(std::optional<unsigned> Processor,
                                   llvm::StringRef Binary, bool Trusted,
-                                  double Grace) const;
+                                  double Grace,
+                                  double MaxSeconds = INFINITY) const;
   double costOf(const Observation &Seen) const;
 
   Site *Where;

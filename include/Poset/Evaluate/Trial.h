@@ -46,6 +46,8 @@ struct Measurement : BuildResult {
   bool Focused = false;
   /// What the search multiplies the ratio by, for the sake of compile time.
   double Handicap = 1;
+  /// If not zero, this is one run of an evolving candidate, at this input size.
+  uint64_t InputSize = 0;
 
   bool succeeded() const { return How == Fault::None; }
   bool failedToBuild() const { return !succeeded() && Built.Code.empty(); }

@@ -69,6 +69,11 @@ public:
   void submit(Job Work);
   /// Does \p Work ahead of the queue, and finishes no other job meanwhile.
   llvm::Error call(Job Work);
+  /// While this is on, all jobs go to one worker, for as long as that lasts.
+  void keepToOneWorker(bool On) {
+    KeepingToOne = On;
+    Chosen = nullptr;
+  }
   /// Forgets all jobs, without waiting for those that have begun.
   void abandon();
 
@@ -80,6 +85,8 @@ public:
 
   /// Workers that have done every step of the set-up.
   unsigned numReady() const;
+  /// Within Job::Accept, which place in the pool the reply is from.
+  size_t replier() const { return Replier; }
   /// Jobs that no worker has begun.
   size_t numQueued() const { return Queue.size(); }
 
@@ -105,8 +112,10 @@ private:
   /// Of lost workers, whose launchers have yet to exit.
   std::list<Connection> Closing;
   std::function<bool()> Stop = [] { return false; };
+  bool KeepingToOne = false;
+  const Member *Chosen = nullptr;
   int64_t NextId = 0;
-  size_t Unfinished = 0, Losses = 0, LossesInARow = 0;
+  size_t Replier = 0, Unfinished = 0, Losses = 0, LossesInARow = 0;
   double TypicalSeconds = INFINITY, LastSeenReady;
   std::string LastTrouble;
 };

@@ -5,6 +5,7 @@
 
 #include "Poset/Evaluate/Board.h"
 #include "Poset/Evaluate/Cluster.h"
+#include "Poset/Model/Choices.h"
 #include "Poset/Program/Linker.h"
 #include "Poset/Program/Profile.h"
 
@@ -87,6 +88,7 @@ public:
                                           llvm::StringRef Directory);
   /// The vocabulary of the plans that workers build.
   const Vocabulary &vocabulary() const { return Words; }
+  const std::vector<Choice> &choices() const { return Choices; }
 
   /// If \p From has hot functions, asks to build only those, from there.
   llvm::json::Object buildRequest(const Plan &Candidate,
@@ -94,9 +96,11 @@ public:
                                   const Checkpoint &From) const;
   /// Where workers of the cluster build.
   std::string clusterDirectory() const { return Where.Scratch + "/candidate"; }
+  /// \p WithTable leaves the program's choices to patchChoices.
   void build(const Plan &Candidate, llvm::StringRef Directory, const Limits &L,
              const Checkpoint &From,
-             std::function<llvm::Error(BuildResult)> OnBuilt);
+             std::function<llvm::Error(BuildResult)> OnBuilt,
+             bool WithTable = false);
   llvm::Expected<BuildResult> checkpoint(const Plan &Base,
                                          llvm::StringRef Directory,
                                          llvm::StringRef Sampler,
@@ -116,6 +120,7 @@ private:
   std::unique_ptr<Board> Target;
   unsigned NumDirectories = 0;
   Vocabulary Words;
+  std::vector<Choice> Choices;
 };
 
 /// Removes a scratch directory. Failing to is of no consequence.

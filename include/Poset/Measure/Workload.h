@@ -17,6 +17,9 @@ struct Workload {
   /// If not empty, a regular expression whose last match in the output, or its
   /// first group, is the metric.
   std::string MetricPattern;
+  /// If not zero, how far a number in the output may be from the baseline's: by
+  /// this fraction or, below one, by this much.
+  double Tolerance = 0;
   /// If not empty, the processors to run on.
   std::vector<unsigned> Processors;
   /// Run on whichever one processor the worker is on.
@@ -44,11 +47,17 @@ struct Observation {
   /// file. One is empty if Verify replaces it or the file was not written.
   std::vector<std::string> Digests;
   std::vector<uint64_t> Samples;
+  /// With a tolerance, the numbers in the output, which its hash then leaves
+  /// out.
+  std::vector<double> Numbers;
 };
 
 llvm::json::Value toJSON(const Observation &O);
 bool fromJSON(const llvm::json::Value &JSON, Observation &O,
               llvm::json::Path Path);
+
+/// \p W with \p Size in place of {size}.
+Workload withSize(Workload W, uint64_t Size);
 
 /// \p Script with the binary at \p Path in place of {exe}.
 std::string withBinary(llvm::StringRef Script, llvm::StringRef Path);

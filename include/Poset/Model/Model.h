@@ -16,8 +16,9 @@ namespace poset {
 constexpr int64_t ModelVersion = 1;
 /// The kind of model that the plugin can apply.
 constexpr llvm::StringLiteral PipelineKind = "llvm-pipeline";
-/// What a model with OnlySources requires of its reader.
-constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources";
+/// What a model with OnlySources, or with choices, requires of its reader.
+constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources",
+                              ChoicesFeature = "choices";
 
 /// Measurements of the plan against the baseline, taken after the search.
 struct Verdict {

@@ -20,6 +20,8 @@ public:
   /// Uniform in [0, 1).
   double fraction() { return static_cast<double>(Engine() >> 11) * 0x1p-53; }
   bool chance(double Probability) { return fraction() < Probability; }
+  /// With mean 0 and deviation 1.
+  double normal();
   /// An index drawn in proportion to \p Weights, whose sum must be positive.
   size_t weighted(llvm::ArrayRef<double> Weights);
 

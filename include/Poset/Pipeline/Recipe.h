@@ -33,6 +33,7 @@ struct Recipe {
   /// Has passed checkAllowed.
   Vocabulary Words;
   Phase Orderings;
+  llvm::json::Object Choices = {};
   std::vector<SourceFile> Sources = {};
   bool OnlySources = false;
   /// The triple that it was measured for, if any.

@@ -24,7 +24,13 @@ class PipelineTuningOptions;
 
 namespace poset {
 
-using ApplyCallback = std::function<void(llvm::Module &, const HostOptions &)>;
+/// What the host is told of each file that a recipe applies to. Either may be
+/// null.
+struct Hooks {
+  /// Is called before any pass has run.
+  std::function<void(llvm::Module &)> OnApply;
+  std::function<void(llvm::Module &, const llvm::Twine &)> Warn;
+};
 
 /// One stock pipeline under construction, at its OptimizerLast extension point.
 struct StockPipeline {
@@ -35,11 +41,9 @@ struct StockPipeline {
   llvm::ModulePassManager &Late;
 
   /// Replaces the optimisation passes with those of \p R, in the files that it
-  /// covers, or changes no pass and fails. \p OnApply sees each of those files
-  /// first. With \p VectorizeAsClang, the vectorisers are on as they are by
-  /// default in clang, whatever PB was told.
-  llvm::Error replace(std::shared_ptr<const Recipe> R,
-                      ApplyCallback OnApply = nullptr,
+  /// covers, or changes no pass and fails. With \p VectorizeAsClang, the
+  /// vectorisers are on as they are by default in clang, whatever PB was told.
+  llvm::Error replace(std::shared_ptr<const Recipe> R, Hooks Told = {},
                       bool VectorizeAsClang = false);
 };
 

@@ -3,6 +3,7 @@
 #ifndef POSET_PROGRAM_COMPILER_H
 #define POSET_PROGRAM_COMPILER_H
 
+#include "Poset/Model/Choices.h"
 #include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "Poset/Program/Artifact.h"
@@ -38,6 +39,11 @@ public:
 
   const Outline &outline() const { return Functions; }
 
+  const std::vector<Choice> &choices() const { return Choices; }
+
+  /// Has the next build look its choices up in a table.
+  llvm::Error tabulateChoices();
+
   /// Optimises, verifies, emits and links into \p Directory.
   llvm::Expected<Artifact> build(std::shared_ptr<const Recipe> R,
                                  llvm::StringRef Directory);
@@ -69,6 +75,7 @@ private:
   Questions Asked;
   std::vector<LoadedUnit> Units;
   Outline Functions;
+  std::vector<Choice> Choices;
 };
 
 } // namespace poset

@@ -33,12 +33,10 @@ public:
   /// Adds a round to the study: all of it or, on an error, none.
   llvm::Error addRound(llvm::ArrayRef<Trial> Round);
 
-  /// The files that were chosen for the project with \p Fingerprint, if any
-  /// were. Sampling again might choose others, and so lose the study.
-  llvm::Expected<std::vector<std::string>>
-  hotFiles(llvm::StringRef Fingerprint);
-  llvm::Error putHotFiles(llvm::StringRef Fingerprint,
-                          const std::vector<std::string> &Files);
+  /// What was decided under \p Key, or null. A study may rest on a decision
+  /// that measuring again would not repeat.
+  llvm::Expected<llvm::json::Value> decision(llvm::StringRef Key);
+  llvm::Error putDecision(llvm::StringRef Key, const llvm::json::Value &Value);
 
   /// Keeps what was measured of the model with \p ModelDigest.
   llvm::Error putEvidence(llvm::StringRef ModelDigest,

@@ -54,6 +54,24 @@ struct Comparison {
   Pairs Samples;
 };
 
+/// One generation of an evolution.
+struct Generation {
+  uint64_t Size = 0, Population = 0, Runs = 0, Timeouts = 0;
+  double Seconds = 0;
+};
+
+/// The best genome at some moment of an evolution.
+struct Leader {
+  uint64_t Size = 0;
+  double Seconds = 0;
+  llvm::json::Value Choices = nullptr;
+};
+
+/// How children did against their parents, after one kind of mutation.
+struct MutationCounts {
+  uint64_t Better = 0, Worse = 0, Neither = 0;
+};
+
 struct Evidence {
   uint64_t Trials = 0, ResumedTrials = 0;
   /// Trials whose machine code had been seen before.
@@ -80,6 +98,10 @@ struct Evidence {
   std::vector<Prediction> HeldOut;
   std::vector<Reproducer> Reproducers;
   std::vector<std::string> Warnings;
+
+  std::vector<Generation> Generations;
+  std::vector<Leader> Leaders;
+  std::map<std::string, MutationCounts> Mutations;
 };
 
 llvm::json::Value toJSON(const Evidence &Seen);

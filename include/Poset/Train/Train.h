@@ -6,13 +6,11 @@
 #include "Poset/Evaluate/Harness.h"
 #include "Poset/Evaluate/Workers.h"
 #include "Poset/Model/Model.h"
+#include "Poset/Search/Evolution.h"
 #include "Poset/Train/Evidence.h"
 #include <atomic>
 
 namespace poset {
-
-struct SearchProblem;
-class Strategy;
 
 /// What the winner must keep to, whatever it gains.
 struct Constraints {
@@ -46,6 +44,10 @@ struct TrainOptions {
   std::vector<Workload> Workloads;
   /// Workloads that the search never sees.
   std::vector<Workload> Validations;
+  /// The ladder for {size}, which those two have at its top, and the workloads
+  /// as they were given. Empty if there is none.
+  std::vector<uint64_t> Sizes;
+  std::vector<Workload> SizedWorkloads;
   HarnessOptions Measuring;
   /// The least gain worth having, as a fraction. By default it is 1% for a
   /// noisy objective, and none for an exact one.
@@ -57,6 +59,13 @@ struct TrainOptions {
 
   std::string StrategyName;
   std::unique_ptr<Strategy> (*CreateStrategy)(const SearchProblem &) = nullptr;
+  /// If set, it takes the place of the strategy.
+  decltype(&runIncrea) Evolve = nullptr;
+  EvolutionOptions Evolution;
+  /// An evolving candidate may take this many times as long as the best.
+  double TimeoutFactor = 3;
+  /// Tune only the program's own choices.
+  bool FreezeOrdering = false;
   Constraints Keep;
   /// Give no function an ordering of its own.
   bool ModuleOnly = false;

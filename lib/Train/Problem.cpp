@@ -1,0 +1,94 @@
+//===- Problem.cpp - What a search is told of a session -------------------===//
+
+#include "Poset/Pipeline/CarryOver.h"
+#include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Program/Compiler.h"
+#include "Session.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+using namespace poset;
+
+/// The excluded functions, and all that could be inlined into them.
+static std::vector<bool> findFrozen(const Outline &Functions,
+                                    ArrayRef<std::string> Excluded) {
+  std::vector<bool> Frozen(Functions.size());
+  for (bool Changed = !Excluded.empty(); std::exchange(Changed, false);)
+    for (auto [Index, F] : enumerate(Functions))
+      if (!Frozen[Index] &&
+          (is_contained(Excluded, F.Key.Symbol) ||
+           any_of(F.Callers, [&](unsigned Caller) { return Frozen[Caller]; })))
+        Frozen[Index] = Changed = true;
+  return Frozen;
+}
+
+/// The parameters that would do nothing here, or that the user's link sets.
+static Command findIdleParameters(const Session &S, const HostOptions &Host) {
+  Command Names;
+  const Program &P = S.Captured;
+  for (const Parameter &Setting : S.Pool.vocabulary().Parameters) {
+    auto Sets = [&](StringRef Word) {
+      return Word.contains("-" + Setting.Name);
+    };
+    if ((StringRef(Setting.Name).starts_with("x86-") &&
+         !Triple(P.triple()).isX86()) ||
+        (Host.isThin() && scopeOf(Setting) == Scope::Late) ||
+        (P.usesLTO() && any_of(P.Links.front().Line, Sets)))
+      Names.push_back(Setting.Name);
+  }
+  return Names;
+}
+
+/// What is left of the plan of \p Earlier in this program and these options.
+static Phase adapt(const Model &Earlier, const SearchProblem &Problem) {
+  Phase Old = carryOver(orderingsOf(Earlier), Earlier.Words, Problem.Words,
+                        Problem.Excluded);
+  Phase New{Problem.Frozen.empty() ? Old.Module : Problem.Words.reference(),
+            {}};
+  if (!Problem.ModuleOnly && Problem.Frozen.empty())
+    for (const FunctionInfo &F : Problem.Functions)
+      if (auto It = Old.Functions.find(F.Key); It != Old.Functions.end())
+        New.Functions.insert(*It);
+  return New;
+}
+
+SearchProblem poset::describeProblem(const Session &S) {
+  SearchProblem Problem;
+  Problem.Level = S.Captured.Level;
+  Problem.Words = S.Pool.vocabulary();
+  Problem.Functions = S.Functions;
+  Problem.BaselineSizes = S.Reference.Built.FunctionSizes;
+
+  Problem.CostsByFunction = isStatic(S.Options.Measuring.Goal);
+  Problem.Noisy = S.Runs->isNoisy();
+  Problem.Timed = isTimed(S.Options.Measuring.Goal);
+  HostOptions Host = hostOf(S.Captured.Units.front());
+  Problem.Span = Host.span(Problem.Words);
+  Problem.Excluded = S.Options.Keep.Passes;
+  append_range(Problem.Excluded, findIdleParameters(S, Host));
+  if (!S.Options.Keep.Functions.empty())
+    Problem.Frozen = findFrozen(S.Functions, S.Options.Keep.Functions);
+  Problem.ModuleOnly = S.Options.ModuleOnly;
+  Problem.UsePrior = S.Options.UsePrior;
+  Problem.MayFocus = Problem.Timed && !Problem.ModuleOnly &&
+                     !S.Options.Keep.needWholeBuilds() &&
+                     !S.Captured.usesLTO() &&
+                     S.Reference.Seconds >= S.Options.FocusAbove;
+  if (S.Options.Earlier)
+    Problem.Earlier = adapt(*S.Options.Earlier, Problem);
+  return Problem;
+}
+
+EvaluatorOptions poset::describeEvaluation(const Session &S) {
+  const TrainOptions &Options = S.Options;
+  double Unit = Options.Keep.SizeIsRelative
+                    ? static_cast<double>(S.Reference.Built.Size)
+                    : 1;
+  return {Options.Measuring.Goal,
+          S.Reference,
+          S.Reference.binary(),
+          Options.Measuring.MemoryLimit,
+          Options.Overlap,
+          static_cast<uint64_t>(Options.Keep.MaxSize * Unit),
+          std::min(1.0, S.Reference.Seconds / S.Stock.seconds())};
+}
