@@ -44,8 +44,8 @@ add_poset_library(Search
   USES PosetEvaluate PosetLearn)
 add_poset_library(Train
   Baseline.cpp Check.cpp Effects.cpp Evidence.cpp Evolve.cpp Failures.cpp
-  Files.cpp Libraries.cpp Outputs.cpp Problem.cpp Script.cpp SearchLoop.cpp
-  Session.cpp Train.cpp Verdict.cpp
+  Files.cpp Laboratory.cpp Libraries.cpp Outputs.cpp Problem.cpp Script.cpp
+  SearchLoop.cpp Session.cpp Train.cpp Verdict.cpp
   USES PosetSearch PosetStore Threads::Threads)
 add_poset_library(Report
   Evolution.cpp Figures.cpp HTML.cpp Learnt.cpp Measured.cpp Noise.cpp

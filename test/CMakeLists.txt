@@ -22,6 +22,8 @@ set_tests_properties(unit PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 
 add_executable(legacy-host LegacyHost.cpp)
 target_link_libraries(legacy-host PRIVATE PosetOptions)
+add_library(other-plugin MODULE OtherPlugin.cpp)
+target_link_libraries(other-plugin PRIVATE PosetOptions)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit

@@ -9,7 +9,7 @@
 using namespace llvm;
 using namespace poset;
 
-/// How often a job is tried, and a worker launched that never gets ready.
+/// How often a job is tried.
 static constexpr unsigned MaxTries = 3;
 
 namespace {
@@ -84,6 +84,11 @@ unsigned WorkerPool::numReady() const {
   });
 }
 
+/// A launcher that has worked gets time to come back, as after a reboot.
+bool WorkerPool::isGivenUp(const Member &M) const {
+  return M.FailedLaunches >= (EverReady ? 7 : 3);
+}
+
 Error WorkerPool::launch(Member &M) {
   if (isRemote())
     return Connection::launch(Options.Launcher + " " +
@@ -142,7 +147,7 @@ Error WorkerPool::accept(Member &M, json::Object Reply) {
   }
   --T.Running;
   if (M.InSetup) {
-    ++M.StepsDone;
+    EverReady |= ++M.StepsDone == Setup.size();
   } else if (!std::exchange(T.IsOver, true)) {
     Completed.push_back(M.Current);
     LossesInARow = 0;
@@ -192,7 +197,7 @@ Error WorkerPool::lose(Member &M, const std::string &Why) {
   M.FailedLaunches = Failed;
   M.NotBefore = steadySeconds() + 0.25 * Failed * Failed;
   LastTrouble = Why;
-  if (++Losses <= MaxWarnings && (!NeverWorked || Failed == MaxTries))
+  if (++Losses <= MaxWarnings && (!NeverWorked || isGivenUp(M)))
     Options.Warn((NeverWorked ? "gave up on a worker that does not start: "
                               : "lost a worker, and starting another: ") +
                  Why);
@@ -220,8 +225,7 @@ Error WorkerPool::lose(Member &M, const std::string &Why) {
 Error WorkerPool::checkPatience(bool Stopping) {
   std::string Who = isRemote() ? "the launcher '" + Options.Launcher + "'"
                                : "'" + Options.Executable + "'";
-  if (all_of(Members,
-             [](const Member &M) { return M.FailedLaunches == MaxTries; }))
+  if (all_of(Members, [&](const Member &M) { return isGivenUp(M); }))
     return createStringError(Who + " starts no worker: " + LastTrouble);
   double Now = steadySeconds();
   if (any_of(Members, [](const Member &M) { return M.StepsDone; }))
@@ -234,17 +238,16 @@ Error WorkerPool::checkPatience(bool Stopping) {
   return Error::success();
 }
 
-Error WorkerPool::pump(double TickSeconds) {
+Error WorkerPool::pump(double TickSeconds, bool InCall) {
   static const auto Cancel = std::make_shared<std::string>(
       messageLine(json::Object{{"do", "cancel"}}));
   bool Stopping = Stop();
-  if (Error E = checkPatience(Stopping))
+  if (Error E = checkPatience(Stopping && (InCall || !EverReady)))
     return E;
   Closing.remove_if([](Connection &C) { return C.reap(/*Wait=*/false); });
   std::vector<pollfd> Events;
   for (Member &M : Members) {
-    if (!M.Link && M.FailedLaunches != MaxTries &&
-        steadySeconds() >= M.NotBefore)
+    if (!M.Link && !isGivenUp(M) && steadySeconds() >= M.NotBefore)
       if (Error E = launch(M))
         return E;
     if (M.Link && !M.Current)
@@ -281,7 +284,7 @@ Error WorkerPool::waitUntil(function_ref<bool()> Done, double TickSeconds) {
     }
     if (Done())
       return Error::success();
-    if (Error E = pump(TickSeconds)) {
+    if (Error E = pump(TickSeconds, /*InCall=*/false)) {
       abandon();
       return E;
     }
@@ -295,7 +298,7 @@ Error WorkerPool::wait() {
 Error WorkerPool::call(Job Work) {
   std::shared_ptr<Task> T = Queue.emplace_front(makeTask(std::move(Work)));
   while (!T->IsOver)
-    if (Error E = pump(/*TickSeconds=*/0.1)) {
+    if (Error E = pump(/*TickSeconds=*/0.1, /*InCall=*/true)) {
       abandon();
       return E;
     }

@@ -68,7 +68,9 @@ Expected<Command> poset::startRecording(const BuildRequest &Request,
     return E;
   if (Error E = writeScratchFile((Directory + "/began").str(), ""))
     return E;
-  // A hit in a compiler cache would never reach the wrappers.
+  // A hit in a compiler cache would never reach the wrappers. Ninja reports
+  // errors
+  // on its standard output.
   return Command{"env",
                  "CC=" + shellQuote(Request.Wrappers + "/llvm-poset-cc"),
                  "CXX=" + shellQuote(Request.Wrappers + "/llvm-poset-c++"),
@@ -78,7 +80,7 @@ Expected<Command> poset::startRecording(const BuildRequest &Request,
                  "POSET_RECORD_FLAGS=" + shellLine(Request.Flags),
                  "/bin/sh",
                  "-c",
-                 Request.Script};
+                 "exec >&2\n" + Request.Script};
 }
 
 static Expected<int> run(ArrayRef<std::string> Line) {
@@ -163,7 +165,11 @@ Expected<int> poset::runAndRecord(Command Line) {
   Expected<Command> Words = normalize(Line);
   if (!Words)
     return Words.takeError();
-  Words->insert(Words->begin(), absolutePath("."));
+  // With a link in it, ".." would not lead to its parent.
+  SmallString<256> Here;
+  if (std::error_code EC = sys::fs::real_path(".", Here))
+    return createFileError(".", EC);
+  Words->emplace(Words->begin(), Here);
   if (Error E =
           writeScratchFile(Record::commandPath(Path), join(*Words, Separator)))
     return E;

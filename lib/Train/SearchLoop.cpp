@@ -293,7 +293,8 @@ Error SearchLoop::runOverlapped(TrialStore &Store) {
 }
 
 Error SearchLoop::run(TrialStore &Store) {
-  auto Detach = make_scope_exit([&] { S.begin("", [] { return false; }); });
+  auto Detach = make_scope_exit(
+      [&] { S.begin("measuring the winner", [] { return false; }); });
   auto ShouldStop = [this] {
     return S.interrupted() || secondsToSearch() <= 0;
   };

@@ -135,8 +135,9 @@ static Expected<Findings> findCandidates(Session &S, TrialStore &Store) {
         "choices, and an objective that is measured by running it");
   if (S.Options.Evolve)
     return evolve(S, Store);
-  Expected<json::Object> Choices =
-      S.tunesChoices() ? settleChoices(S, Store) : json::Object();
+  Expected<json::Object> Choices = S.tunesChoices() && S.Options.MaxTrials != 0U
+                                       ? settleChoices(S, Store)
+                                       : json::Object();
   if (!Choices)
     return Choices.takeError();
   return search(S, Store, *Choices);

@@ -95,7 +95,8 @@ private:
   struct Member;
 
   std::shared_ptr<Task> makeTask(Job Work);
-  llvm::Error pump(double TickSeconds);
+  llvm::Error pump(double TickSeconds, bool InCall);
+  bool isGivenUp(const Member &M) const;
   llvm::Error launch(Member &M);
   void assign(Member &M);
   std::shared_ptr<Task> findStraggler() const;
@@ -112,7 +113,7 @@ private:
   /// Of lost workers, whose launchers have yet to exit.
   std::list<Connection> Closing;
   std::function<bool()> Stop = [] { return false; };
-  bool KeepingToOne = false;
+  bool EverReady = false, KeepingToOne = false;
   const Member *Chosen = nullptr;
   int64_t NextId = 0;
   size_t Replier = 0, Unfinished = 0, Losses = 0, LossesInARow = 0;

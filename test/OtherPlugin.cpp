@@ -1,0 +1,39 @@
+//===- OtherPlugin.cpp - Somebody else's instrumenting plugin -------------===//
+
+#include "Poset/Compat/Passes.h"
+#include "llvm/IR/IRBuilder.h"
+
+using namespace llvm;
+
+namespace {
+/// Makes main print the name of the point at which the pass ran.
+struct AnnouncePass : PassInfoMixin<AnnouncePass> {
+  explicit AnnouncePass(StringRef Point) : Point(Point) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    IRBuilder<> Builder(M.getFunction("main")->back().getTerminator());
+    Builder.CreateCall(
+        M.getOrInsertFunction("puts", Builder.getInt32Ty(), Builder.getPtrTy()),
+        Builder.CreateGlobalString(Point));
+    return PreservedAnalyses::none();
+  }
+
+  StringRef Point;
+};
+} // namespace
+
+static auto announce(StringRef Point) {
+  return [Point](ModulePassManager &MPM, auto...) {
+    MPM.addPass(AnnouncePass(Point));
+  };
+}
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "announce", "1", [](PassBuilder &PB) {
+            PB.registerPipelineStartEPCallback(announce("start"));
+            PB.registerPipelineEarlySimplificationEPCallback(
+                announce("simplify"));
+            PB.registerOptimizerEarlyEPCallback(announce("early"));
+            PB.registerOptimizerLastEPCallback(announce("last"));
+          }};
+}
