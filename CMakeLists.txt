@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(llvm-poset VERSION 0.1.0 LANGUAGES C CXX)
 
 option(POSET_BUILD_TESTS "Build the tests (needs GoogleTest and RapidCheck)" OFF)
+option(POSET_BUILD_BENCHMARKS "Build the learner's benchmark (needs Google Benchmark)" OFF)
 option(POSET_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -21,6 +22,7 @@ find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 include(utils/cmake/AddPoset.cmake)
 
@@ -30,4 +32,10 @@ include(utils/cmake/Install.cmake)
 if(POSET_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
+endif()
+if(POSET_BUILD_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  add_executable(learner-benchmark utils/benchmark/Learner.cpp)
+  target_link_libraries(learner-benchmark PRIVATE
+    PosetLearn PosetSupport benchmark::benchmark)
 endif()

@@ -5,10 +5,10 @@ find_file(POSET_LIT NAMES lit.py lit NO_DEFAULT_PATH REQUIRED
   PATHS ${LLVM_INSTALL_PREFIX}/build/utils/lit ${LLVM_TOOLS_BINARY_DIR})
 
 add_executable(PosetTests
-  unit/EvolutionTest.cpp unit/LearnTest.cpp unit/ModelTest.cpp
-  unit/OrderTest.cpp unit/RaceTest.cpp unit/ReduceTest.cpp unit/ReportTest.cpp
-  unit/SearchTest.cpp unit/SpectrumTest.cpp unit/StoreTest.cpp
-  unit/SupervisorTest.cpp)
+  unit/DomainTest.cpp unit/EvolutionTest.cpp unit/LearnTest.cpp
+  unit/ModelTest.cpp unit/OrderTest.cpp unit/RaceTest.cpp unit/ReduceTest.cpp
+  unit/ReportTest.cpp unit/SearchTest.cpp unit/SpectrumTest.cpp
+  unit/StoreTest.cpp unit/SupervisorTest.cpp unit/ThesisTest.cpp)
 target_link_libraries(PosetTests PRIVATE
   PosetReport GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
 # RapidCheck reports a failed property by throwing.

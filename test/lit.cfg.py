@@ -1,6 +1,7 @@
 # lit defines `config` and `lit_config` when it loads this file.
 import glob
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -18,7 +19,7 @@ suite.environment["PATH"] = os.pathsep.join(
     [os.path.join(suite.poset_build, "bin"), suite.llvm_tools,
      os.environ["PATH"]])
 
-for program in ("chromium", "qemu-aarch64", "slurmd", "sshd"):
+for program in ("chromium", "qemu-aarch64", "qemu-x86_64", "slurmd", "sshd"):
     if shutil.which(program):
         suite.available_features.add(program)
 if subprocess.run(["unshare", "--net", "--mount", "true"],
@@ -27,6 +28,7 @@ if subprocess.run(["unshare", "--net", "--mount", "true"],
 else:
     lit_config.note(  # noqa: F821
         "skipping the tests with Slurm and sshd: their namespaces need root")
+suite.available_features.add(platform.machine())
 suite.available_features.add(f"llvm-{suite.llvm_major}")
 other_llvms = [os.path.dirname(opt)
                for opt in glob.glob("/usr/lib/llvm-*/bin/opt")

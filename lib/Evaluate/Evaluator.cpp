@@ -61,6 +61,8 @@ double Evaluator::handicapOf(const Artifact &Built) const {
 
 RaceRules Evaluator::rulesFor(std::vector<double> Handicaps) const {
   constexpr unsigned Laps = 8, RematchLaps = 16;
+  if (Runs.isNoisy() && Options.FixedLaps)
+    return {Options.FixedLaps};
   if (Runs.isNoisy())
     return {Laps, Sieve.isActive() ? Sieve.bar() : BestRatio,
             std::move(Handicaps), RematchLaps};

@@ -116,7 +116,11 @@ Limits Harness::candidateLimits(size_t Index, double Grace) const {
   L.OutputBytes = 4 * Expectations[Index].OutputBytes + (1 << 20);
   // A slow candidate may still be small, but it cannot be the fastest.
   if (L.Seconds == 0)
-    L.Seconds = 1 + SecondsPerRun * (Noisy ? 3 : 10) + Grace;
+    L.Seconds = 1 +
+                SecondsPerRun * (Options.Patient ? 50
+                                 : Noisy         ? 3
+                                                 : 10) +
+                Grace;
   return L;
 }
 

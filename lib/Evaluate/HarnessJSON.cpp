@@ -48,7 +48,8 @@ json::Value Harness::describe(ArrayRef<Workload> Moved) const {
                       {"expected", Expectations},
                       {"serial", Serial},
                       {"seconds", SecondsPerRun},
-                      {"noisy", Noisy}};
+                      {"noisy", Noisy},
+                      {"patient", Options.Patient}};
 }
 
 Expected<Harness> Harness::adopt(Site &Where, const json::Value &JSON,
@@ -63,10 +64,13 @@ Expected<Harness> Harness::adopt(Site &Where, const json::Value &JSON,
       !Fields.map("workloads", H.Workloads) ||
       !Fields.map("expected", H.Expectations) ||
       !Fields.map("serial", H.Serial) ||
-      !Fields.map("seconds", H.SecondsPerRun) || !Fields.map("noisy", H.Noisy))
+      !Fields.map("seconds", H.SecondsPerRun) ||
+      !Fields.map("noisy", H.Noisy) ||
+      !Fields.map("patient", H.Options.Patient))
     return Root.getError();
-  H.Options = {parseObjective(Goal).value_or(Objective::Time),
-               H.Options.Maximize, L.Seconds, L.MemoryBytes};
+  H.Options.Goal = parseObjective(Goal).value_or(Objective::Time);
+  H.Options.RunTimeout = L.Seconds;
+  H.Options.MemoryLimit = L.MemoryBytes;
 
   double Began = steadySeconds();
   Expected<RunResult> Seen =

@@ -53,3 +53,14 @@ bool poset::fromJSON(const json::Value &JSON, Measurement &M, json::Path Path) {
          Fields.mapOptional("handicap", M.Handicap) &&
          Fields.mapOptional("input_size", M.InputSize);
 }
+
+std::vector<double> poset::penalizedRatios(ArrayRef<Trial> Trials) {
+  double Worst = 1;
+  for (const Trial &T : Trials)
+    if (T.Result.succeeded())
+      Worst = std::max(Worst, T.Result.Ratio);
+  std::vector<double> Ratios;
+  for (const Trial &T : Trials)
+    Ratios.push_back(T.Result.succeeded() ? T.Result.Ratio : 2 * Worst);
+  return Ratios;
+}

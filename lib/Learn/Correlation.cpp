@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Learn/Correlation.h"
+#include "Poset/Learn/Kernels.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include <cmath>
@@ -22,7 +23,7 @@ public:
   ConjunctionSearch(ArrayRef<BitColumn> Columns, ArrayRef<double> Residuals,
                     const CorrelationLimits &Limits)
       : Columns(Columns), Residuals(Residuals), Limits(Limits),
-        Prefixes(Limits.MaxFactors + 1, BitColumn(Residuals.size(), true)),
+        Prefixes(Limits.MaxFactors, BitColumn(Residuals.size(), true)),
         Best{{}, Limits.Floor} {}
 
   Conjunction run() {
@@ -37,7 +38,7 @@ private:
   double visit(unsigned Factor);
 
   ArrayRef<BitColumn> Columns;
-  ArrayRef<double> Residuals;
+  RealColumn Residuals;
   CorrelationLimits Limits;
   std::vector<unsigned> Factors;
   /// The column of each prefix of Factors.
@@ -50,22 +51,14 @@ private:
 
 double ConjunctionSearch::visit(unsigned Factor) {
   ++Visits;
-  BitColumn &Column = Prefixes[Factors.size() + 1];
-  Column.assignAnd(Prefixes[Factors.size()], Columns[Factor]);
-  double Sum = 0, Magnitude = 0;
-  unsigned Support = 0;
-  Column.forEachRow([&](size_t Row) {
-    Sum += Residuals[Row];
-    Magnitude += std::abs(Residuals[Row]);
-    ++Support;
-  });
-  if (Support < Limits.MinSupport)
+  Tally Rows = Residuals.tally(Prefixes[Factors.size()], Columns[Factor]);
+  if (Rows.Count < Limits.MinSupport)
     return 0;
-  if (std::abs(Sum) > Best.Correlation) {
-    Best = {Factors, std::abs(Sum)};
+  if (std::abs(Rows.Sum) > Best.Correlation) {
+    Best = {Factors, std::abs(Rows.Sum)};
     Best.Factors.push_back(Factor);
   }
-  return (Magnitude + std::abs(Sum)) / 2;
+  return Rows.bound();
 }
 
 void ConjunctionSearch::extend(ArrayRef<unsigned> Candidates) {

@@ -1,9 +1,5 @@
 //===- Fit.cpp - Learn a sparse spectrum from samples ---------------------===//
 //
-// Matching pursuit: solve the Lasso, add the conjunction that correlates best
-// with what is left, and repeat. Once no correlation exceeds the penalty, the
-// fit is the Lasso's optimum over all conjunctions.
-//
 // All single atoms are there from the start. Two useful atoms together
 // correlate better than either alone, so a greedy start would miss them.
 //
@@ -11,9 +7,8 @@
 
 #include "Poset/Learn/Fit.h"
 #include "Poset/Learn/Correlation.h"
-#include "Poset/Learn/Lasso.h"
+#include "Pursuit.h"
 #include "llvm/ADT/STLExtras.h"
-#include <Eigen/Core>
 #include <map>
 
 using namespace llvm;
@@ -64,48 +59,30 @@ Spectrum poset::fitSpectrum(ArrayRef<Sample> Samples,
                             const FitOptions &Options) {
   if (Samples.empty())
     return {};
-  auto Targets =
-      to_vector(map_range(Samples, [](const Sample &S) { return S.Y; }));
-  Eigen::Map<const Eigen::ArrayXd> Y(Targets.data(),
-                                     static_cast<Eigen::Index>(Targets.size()));
-  double Deviation = std::sqrt((Y - Y.mean()).square().mean());
-  if (Y.minCoeff() == Y.maxCoeff())
-    return {Y[0], {}};
-  double Alpha = Options.Alpha * Deviation, Tolerance = 1e-4 * Deviation;
-
+  Pursuit Fit(Samples);
+  if (Fit.deviation() == 0)
+    return Fit.spectrum();
   Features Singles = findFeatures(Samples, Reference, Options.MinSupport);
-  Lasso Solver(Targets);
-  std::vector<Term> Terms;
-  for (auto [Fact, Column] : zip(Singles.Atoms, Singles.Columns)) {
-    Terms.push_back({{Fact}});
-    Solver.addColumn(Column);
-  }
-  Solver.solve(Alpha, Tolerance);
+  for (auto [Fact, Column] : zip(Singles.Atoms, Singles.Columns))
+    Fit.add({{{Fact}, 1}}, Column);
+  Fit.solve(Options.Alpha);
 
-  // Columns already in the fit correlate at the penalty, give or take.
-  double Floor = 1.05 * Alpha * static_cast<double>(Samples.size());
   for (unsigned Step = 0; Step != Options.MaxConjunctions; ++Step) {
     Conjunction Best =
-        findBestConjunction(Singles.Columns, Solver.residuals(),
-                            {Options.MaxAtomsPerTerm, Floor, Options.MinSupport,
-                             Options.MaxVisits});
+        findBestConjunction(Singles.Columns, Fit.residuals(),
+                            {Options.MaxAtomsPerTerm, Fit.floor(),
+                             Options.MinSupport, Options.MaxVisits});
     if (Best.Factors.size() < 2)
       break;
     BitColumn Column(Samples.size(), true);
-    Term &Added = Terms.emplace_back();
+    Term Added{{}, 1};
     for (unsigned Factor : Best.Factors) {
       Column.assignAnd(Column, Singles.Columns[Factor]);
       Added.Atoms.push_back(Singles.Atoms[Factor]);
     }
     sort(Added.Atoms);
-    Solver.addColumn(std::move(Column));
-    Solver.solve(Alpha, Tolerance);
+    Fit.add({std::move(Added)}, std::move(Column));
+    Fit.solve(Options.Alpha);
   }
-
-  for (auto [T, Weight] : zip(Terms, Solver.weights()))
-    T.Weight = Weight;
-  erase_if(Terms,
-           [&](const Term &T) { return std::abs(T.Weight) <= Tolerance; });
-  sortByStrength(Terms);
-  return {Solver.intercept(), std::move(Terms)};
+  return Fit.spectrum();
 }

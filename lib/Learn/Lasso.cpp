@@ -1,18 +1,18 @@
 //===- Lasso.cpp - L1-regularised least squares on bits -------------------===//
 
 #include "Poset/Learn/Lasso.h"
-#include <Eigen/Core>
-#include <cmath>
+#include "Poset/Learn/Kernels.h"
+#include <numeric>
 
 using namespace llvm;
 using namespace poset;
 
-static Eigen::Map<Eigen::ArrayXd> asArray(std::vector<double> &Values) {
-  return {Values.data(), static_cast<Eigen::Index>(Values.size())};
+static double meanOf(ArrayRef<double> Values) {
+  return std::accumulate(Values.begin(), Values.end(), 0.0) /
+         static_cast<double>(Values.size());
 }
 
-Lasso::Lasso(ArrayRef<double> Targets)
-    : Unexplained(Targets.vec()), UnexplainedSum(asArray(Unexplained).sum()) {}
+Lasso::Lasso(ArrayRef<double> Targets) : Targets(Targets.vec()) {}
 
 void Lasso::addColumn(BitColumn Column) {
   Counts.push_back(Column.count());
@@ -20,46 +20,81 @@ void Lasso::addColumn(BitColumn Column) {
   Columns.push_back(std::move(Column));
 }
 
-double Lasso::intercept() const {
-  return UnexplainedSum / static_cast<double>(Unexplained.size());
+std::vector<double> Lasso::unexplained() const {
+  std::vector<double> Left = Targets;
+  for (const Member &M : Members)
+    if (double Weight = Weights[M.Index]; Weight != 0)
+      Columns[M.Index].forEachRow([&](size_t Row) { Left[Row] -= Weight; });
+  return Left;
 }
 
+double Lasso::intercept() const { return meanOf(unexplained()); }
+
 std::vector<double> Lasso::residuals() const {
-  std::vector<double> Residuals = Unexplained;
-  asArray(Residuals) -= intercept();
+  std::vector<double> Residuals = unexplained();
+  double Mean = meanOf(Residuals);
+  for (double &Residual : Residuals)
+    Residual -= Mean;
   return Residuals;
 }
 
-double Lasso::step(size_t Index, double Threshold) {
-  double Count = Counts[Index];
-  double Norm = Count * (1 - Count / static_cast<double>(Unexplained.size()));
-  if (Norm == 0)
-    return 0;
-  double Target = Norm * Weights[Index] - Count * intercept();
-  Columns[Index].forEachRow([&](size_t Row) { Target += Unexplained[Row]; });
-  double Weight =
-      std::copysign(std::max(std::abs(Target) - Threshold, 0.0), Target) / Norm;
-  double Change = Weight - Weights[Index];
-  if (Change == 0)
-    return 0;
-  Columns[Index].forEachRow([&](size_t Row) { Unexplained[Row] -= Change; });
-  UnexplainedSum -= Change * Count;
-  Weights[Index] = Weight;
-  return std::abs(Change);
+void Lasso::admit(size_t Index, double Correlation) {
+  std::vector<double> Products;
+  Members.push_back({Index, {}});
+  for (Member &Other : Members) {
+    Products.push_back(Columns[Index].countCommon(Columns[Other.Index]) -
+                       Counts[Index] * Counts[Other.Index] /
+                           static_cast<double>(Targets.size()));
+    Other.Products.push_back(Products.back());
+  }
+  Members.back().Products = std::move(Products);
+  Correlations.push_back(Correlation);
+}
+
+bool Lasso::admitViolators(double Threshold) {
+  // Many violate only for what they share with the strongest.
+  constexpr size_t MaxAtOnce = 32;
+  RealColumn Residuals(residuals());
+  std::vector<bool> IsMember(Columns.size());
+  for (auto [M, Correlation] : zip(Members, Correlations)) {
+    IsMember[M.Index] = true;
+    Correlation = Residuals.tally(Columns[M.Index]).Sum;
+  }
+  std::vector<std::tuple<double, size_t, double>> Violators;
+  for (size_t I = 0; I != Columns.size(); ++I)
+    if (!IsMember[I] && Counts[I] != static_cast<double>(Targets.size()))
+      if (double Sum = Residuals.tally(Columns[I]).Sum;
+          std::abs(Sum) > Threshold)
+        Violators.emplace_back(-std::abs(Sum), I, Sum);
+  sort(Violators);
+  for (auto [Rank, Index, Sum] : ArrayRef(Violators).take_front(MaxAtOnce))
+    admit(Index, Sum);
+  return !Violators.empty();
+}
+
+double Lasso::sweep(double Threshold) {
+  double Largest = 0;
+  for (auto [I, M] : enumerate(Members)) {
+    double &Weight = Weights[M.Index], Norm = M.Products[I];
+    double Target = Correlations[I] + Norm * Weight;
+    if (Weight == 0 && std::abs(Target) <= Threshold)
+      continue;
+    double Shrunk = std::max(std::abs(Target) - Threshold, 0.0);
+    double Old = std::exchange(Weight, std::copysign(Shrunk, Target) / Norm);
+    addMultiple(Correlations, M.Products, Old - Weight);
+    Largest = std::max(Largest, std::abs(Old - Weight));
+  }
+  return Largest;
 }
 
 void Lasso::solve(double Alpha, double Tolerance) {
-  constexpr unsigned MaxSweeps = 2000;
-  double Threshold = Alpha * static_cast<double>(Unexplained.size());
-  // Most weights stay zero, so they are looked at only once the rest settle.
-  bool SweepAll = true;
-  for (unsigned Sweep = 0; Sweep != MaxSweeps; ++Sweep) {
-    double Largest = 0;
-    for (size_t I = 0; I != Columns.size(); ++I)
-      if (SweepAll || Weights[I] != 0)
-        Largest = std::max(Largest, step(I, Threshold));
-    if (SweepAll && Largest <= Tolerance)
-      return;
-    SweepAll = Largest <= Tolerance;
-  }
+  constexpr unsigned MaxSweeps = 100'000;
+  double Threshold = Alpha * static_cast<double>(Targets.size());
+  unsigned Sweeps = 0;
+  admitViolators(Threshold);
+  do
+    while (sweep(Threshold) > Tolerance)
+      if (++Sweeps == MaxSweeps)
+        return;
+  while (admitViolators(Threshold));
 }

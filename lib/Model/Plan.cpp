@@ -43,3 +43,10 @@ const Point &Phase::pointFor(const FunctionKey &Key) const {
   auto It = Functions.find(Key);
   return It == Functions.end() ? Module : It->second;
 }
+
+std::vector<std::string> Vocabulary::idsOf(ArrayRef<SlotIndex> Some) const {
+  std::vector<std::string> Ids;
+  for (SlotIndex Index : Some)
+    Ids.push_back(Slots[Index].Id);
+  return Ids;
+}

@@ -15,7 +15,6 @@ using namespace poset;
 
 static constexpr uint64_t MaxMebibytes = 16;
 
-static constexpr size_t MaxTerms = 4096, MaxAtomsPerTerm = 64;
 /// Keeps every sum of weights finite.
 static constexpr double MaxWeight = 1e100;
 
@@ -134,6 +133,8 @@ Expected<Model> poset::parseModel(StringRef Text) {
   if (const json::Value *Given = File->get("spectrum"))
     if (Error E = decodeSpectrum(*Given, Named).moveInto(M->Predictor))
       return E;
+  if (const json::Object *Given = File->getObject("spectrum"))
+    M->IsLinear = Given->getString("scale") == "linear";
   if (const json::Value *Given = File->get("plan");
       Given && !Given->getAsNull())
     if (Error E = Named.decodePlan(*Given).moveInto(M->Verified))

@@ -63,7 +63,7 @@ static bool checkNames(const std::vector<T> &Items, std::string T::*Name,
     if (!check(Seen.insert(Items[I].*Name).second, Path.index(I),
                "repeated name"))
       return false;
-  return check(Items.size() <= 1024, Path, "more than 1024 entries");
+  return check(Items.size() <= MaxSlots, Path, "more than 1024 entries");
 }
 
 bool fromJSON(const json::Value &JSON, Vocabulary &Words, json::Path Path) {

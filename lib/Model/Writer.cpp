@@ -117,6 +117,8 @@ std::string poset::modelText(const Model &M) {
       {"spectrum", json::Object{{"intercept", M.Predictor.Intercept},
                                 {"terms", std::move(Terms)}}},
       {"vocabulary", wordsInUse(M)}};
+  if (M.IsLinear)
+    (*File.getObject("spectrum"))["scale"] = "linear";
   if (M.Verified)
     File["plan"] = Named.encode(*M.Verified);
   if (M.Outcome)

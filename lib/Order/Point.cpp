@@ -53,10 +53,3 @@ std::vector<Atom> poset::atomsOf(const Point &X,
       Atoms.push_back({Atom::Value, static_cast<uint16_t>(I), X.Values[I]});
   return Atoms;
 }
-
-bool poset::lessOrEqual(ArrayRef<SlotIndex> G, ArrayRef<SlotIndex> X) {
-  Point Upper{X.vec(), {}};
-  Positions Where(X);
-  return all_of(atomsOf({G.vec(), {}}, {}),
-                [&](const Atom &Fact) { return holds(Fact, Upper, Where); });
-}

@@ -185,6 +185,10 @@ bool poset::isPinned(const Slot &S) {
   return StringRef(S.Pass).starts_with("ep-") || is_contained(Pinned, S.Pass);
 }
 
+bool poset::optimizes(const Slot &S) {
+  return !isPinned(S) || StringRef(S.Pass).starts_with("loop-");
+}
+
 Scope poset::scopeOf(const Parameter &P) {
   return lookup(Parameters, P.Name)->Reach;
 }

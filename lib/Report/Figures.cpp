@@ -31,18 +31,22 @@ std::string poset::percentRange(const Estimate &Change) {
 }
 
 Estimate poset::flipIfMaximized(const Estimate &Ratio, const Verdict &V) {
-  return V.Maximize ? Estimate{1 / Ratio.Value, 1 / Ratio.High, 1 / Ratio.Low}
-                    : Ratio;
+  return V.Maximize ? Ratio.inverse() : Ratio;
 }
 
-std::string poset::comparison(double Ratio, const Verdict &V, StringRef Level) {
-  Objective Goal = parseObjective(V.Objective).value_or(Objective::Metric);
+std::string poset::baselineName(const Model &M) {
+  return (M.Kind == GccKind ? "gcc -" : "clang -") + M.Level;
+}
+
+std::string poset::comparison(double Ratio, const Model &M) {
+  Objective Goal =
+      parseObjective(M.Outcome->Objective).value_or(Objective::Metric);
   if (isTimed(Goal))
-    return formatv("{0:f3}x as fast as clang -{1}", 1 / Ratio, Level);
+    return formatv("{0:f3}x as fast as {1}", 1 / Ratio, baselineName(M));
   StringRef Direction = isStatic(Goal) ? (Ratio > 1 ? "larger" : "smaller")
                                        : (Ratio > 1 ? "higher" : "lower");
-  return formatv("{0:f1}% {1} than clang -{2}", 100 * std::abs(Ratio - 1),
-                 Direction, Level);
+  return formatv("{0:f1}% {1} than {2}", 100 * std::abs(Ratio - 1), Direction,
+                 baselineName(M));
 }
 
 std::string poset::functionName(StringRef Symbol) {
@@ -65,6 +69,6 @@ std::string poset::functionName(StringRef Symbol) {
 
 std::string poset::costName(const Model &M) {
   if (!M.Outcome)
-    return "cost";
+    return M.Kind == TableKind ? "value" : "cost";
   return M.Outcome->Maximize ? "1/metric" : M.Outcome->Objective;
 }

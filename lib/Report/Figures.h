@@ -27,7 +27,10 @@ inline Estimate asChange(const Estimate &Ratio) {
 Estimate flipIfMaximized(const Estimate &Ratio, const Verdict &V);
 
 /// Such as "1.124x as fast as clang -O3" or "9.5% smaller than clang -Oz".
-std::string comparison(double Ratio, const Verdict &V, llvm::StringRef Level);
+std::string comparison(double Ratio, const Model &M);
+
+/// Such as "clang -O3".
+std::string baselineName(const Model &M);
 
 /// \p Symbol demangled, and cut short if that makes it very long.
 std::string functionName(llvm::StringRef Symbol);

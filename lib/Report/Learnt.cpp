@@ -105,7 +105,13 @@ Section poset::predictedEffects(const Record &R) {
   for (size_t Index : byStrength(Terms)) {
     if (T.Rows.size() == MaxRows)
       break;
-    double Change = std::expm1(Terms[Index].Weight);
+    double Weight = Terms[Index].Weight;
+    if (M.Kind == TableKind) {
+      T.Rows.push_back({{describe(M.Words, Terms[Index].Atoms),
+                         quantity(Weight, "metric")}});
+      continue;
+    }
+    double Change = M.IsLinear ? Weight : std::expm1(Weight);
     Row &Own = T.Rows.emplace_back(
         Row{{describe(M.Words, Terms[Index].Atoms), percent(Change)},
             Estimate{Change, Change, Change}});
@@ -128,7 +134,7 @@ Section poset::predictedEffects(const Record &R) {
   Text += HasRanges ? " A range covers 90% of refits to resampled trials; one "
                       "that reaches zero may be chance."
                     : " Their uncertainty is not known.";
-  if (M.Outcome &&
+  if (M.Outcome && !M.IsLinear &&
       isTimed(parseObjective(M.Outcome->Objective).value_or(Objective::Metric)))
     Text += " They include the search's penalty on code growth.";
   S.say(Text);
@@ -149,7 +155,7 @@ Section poset::pairEffects(const Model &M) {
             Shown.push_back(Fact);
 
   Section S{"Predicted effects of pairs"};
-  if (Shown.size() < 2)
+  if (Shown.size() < 2 || M.IsLinear)
     return S;
   HeatMap Map{"The predicted change in " + costName(M) +
               ", in per cent, from making two edits together, or on the "

@@ -9,6 +9,7 @@
 #include "Sections.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include "Poset/Report/Thesis.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -74,7 +75,7 @@ static Row compare(std::string Name, const BeforeAndAfter &Figures,
 Section poset::beforeAndAfter(const Record &R) {
   const Verdict &V = *R.Trained.Outcome;
   const Evidence &Seen = *R.Seen;
-  Table Summary{{"", "clang -" + R.Trained.Level,
+  Table Summary{{"", baselineName(R.Trained),
                  V.Improved ? "Tuned" : "Best candidate", "Change",
                  formatv("{0:P0} interval", VerdictConfidence)}};
   std::vector<Block> Details;
@@ -96,8 +97,9 @@ Section poset::beforeAndAfter(const Record &R) {
   Section S{"Before and after"};
   if (Summary.Rows.empty())
     return S;
-  S.say("Both were built by clang and your linker, and measured afresh after "
-        "the search.");
+  S.say(
+      "Both were built by your compiler and linker, and measured afresh after "
+      "the search.");
   S.Blocks.emplace_back(std::move(Summary));
   // Charts sit side by side, so they come before all the tables.
   for (bool Charts : {true, false})
@@ -236,6 +238,8 @@ Section poset::searchProgress(const Record &R) {
   const Evidence &Seen = *R.Seen;
   Section S{"The search"};
   S.say(trialsLine(Seen) + ".");
+  if (Seen.Thesis)
+    S.Blocks.emplace_back(Listing{thesisLines(*Seen.Thesis, R.Trained)});
   if (!Seen.Curve.empty())
     S.Blocks.emplace_back(bestSoFar(Seen));
   if (std::optional<double> Fit = rSquared(Seen.HeldOut))

@@ -14,10 +14,11 @@ using namespace poset;
 static constexpr const char *NotChecked =
     "behaviour was not checked: without --run, no candidate was run";
 
-static std::string figures(const Verdict &V, StringRef Level) {
-  std::string Text = formatv("{0} {1} -> {2}, {3:f3} of clang -{4}",
-                             V.Objective, quantity(V.Baseline, V.Objective),
-                             quantity(V.Tuned, V.Objective), V.Ratio, Level);
+static std::string figures(const Verdict &V, const Model &M) {
+  std::string Text =
+      formatv("{0} {1} -> {2}, {3:f3} of {4}", V.Objective,
+              quantity(V.Baseline, V.Objective), quantity(V.Tuned, V.Objective),
+              V.Ratio, baselineName(M));
   if (V.Low != V.High)
     Text += formatv(" ({0:P0} interval {1:f3} to {2:f3})", VerdictConfidence,
                     V.Low, V.High);
@@ -30,11 +31,11 @@ std::vector<std::string> poset::verdictLines(const Model &M) {
   const Verdict &V = *M.Outcome;
   std::vector<std::string> Lines;
   if (V.Improved)
-    Lines.push_back("improved: " + figures(V, M.Level));
+    Lines.push_back("improved: " + figures(V, M));
   else
-    Lines.push_back(
-        formatv("no-gain: the model keeps clang -{0} ({1} {2}); {3}", M.Level,
-                V.Objective, quantity(V.Baseline, V.Objective), V.Reason));
+    Lines.push_back(formatv("no-gain: the model keeps {0} ({1} {2}); {3}",
+                            baselineName(M), V.Objective,
+                            quantity(V.Baseline, V.Objective), V.Reason));
   if (!V.Checked)
     Lines.emplace_back(NotChecked);
   return Lines;
@@ -69,7 +70,7 @@ std::vector<std::string> poset::checkLines(const Model &M,
   if (Result.Is == CheckResult::Wrong)
     return {"wrong: " + V.Reason};
   std::vector<std::string> Lines{
-      (statusName(Result) + ": " + figures(V, M.Level)).str()};
+      (statusName(Result) + ": " + figures(V, M)).str()};
   if (!V.Reason.empty())
     Lines.push_back(V.Reason + "; train again, or stop using the model");
   if (M.Outcome && M.Outcome->Objective == V.Objective)

@@ -34,8 +34,8 @@ Expected<Evidence> poset::readEvidence(const Model &M, StringRef StorePath) {
 static std::string headline(const Model &M) {
   if (!M.Outcome)
     return "Not verified";
-  return M.Outcome->Improved ? comparison(M.Outcome->Ratio, *M.Outcome, M.Level)
-                             : "No gain over clang -" + M.Level;
+  return M.Outcome->Improved ? comparison(M.Outcome->Ratio, M)
+                             : "No gain over " + baselineName(M);
 }
 
 static Section provenance(const Model &M) {
@@ -73,10 +73,17 @@ Document poset::explainModel(const Record &R) {
   Document Page{R.Path, headline(M), M.Outcome && M.Outcome->Improved,
                 verdictLines(M)};
   if (R.Seen)
-    Page.Sections = {beforeAndAfter(R), warnings(R),     measuredEffects(R),
-                     ownChoices(M),     pipelineDiff(M), changedFunctions(R),
-                     searchProgress(R), evolution(R),    predictedEffects(R),
-                     pairEffects(M),    failures(R)};
+    Page.Sections = {beforeAndAfter(R),
+                     warnings(R),
+                     M.Kind == PipelineKind ? measuredEffects(R) : Section(),
+                     ownChoices(M),
+                     pipelineDiff(M),
+                     changedFunctions(R),
+                     searchProgress(R),
+                     evolution(R),
+                     predictedEffects(R),
+                     pairEffects(M),
+                     failures(R)};
   else
     Page.Sections = {ownChoices(M), pipelineDiff(M), predictedEffects(R),
                      pairEffects(M)};

@@ -16,6 +16,9 @@ Section searchProgress(const Record &R);
 Section evolution(const Record &R);
 Section failures(const Record &R);
 
+/// A row for each of \p Group that followed the thesis.
+Section thesisFigures(llvm::ArrayRef<const Record *> Group);
+
 // What the model holds.
 Section ownChoices(const Model &M);
 Section pipelineDiff(const Model &M);

@@ -2,7 +2,7 @@
 
 #include "Figures.h"
 #include "Poset/Model/Describe.h"
-#include "Poset/Report/Record.h"
+#include "Sections.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -49,8 +49,9 @@ Document poset::summarizeSuite(ArrayRef<Record> Records) {
   Section Unverified{"Not verified, so in no mean"};
   for (const Record &R : Records)
     if (const std::optional<Verdict> &V = R.Trained.Outcome)
-      Groups[formatv("{0}{1} against clang -{2}", V->Objective,
-                     V->Maximize ? ", maximised," : "", R.Trained.Level)]
+      Groups[formatv("{0}{1} against {2}", V->Objective,
+                     V->Maximize ? ", maximised," : "",
+                     baselineName(R.Trained))]
           .push_back(&R);
     else
       Unverified.say(R.Path);
@@ -64,9 +65,10 @@ Document poset::summarizeSuite(ArrayRef<Record> Records) {
   for (const auto &[Title, Group] : Groups) {
     const Model &First = Group.front()->Trained;
     Estimate Mean = geometricMean(Group);
-    Means.push_back(comparison(Mean.Value, *First.Outcome, First.Level));
+    Means.push_back(comparison(Mean.Value, First));
     Page.IsGoodNews &= Mean.Value != 1;
     Page.Sections.push_back({"The " + Title, {tabulate(Group)}});
+    Page.Sections.push_back(thesisFigures(Group));
   }
   Page.Headline = Means.empty() ? "Not verified" : join(Means, "; ");
   Page.Sections.push_back(std::move(Unverified));

@@ -175,8 +175,9 @@ Expected<TrialStore> TrialStore::open(StringRef Path) {
   return Store;
 }
 
-Expected<bool> TrialStore::selectStudy(StringRef Fingerprint,
+Expected<bool> TrialStore::selectStudy(StringRef TheFingerprint,
                                        const Vocabulary &TheWords, bool Fresh) {
+  Fingerprint = TheFingerprint;
   Words = TheWords;
   if (Error E = Statement(*this,
                           "INSERT OR IGNORE INTO studies (fingerprint, "
@@ -191,12 +192,13 @@ Expected<bool> TrialStore::selectStudy(StringRef Fingerprint,
                   "WHERE fingerprint = ?",
                   Fingerprint);
   bool HasTrials = Query.nextRow() && Query.integer(1);
-  Study = Query.integer(0);
+  StudyId = Query.integer(0);
   if (Error E = Query.finish())
     return E;
   if (Fresh)
-    if (Error E = Statement(*this, "DELETE FROM trials WHERE study = ?", Study)
-                      .finish())
+    if (Error E =
+            Statement(*this, "DELETE FROM trials WHERE study = ?", StudyId)
+                .finish())
       return E;
   return IsNew && HasTrials;
 }
@@ -213,12 +215,13 @@ static Expected<Trial> decodeTrial(const Names &Named, StringRef PlanText,
   return T;
 }
 
-Error TrialStore::forEachRound(uint64_t MaxTrials, size_t NumFunctions,
+Error TrialStore::forEachRound(uint64_t MaxTrials,
+                               std::optional<size_t> NumFunctions,
                                function_ref<void(ArrayRef<Trial>)> Visit) {
   Statement Query(*this,
                   "SELECT round, plan, result FROM trials WHERE study = ? "
                   "ORDER BY round, id LIMIT ?",
-                  Study, static_cast<int64_t>(MaxTrials));
+                  StudyId, static_cast<int64_t>(MaxTrials));
   Names Named(Words);
   std::vector<Trial> Round;
   for (int64_t Number = 0; Query.nextRow(); Number = Query.integer(0)) {
@@ -228,9 +231,9 @@ Error TrialStore::forEachRound(uint64_t MaxTrials, size_t NumFunctions,
                       .moveInto(Round.emplace_back()))
       return damaged(toString(std::move(E)));
     const Measurement &M = Round.back().Result;
-    if (M.succeeded() &&
-        (!std::isfinite(M.loss()) ||
-         (!M.Focused && M.Built.FunctionSizes.size() != NumFunctions)))
+    if (M.succeeded() && (!std::isfinite(M.loss()) ||
+                          (!M.Focused && NumFunctions &&
+                           M.Built.FunctionSizes.size() != NumFunctions)))
       return damaged("a trial's figures do not fit the program");
   }
   if (!Round.empty())
@@ -240,7 +243,7 @@ Error TrialStore::forEachRound(uint64_t MaxTrials, size_t NumFunctions,
 
 Error TrialStore::addRound(ArrayRef<Trial> Round) {
   Statement Query(*this, "SELECT max(round) FROM trials WHERE study = ?",
-                  Study);
+                  StudyId);
   int64_t Number = Query.nextRow() ? Query.integer(0) + 1 : 0;
   if (Error E = Query.finish())
     return E;
@@ -253,7 +256,7 @@ Error TrialStore::addRound(ArrayRef<Trial> Round) {
     if (Error E = Statement(*this,
                             "INSERT INTO trials (study, round, plan, result) "
                             "VALUES (?, ?, ?, ?)",
-                            Study, Number, Named.encodeAsText(T.Candidate),
+                            StudyId, Number, Named.encodeAsText(T.Candidate),
                             toText(T.Result))
                       .finish())
       return E;
@@ -303,4 +306,35 @@ Expected<json::Value> TrialStore::readEvidence(StringRef Path,
     return E;
   Expected<json::Value> JSON = parseBoundedJSON(Text);
   return JSON ? std::move(JSON) : Store.damaged(toString(JSON.takeError()));
+}
+
+Expected<TrialStore::Study> TrialStore::readStudy(StringRef Path,
+                                                  StringRef Fingerprint) {
+  TrialStore Store(Path);
+  if (Error E = Store.connect(SQLITE_OPEN_READONLY))
+    return E;
+  if (Error E = Store.checkHeader().takeError())
+    return E;
+  Statement Query(Store,
+                  "SELECT study, vocabulary FROM trials JOIN studies ON "
+                  "study = studies.id WHERE ? IN ('', fingerprint) "
+                  "ORDER BY trials.id DESC LIMIT 1",
+                  Fingerprint);
+  if (!Query.nextRow()) {
+    if (Error E = Query.finish())
+      return E;
+    return createStringError("the trial store '" + Path +
+                             "' has no trials of this model");
+  }
+  Store.StudyId = Query.integer(0);
+  if (Error E =
+          decodeAs<Vocabulary>(parseBoundedJSON(Query.text(1)), "vocabulary")
+              .moveInto(Store.Words))
+    return Store.damaged(toString(std::move(E)));
+  Study Whole{Store.Words, {}};
+  if (Error E = Store.forEachRound(
+          INT64_MAX, std::nullopt,
+          [&](ArrayRef<Trial> Round) { append_range(Whole.Trials, Round); }))
+    return E;
+  return Whole;
 }

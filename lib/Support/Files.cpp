@@ -1,6 +1,7 @@
 //===- Files.cpp - Whole files, read and written --------------------------===//
 
 #include "Poset/Support/Files.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
@@ -18,6 +19,26 @@ Expected<std::string> poset::readFile(StringRef Path) {
   if (!Buffer)
     return createFileError(Path, Buffer.getError());
   return (*Buffer)->getBuffer().str();
+}
+
+Expected<std::string> poset::readFile(StringRef Path, size_t MaxMebibytes) {
+  Expected<fs::file_t> File = fs::openNativeFileForRead(Path);
+  if (!File)
+    return createFileError(Path, File.takeError());
+  auto Close = make_scope_exit([&] { close(*File); });
+  // A pipe does not say how long it is.
+  std::string Text;
+  std::vector<char> Piece(1 << 16);
+  while (Text.size() <= MaxMebibytes << 20) {
+    Expected<size_t> Size = fs::readNativeFile(*File, Piece);
+    if (!Size)
+      return createFileError(Path, Size.takeError());
+    if (*Size == 0)
+      return Text;
+    Text.append(Piece.data(), *Size);
+  }
+  return createStringError("'" + Path + "': too large: the limit is " +
+                           Twine(MaxMebibytes) + " MiB");
 }
 
 static unsigned modeFor(bool Executable) {

@@ -1,6 +1,7 @@
 //===- Baseline.cpp - Checks before the budget is spent -------------------===//
 
 #include "Poset/Model/Names.h"
+#include "Poset/Program/OneModule.h"
 #include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/Config/llvm-config.h"
@@ -11,7 +12,7 @@ using namespace llvm;
 using namespace poset;
 namespace fs = sys::fs;
 
-static Error checkProgram(const TrainOptions &Options, const Program &P) {
+Error poset::checkProgram(const TrainOptions &Options, const Program &P) {
   for (const Workload &W :
        concat<const Workload>(Options.Workloads, Options.Validations)) {
     if (!P.isLinked())
@@ -34,6 +35,10 @@ static Error capture(Session &S) {
   if (!Directory)
     return Directory.takeError();
   auto Run = [&](ArrayRef<Command> Lines) { return S.runAll(Lines); };
+  if (StringRef Path = S.Options.LinkedModule; !Path.empty())
+    if (Error E = linkIntoOneModule(S.Commands, Path, *Directory, Run)
+                      .moveInto(S.Commands))
+      return E;
   if (Error E =
           captureProgram(S.Commands, *Directory, Run).moveInto(S.Captured))
     return E;
@@ -76,7 +81,7 @@ static Error compareWithUsers(Session &S) {
 static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
   if (Error E = S.startBuild(S.Stock, {}))
     return E;
-  if (Error E = S.startBuild({{S.Pool.vocabulary().reference(), {}}},
+  if (Error E = S.startBuild({{S.vocabulary().reference(), {}}},
                              /*Seconds=*/0, S.Reference))
     return E;
   if (!S.Options.Workloads.empty())
@@ -103,6 +108,12 @@ static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
            "makes, so the search may be misled; the verdict is "
            "still measured on clang's own build");
   return S.Options.BuildScript.empty() ? Error::success() : compareWithUsers(S);
+}
+
+Error Session::buildBaseline(RealBuild &Unoptimized) {
+  if (Error E = capture(*this))
+    return E;
+  return buildBaselines(*this, Unoptimized);
 }
 
 static Error checkFilesAreWritten(const Harness &Runs) {
@@ -237,7 +248,7 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
                   {Options.Keep.MaxSize, Options.Keep.SizeIsRelative,
                    Options.Keep.MaxFrame, Options.Keep.Functions,
                    Options.Keep.Passes},
-                  S.Pool.vocabulary()};
+                  S.vocabulary()};
   if (Options.borrowsBuild())
     for (Compilation C : S.Commands.Compilations) {
       erase_if(C.Line, NamesCopy);
@@ -287,15 +298,14 @@ static Error measureBaseline(Session &S, const FileChoice &Choice) {
   if (S.Options.borrowsBuild())
     if (Error E = chooseFiles(S, Choice))
       return E;
-  if (Error E = capture(S))
-    return E;
   auto BuildsBegan = std::chrono::system_clock::now();
   RealBuild Unoptimized;
-  if (Error E = buildBaselines(S, Unoptimized))
+  if (Error E = S.buildBaseline(Unoptimized))
     return E;
   if (Error E = checkWorkloads(S, Unoptimized))
     return E;
-  if (S.Pool.cluster() && Choice.Store)
+  if (S.Pool.cluster() && S.buildsInProcess() &&
+      (Choice.Store || S.Options.Thesis))
     if (Error E = loadCluster(S))
       return E;
   return computeFingerprint(S, BuildsBegan);

@@ -34,7 +34,7 @@ void poset::reportDrift(Session &S, const Model &M) {
 
 /// Only a build in process can count them.
 static Expected<uint64_t> countInstructions(Session &S, const Model &M) {
-  Plan P{carryOver(orderingsOf(M), M.Words, S.Pool.vocabulary()),
+  Plan P{carryOver(orderingsOf(M), M.Words, S.vocabulary()),
          {},
          {},
          M.Verified.value_or(Plan()).Choices};

@@ -16,6 +16,17 @@ static bool require(bool Condition, json::Path Path, StringLiteral Message) {
   return Condition;
 }
 
+static bool mapRatio(json::ObjectMapper &Fields, Estimate &Ratio,
+                     json::Path Path) {
+  std::vector<double> Interval;
+  if (!Fields.map("ratio", Ratio.Value) || !Fields.map("interval", Interval) ||
+      !require(Interval.size() == 2, Path, "expected an interval"))
+    return false;
+  Ratio.Low = Interval[0];
+  Ratio.High = Interval[1];
+  return true;
+}
+
 namespace poset {
 static json::Value toJSON(const Effect &E) {
   return json::Object{{"edit", E.Edit},
@@ -27,17 +38,10 @@ static json::Value toJSON(const Effect &E) {
 
 static bool fromJSON(const json::Value &JSON, Effect &E, json::Path Path) {
   json::ObjectMapper Fields(JSON, Path);
-  std::vector<double> Interval;
-  if (!Fields || !Fields.map("edit", E.Edit) ||
-      !Fields.map("ratio", E.Ratio.Value) ||
-      !Fields.map("interval", Interval) ||
-      !Fields.map("changes_code", E.ChangesCode) ||
-      !Fields.map("without", E.Without) ||
-      !require(Interval.size() == 2, Path, "expected an interval"))
-    return false;
-  E.Ratio.Low = Interval[0];
-  E.Ratio.High = Interval[1];
-  return true;
+  return Fields && Fields.map("edit", E.Edit) &&
+         mapRatio(Fields, E.Ratio, Path) &&
+         Fields.map("changes_code", E.ChangesCode) &&
+         Fields.map("without", E.Without);
 }
 
 static json::Value toJSON(const BeforeAndAfter &B) {
@@ -157,6 +161,41 @@ static bool fromJSON(const json::Value &JSON, MutationCounts &M,
          Fields.map("worse", M.Worse) && Fields.map("neither", M.Neither);
 }
 
+json::Value toJSON(const Contender &C) {
+  if (C.How != Fault::None)
+    return json::Object{{"fault", C.How}};
+  return json::Object{{"ratio", C.Ratio.Value},
+                      {"interval", {C.Ratio.Low, C.Ratio.High}}};
+}
+
+static bool fromJSON(const json::Value &JSON, Contender &C, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.mapOptional("fault", C.How) &&
+         (C.How != Fault::None || mapRatio(Fields, C.Ratio, Path));
+}
+
+static json::Value toJSON(const ThesisFigures &T) {
+  return json::Object{{"passes", T.Passes},
+                      {"samples", T.Samples},
+                      {"terms", T.Terms},
+                      {"r2", T.RSquared},
+                      {"minimizer", T.Minimizer},
+                      {"at_minimizer", T.AtMinimizer},
+                      {"at_reference_order", T.AtReference},
+                      {"at_best_sample", T.AtBestSample}};
+}
+
+static bool fromJSON(const json::Value &JSON, ThesisFigures &T,
+                     json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("passes", T.Passes) &&
+         Fields.map("samples", T.Samples) && Fields.map("terms", T.Terms) &&
+         Fields.map("r2", T.RSquared) && Fields.map("minimizer", T.Minimizer) &&
+         Fields.map("at_minimizer", T.AtMinimizer) &&
+         Fields.map("at_reference_order", T.AtReference) &&
+         Fields.map("at_best_sample", T.AtBestSample);
+}
+
 } // namespace poset
 
 json::Value poset::toJSON(const Evidence &Seen) {
@@ -189,7 +228,9 @@ json::Value poset::toJSON(const Evidence &Seen) {
                       {"warnings", Seen.Warnings},
                       {"generations", Seen.Generations},
                       {"leaders", Seen.Leaders},
-                      {"mutations", std::move(Mutations)}};
+                      {"mutations", std::move(Mutations)},
+                      {"thesis", Seen.Thesis},
+                      {"study", Seen.Study}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Evidence &Seen, json::Path Path) {
@@ -228,5 +269,7 @@ bool poset::fromJSON(const json::Value &JSON, Evidence &Seen, json::Path Path) {
          Fields.map("warnings", Seen.Warnings) &&
          Fields.mapOptional("generations", Seen.Generations) &&
          Fields.mapOptional("leaders", Seen.Leaders) &&
-         Fields.mapOptional("mutations", Seen.Mutations);
+         Fields.mapOptional("mutations", Seen.Mutations) &&
+         Fields.map("thesis", Seen.Thesis) &&
+         Fields.mapOptional("study", Seen.Study);
 }

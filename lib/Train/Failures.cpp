@@ -25,6 +25,18 @@ std::string poset::failureSignature(const Measurement &M) {
   return Signature;
 }
 
+void poset::noteFailure(Session &S, const Trial &T, std::vector<Trial> &Kept) {
+  constexpr unsigned MaxAlike = 8, MaxSignatures = 16;
+  ++S.Seen.Faults[T.Result.How];
+  std::string Signature = failureSignature(T.Result);
+  StringMap<unsigned> Counts;
+  for (const Trial &Other : Kept)
+    ++Counts[failureSignature(Other.Result)];
+  if (!Signature.empty() && ++Counts[Signature] <= MaxAlike &&
+      Counts.size() <= MaxSignatures)
+    Kept.push_back(T);
+}
+
 /// The search's limits are tight, so what ran into one may only be slow.
 static StringRef kindOf(const Measurement &M, bool Confirmed) {
   bool InCompiler = M.failedToBuild();
@@ -152,7 +164,7 @@ static Error write(Session &S, const Trial &Original, const Reduction &R) {
   S.Seen.Reproducers.push_back(
       {kindOf(Failure.Result, R.Confirmed).str(), Failure.Result.Detail,
        Directory + "/reproduce.sh",
-       passesOf(S.Pool.vocabulary(), Failure.Candidate.Compile), R.Complete});
+       passesOf(S.vocabulary(), Failure.Candidate.Compile), R.Complete});
   return Error::success();
 }
 

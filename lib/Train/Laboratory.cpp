@@ -8,7 +8,7 @@ using namespace poset;
 
 Laboratory::Laboratory(Session &S, TrialStore &Store,
                        const EvolutionProblem &Problem, double Share)
-    : S(S), Store(Store), Problem(Problem), Named(S.Pool.vocabulary()),
+    : S(S), Store(Store), Problem(Problem), Named(S.vocabulary()),
       Began(S.elapsed()),
       Deadline(Began + Share * (S.secondsLeft() - secondsToExplain(S) -
                                 secondsToJudge(S, 2 * S.Reference.Seconds))),
@@ -24,7 +24,7 @@ Plan Laboratory::planOf(const Genome &G) const {
 Error Laboratory::resume() {
   if (Error E = Store
                     .selectStudy(digest(S.Fingerprint + " evolution"),
-                                 S.Pool.vocabulary(), S.Options.Fresh)
+                                 S.vocabulary(), S.Options.Fresh)
                     .takeError())
     return E;
   if (Error E = S.Pool.makeDirectory().moveInto(PatchedDirectory))

@@ -26,7 +26,7 @@ static std::vector<bool> findFrozen(const Outline &Functions,
 static Command findIdleParameters(const Session &S, const HostOptions &Host) {
   Command Names;
   const Program &P = S.Captured;
-  for (const Parameter &Setting : S.Pool.vocabulary().Parameters) {
+  for (const Parameter &Setting : S.vocabulary().Parameters) {
     auto Sets = [&](StringRef Word) {
       return Word.contains("-" + Setting.Name);
     };
@@ -55,7 +55,7 @@ static Phase adapt(const Model &Earlier, const SearchProblem &Problem) {
 SearchProblem poset::describeProblem(const Session &S) {
   SearchProblem Problem;
   Problem.Level = S.Captured.Level;
-  Problem.Words = S.Pool.vocabulary();
+  Problem.Words = S.vocabulary();
   Problem.Functions = S.Functions;
   Problem.BaselineSizes = S.Reference.Built.FunctionSizes;
 

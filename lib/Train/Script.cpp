@@ -84,7 +84,7 @@ std::string poset::reproducerScript(const Session &S, const Trial &Failure,
         "model.poset.\n";
 
   const Phase &P = Failure.Candidate.Compile;
-  const Vocabulary &Words = S.Pool.vocabulary();
+  const Vocabulary &Words = S.vocabulary();
   if (Failure.Result.failedToBuild() && P.Functions.empty() &&
       Words.settings(P.Module).empty())
     OS << "# To try the same passes without the plugin, on each unit-N.bc:\n#  "

@@ -41,7 +41,7 @@ private:
   void tally(ArrayRef<Trial> Round);
   uint64_t roundSize(uint64_t Proposed) const;
   void rank(const Trial &T);
-  void noteFailure(const Trial &T);
+
   std::optional<Plan> wantsFocus() const {
     return MayFocus ? Proposer->wantsFocus(progress()) : std::nullopt;
   }
@@ -64,7 +64,6 @@ private:
   /// The best trials with distinct code, and their scores, best first.
   std::vector<std::pair<double, Trial>> Leaders;
   std::vector<Trial> Failures;
-  StringMap<unsigned> FailuresBySignature;
 };
 } // namespace
 
@@ -99,17 +98,6 @@ void SearchLoop::rank(const Trial &T) {
     Leaders.pop_back();
 }
 
-void SearchLoop::noteFailure(const Trial &T) {
-  constexpr unsigned MaxAlike = 8, MaxSignatures = 16;
-  ++Seen.Faults[T.Result.How];
-  std::string Signature = failureSignature(T.Result);
-  if (!Signature.empty() &&
-      (FailuresBySignature.size() < MaxSignatures ||
-       FailuresBySignature.count(Signature)) &&
-      ++FailuresBySignature[Signature] <= MaxAlike)
-    Failures.push_back(T);
-}
-
 void SearchLoop::teach(ArrayRef<Trial> Round) {
   if (!std::exchange(HasTaught, true) && Problem.Earlier)
     Proposer->startFrom(Round.front());
@@ -125,7 +113,7 @@ void SearchLoop::tally(ArrayRef<Trial> Round) {
     if (T.Result.succeeded())
       rank(T);
     else
-      noteFailure(T);
+      noteFailure(S, T, Failures);
   }
   S.Now.Trials = Seen.Trials;
   if (S.Options.MaxTrials && Seen.Trials != Seen.ResumedTrials)
@@ -352,7 +340,7 @@ Expected<Findings> poset::search(Session &S, TrialStore &Store,
   if (Error E = findRungs(S).moveInto(Evaluation.Rungs))
     return E;
   // Passes are then measured against the choices alone, which is quicker too.
-  Plan Chosen{{S.Pool.vocabulary().reference(), {}}, {}, {}, Choices};
+  Plan Chosen{{S.vocabulary().reference(), {}}, {}, {}, Choices};
   OwnBuild Folded;
   if (!Choices.empty()) {
     if (Error E = S.startBuild(Chosen, S.generousBuildSeconds(), Folded))

@@ -11,7 +11,7 @@ using namespace poset;
 std::optional<std::string> RealBuild::failure() const {
   for (const Execution &Step : Steps)
     if (Step.How != Fault::None)
-      return "clang " + Step.Messages;
+      return Compiler + " " + Step.Messages;
   return std::nullopt;
 }
 
@@ -35,15 +35,17 @@ double Session::secondsLeft() const {
 void Session::begin(StringRef Activity, std::function<bool()> When) {
   Now.Activity = Activity;
   Stop = std::move(When);
-  Pool.stopWhen([this] {
-    Now.SecondsSpent = elapsed();
-    Progress Shown = Now;
-    if (Options.TimeLimit)
-      Shown.SecondsLeft = std::clamp(Now.SecondsLeft.value_or(INFINITY), 0.0,
-                                     std::max(0.0, secondsLeft()));
-    Observer.progress(Shown);
-    return Stop();
-  });
+  Pool.stopWhen([this] { return poll(); });
+}
+
+bool Session::poll() {
+  Now.SecondsSpent = elapsed();
+  Progress Shown = Now;
+  if (Options.TimeLimit)
+    Shown.SecondsLeft = std::clamp(Now.SecondsLeft.value_or(INFINITY), 0.0,
+                                   std::max(0.0, secondsLeft()));
+  Observer.progress(Shown);
+  return Stop();
 }
 
 void Session::warn(const Twine &Message) {
@@ -100,6 +102,7 @@ Error Session::startBuild(RealBuild &Build, ArrayRef<std::string> Extra) {
   if (Error E = makeBuildDirectories(Commands, Build.Directory))
     return E;
   Build.Extra = Extra.vec();
+  Build.Compiler = compilerName();
   for (const Command &Line : compileCommands(Commands, Build.Directory, Extra))
     Pool.execute(Line, Build.Steps.emplace_back());
   return Error::success();
@@ -122,6 +125,7 @@ Error Session::finishBuilds(ArrayRef<RealBuild *> Builds) {
 
 Expected<Command> Session::runAll(ArrayRef<Command> Lines) {
   RealBuild Jobs;
+  Jobs.Compiler = compilerName();
   for (const Command &Line : Lines)
     Pool.execute(Line, Jobs.Steps.emplace_back());
   if (Error E = Pool.wait())
@@ -154,13 +158,14 @@ Expected<const Harness *> Session::runsAt(uint64_t Size) {
 HarnessOptions Session::measuring() const {
   HarnessOptions Measuring = Options.Measuring;
   Measuring.MayUseThreads = !Pool.choices().empty();
+  Measuring.Patient = Options.Thesis.has_value();
   return Measuring;
 }
 
 Model Session::modelWith(Plan P) const {
   Model M;
   M.Level = Captured.Level;
-  M.Words = Pool.vocabulary();
+  M.Words = vocabulary();
   if (Captured.usesLTO())
     P.Link = {linkPart(M.Words, P.Compile.Module), {}};
   M.OnlySources = Options.borrowsBuild();

@@ -18,6 +18,7 @@ struct RealBuild {
   Command Extra, LinkOptions;
   /// The compile of each unit, then the links.
   std::deque<Execution> Steps;
+  std::string Compiler;
 
   /// What went wrong, if anything did.
   std::optional<std::string> failure() const;
@@ -36,6 +37,17 @@ struct OwnBuild : BuildResult {
 struct Session {
   Session(const TrainOptions &Options, TrainObserver &Observer,
           Project Commands);
+  virtual ~Session() = default;
+
+  /// Learns how the program is built, and builds Stock and Reference. If there
+  /// are workloads, also tries \p Unoptimized, at -O0.
+  virtual llvm::Error buildBaseline(RealBuild &Unoptimized);
+  virtual const Vocabulary &vocabulary() const { return Pool.vocabulary(); }
+  /// Whether there are other builds than real ones.
+  bool buildsInProcess() const { return Options.Gcc.empty(); }
+  const char *compilerName() const {
+    return buildsInProcess() ? "clang" : "gcc";
+  }
 
   double elapsed() const { return steadySeconds() - Began; }
   /// Infinite without a time limit.
@@ -50,6 +62,9 @@ struct Session {
   /// Whether what begin() was given says to stop.
   bool shouldStop() const { return Stop(); }
 
+  /// The same, and reports progress too.
+  bool poll();
+
   /// Tells the user now, and the reader of the report later.
   void warn(const llvm::Twine &Message);
 
@@ -57,7 +72,7 @@ struct Session {
   llvm::Error startBuild(const Plan &Candidate, double Seconds, OwnBuild &Build,
                          bool WithTable = false);
   /// Queues the compiles of \p Build with the plugin and \p Candidate.
-  llvm::Error startTunedBuild(RealBuild &Build, const Plan &Candidate);
+  virtual llvm::Error startTunedBuild(RealBuild &Build, const Plan &Candidate);
   /// The same, with the model at \p Path.
   llvm::Error startTunedBuild(RealBuild &Build, llvm::StringRef Path);
   /// Queues the compiles of \p Build, with \p Extra after the user's flags.
@@ -68,7 +83,7 @@ struct Session {
   /// The workloads at \p Size. The first call for each runs the baseline.
   llvm::Expected<const Harness *> runsAt(uint64_t Size);
   /// Describes what \p Build made.
-  llvm::Expected<BuildResult> inspect(const RealBuild &Build) {
+  virtual llvm::Expected<BuildResult> inspect(const RealBuild &Build) {
     return Pool.inspect(Build.Directory, Build.LinkOptions);
   }
   /// A CommandRunner.
@@ -88,7 +103,7 @@ struct Session {
   double generousGrace() const { return 30 * Runs->secondsPerRun(); }
 
   /// A model with \p P as its plan, and neither spectrum nor verdict.
-  Model modelWith(Plan P) const;
+  virtual Model modelWith(Plan P) const;
   /// Converts between the objective's own units and a cost, which is minimised.
   double displayed(double Cost) const {
     return Options.Measuring.Maximize ? 1 / Cost : Cost;
@@ -119,6 +134,14 @@ struct Session {
   std::string Fingerprint;
   Evidence Seen;
 };
+
+/// A session in which GCC makes every build, and a plan's slots are its flags.
+std::unique_ptr<Session> createGccSession(const TrainOptions &Options,
+                                          TrainObserver &Observer,
+                                          Project Commands);
+
+/// Fails if \p P cannot be tuned as \p Options ask.
+llvm::Error checkProgram(const TrainOptions &Options, const Program &P);
 
 /// Checks \p Options for mistakes that take no build to find. The result is
 /// empty if it takes one to learn the project.
@@ -160,6 +183,8 @@ struct Findings {
   /// The first few of each kind.
   std::vector<Trial> Failures;
   Dataset Learnt;
+  /// If given, the model has this, which is linear, in place of a fit to those.
+  std::optional<Spectrum> Fitted = std::nullopt;
 };
 
 SearchProblem describeProblem(const Session &S);
@@ -171,6 +196,9 @@ llvm::Expected<Findings> search(Session &S, TrialStore &Store,
 
 /// Runs the evolution that the options ask for until the budget is spent.
 llvm::Expected<Findings> evolve(Session &S, TrialStore &Store);
+
+/// Samples, fits, minimises and compares, as the thesis does.
+llvm::Expected<Findings> followThesis(Session &S, TrialStore &Store);
 
 /// Settles the program's own choices by INCREA, in a part of the budget.
 llvm::Expected<llvm::json::Object> settleChoices(Session &S, TrialStore &Store);
@@ -188,6 +216,9 @@ double secondsToJudge(const Session &S, double BuildSeconds);
 /// Measures the finalists afresh, and gives \p Result its plan and verdict.
 llvm::Error judge(Session &S, llvm::ArrayRef<Trial> Finalists,
                   TrainResult &Result);
+
+/// Between a ratio of costs and one in the objective's own units.
+Estimate displayed(const Session &S, const Estimate &Ratio);
 
 /// How long the races of a verdict may take.
 double racingSeconds(const Session &S);
@@ -212,6 +243,10 @@ llvm::Error measureEffects(Session &S, const Model &Trained);
 /// Equal for failures that look alike. Empty if \p M is no failure, or only
 /// breaks a constraint.
 std::string failureSignature(const Measurement &M);
+
+/// Counts the failure of \p T, and keeps it if it is among the first of its
+/// kind.
+void noteFailure(Session &S, const Trial &T, std::vector<Trial> &Kept);
 
 /// Reduces each distinct one of \p Failures while there is time, and writes it
 /// out.

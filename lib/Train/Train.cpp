@@ -20,6 +20,9 @@ static Error checkOptions(const TrainOptions &Options) {
     Inputs.push_back(W.Input);
     append_range(Inputs, W.CheckFiles);
   }
+  if (Options.borrowsBuild() && !(Options.Gcc + Options.LinkedModule).empty())
+    return createStringError("--gcc and --link-modules need the inputs listed, "
+                             "without --build or -p");
   if (Options.Workloads.empty() && !isStatic(Options.Measuring.Goal))
     return createStringError(
         "the " + objectiveName(Options.Measuring.Goal) +
@@ -53,7 +56,7 @@ static Error checkExclusions(const Session &S) {
           "cannot exclude '" + Name +
           "': the baseline inlines it away; mark it noinline");
   }
-  const Vocabulary &Words = S.Pool.vocabulary();
+  const Vocabulary &Words = S.vocabulary();
   for (StringRef Name : S.Options.Keep.Passes)
     if (none_of(Words.Slots,
                 [&](const Slot &Use) { return Use.Pass == Name; }) &&
@@ -74,8 +77,7 @@ static json::Object provenance(const Session &S) {
        S.Options.Sizes.empty() ? S.Options.Workloads : S.Options.SizedWorkloads)
     Workloads.push_back(W.Run);
   json::Object Facts{{"tool", "llvm-poset " POSET_VERSION},
-                     {"llvm", LLVM_VERSION_STRING},
-                     {"target", S.Captured.triple().str()},
+
                      {"inputs", std::move(Inputs)},
                      {"flags", S.Commands.Flags},
                      {"workloads", std::move(Workloads)},
@@ -86,6 +88,10 @@ static json::Object provenance(const Session &S) {
     Facts["sizes"] = {S.Options.Sizes.front(), S.Options.Sizes.back()};
   if (!S.Options.BuildScript.empty())
     Facts["build"] = S.Options.BuildScript;
+  if (!S.buildsInProcess())
+    return Facts;
+  Facts["llvm"] = LLVM_VERSION_STRING;
+  Facts["target"] = S.Captured.triple().str();
   HostOptions Host = hostOf(S.Captured.Units.front());
   if (Host.isPreLink())
     Facts["lto"] = Host.isThin() ? "thin" : "full";
@@ -118,9 +124,10 @@ static Error explain(Session &S, const Model &Trained, const Findings &Found) {
     S.begin("explaining the result",
             StopAfter(Found.Failures.empty() ? 1 : 0.6));
     Random Rng(S.Options.Seed);
-    S.Seen.Terms = bootstrapTerms(Trained.Predictor, Found.Learnt, Rng);
+    if (!Found.Fitted)
+      S.Seen.Terms = bootstrapTerms(Trained.Predictor, Found.Learnt, Rng);
     S.Seen.HeldOut = crossValidate(Found.Learnt, Rng);
-    if (Trained.Outcome->Improved)
+    if (Trained.Outcome->Improved && S.buildsInProcess())
       if (Error E = measureEffects(S, Trained))
         return E;
   }
@@ -133,6 +140,8 @@ static Expected<Findings> findCandidates(Session &S, TrialStore &Store) {
     return createStringError(
         "--freeze-ordering leaves nothing to tune: that takes a program with "
         "choices, and an objective that is measured by running it");
+  if (S.Options.Thesis)
+    return followThesis(S, Store);
   if (S.Options.Evolve)
     return evolve(S, Store);
   Expected<json::Object> Choices = S.tunesChoices() && S.Options.MaxTrials != 0U
@@ -156,7 +165,11 @@ poset::train(const TrainOptions &Options, TrainObserver &Observer,
   if (!Store)
     return Store.takeError();
 
-  Session S(Options, Observer, std::move(*Commands));
+  std::unique_ptr<Session> Own =
+      Options.Gcc.empty()
+          ? std::make_unique<Session>(Options, Observer, std::move(*Commands))
+          : createGccSession(Options, Observer, std::move(*Commands));
+  Session &S = *Own;
   if (Error E = prepareBaseline(S, {&*Store, Earlier}))
     return E;
   if (Earlier)
@@ -167,8 +180,10 @@ poset::train(const TrainOptions &Options, TrainObserver &Observer,
   if (!Found)
     return Found.takeError();
 
-  TrainResult Result{S.modelWith({{S.Pool.vocabulary().reference(), {}}})};
-  Result.Trained.Predictor = Found->Learnt.fit();
+  TrainResult Result{S.modelWith({{S.vocabulary().reference(), {}}})};
+  S.Seen.Study = Store->selected();
+  Result.Trained.Predictor = Found->Fitted.value_or(Found->Learnt.fit());
+  Result.Trained.IsLinear = Found->Fitted.has_value();
   Result.Trained.Provenance = provenance(S);
   if (Error E = judge(S, Found->Finalists, Result))
     return E;

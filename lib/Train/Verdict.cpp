@@ -124,12 +124,16 @@ void poset::setFigures(uint64_t Tuned, Verdict &V) {
   V.Ratio = V.Low = V.High = V.Tuned / V.Baseline;
 }
 
+Estimate poset::displayed(const Session &S, const Estimate &Ratio) {
+  return S.Options.Measuring.Maximize ? Ratio.inverse() : Ratio;
+}
+
 void poset::setFigures(const Session &S, const Pairs &Samples, Verdict &V) {
-  Estimate Ratio = Samples.ratio(VerdictConfidence);
+  Estimate Ratio = displayed(S, Samples.ratio(VerdictConfidence));
   V.Baseline = S.displayed(typicalCost(Samples.Baseline));
-  V.Ratio = S.displayed(Ratio.Value);
-  V.Low = std::min(S.displayed(Ratio.Low), S.displayed(Ratio.High));
-  V.High = std::max(S.displayed(Ratio.Low), S.displayed(Ratio.High));
+  V.Ratio = Ratio.Value;
+  V.Low = Ratio.Low;
+  V.High = Ratio.High;
   // Two medians taken apart would not cancel the drift that the pairs do.
   V.Tuned = S.Runs->isNoisy() ? V.Baseline * V.Ratio
                               : S.displayed(typicalCost(Samples.Challenger));
@@ -179,7 +183,8 @@ Error Judge::rebuild(ArrayRef<Trial> Trials) {
     if (Objection->empty())
       Finalists.push_back(std::move(F));
     else
-      S.warn("rejected a finalist that clang rebuilt: " + *Objection);
+      S.warn("rejected a finalist that " + F.Build.Compiler +
+             " rebuilt: " + *Objection);
   }
   return Error::success();
 }
@@ -311,7 +316,7 @@ Error Judge::keep(const RealBuild &Build, Plan P) {
 
 Error Judge::run(ArrayRef<Trial> Trials) {
   S.begin("measuring the winner", [] { return false; });
-  Plan Baseline{{S.Pool.vocabulary().reference(), {}}};
+  Plan Baseline{{S.vocabulary().reference(), {}}};
   if (Error E = rebuild(Trials))
     return E;
   if (Finalists.empty()) {

@@ -3,7 +3,7 @@
 #ifndef POSET_TEST_UNIT_ENUMERATE_H
 #define POSET_TEST_UNIT_ENUMERATE_H
 
-#include "Poset/Order/Point.h"
+#include "Poset/Order/Domain.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace poset {
@@ -20,6 +20,16 @@ inline std::vector<Ordering> allOrderings(SlotIndex NumSlots) {
       }
   return All;
 }
+
+inline std::vector<Ordering> allElements(const Domain &Elements) {
+  std::vector<Ordering> All = allOrderings(Elements.size());
+  llvm::erase_if(All, [&](const Ordering &X) { return !Elements.contains(X); });
+  return All;
+}
+
+constexpr DomainKind AllDomains[] = {DomainKind::PartialPermutations,
+                                     DomainKind::Subsets,
+                                     DomainKind::Permutations};
 
 } // namespace poset
 

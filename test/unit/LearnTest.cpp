@@ -5,6 +5,7 @@
 #include "Poset/Learn/Correlation.h"
 #include "Poset/Learn/Fit.h"
 #include "Poset/Learn/Lasso.h"
+#include "Poset/Order/Compare.h"
 #include "Poset/Order/Sampler.h"
 #include "gmock/gmock.h"
 
@@ -45,6 +46,33 @@ static void expectSolution(double Alpha, double Intercept,
 TEST(Lasso, WorkedExample) {
   expectSolution(0.001, 9.998545455, {-1.992, 0.996363636, 1.491272727});
   expectSolution(0.1, 9.854545455, {-1.2, 0.636363636, 0.627272727});
+}
+
+TEST(Lasso, IsOptimalWithMoreColumnsThanRows) {
+  constexpr double Alpha = 0.02;
+  constexpr unsigned NumRows = 100;
+  Random Rng(1);
+  std::vector<double> Targets;
+  std::vector<BitColumn> Columns(400, BitColumn(NumRows));
+  for (unsigned Row = 0; Row != NumRows; ++Row) {
+    Targets.push_back(Rng.normal());
+    for (BitColumn &Column : Columns)
+      if (Rng.chance(0.3))
+        Column.set(Row);
+  }
+  Lasso Solver(Targets);
+  for (const BitColumn &Column : Columns)
+    Solver.addColumn(Column);
+  Solver.solve(Alpha, 1e-12);
+  std::vector<double> Residuals = Solver.residuals();
+  for (auto [Column, Weight] : llvm::zip(Columns, Solver.weights())) {
+    double Slope = 0;
+    Column.forEachRow([&](size_t Row) { Slope += Residuals[Row] / NumRows; });
+    if (Weight == 0)
+      EXPECT_LE(std::abs(Slope), Alpha + 1e-9);
+    else
+      EXPECT_NEAR(Slope, std::copysign(Alpha, Weight), 1e-9);
+  }
 }
 
 TEST(Correlation, MatchesBruteForce) {

@@ -1,6 +1,7 @@
 add_executable(llvm-poset-train
-  llvm-poset-train.cpp CheckCommand.cpp EvolutionOptions.cpp FlagsCommand.cpp
-  ProgramOptions.cpp ReportCommands.cpp TrainCommand.cpp)
+  llvm-poset-train.cpp CheckCommand.cpp EvolutionOptions.cpp FitCommand.cpp
+  FlagsCommand.cpp ProgramOptions.cpp ReportCommands.cpp SuiteCommand.cpp
+  SwapCommand.cpp ThesisOptions.cpp TrainCommand.cpp)
 target_link_libraries(llvm-poset-train PRIVATE PosetReport)
 target_compile_definitions(llvm-poset-train PRIVATE
   POSET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")

@@ -5,6 +5,7 @@
 
 #include "Poset/Pipeline/Recipe.h"
 #include "Poset/Program/Program.h"
+#include "Poset/Report/Document.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace poset {
@@ -22,14 +23,22 @@ llvm::Expected<Recipe> readApplicable(llvm::StringRef Path,
 /// The clang flags that apply the model at \p Path.
 llvm::Expected<Command> flagsFor(llvm::StringRef Path);
 
-extern llvm::cl::SubCommand FlagsCommand, ShowCommand, ReportCommand;
-/// A function, since options in several files belong to it.
-llvm::cl::SubCommand &checkCommand();
+llvm::Error writePage(const Document &Page, llvm::StringRef Path);
+
+extern llvm::cl::SubCommand FlagsCommand, ShowCommand, ReportCommand,
+    ExportCommand, SuiteCommand;
+/// Functions, since options in several files belong to these.
+llvm::cl::SubCommand &checkCommand(), &fitCommand(), &swapCommand();
 
 /// \p Flags are the words after "--".
 llvm::Error runTraining(Command Flags);
 /// Returns the exit status.
 llvm::Expected<int> runCheck(Command Flags);
+llvm::Error runSwaps(Command Flags);
+/// \p Arguments, the words after "--", are for each training.
+llvm::Error runSuite(llvm::ArrayRef<std::string> Arguments);
+llvm::Error runExport();
+llvm::Error runFit();
 llvm::Error runFlags();
 llvm::Error runReport();
 llvm::Error runShow();

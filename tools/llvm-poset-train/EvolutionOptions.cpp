@@ -51,15 +51,6 @@ static Fraction
     CrossoverRate("gpea-crossover-rate", cl::init(Paper.CrossoverRate), Tool,
                   cl::desc("The share with two parents (default: 1)"));
 
-template <typename T>
-static Error checkRange(const cl::opt<T> &Option, double Least, double Most) {
-  if (Option >= Least && Option <= Most)
-    return Error::success();
-  return createStringError(inconvertibleErrorCode(),
-                           "--%s takes a number from %g to %g",
-                           Option.ArgStr.str().c_str(), Least, Most);
-}
-
 Error poset::addEvolutionOptions(TrainOptions &Options) {
   constexpr double Many = 100'000;
   Error Checks[] = {
@@ -82,8 +73,5 @@ Error poset::addEvolutionOptions(TrainOptions &Options) {
                        Generations,
                        MutationRate,
                        CrossoverRate};
-  Error All = Error::success();
-  for (Error &E : Checks)
-    All = joinErrors(std::move(All), std::move(E));
-  return All;
+  return joinAll(Checks);
 }

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Parallel.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/Threading.h"
 #include <poll.h>
@@ -30,109 +31,108 @@ bool DurationParser::parse(cl::Option &Option, StringRef, StringRef Text,
   return false;
 }
 
-static const cl::cat Tool(toolOptions());
-static const cl::sub ForTraining(cl::SubCommand::getTopLevel()),
-    ForCheck(checkCommand());
+void SharedBy::apply(cl::Option &Option) const {
+  Option.addCategory(toolOptions());
+  for (cl::SubCommand *Own : Commands)
+    Option.addSubCommand(*Own);
+}
+
+static const SharedBy ForPrograms{
+    {&cl::SubCommand::getTopLevel(), &checkCommand(), &swapCommand()}};
+static const cl::sub ForFit(fitCommand());
 
 static Text
-    Build("build", cl::value_desc("command"), Tool, ForTraining, ForCheck,
+    Build("build", cl::value_desc("command"), ForPrograms,
           cl::desc("In place of inputs: a build that honours CC and CXX"));
-static Text Binary("exe", cl::value_desc("path"), Tool, ForTraining, ForCheck,
+static Text Binary("exe", cl::value_desc("path"), ForPrograms,
                    cl::desc("The program or shared library that it makes"));
 static Text CompileCommands(
-    "p", cl::value_desc("directory"), Tool, ForTraining, ForCheck,
+    "p", cl::value_desc("directory"), ForPrograms,
     cl::desc("Take sources and flags from its compile_commands.json"));
 
-static Texts Runs("run", cl::value_desc("command"), Tool, ForTraining, ForCheck,
+static Texts Runs("run", cl::value_desc("command"), ForPrograms,
                   cl::desc("A workload; {exe} is the candidate. Repeatable"));
-static Texts Validations("validate", cl::value_desc("command"), Tool,
-                         ForTraining, ForCheck,
+static Texts Validations("validate", cl::value_desc("command"), ForPrograms,
                          cl::desc("A workload kept out of the search, on which "
                                   "the winner must be right and no worse"));
-static Text Prepare("prepare", cl::value_desc("command"), Tool, ForTraining,
-                    ForCheck, cl::desc("Untimed set-up before each run"));
-static Text Verify("verify", cl::value_desc("command"), Tool, ForTraining,
-                   ForCheck,
+static Text Prepare("prepare", cl::value_desc("command"), ForPrograms,
+                    cl::desc("Untimed set-up before each run"));
+static Text Verify("verify", cl::value_desc("command"), ForPrograms,
                    cl::desc("A check to use in place of comparing stdout, "
                             "which it gets as its stdin"));
-static Texts CheckFiles("check-file", cl::value_desc("file"), Tool, ForTraining,
-                        ForCheck,
+static Texts CheckFiles("check-file", cl::value_desc("file"), ForPrograms,
                         cl::desc("A file that the workload writes, to compare "
                                  "too. Repeatable"));
 static cl::opt<double> Tolerance(
-    "tolerance", cl::value_desc("fraction"), Tool, ForTraining, ForCheck,
+    "tolerance", cl::value_desc("fraction"), ForPrograms,
     cl::desc("How far real numbers in the output may be from the baseline's"));
 static Text Sizes(
-    "sizes", cl::value_desc("low..high"), Tool, ForTraining, ForCheck,
+    "sizes", cl::value_desc("low..high"), ForPrograms,
     cl::desc("What {size} stands for: doubling up to the size that matters"));
-static Time RunTimeout("run-timeout", cl::value_desc("time"), Tool, ForTraining,
-                       ForCheck,
+static Time RunTimeout("run-timeout", cl::value_desc("time"), ForPrograms,
                        cl::desc("A limit on each run (default: a few times "
                                 "the baseline's time)"));
 static cl::opt<unsigned>
-    MemoryLimit("memory-limit", cl::value_desc("MiB"), cl::init(4096), Tool,
-                ForTraining, ForCheck,
+    MemoryLimit("memory-limit", cl::value_desc("MiB"), cl::init(4096),
+                ForPrograms,
                 cl::desc("A limit on each compile and run (default: 4096)"));
-static Text Pin("pin", cl::value_desc("cpus"), Tool, ForTraining, ForCheck,
+static Text Pin("pin", cl::value_desc("cpus"), ForPrograms,
                 cl::desc("The processors to run workloads on, such as 0,2-3"));
 static cl::opt<Objective> Goal(
-    "objective", Tool, ForTraining, ForCheck, cl::desc("What to minimise"),
+    "objective", ForPrograms, cl::desc("What to minimise"),
     cl::values(
         clEnumValN(Objective::Time, "time", "Wall time (default with --run)"),
         clEnumValN(Objective::CPUTime, "cpu-time", "User and system time"),
         clEnumValN(Objective::Size, "size", "Loaded bytes (default without)"),
         clEnumValN(Objective::IRSize, "ir-size", "IR instructions"),
         clEnumValN(Objective::Metric, "metric", "A number that a run prints")));
-static Text MetricPattern("metric-regex", cl::value_desc("regex"), Tool,
-                          ForTraining, ForCheck,
+static Text MetricPattern("metric-regex", cl::value_desc("regex"), ForPrograms,
                           cl::desc("Finds the metric, in its first group "
                                    "(default: the last number printed)"));
-static cl::opt<bool> Maximize("maximize", Tool, ForTraining, ForCheck,
+static cl::opt<bool> Maximize("maximize", ForPrograms,
                               cl::desc("A higher metric is better"));
 static cl::opt<double>
-    MinGain("min-gain", cl::value_desc("percent"), Tool, ForTraining, ForCheck,
+    MinGain("min-gain", cl::value_desc("percent"), ForPrograms,
             cl::desc("The least difference that counts (default: 1 if the "
                      "objective is noisy, else 0)"));
-static Time TimeLimit("time-limit", cl::value_desc("time"), Tool, ForTraining,
-                      ForCheck,
+static Time TimeLimit("time-limit", cl::value_desc("time"), ForPrograms,
                       cl::desc("A limit on the whole command, such as 90s"));
-static cl::opt<uint64_t> Seed("seed", cl::value_desc("n"), Tool, ForTraining,
-                              ForCheck,
+static cl::opt<uint64_t> Seed("seed", cl::value_desc("n"), ForPrograms, ForFit,
                               cl::desc("The random seed (default: 0)"));
-static cl::opt<unsigned>
-    Jobs("j", cl::value_desc("n"), cl::Prefix, Tool, ForTraining, ForCheck,
-         cl::desc("Compiles at once (default: one for each processor)"));
+static cl::opt<unsigned> Jobs(
+    "j", cl::value_desc("n"), cl::Prefix, ForPrograms, ForFit,
+    cl::desc("Compiles or threads at once (default: one for each processor)"));
 static Text Launcher(
-    "launcher", cl::value_desc("command"), Tool, ForTraining, ForCheck,
+    "launcher", cl::value_desc("command"), ForPrograms,
     cl::desc(
         "Build and measure on workers that this starts, such as 'ssh host'"));
 static cl::opt<unsigned>
-    NumWorkers("workers", cl::value_desc("n"), cl::init(1), Tool, ForTraining,
-               ForCheck, cl::desc("How many workers to launch (default: 1)"));
+    NumWorkers("workers", cl::value_desc("n"), cl::init(1), ForPrograms,
+               cl::desc("How many workers to launch (default: 1)"));
 static Text WorkerPath(
-    "worker-path", cl::value_desc("path"), Tool, ForTraining, ForCheck,
+    "worker-path", cl::value_desc("path"), ForPrograms,
     cl::desc("Where this program is on their machines (default: as here)"));
 static Text BoardLauncher(
-    "board", cl::value_desc("command"), Tool, ForTraining, ForCheck,
+    "board", cl::value_desc("command"), ForPrograms,
     cl::desc(
         "Build here, and run in a shell that this starts, such as 'ssh pi'"));
-static Texts Sent("send", cl::value_desc("path"), Tool, ForTraining, ForCheck,
+static Texts Sent("send", cl::value_desc("path"), ForPrograms,
                   cl::desc("A file or directory that workloads need there, and "
                            "do not name. Repeatable"));
 static Time WorkerTimeout(
     "worker-timeout", cl::value_desc("time"),
-    cl::init(Elsewhere().SilenceSeconds), Tool, ForTraining, ForCheck,
+    cl::init(Elsewhere().SilenceSeconds), ForPrograms,
     cl::desc(
         "Give up on a worker or board that is silent this long (default: 1m)"));
 static Time LaunchTimeout(
     "launch-timeout", cl::value_desc("time"),
-    cl::init(Elsewhere().LaunchSeconds), Tool, ForTraining, ForCheck,
+    cl::init(Elsewhere().LaunchSeconds), ForPrograms,
     cl::desc("Give up when there has been no worker this long (default: 10m)"));
 
-static Text ExportJSON("export-json", cl::value_desc("file"), Tool, ForTraining,
-                       ForCheck, cl::desc("Write the result as JSON"));
-static Text Clang("clang", cl::value_desc("path"), cl::init(POSET_CLANG), Tool,
-                  ForTraining, ForCheck,
+static Text ExportJSON("export-json", cl::value_desc("file"), ForPrograms,
+                       ForFit, cl::desc("Write the result as JSON"));
+static Text Clang("clang", cl::value_desc("path"), cl::init(POSET_CLANG),
+                  ForPrograms,
                   cl::desc("The clang to use (default: that of the LLVM that "
                            "this was built with)"));
 
@@ -263,6 +263,16 @@ static Expected<Elsewhere> gatherElsewhere(Objective Measured) {
   return There;
 }
 
+TrainOptions poset::gatherCommonOptions() {
+  TrainOptions Options;
+  Options.Seed = Seed;
+  Options.Jobs = hardware_concurrency(Jobs).compute_thread_count();
+  parallel::strategy = hardware_concurrency(Jobs);
+  if (!ExportJSON.empty())
+    Options.Outputs.push_back(ExportJSON);
+  return Options;
+}
+
 bool poset::namesBuild() {
   return !Build.empty() || !Binary.empty() || !CompileCommands.empty();
 }
@@ -279,7 +289,7 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
   if (!Build.empty() && (!Inputs.empty() || !CompileCommands.empty()))
     return createStringError(
         "--build finds the sources itself, so it takes neither inputs nor -p");
-  TrainOptions Options;
+  TrainOptions Options = gatherCommonOptions();
   Options.BuildScript = Build;
   Options.BuiltBinary = Binary;
   Options.CompileCommands = CompileCommands;
@@ -296,10 +306,6 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
           gatherElsewhere(Options.Measuring.Goal).moveInto(Options.Remote))
     return E;
   Options.Sent = Sent;
-  Options.Seed = Seed;
-  Options.Jobs = hardware_concurrency(Jobs).compute_thread_count();
-  if (!ExportJSON.empty())
-    Options.Outputs.push_back(ExportJSON);
   // A build runs it from other directories.
   Options.Clang = StringRef(Clang).contains('/') ? absolutePath(Clang) : Clang;
   Options.Worker = executablePath();

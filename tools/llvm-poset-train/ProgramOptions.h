@@ -19,6 +19,32 @@ using Text = llvm::cl::opt<std::string>;
 using Texts = llvm::cl::list<std::string>;
 using Time = llvm::cl::opt<double, false, DurationParser>;
 
+/// Makes an option one of the tool's own, in several subcommands.
+struct SharedBy {
+  std::vector<llvm::cl::SubCommand *> Commands;
+  void apply(llvm::cl::Option &Option) const;
+};
+
+template <typename T>
+llvm::Error checkRange(const llvm::cl::opt<T> &Option, double Least,
+                       double Most) {
+  if (Option >= Least && Option <= Most)
+    return llvm::Error::success();
+  return llvm::createStringError(llvm::inconvertibleErrorCode(),
+                                 "--%s takes a number from %g to %g",
+                                 Option.ArgStr.str().c_str(), Least, Most);
+}
+
+inline llvm::Error joinAll(llvm::MutableArrayRef<llvm::Error> Errors) {
+  llvm::Error All = llvm::Error::success();
+  for (llvm::Error &E : Errors)
+    All = llvm::joinErrors(std::move(All), std::move(E));
+  return All;
+}
+
+/// Gathers the options that fit has too, and sets the number of threads.
+TrainOptions gatherCommonOptions();
+
 /// Whether the options name a build, which can stand in for inputs.
 bool namesBuild();
 
@@ -29,6 +55,14 @@ gatherProgramOptions(Command Inputs, Command Flags, TrainObserver &Observer,
                      const std::optional<Verdict> &Earlier = std::nullopt);
 
 llvm::Error addEvolutionOptions(TrainOptions &Options);
+
+/// \p Defaults, with what the options change in them.
+llvm::Expected<ThesisOptions> gatherThesisOptions(ThesisOptions Defaults,
+                                                  uint64_t Seed);
+/// The file that --passes names, if any.
+const std::string &passListPath();
+/// The name of one of those options that was given, if any was.
+std::optional<llvm::StringRef> findThesisOption();
 
 /// Writes \p Result to the file that --export-json names, if any.
 llvm::Error exportJSON(const llvm::json::Value &Result);

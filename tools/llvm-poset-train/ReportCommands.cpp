@@ -1,7 +1,8 @@
-//===- ReportCommands.cpp - show and report -------------------------------===//
+//===- ReportCommands.cpp - show, report and export -----------------------===//
 
 #include "Commands.h"
 #include "Poset/Pipeline/Recipe.h"
+#include "Poset/Report/Export.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Support/Files.h"
 #include "ProgramOptions.h"
@@ -14,18 +15,25 @@ cl::SubCommand poset::ShowCommand("show",
 cl::SubCommand poset::ReportCommand("report",
                                     "Write the same as one HTML page");
 
+cl::SubCommand poset::ExportCommand("export", "Write a model's trials as CSV");
+
 static const cl::cat Tool(toolOptions());
+static const SharedBy ForAll{{&ShowCommand, &ReportCommand, &ExportCommand}};
 static Texts Models(cl::Positional, cl::OneOrMore, cl::desc("MODEL..."),
-                    cl::sub(ShowCommand), cl::sub(ReportCommand), Tool);
+                    ForAll);
 static Text
     Store("store", cl::value_desc("file"),
           cl::desc("The trial store (default: MODEL.db, if there is one)"),
-          cl::sub(ShowCommand), cl::sub(ReportCommand), Tool);
+          ForAll);
 static cl::opt<bool> ShowPipeline("pipeline",
                                   cl::desc("Print only the module's passes"),
                                   cl::sub(ShowCommand), Tool);
 static Text Output("o", cl::Required, cl::value_desc("file"),
-                   cl::desc("The page to write"), cl::sub(ReportCommand), Tool);
+                   cl::desc("The file to write"), cl::sub(ReportCommand),
+                   cl::sub(ExportCommand), Tool);
+static Text NamesOutput("export-passes", cl::value_desc("file"),
+                        cl::desc("Also write the list of names that fit needs"),
+                        cl::sub(ExportCommand), Tool);
 
 static std::string storeOf(const std::string &Path) {
   return Store.empty() ? Path + ".db" : Store;
@@ -39,8 +47,11 @@ static Expected<Document> describeModels() {
       return M.takeError();
     Records.push_back({Path, std::move(*M)});
   }
-  if (Records.size() > 1)
+  if (Records.size() > 1) {
+    for (Record &R : Records)
+      R.Seen = expectedToOptional(readEvidence(R.Trained, storeOf(R.Path)));
     return summarizeSuite(Records);
+  }
 
   Record &R = Records.front();
   if (Error E = readEvidence(R.Trained, storeOf(R.Path)).moveInto(R.Seen)) {
@@ -68,6 +79,13 @@ Error poset::runShow() {
   return Error::success();
 }
 
+Error poset::writePage(const Document &Page, StringRef Path) {
+  std::string Contents;
+  raw_string_ostream OS(Contents);
+  renderHTML(Page, OS);
+  return replaceFile(Path, Contents);
+}
+
 Error poset::runReport() {
   Command Inputs = Models;
   append_range(Inputs, map_range(Models, storeOf));
@@ -76,8 +94,27 @@ Error poset::runReport() {
   Expected<Document> Page = describeModels();
   if (!Page)
     return Page.takeError();
-  std::string Contents;
-  raw_string_ostream OS(Contents);
-  renderHTML(*Page, OS);
-  return replaceFile(Output, Contents);
+  return writePage(*Page, Output);
+}
+
+Error poset::runExport() {
+  if (Models.size() != 1)
+    return createStringError("export takes one model");
+  std::string StorePath = storeOf(Models.front());
+  Command Outputs{Output, NamesOutput};
+  erase(Outputs, "");
+  if (Error E = checkOutputs(Outputs, {Models.front(), StorePath}))
+    return E;
+  Expected<Model> M = readModel(Models.front());
+  Expected<Evidence> Seen = M ? readEvidence(*M, StorePath) : M.takeError();
+  if (!Seen)
+    return Seen.takeError();
+  Expected<TrialStore::Study> Study =
+      TrialStore::readStudy(StorePath, Seen->Study);
+  if (!Study)
+    return Study.takeError();
+  ExportedTrials Files = exportTrials(*Study);
+  if (Error E = replaceFile(Output, Files.Table); E || NamesOutput.empty())
+    return E;
+  return replaceFile(NamesOutput, Files.Names);
 }

@@ -2,9 +2,11 @@
 
 #include "Commands.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Program/Gcc.h"
 #include "Poset/Report/Outcome.h"
 #include "Poset/Report/Printable.h"
 #include "Poset/Report/ProgressLine.h"
+#include "Poset/Report/Thesis.h"
 #include "Poset/Search/Strategy.h"
 #include "Poset/Support/Files.h"
 #include "ProgramOptions.h"
@@ -17,7 +19,7 @@ using namespace llvm;
 using namespace poset;
 
 namespace {
-enum class StrategyKind : uint8_t { Active, Random, Increa, Gpea };
+enum class StrategyKind : uint8_t { Active, Random, Increa, Gpea, Thesis };
 } // namespace
 
 static const cl::cat Tool(toolOptions());
@@ -34,7 +36,15 @@ static cl::opt<StrategyKind>
                       clEnumValN(StrategyKind::Increa, "increa",
                                  "Evolve from small inputs up"),
                       clEnumValN(StrategyKind::Gpea, "gpea",
-                                 "Evolve on the largest input")));
+                                 "Evolve on the largest input"),
+                      clEnumValN(StrategyKind::Thesis, "thesis",
+                                 "Fit one random data set")));
+static Text Gcc("gcc", cl::value_desc("path"), Tool,
+                cl::desc("Tune the on/off flags of this GCC, by the thesis's "
+                         "strategy, into MODEL.rsp"));
+static Text
+    LinkModules("link-modules", cl::value_desc("file.bc"), Tool,
+                cl::desc("Link the inputs into this module, and tune that"));
 static Texts Excluded("exclude-pass", cl::value_desc("name"), Tool,
                       cl::CommaSeparated,
                       cl::desc("A pass or parameter to leave as the baseline "
@@ -117,6 +127,41 @@ static Expected<Constraints> gatherConstraints(Objective Goal) {
   return Keep;
 }
 
+static Error addGcc(TrainOptions &Options) {
+  if (Options.Thesis->Domain != DomainKind::Subsets)
+    return createStringError(
+        "GCC's flags have no order, so the domain is subsets");
+  if (MaxFrame || !LinkModules.empty() ||
+      Options.Measuring.Goal == Objective::IRSize)
+    return createStringError(
+        "--max-stack-frame, --link-modules and ir-size need clang");
+  Options.Gcc = Gcc;
+  Options.Outputs.push_back(Output + ".rsp");
+  return Error::success();
+}
+
+static Error addThesisOptions(TrainOptions &Options) {
+  if (Search != StrategyKind::Thesis && Search.getNumOccurrences())
+    return createStringError("--gcc works only with --strategy=thesis");
+  if (!Excluded.empty() || !ExcludedFunctions.empty() || !From.empty() ||
+      Options.FreezeOrdering)
+    return createStringError(
+        "the thesis's strategy makes whole pipelines of the --passes, so it "
+        "takes no --exclude-pass, --exclude-function, --from or "
+        "--freeze-ordering");
+  ThesisOptions Defaults;
+  Defaults.Learning.Search = SearchKind::UCT;
+  if (!Gcc.empty())
+    Defaults.Domain = DomainKind::Subsets;
+  if (Error E =
+          gatherThesisOptions(Defaults, Options.Seed).moveInto(Options.Thesis))
+    return E;
+  Options.StrategyName = "thesis";
+  if (!Trials.getNumOccurrences())
+    Options.MaxTrials.reset();
+  return Gcc.empty() ? Error::success() : addGcc(Options);
+}
+
 static Expected<TrainOptions> gatherOptions(Command Flags,
                                             TrainObserver &Observer) {
   if (Inputs.empty() && !namesBuild())
@@ -147,7 +192,7 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   if (Error E = addEvolutionOptions(Options))
     return E;
   static constexpr StringLiteral Names[] = {"active", "random", "increa",
-                                            "gpea"};
+                                            "gpea", "thesis"};
   // The other two have nothing to do without passes to order.
   StrategyKind Kind = Options.FreezeOrdering
                           ? std::max<StrategyKind>(Search, StrategyKind::Increa)
@@ -155,7 +200,7 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   Options.StrategyName = Names[static_cast<unsigned>(Kind)].str();
   Options.CreateStrategy = Kind == StrategyKind::Random ? createRandomStrategy
                                                         : createActiveStrategy;
-  if (Kind >= StrategyKind::Increa)
+  if (Kind == StrategyKind::Increa || Kind == StrategyKind::Gpea)
     Options.Evolve = Kind == StrategyKind::Increa ? runIncrea : runGpea;
   if (Error E =
           gatherConstraints(Options.Measuring.Goal).moveInto(Options.Keep))
@@ -167,6 +212,16 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   if (Trials.getNumOccurrences() || !Options.TimeLimit)
     Options.MaxTrials = Trials;
 
+  if (Kind == StrategyKind::Thesis || !Gcc.empty()) {
+    if (Error E = addThesisOptions(Options))
+      return E;
+  } else if (std::optional<StringRef> Name = findThesisOption()) {
+    return createStringError("--" + *Name + " needs --strategy=thesis");
+  }
+  if (!LinkModules.empty() && !StringRef(LinkModules).ends_with(".bc"))
+    return createStringError("--link-modules takes a name that ends in .bc");
+  Options.LinkedModule = LinkModules;
+
   Options.RoundSize = RoundSize;
   // More workers than a round has candidates would only sit idle.
   Options.Jobs = std::min(Options.Jobs, 2 * RoundSize);
@@ -176,8 +231,10 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   Options.KeepBinary = !SaveBinary.empty();
   Options.FailuresPath = Failures.empty() ? Output + ".failures" : Failures;
   Options.Outputs.insert(Options.Outputs.end(),
-                         {Output, Options.StorePath, SaveBinary});
+                         {Output, Options.StorePath, SaveBinary, LinkModules});
   erase(Options.Outputs, "");
+  if (Error E = checkOutputs(Options.Outputs, passListPath()))
+    return E;
   Options.Interrupted = &Interrupted;
   return Options;
 }
@@ -185,6 +242,12 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
 static Error writeModel(const TrainResult &Result) {
   if (Error E = replaceFile(Output, modelText(Result.Trained)))
     return E;
+  if (const Model &M = Result.Trained; M.Kind == GccKind)
+    if (Error E = replaceFile(
+            Output + ".rsp",
+            join(gccFlags(M.Words, M.Verified->Compile.Module.Slots), "\n") +
+                "\n"))
+      return E;
   if (SaveBinary.empty())
     return Error::success();
   for (const auto &[Name, Contents] : Result.Libraries) {
@@ -219,8 +282,15 @@ Error poset::runTraining(Command Flags) {
                             counted(Kept.size(), "reproducer"),
                             Kept.front().Kind,
                             shellQuote(Kept.front().Script)));
+  if (Result->Seen.Thesis)
+    append_range(Lines, thesisLines(*Result->Seen.Thesis, Result->Trained));
   append_range(Lines, verdictLines(Result->Trained));
-  Lines.push_back("build with: " + buildCommand(Result->Trained, Output));
+  Lines.push_back("build with: " +
+                  (Gcc.empty() ? buildCommand(Result->Trained, Output)
+                               : shellLine({Gcc, "-" + Result->Trained.Level,
+                                            "@" + Output + ".rsp"}) +
+                                     " ...") +
+                  (LinkModules.empty() ? "" : " " + shellQuote(LinkModules)));
   Lines.push_back("see why: llvm-poset-train report " + shellQuote(Output) +
                   (Store.empty() ? "" : " --store " + shellQuote(Store)) +
                   " -o report.html");

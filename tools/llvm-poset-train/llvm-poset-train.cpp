@@ -84,6 +84,14 @@ static Error run(ArrayRef<const char *> Arguments, int &Status) {
     return runShow();
   if (ReportCommand)
     return runReport();
+  if (ExportCommand)
+    return runExport();
+  if (fitCommand())
+    return runFit();
+  if (swapCommand())
+    return runSwaps({Flags.begin(), Flags.end()});
+  if (SuiteCommand)
+    return runSuite(Command(Flags.begin(), Flags.end()));
   if (checkCommand())
     return runCheck({Flags.begin(), Flags.end()}).moveInto(Status);
   return runTraining({Flags.begin(), Flags.end()});

@@ -61,7 +61,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     out = arguments.out.resolve()
-    programs = corpus.load(out / "inputs")
+    programs = corpus.load(out)
     if arguments.programs:
         unknown = set(arguments.programs) - {p.name for p in programs}
         if unknown:

@@ -3,6 +3,7 @@
 import json
 import random
 import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +51,8 @@ def _write_inputs(directory: Path, seed: int) -> None:
     picture.save(directory / f"{seed}.png")
     picture.resize((512, 512)).save(directory / f"{seed}.jpg", quality=85)
     (directory / f"{seed}.rgb").write_bytes(picture.tobytes())
+    (directory / f"{seed}-strip.rgb").write_bytes(
+        picture.crop((0, 0, 256, 48)).tobytes())
 
     records = [{"id": rng.getrandbits(40), "name": _word(rng),
                 "position": {"x": rng.uniform(-90, 90), "y": rng.random()},
@@ -64,20 +67,27 @@ def _write_inputs(directory: Path, seed: int) -> None:
     (directory / f"{seed}.txt").write_text("\n".join(numbers))
 
 
-def load(inputs: Path) -> list[Program]:
-    """Reads the suite, and writes its generated inputs to `inputs`."""
-    inputs.mkdir(parents=True, exist_ok=True)
+def write_inputs(out: Path) -> None:
+    (out / "inputs").mkdir(parents=True, exist_ok=True)
     for seed in (1, 2):
-        _write_inputs(inputs, seed)
+        _write_inputs(out / "inputs", seed)
+
+
+def load(out: Path, suite: Path = DATA / "suite.json") -> list[Program]:
+    """Reads the suite, and writes its generated inputs below `out`."""
+    write_inputs(out)
 
     def command(text: str) -> str:
-        return (text.replace("{data}", shlex.quote(str(DATA)))
-                .replace("{inputs}", shlex.quote(str(inputs))))
+        return (text.replace("{suite}", shlex.quote(str(DATA)))
+                .replace("{out}", shlex.quote(str(out))))
 
-    suite = json.loads((DATA / "suite.json").read_text())
     return [Program(entry["name"],
-                    [path.replace("{data}", str(DATA))
-                     for path in entry["sources"]],
-                    entry["flags"], command(entry["train"]),
-                    command(entry["evaluate"]), entry.get("quick", False))
-            for entry in suite["programs"]]
+                    [str(DATA / path) for path in entry["sources"]],
+                    entry.get("flags", []), command(entry["run"]),
+                    command(entry.get("validate", entry["run"])),
+                    "quick" in entry.get("tags", []))
+            for entry in json.loads(suite.read_text())["programs"]]
+
+
+if __name__ == "__main__":
+    write_inputs(Path(sys.argv[1]))

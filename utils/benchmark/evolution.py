@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 from scipy.stats import ttest_ind
 
 from .corpus import ROOT
 from .measure import STRICT, TRAINER, output_of
+from .report import save
 
 FLAGS = ["-O3", f"-I{ROOT / 'include'}", "-lm"]
 TUNERS = ("increa", "gpea")
@@ -173,8 +173,7 @@ def plot(results: dict[str, list[dict[str, Run]]], path: Path) -> None:
                  for column in columns], marker=".", label=tuner.upper())
         panels[index].set(title=f"{name}: {key}", xlabel="Generation")
         panels[index].legend()
-    with rc_context({"svg.hashsalt": "poset", "svg.fonttype": "none"}):
-        figure.savefig(path, metadata={"Date": None})
+    save(figure, path)
 
 
 def main() -> None:

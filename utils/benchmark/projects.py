@@ -41,8 +41,8 @@ def zlib(source: Path, inputs: Path, directory: Path, copies: int) -> Project:
                 text = "#define Z_PREFIX\n" + re.sub(
                     r"(?m)^(# +define \w+ +)z_", rf"\1z{number}_", text)
                 text += f"#define z_errmsg z{number}_errmsg\n"
-            if file.name == "zlib.h":
-                text = re.sub(r"\bz_(?=\w+Init|gzgetc)", f"z{number}_", text)
+            text = re.sub(r"\bz_(?=\w+Init|gz[a-z]|\w+32_combine)",
+                          f"z{number}_", text)
             (copy / file.name).write_text(text, "latin-1")
         with (tree / "CMakeLists.txt").open("a") as lists:
             lists.write(f"file(GLOB more {copy.name}/*.c)\n"

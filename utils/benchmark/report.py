@@ -65,5 +65,9 @@ def plot(by_objective: dict[str, Results], seconds: int, path: Path) -> None:
         axes.set(xlabel="Seconds of training",
                  ylabel=f"{objective.capitalize()} saved, as searched (%)")
         axes.legend(frameon=False)
+    save(figure, path)
+
+
+def save(figure: Figure, path: Path) -> None:
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "poset"}):
         figure.savefig(path, metadata=dict.fromkeys(["Creator", "Date"]))

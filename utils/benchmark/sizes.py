@@ -14,11 +14,11 @@ def main() -> None:
           "| --- | --: | --: | --: | --: |")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        corpus.load(scratch)
+        corpus.write_inputs(scratch)
         for size, options in (("64", []), ("{size}", ["--sizes=1..64"])):
             began = time.monotonic()
             output_of(TRAINER, corpus.DATA / "stb_image_write.c", *options,
-                      "--run", f"{{exe}} 1 {size} {scratch}/1.rgb",
+                      "--run", f"{{exe}} 1 {size} {scratch}/inputs/1.rgb",
                       "--trials=16", "--focus-above=1h", "--no-explain",
                       "-o", scratch / "m.poset",
                       "--export-json", scratch / "r.json", "--", "-lm")

@@ -24,6 +24,8 @@ struct EvaluatorOptions {
   double BackendShare = 1;
   /// The workloads at smaller sizes, smallest first, to screen candidates on.
   std::vector<const Harness *> Rungs = {};
+  /// If not zero, losers too run this many laps.
+  unsigned FixedLaps = 0;
 };
 
 /// The constraint that \p Built breaks, or the empty string.

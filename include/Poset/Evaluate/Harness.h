@@ -21,6 +21,8 @@ struct HarnessOptions {
   /// If set, whether the objective is noisy. One run of the baseline is then
   /// enough.
   std::optional<bool> KnownNoisy = std::nullopt;
+  /// Candidates may hardly be optimised, and their cost still matters.
+  bool Patient = false;
 
   /// The limits on a run of code that is trusted.
   Limits baselineLimits() const {

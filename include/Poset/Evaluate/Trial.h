@@ -66,6 +66,10 @@ struct Trial {
   Measurement Result;
 };
 
+/// The ratio of each trial or, as a penalty for a failure, twice the worst of
+/// those and the baseline's.
+std::vector<double> penalizedRatios(llvm::ArrayRef<Trial> Trials);
+
 } // namespace poset
 
 #endif // POSET_EVALUATE_TRIAL_H

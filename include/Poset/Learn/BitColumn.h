@@ -4,6 +4,7 @@
 #define POSET_LEARN_BITCOLUMN_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/bit.h"
 #include <cstdint>
 #include <vector>
@@ -29,13 +30,14 @@ public:
       Words[I] = A.Words[I] & B.Words[I];
   }
 
-  /// The inner product with \p Other.
-  unsigned countCommon(const BitColumn &Other) const {
-    unsigned Count = 0;
-    for (size_t I = 0; I != Words.size(); ++I)
-      Count += llvm::popcount(Words[I] & Other.Words[I]);
-    return Count;
+  /// The words, for those that make whole ones. Spare bits must stay zero.
+  llvm::MutableArrayRef<uint64_t> words() { return Words; }
+  bool none() const {
+    return llvm::all_of(Words, [](uint64_t Word) { return Word == 0; });
   }
+
+  /// The inner product with \p Other.
+  unsigned countCommon(const BitColumn &Other) const;
   unsigned count() const { return countCommon(*this); }
 
   template <typename Visitor> void forEachRow(Visitor Visit) const {

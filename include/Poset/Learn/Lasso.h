@@ -25,15 +25,29 @@ public:
   std::vector<double> residuals() const;
 
 private:
-  /// Updates one weight, and returns how far it moved.
-  double step(size_t Index, double Threshold);
+  /// A column that has been worth a weight. Descent works on these alone, and
+  /// on their inner products in place of the samples.
+  struct Member {
+    size_t Index;
+    /// With each member, once both are centred.
+    std::vector<double> Products;
+  };
 
+  /// Brings Correlations up to date, and admits the columns that most exceed
+  /// \p Threshold. Returns whether there were any.
+  bool admitViolators(double Threshold);
+  void admit(size_t Index, double Correlation);
+  /// Updates each member's weight, and returns the largest move.
+  double sweep(double Threshold);
+  /// The targets less the weighted columns.
+  std::vector<double> unexplained() const;
+
+  std::vector<double> Targets;
   std::vector<BitColumn> Columns;
   std::vector<double> Weights, Counts;
-  /// The residuals plus the intercept, which is their mean. Leaving it in lets
-  /// a step touch only the rows of its column.
-  std::vector<double> Unexplained;
-  double UnexplainedSum;
+  std::vector<Member> Members;
+  /// Of each member with the residuals.
+  std::vector<double> Correlations;
 };
 
 } // namespace poset

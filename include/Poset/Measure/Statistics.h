@@ -9,6 +9,8 @@ namespace poset {
 
 struct Estimate {
   double Value, Low, High;
+
+  Estimate inverse() const { return {1 / Value, 1 / High, 1 / Low}; }
 };
 
 /// The mean of the middle three fifths of \p Samples, which a few disturbed

@@ -16,6 +16,8 @@ namespace poset {
 constexpr int64_t ModelVersion = 1;
 /// The kind of model that the plugin can apply.
 constexpr llvm::StringLiteral PipelineKind = "llvm-pipeline";
+/// Those whose slots are GCC's flags, or the names in someone's table.
+constexpr llvm::StringLiteral GccKind = "gcc-flags", TableKind = "table";
 /// What a model with OnlySources, or with choices, requires of its reader.
 constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources",
                               ChoicesFeature = "choices";
@@ -50,8 +52,10 @@ struct Model {
   /// The optimisation level that the plan stands in for, such as "O3".
   std::string Level;
   Vocabulary Words;
-  /// Predicts the logarithm of cost over the baseline's.
+  /// Predicts the logarithm of cost over the baseline's or, if it is linear,
+  /// that ratio itself or a table's values.
   Spectrum Predictor;
+  bool IsLinear = false;
   std::optional<Plan> Verified;
   std::optional<Verdict> Outcome;
   llvm::json::Object Provenance;

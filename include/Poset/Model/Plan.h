@@ -39,6 +39,9 @@ struct Parameter {
   std::vector<llvm::json::Value> Values;
 };
 
+/// The most slots, or parameters, that a model file holds.
+constexpr size_t MaxSlots = 1024;
+
 /// Gives the numbers in points and atoms their meaning.
 struct Vocabulary {
   /// In reference order.
@@ -47,6 +50,7 @@ struct Vocabulary {
 
   /// Every slot that is not optional, in order, and no parameter set.
   Point reference() const;
+  std::vector<std::string> idsOf(llvm::ArrayRef<SlotIndex> Some) const;
   /// The parameters that \p X sets.
   llvm::json::Object settings(const Point &X) const;
 };

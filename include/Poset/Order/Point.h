@@ -74,10 +74,6 @@ bool holds(const Atom &Fact, const Point &X, const Positions &Where);
 /// increasing ordering with no parameter set.
 std::vector<Atom> atomsOf(const Point &X, llvm::ArrayRef<SlotIndex> Reference);
 
-/// The order of partial permutations: \p X has every slot and every inversion
-/// of \p G.
-bool lessOrEqual(llvm::ArrayRef<SlotIndex> G, llvm::ArrayRef<SlotIndex> X);
-
 } // namespace poset
 
 #endif // POSET_ORDER_POINT_H

@@ -26,6 +26,9 @@ std::optional<Nesting> nestingOf(llvm::StringRef Pass);
 /// carries out a pragma or is an extension point.
 bool isPinned(const Slot &S);
 
+/// Whether \p S is there to improve code, even if it also carries out a pragma.
+bool optimizes(const Slot &S);
+
 enum class Scope : uint8_t {
   Option,     ///< One of LLVM's global options.
   LateOption, ///< One that matters only once inlining is over.

@@ -13,6 +13,9 @@ struct Term {
   double Weight = 0;
 };
 
+/// The most that a model file holds.
+constexpr size_t MaxTerms = 4096, MaxAtomsPerTerm = 64;
+
 /// A function on points with few terms.
 struct Spectrum {
   double Intercept = 0;

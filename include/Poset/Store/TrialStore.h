@@ -24,10 +24,13 @@ public:
   llvm::Expected<bool> selectStudy(llvm::StringRef Fingerprint,
                                    const Vocabulary &Words, bool Fresh);
 
+  /// The fingerprint of that study, if one has been selected.
+  const std::string &selected() const { return Fingerprint; }
+
   /// Hands the study's first \p MaxTrials trials to \p Visit, round by round.
-  /// They must be of a program with \p NumFunctions functions.
+  /// They must be of a program with \p NumFunctions functions, if given.
   llvm::Error
-  forEachRound(uint64_t MaxTrials, size_t NumFunctions,
+  forEachRound(uint64_t MaxTrials, std::optional<size_t> NumFunctions,
                llvm::function_ref<void(llvm::ArrayRef<Trial>)> Visit);
 
   /// Adds a round to the study: all of it or, on an error, none.
@@ -46,6 +49,15 @@ public:
   static llvm::Expected<llvm::json::Value>
   readEvidence(llvm::StringRef Path, llvm::StringRef ModelDigest);
 
+  struct Study {
+    Vocabulary Words;
+    std::vector<Trial> Trials;
+  };
+  /// Reads the study with \p Fingerprint or, if that is empty, the last to get
+  /// a trial. Never changes the file.
+  static llvm::Expected<Study> readStudy(llvm::StringRef Path,
+                                         llvm::StringRef Fingerprint);
+
 private:
   class Statement;
   explicit TrialStore(llvm::StringRef Path);
@@ -58,10 +70,10 @@ private:
   llvm::Error lastError() const;
   llvm::Error damaged(const llvm::Twine &Cause) const;
 
-  std::string Path;
+  std::string Path, Fingerprint;
   std::unique_ptr<sqlite3, int (*)(sqlite3 *)> Database;
   Vocabulary Words;
-  int64_t Study = 0;
+  int64_t StudyId = 0;
   bool ReadOnly = false;
 };
 

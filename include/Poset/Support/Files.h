@@ -10,6 +10,8 @@ namespace poset {
 
 /// Errors name the file.
 llvm::Expected<std::string> readFile(llvm::StringRef Path);
+/// The same, but reads no more than the limit before refusing.
+llvm::Expected<std::string> readFile(llvm::StringRef Path, size_t MaxMebibytes);
 
 /// Replaces the file at \p Path, or the one that it links to, atomically: after
 /// an error or a crash the old contents are still there.

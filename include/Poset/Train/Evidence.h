@@ -72,6 +72,25 @@ struct MutationCounts {
   uint64_t Better = 0, Worse = 0, Neither = 0;
 };
 
+/// A pipeline that the thesis compares, measured afresh against the baseline.
+struct Contender {
+  Estimate Ratio{1, 1, 1};
+  /// If it went wrong, there is no ratio.
+  Fault How = Fault::None;
+};
+
+llvm::json::Value toJSON(const Contender &C);
+
+struct ThesisFigures {
+  /// In reference order.
+  std::vector<std::string> Passes;
+  uint64_t Samples = 0, Terms = 0;
+  std::optional<double> RSquared;
+  std::vector<std::string> Minimizer;
+  /// The minimiser, all the passes in reference order, and the best sample.
+  Contender AtMinimizer, AtReference, AtBestSample;
+};
+
 struct Evidence {
   uint64_t Trials = 0, ResumedTrials = 0;
   /// Trials whose machine code had been seen before.
@@ -102,6 +121,10 @@ struct Evidence {
   std::vector<Generation> Generations;
   std::vector<Leader> Leaders;
   std::map<std::string, MutationCounts> Mutations;
+
+  std::optional<ThesisFigures> Thesis;
+  /// The fingerprint of the study that the trials are in, if that is known.
+  std::string Study;
 };
 
 llvm::json::Value toJSON(const Evidence &Seen);

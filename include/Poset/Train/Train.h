@@ -5,6 +5,7 @@
 
 #include "Poset/Evaluate/Harness.h"
 #include "Poset/Evaluate/Workers.h"
+#include "Poset/Learn/Thesis.h"
 #include "Poset/Model/Model.h"
 #include "Poset/Search/Evolution.h"
 #include "Poset/Train/Evidence.h"
@@ -31,6 +32,18 @@ struct Constraints {
   }
 };
 
+struct ThesisOptions {
+  DomainKind Domain = DomainKind::PartialPermutations;
+  SamplerKind Sampler = SamplerKind::UniformLength;
+  LearningOptions Learning;
+  /// The passes to choose from. If there are none, all those of the level.
+  Command Passes;
+  /// If there are more, only this many of the best alone are kept.
+  unsigned NumPasses = UINT_MAX;
+  /// The paired runs of each sample.
+  unsigned Laps = 5;
+};
+
 struct TrainOptions {
   Command Inputs, Flags;
   /// In place of inputs: a shell command, and the binary that it makes.
@@ -39,6 +52,11 @@ struct TrainOptions {
   std::string CompileCommands;
   /// Of a project with either of those, tune the cold files too.
   bool AllFiles = false;
+  /// If not empty, where to link the inputs into one module, which is then
+  /// tuned.
+  std::string LinkedModule;
+  /// If not empty, the GCC whose flags to tune in place of clang's passes.
+  std::string Gcc;
   /// A model to start from.
   std::optional<Model> Earlier;
   std::vector<Workload> Workloads;
@@ -62,6 +80,8 @@ struct TrainOptions {
   /// If set, it takes the place of the strategy.
   decltype(&runIncrea) Evolve = nullptr;
   EvolutionOptions Evolution;
+  /// So does this.
+  std::optional<ThesisOptions> Thesis;
   /// An evolving candidate may take this many times as long as the best.
   double TimeoutFactor = 3;
   /// Tune only the program's own choices.
@@ -149,6 +169,21 @@ struct CheckResult {
 llvm::Expected<CheckResult> check(const Model &M, llvm::StringRef Path,
                                   const TrainOptions &Options,
                                   TrainObserver &Observer);
+
+/// Two passes, which are in reference order here.
+struct PairSwap {
+  std::string First, Second;
+  /// The cost of the other order over that of this one.
+  Estimate Ratio{1, 1, 1};
+  bool ChangesCode = false;
+  /// What goes wrong in either order, if anything. There is then no ratio.
+  Fault How = Fault::None;
+};
+
+/// Builds with each two of the passes that TrainOptions::Thesis asks for, and
+/// no others, in both orders. All pairs with the same Second are together.
+llvm::Expected<std::vector<PairSwap>> swapPairs(const TrainOptions &Options,
+                                                TrainObserver &Observer);
 
 /// Fails if one of \p Outputs is another, is one of \p Inputs or cannot be
 /// written.

@@ -1,0 +1,29 @@
+//===- Gcc.h - Build with GCC, and its on/off flags -------------*- C++ -*-===//
+
+#ifndef POSET_PROGRAM_GCC_H
+#define POSET_PROGRAM_GCC_H
+
+#include "Poset/Program/Artifact.h"
+#include "Poset/Program/Driver.h"
+
+namespace poset {
+
+/// Rewrites the commands of \p P, a listed project, for \p Gcc.
+llvm::Error switchToGcc(Project &P, llvm::StringRef Gcc);
+
+/// An optional slot for each flag that would change what \p C does. It turns
+/// off what the level turns on, or turns on one of a few more optimisations.
+/// Its pass is the flag less "-f". The user's own flags are left alone.
+llvm::Expected<Vocabulary> findGccFlags(const Compilation &C,
+                                        CommandRunner Run);
+
+Command gccFlags(const Vocabulary &Words, llvm::ArrayRef<SlotIndex> Slots);
+
+/// Describes the build of \p P in \p Directory. Its size is that of the
+/// objects.
+llvm::Expected<Artifact> describeObjects(const Project &P,
+                                         llvm::StringRef Directory);
+
+} // namespace poset
+
+#endif // POSET_PROGRAM_GCC_H

@@ -1,0 +1,71 @@
+//===- FitCommand.cpp - Learn from a table --------------------------------===//
+
+#include "Commands.h"
+#include "Poset/Report/Printable.h"
+#include "Poset/Report/Thesis.h"
+#include "Poset/Support/Files.h"
+#include "Poset/Table/Table.h"
+#include "ProgramOptions.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace poset;
+
+cl::SubCommand &poset::fitCommand() {
+  static cl::SubCommand Fit("fit",
+                            "Learn from a table of orderings and values");
+  return Fit;
+}
+
+static const SharedBy ForFit{{&fitCommand()}};
+static Text Data(cl::Positional, cl::Required, cl::desc("DATA.csv"), ForFit);
+static Text Output("o", cl::Required, cl::value_desc("model"), ForFit,
+                   cl::desc("The model file to write"));
+
+Error poset::runFit() {
+  TrainOptions Common = gatherCommonOptions();
+  Common.Outputs.push_back(Output);
+  if (passListPath().empty())
+    return createStringError("fit needs --passes: a file with a name on each "
+                             "line, in reference order");
+  if (Error E = checkOutputs(Common.Outputs, {Data, passListPath()}))
+    return E;
+  Expected<ThesisOptions> Options = gatherThesisOptions({}, Common.Seed);
+  if (!Options)
+    return Options.takeError();
+  Domain Elements(Options->Domain, Options->Passes.size());
+  if (Error E = checkSize(Elements, Options->Learning))
+    return E;
+  Expected<std::vector<Sample>> Samples =
+      readTable(Data, Options->Passes, Elements);
+  if (!Samples)
+    return Samples.takeError();
+
+  size_t NumSamples = Samples->size();
+  Lesson Learnt = fitAndMinimize(std::move(*Samples), Elements,
+                                 Elements.reference(), Options->Learning);
+  if (!Learnt.Finished)
+    WithColor::warning() << UnfinishedSearch << '\n';
+  Model M{TableKind.str(), "", {}, Learnt.Fitted, /*IsLinear=*/true};
+  for (const std::string &Name : Options->Passes)
+    M.Words.Slots.push_back({Name, Name, "", Nesting::Module});
+  M.Provenance = json::Object{{"tool", "llvm-poset " POSET_VERSION},
+                              {"seed", Common.Seed},
+                              {"samples", NumSamples}};
+  if (Error E = replaceFile(Output, modelText(M)))
+    return E;
+
+  Command Minimizer = M.Words.idsOf(Learnt.Minimizer);
+  size_t NumTerms = M.Predictor.Terms.size();
+  if (Error E = exportJSON(
+          json::Object{{"r2", Learnt.RSquared},
+                       {"terms", NumTerms},
+                       {"minimizer", Minimizer},
+                       {"minimum", M.Predictor({Learnt.Minimizer, {}})},
+                       {"samples", NumSamples}}))
+    return E;
+  for (const std::string &Line :
+       fitLines(NumSamples, NumTerms, Learnt.RSquared, Minimizer))
+    outs() << printable(Line) << '\n';
+  return Error::success();
+}

@@ -1,0 +1,144 @@
+//===- SuiteCommand.cpp - Train on each program of a suite ----------------===//
+
+#include "Commands.h"
+#include "Poset/Program/Project.h"
+#include "Poset/Report/Printable.h"
+#include "Poset/Report/Record.h"
+#include "Poset/Support/Files.h"
+#include "Poset/Train/Suite.h"
+#include "ProgramOptions.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Program.h"
+#include <csignal>
+
+using namespace llvm;
+using namespace poset;
+
+cl::SubCommand poset::SuiteCommand(
+    "suite", "Train on each program of a suite, and tabulate the results");
+
+static const SharedBy ForSuite{{&SuiteCommand}};
+static Text
+    SuitePath(cl::Positional, cl::Required, ForSuite,
+              cl::desc("SUITE.json [-- OPTIONS FOR TRAINING [-- FLAGS]]"));
+static Text Output("o", cl::Required, cl::value_desc("directory"), ForSuite,
+                   cl::desc("Where models and results go"));
+static Texts Only("only", cl::CommaSeparated, cl::value_desc("names"), ForSuite,
+                  cl::desc("Only the programs with these names or tags"));
+
+static volatile std::sig_atomic_t Interrupted;
+
+static std::string pathOf(const SuiteEntry &Entry, StringRef Extension) {
+  return (absolutePath(Output) + "/" + Entry.Name + Extension).str();
+}
+
+/// The command says itself what went wrong. Ctrl-C reaches it too.
+static Error execute(ArrayRef<std::string> Line, StringRef Input) {
+  SmallVector<StringRef> Words{"env"};
+  append_range(Words, Line);
+  std::string Trouble;
+  if (sys::ExecuteAndWait("/usr/bin/env", Words, std::nullopt,
+                          {Input, std::nullopt, std::nullopt}, 0, 0, &Trouble))
+    return createStringError(Trouble.empty() ? "it failed, as said above"
+                                             : Trouble);
+  return Error::success();
+}
+
+/// Does nothing if the same command has finished with the same sources.
+static Error trainOn(const SuiteEntry &Entry, ArrayRef<std::string> Arguments) {
+  Expected<Command> Sources = findSources(Entry);
+  if (!Sources)
+    return Sources.takeError();
+  ArrayRef<std::string> Options =
+      Arguments.take_until([](StringRef Word) { return Word == "--"; });
+  Command Line = *Sources;
+  append_range(Line, Entry.Options);
+  append_range(Line, Options);
+  Line.insert(Line.end(), {"-o", pathOf(Entry, ".poset"), "--export-json",
+                           pathOf(Entry, ".result.json"), "--"});
+  append_range(Line, Entry.Flags);
+  append_range(Line, Arguments.drop_front(
+                         std::min(Options.size() + 1, Arguments.size())));
+
+  std::string Stamp = shellLine(Line) + " < " + shellQuote(Entry.Input) + "\n";
+  for (StringRef Path : *Sources)
+    Stamp += digest(expectedToOptional(readFile(Path)).value_or("")) + "\n";
+  auto WithModel = [&] {
+    return Stamp +
+           digest(expectedToOptional(readFile(pathOf(Entry, ".poset")))
+                      .value_or("")) +
+           "\n";
+  };
+  if (!is_contained(Options, "--fresh") &&
+      expectedToOptional(readFile(pathOf(Entry, ".done"))) == WithModel())
+    return Error::success();
+
+  errs() << "== " << printableLine(Entry.Name) << '\n';
+  Line.insert(Line.begin(),
+              {"sh", "-c", "exec \"$0\" \"$@\" >&2", executablePath()});
+  if (Error E =
+          execute(inDirectory(Entry.Directory, std::move(Line)), Entry.Input))
+    return E;
+  return Interrupted ? Error::success()
+                     : replaceFile(pathOf(Entry, ".done"), WithModel());
+}
+
+static Expected<Record> resultOf(const SuiteEntry &Entry,
+                                 ArrayRef<std::string> Arguments) {
+  if (Error E = trainOn(Entry, Arguments))
+    return E;
+  Expected<Model> M = readModel(pathOf(Entry, ".poset"));
+  if (!M)
+    return M.takeError();
+  return Record{
+      Entry.Name, *M,
+      expectedToOptional(readEvidence(*M, pathOf(Entry, ".poset.db")))};
+}
+
+static Error selectPrograms(std::vector<SuiteEntry> &Programs) {
+  auto Has = [](const SuiteEntry &Entry, StringRef Word) {
+    return Entry.Name == Word || is_contained(Entry.Tags, Word);
+  };
+  for (StringRef Word : Only)
+    if (none_of(Programs,
+                [&](const SuiteEntry &Entry) { return Has(Entry, Word); }))
+      return createStringError("no program has the name or tag '" + Word + "'");
+  erase_if(Programs, [&](const SuiteEntry &Entry) {
+    return !Only.empty() &&
+           none_of(Only, [&](StringRef Word) { return Has(Entry, Word); });
+  });
+  return Error::success();
+}
+
+Error poset::runSuite(ArrayRef<std::string> Arguments) {
+  Expected<Suite> Read = readSuite(SuitePath, absolutePath(Output));
+  if (!Read)
+    return Read.takeError();
+  if (Error E = selectPrograms(Read->Programs))
+    return E;
+  if (Error E = makeParent(Output + "/"))
+    return E;
+  if (!Read->Setup.empty())
+    if (Error E = execute(Read->Setup, "/dev/null"))
+      return createStringError("the suite's set-up: " + toString(std::move(E)));
+
+  std::signal(SIGINT, [](int) { Interrupted = 1; });
+  std::vector<Record> Records;
+  Command Failures;
+  for (const SuiteEntry &Entry : Read->Programs) {
+    if (Expected<Record> R = resultOf(Entry, Arguments))
+      Records.push_back(std::move(*R));
+    else
+      Failures.push_back("no result for '" + Entry.Name +
+                         "': " + toString(R.takeError()));
+    if (Interrupted)
+      return createStringError("interrupted; the same command resumes");
+  }
+  Document Page = summarizeSuite(Records);
+  append_range(Page.Lead, Failures);
+  renderText(Page, outs());
+  if (Error E = writePage(Page, Output + "/report.html"))
+    return E;
+  return Failures.empty() ? Error::success()
+                          : createStringError(join(Failures, "\n"));
+}
