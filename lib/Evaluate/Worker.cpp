@@ -162,7 +162,7 @@ Expected<json::Value> Worker::load(Request &Fields) {
     return E;
   if (Error E = parseLevel(P.Level).moveInto(Stock.Level))
     return E;
-  Stock.Words = stockVocabulary(Stock.Level);
+  Stock.Words = stockVocabulary(Stock.Level, Asked.ForThesis);
   if (Error E = Compiler::load(std::move(P), std::move(Asked)).moveInto(Loaded))
     return E;
   return json::Object();

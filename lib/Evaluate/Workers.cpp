@@ -118,7 +118,7 @@ Expected<Outline> Workers::load(const Program &P, const Questions &Asked) {
   Expected<OptimizationLevel> Level = parseLevel(P.Level);
   if (!Level)
     return Level.takeError();
-  Words = stockVocabulary(*Level);
+  Words = stockVocabulary(*Level, Asked.ForThesis);
   expectBinariesOf(P);
   Local->addSetup(
       {json::Object{{"do", "load"}, {"program", P}, {"questions", Asked}},

@@ -101,7 +101,7 @@ static std::vector<json::Value> valuesOf(const ParameterInfo &Info) {
   return Values;
 }
 
-Vocabulary poset::stockVocabulary(OptimizationLevel Level) {
+Vocabulary poset::stockVocabulary(OptimizationLevel Level, bool ForThesis) {
   unsigned Wanted = Level == OptimizationLevel::O2   ? O2
                     : Level == OptimizationLevel::O3 ? O3
                     : Level == OptimizationLevel::Os ? Os
@@ -122,6 +122,8 @@ Vocabulary poset::stockVocabulary(OptimizationLevel Level) {
   for (const ParameterInfo &Info : Parameters)
     if (Info.Levels & Wanted)
       Words.Parameters.push_back({Info.Name.str(), valuesOf(Info)});
+  if (ForThesis)
+    Words.Parameters.push_back({AddSROA.str(), {false}});
   return Words;
 }
 

@@ -73,6 +73,9 @@ static std::vector<const Slot *> complete(const Vocabulary &Words,
     }
     Slots.push_back(&S);
   }
+  for (auto [P, Value] : zip(Words.Parameters, X.Values))
+    if (Value && P.Name == AddSROA)
+      Met.insert("sroa");
   for (const Requirement &Rule : requirements())
     if (!Met.contains(Rule.Needed.Pass))
       Slots.push_back(&Rule.Needed);

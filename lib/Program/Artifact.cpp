@@ -10,7 +10,8 @@ json::Value poset::toJSON(const Questions &Q) {
   return json::Object{{"count-ir", Q.CountIR},
                       {"frame-limit", Q.FrameLimit},
                       {"watched", Q.Watched},
-                      {"imports", Q.ListImports}};
+                      {"imports", Q.ListImports},
+                      {"thesis", Q.ForThesis}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Questions &Q, json::Path Path) {
@@ -18,7 +19,8 @@ bool poset::fromJSON(const json::Value &JSON, Questions &Q, json::Path Path) {
   return Fields && Fields.map("count-ir", Q.CountIR) &&
          Fields.map("frame-limit", Q.FrameLimit) &&
          Fields.map("watched", Q.Watched) &&
-         Fields.map("imports", Q.ListImports);
+         Fields.map("imports", Q.ListImports) &&
+         Fields.map("thesis", Q.ForThesis);
 }
 
 json::Value poset::toJSON(const Artifact &A) {

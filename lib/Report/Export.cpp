@@ -10,36 +10,47 @@
 using namespace llvm;
 using namespace poset;
 
+static const Point &pointOf(const Trial &T) {
+  const Phase &P = T.Candidate.Compile;
+  return !P.Functions.empty() && overridesAgree(P) ? P.Functions.begin()->second
+                                                   : P.Module;
+}
+
 ExportedTrials poset::exportTrials(const TrialStore::Study &Study) {
   ExportedTrials Files;
   Files.Table = tableLine(
       {"ordering", "value", "status", "overrides", "size", "choices"});
   std::set<SlotIndex> Slots;
-  std::set<std::string> AllSettings;
+  // Parameters have no order, so they always come in this one.
+  std::map<std::string, size_t> Uses;
+  for (const Trial &T : Study.Trials)
+    for (const std::string &Setting : describeSettings(Study.Words, pointOf(T)))
+      ++Uses[Setting];
+  auto IsConstant = [&](const std::string &Setting) {
+    return Uses[Setting] == Study.Trials.size();
+  };
+
   std::vector<double> Values = penalizedRatios(Study.Trials);
   for (auto [T, Value] : zip(Study.Trials, Values)) {
-    const Phase &P = T.Candidate.Compile;
-    const Point &X = !P.Functions.empty() && overridesAgree(P)
-                         ? P.Functions.begin()->second
-                         : P.Module;
+    const Point &X = pointOf(T);
     Command Names = Study.Words.idsOf(X.Slots),
             Settings = describeSettings(Study.Words, X);
-    // They have no order, so they must never seem inverted.
+    erase_if(Settings, IsConstant);
     sort(Settings);
     append_range(Names, Settings);
     Slots.insert(X.Slots.begin(), X.Slots.end());
-    AllSettings.insert(Settings.begin(), Settings.end());
     const json::Object &Choices = T.Candidate.Choices;
     Files.Table +=
         tableLine({join(Names, " "), toText(Value),
                    T.Result.succeeded() ? "ok" : faultName(T.Result.How).str(),
-                   utostr(P.Functions.size()),
+                   utostr(T.Candidate.Compile.Functions.size()),
                    T.Result.InputSize ? utostr(T.Result.InputSize) : "",
                    Choices.empty() ? "" : toText(json::Object(Choices))});
   }
   for (SlotIndex Slot : Slots)
     Files.Names += Study.Words.Slots[Slot].Id + "\n";
-  for (const std::string &Setting : AllSettings)
-    Files.Names += Setting + "\n";
+  for (const std::string &Setting : make_first_range(Uses))
+    if (!IsConstant(Setting))
+      Files.Names += Setting + "\n";
   return Files;
 }

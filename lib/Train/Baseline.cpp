@@ -27,7 +27,9 @@ Error poset::checkProgram(const TrainOptions &Options, const Program &P) {
                              "binary to save");
   if (Options.Keep.MaxFrame && P.usesLTO())
     return createStringError("--max-stack-frame does not work with -flto");
-  return checkOutputs(Options.Outputs, dependencies(P));
+  Command Inputs = dependencies(P);
+  erase(Inputs, absolutePath(Options.LinkedModule));
+  return checkOutputs(Options.Outputs, Inputs);
 }
 
 static Error capture(Session &S) {
@@ -47,7 +49,8 @@ static Error capture(Session &S) {
 
   S.Asked = {S.Options.Measuring.Goal == Objective::IRSize,
              S.Options.Keep.MaxFrame, S.Options.Keep.Functions,
-             S.Captured.hasFlag("-ffreestanding")};
+             S.Captured.hasFlag("-ffreestanding"),
+             S.Options.Thesis.has_value()};
   if (Error E = S.Pool.load(S.Captured, S.Asked).moveInto(S.Functions))
     return E;
 

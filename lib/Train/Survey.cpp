@@ -9,6 +9,13 @@
 using namespace llvm;
 using namespace poset;
 
+Plan poset::planOf(const Session &S, Ordering Slots) {
+  Point X{std::move(Slots), {}};
+  for (const Parameter &P : S.vocabulary().Parameters)
+    X.Values.push_back(P.Name == AddSROA);
+  return {{std::move(X), {}}};
+}
+
 static Expected<Measurement> describeBuild(Session &S, const RealBuild &Build) {
   for (const Execution &Step : Build.Steps)
     if (Step.How != Fault::None)

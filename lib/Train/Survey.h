@@ -9,9 +9,8 @@
 
 namespace poset {
 
-inline Plan planOf(const Session &S, Ordering Slots) {
-  return {{{std::move(Slots), S.vocabulary().reference().Values}, {}}};
-}
+/// Just \p Slots, and what no valid program can do without.
+Plan planOf(const Session &S, Ordering Slots);
 
 /// A trial, with the laps that its ratio comes from.
 struct RacedTrial : Trial {

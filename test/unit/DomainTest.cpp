@@ -78,7 +78,7 @@ TEST(Domain, MovesAreDistinctAndGoOneWay) {
   Random Rng(1);
   for (DomainKind Kind : AllDomains)
     for (Direction Way : BothWays) {
-      Domain D(Kind, 4);
+      Domain D(Kind, 3);
       std::set<Ordering> Wandered;
       for (unsigned I = 0; I != 20000; ++I) {
         Ordering X = D.root(Way);

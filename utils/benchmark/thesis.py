@@ -87,6 +87,9 @@ def race(program: corpus.Program, out: Path) -> dict[str, float]:
         stock = measure.build(program, ["-O3"], home / "stock").binary
         models = {"default": out / "default" / f"{program.name}.poset"}
         model = read(out / f"{program.name}.poset")
+        model["vocabulary"]["parameters"] = [
+            {"name": "add-sroa", "values": [False]}]
+        model["plan"]["compile"]["parameters"] = {"add-sroa": False}
         for experiment in EXPERIMENTS:
             data = out / experiment.name / program.name
             for kind, ordering in orderings_of(experiment, data).items():
@@ -127,6 +130,8 @@ def swap_pairs(program: corpus.Program, out: Path) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser("utils/bench thesis", description=__doc__)
     parser.add_argument("--samples", type=int, default=1000)
+    parser.add_argument("--other-samples", type=int,
+                        help="the same for all but the first experiment")
     parser.add_argument("--seconds", type=int, default=60,
                         help="for the default strategy (default: 60)")
     parser.add_argument("--out", type=Path, default=corpus.ROOT / "build" /
@@ -137,7 +142,8 @@ def main() -> None:
     names = [program.name for program in programs]
 
     for experiment in EXPERIMENTS:
-        collect(experiment, names, arguments.samples, out)
+        others = experiment != EXPERIMENTS[0] and arguments.other_samples
+        collect(experiment, names, others or arguments.samples, out)
     run_suite(out / "default", f"--time-limit={arguments.seconds}")
     with ThreadPoolExecutor(2) as pool:
         for job in [pool.submit(fit, experiment, name, search, out)

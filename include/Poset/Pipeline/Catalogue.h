@@ -13,8 +13,12 @@ llvm::Expected<llvm::OptimizationLevel> parseLevel(llvm::StringRef Name);
 std::string levelName(llvm::OptimizationLevel Level);
 
 /// Clang's pipeline at \p Level as the reference ordering, with all that the
-/// search may add to it.
-Vocabulary stockVocabulary(llvm::OptimizationLevel Level);
+/// search may add to it. \p ForThesis adds AddSROA, as the last parameter.
+Vocabulary stockVocabulary(llvm::OptimizationLevel Level,
+                           bool ForThesis = false);
+
+/// If this parameter is false, an ordering that lacks SROA stays without.
+constexpr llvm::StringLiteral AddSROA = "add-sroa";
 
 /// Fails if \p Words has a pass, nesting or value outside the allow-list.
 llvm::Error checkAllowed(const Vocabulary &Words);

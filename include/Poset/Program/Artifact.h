@@ -18,6 +18,8 @@ struct Questions {
   std::vector<std::string> Watched;
   /// List the symbols that the objects use and do not define.
   bool ListImports = false;
+  /// Plans are in the vocabulary that the thesis's pipelines need.
+  bool ForThesis = false;
 };
 
 llvm::json::Value toJSON(const Questions &Q);
