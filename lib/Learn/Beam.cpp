@@ -7,50 +7,35 @@
 using namespace llvm;
 using namespace poset;
 
-static double knob(const char *N, double D) {
-  const char *V = getenv(N);
-  return V ? atof(V) : D;
-}
-static const double Ridge = knob("RIDGE", 10), Width = knob("WIDTH", 8),
-                    Depth = knob("DEPTH", 3), PoolSize = knob("POOL", 256),
-                    PerStep = knob("ADD", 8), Rounds = knob("ROUNDS", 2),
-                    Stems0 = knob("STEMS", 16), Ord = knob("ORD", 1),
-                    Decay = knob("DECAY", 0.8), Cost = knob("COST", 1),
-                    Pair = knob("PAIR", 1), Singles = knob("SINGLES", 1);
+/// The beam's width, and the most columns that one search adds.
+static constexpr size_t Width = 8;
+static constexpr unsigned Depth = 3;
 
 BeamFit::BeamFit(ArrayRef<Sample> Samples, const Domain &Elements)
-    : NumRows(Samples.size()), Selects(Elements.selects()), Fit(Samples),
-      Alpha(0.25) {
+    : NumRows(Samples.size()), Fit(Samples) {
   OrderColumns Order(Samples, Elements);
-  auto Add = [&](Literal L, BitColumn Column) {
+  auto Offer = [&](Atom Fact, BitColumn Column) {
     if (unsigned Count = Column.count(); Count && Count != NumRows) {
-      Literals.push_back(L);
+      Atoms.push_back(Fact);
       Columns.push_back(std::move(Column));
     }
   };
-  auto Without = [](BitColumn Rows, const BitColumn &Others) {
-    for (auto [Word, Other] : zip(Rows.words(), Others.words()))
-      Word &= ~Other;
-    return Rows;
-  };
-  for (SlotIndex Slot : Elements.reference()) {
-    Add({{Atom::Present, Slot}, false}, Order.present(Slot));
-    Add({{Atom::Dropped, Slot}, false},
-        Without(BitColumn(NumRows, true), Order.present(Slot)));
+  Ordering Slots = Elements.reference();
+  for (SlotIndex Slot : Slots) {
+    BitColumn Absent(NumRows, true);
+    for (auto [Word, Present] :
+         zip(Absent.words(), Order.present(Slot).words()))
+      Word &= ~Present;
+    Offer({Atom::Present, Slot}, Order.present(Slot));
+    Offer({Atom::Dropped, Slot}, std::move(Absent));
   }
-  NumSingles = Literals.size();
-  for (size_t A = 0; Elements.orders() && A != Elements.size(); ++A)
-    for (size_t B = 0; B != A; ++B) {
-      Atom Fact{Atom::Inverted, SlotIndex(A), SlotIndex(B)};
-      BitColumn Both = Without(Order.present(A), Order.inverted(A, B));
-      Both.assignAnd(Both, Order.present(B));
-      Add({Fact, false}, Order.inverted(A, B));
-      if (Ord)
-        Add({Fact, true}, std::move(Both));
-    }
-  for (unsigned I = 0; I != NumSingles; ++I)
-    if (Singles && Literals[I].Fact.Is == Atom::Present)
-      add({I});
+  NumSingles = Atoms.size();
+  for (unsigned I = 0; I < NumSingles; I += 2)
+    add({I});
+  if (Elements.orders())
+    for (SlotIndex A : Slots)
+      for (SlotIndex B : ArrayRef(Slots).take_front(A))
+        Offer({Atom::Inverted, A, B}, Order.takeInverted(A, B));
 }
 
 BitColumn BeamFit::columnOf(const Factors &Of) const {
@@ -61,25 +46,25 @@ BitColumn BeamFit::columnOf(const Factors &Of) const {
 }
 
 std::vector<Term> BeamFit::meaningOf(const Factors &Of) const {
+  auto IsInverted = [&](SlotIndex Slot) {
+    return any_of(Of, [&](unsigned I) {
+      return I >= NumSingles && (Atoms[I].A == Slot || Atoms[I].B == Slot);
+    });
+  };
+  // Factors increase, so the atoms of each term come out sorted.
   std::vector<Term> Terms{{{}, 1}};
   for (unsigned Factor : Of) {
-    auto [Fact, InOrder] = Literals[Factor];
+    Atom Fact = Atoms[Factor];
+    if (Fact.Is == Atom::Present && IsInverted(Fact.A))
+      continue;
     for (size_t I = 0, End = Terms.size(); I != End; ++I) {
-      // A pair is in order if both are present, less if they are inverted.
-      if (InOrder) {
-        Terms.push_back(Terms[I]);
-        if (Selects)
-          Terms.back().Atoms.insert(
-              Terms.back().Atoms.end(),
-              {{Atom::Present, Fact.A}, {Atom::Present, Fact.B}});
-        Terms[I].Weight *= -1;
+      if (Fact.Is != Atom::Dropped) {
+        Terms[I].Atoms.push_back(Fact);
+        continue;
       }
-      Terms[I].Atoms.push_back(Fact);
+      Terms.push_back({Terms[I].Atoms, -Terms[I].Weight});
+      Terms.back().Atoms.push_back({Atom::Present, Fact.A});
     }
-  }
-  for (Term &T : Terms) {
-    sort(T.Atoms);
-    T.Atoms.erase(unique(T.Atoms), T.Atoms.end());
   }
   return Terms;
 }
@@ -97,6 +82,8 @@ std::vector<BeamFit::Candidate> BeamFit::extend(ArrayRef<Factors> Stems,
                                                 ArrayRef<unsigned> Pool,
                                                 const RealColumn &Residuals,
                                                 size_t Keep) const {
+  // The gain is that of least squares, less for what is rare or long.
+  constexpr double Ridge = 10, PerFactor = 0.8;
   constexpr size_t PerTask = 1024;
   size_t TasksPerStem = divideCeil(Pool.size(), PerTask);
   std::vector<std::vector<Candidate>> Found(Stems.size() * TasksPerStem);
@@ -104,55 +91,70 @@ std::vector<BeamFit::Candidate> BeamFit::extend(ArrayRef<Factors> Stems,
     const Factors &Stem = Stems[Task / TasksPerStem];
     BitColumn Rows = columnOf(Stem);
     unsigned Support = Rows.count();
-    std::vector<std::pair<double, unsigned>> Scores;
+    double Discount = 1;
+    for (size_t I = 0; I != Stem.size(); ++I)
+      Discount *= PerFactor;
+    std::vector<std::pair<double, unsigned>> Gains;
     for (unsigned Factor :
          Pool.drop_front(Task % TasksPerStem * PerTask).take_front(PerTask)) {
       Tally Own = Residuals.tally(Rows, Columns[Factor]);
       double Norm = Own.Count * (1 - Own.Count / static_cast<double>(NumRows));
-      double Pen = Factor >= NumSingles ? Pair : 1;
-      for (unsigned F : Stem)
-        Pen *= Cost * (F >= NumSingles ? Pair : 1);
-      if (Own.Count != Support && Own.Count > 1)
-        Scores.emplace_back(-Pen * Own.Sum * Own.Sum / (Norm + Ridge), Factor);
+      if (Own.Count != Support && Own.Count != 0)
+        Gains.emplace_back(Discount * Own.Sum * Own.Sum / (Norm + Ridge),
+                           Factor);
     }
-    auto End = Scores.begin() + std::min(Keep, Scores.size());
-    std::partial_sort(Scores.begin(), End, Scores.end());
-    for (auto [Loss, Factor] : make_range(Scores.begin(), End)) {
-      Factors &Of = Found[Task].emplace_back(Candidate{-Loss, Stem}).Of;
+    std::vector<std::pair<double, unsigned>> Best(std::min(Keep, Gains.size()));
+    std::partial_sort_copy(Gains.begin(), Gains.end(), Best.begin(), Best.end(),
+                           std::greater<>());
+    for (auto [Gain, Factor] : Best) {
+      Factors &Of = Found[Task].emplace_back(Candidate{Gain, Stem}).Of;
       Of.insert(lower_bound(Of, Factor), Factor);
     }
   });
   std::set<Candidate> Best;
-  for (std::vector<Candidate> &Own : Found)
-    Best.insert(Own.begin(), Own.end());
-  return {Best.begin(), std::next(Best.begin(), std::min(Keep, Best.size()))};
+  for (const std::vector<Candidate> &Own : Found)
+    for (const Candidate &C : Own) {
+      if (Best.size() == Keep && !(C < *Best.rbegin()))
+        break;
+      Best.insert(C);
+      if (Best.size() > Keep)
+        Best.erase(std::prev(Best.end()));
+    }
+  return {Best.begin(), Best.end()};
+}
+
+std::vector<BeamFit::Factors> BeamFit::strongestColumns() const {
+  std::vector<std::pair<double, size_t>> Ranked;
+  for (size_t I = 0; I != Added.size(); ++I)
+    if (double Weight = Fit.weights()[I];
+        Weight != 0 && Added[I].size() <= Depth)
+      Ranked.emplace_back(-std::abs(Weight), I);
+  sort(Ranked);
+  std::vector<Factors> Strongest;
+  for (auto [Rank, Index] : ArrayRef(Ranked).take_front(2 * Width))
+    Strongest.push_back(Added[Index]);
+  return Strongest;
 }
 
 std::vector<BeamFit::Candidate> BeamFit::search() const {
+  // Inversions are too many to try with every stem.
+  constexpr size_t NumPromising = 256;
   RealColumn Residuals(Fit.residuals());
   std::vector<Candidate> Best =
-      extend(Factors(), to_vector(seq<unsigned>(0, Literals.size())), Residuals,
-             PoolSize);
+      extend(Factors(), to_vector(seq<unsigned>(0, Atoms.size())), Residuals,
+             NumPromising);
   auto Pool = to_vector(seq<unsigned>(0, NumSingles));
   for (const Candidate &C : Best)
     if (C.Of.front() >= NumSingles)
       Pool.push_back(C.Of.front());
-  Best.resize(std::min<size_t>(Best.size(), Width));
+  Best.resize(std::min(Best.size(), Width));
 
-  std::vector<std::pair<double, size_t>> Strongest;
-  for (auto [Index, Weight] : enumerate(Fit.weights()))
-    if (Weight != 0 && Added[Index].size() < Depth + 1)
-      Strongest.emplace_back(-std::abs(Weight), Index);
-  sort(Strongest);
-  std::vector<Factors> Stems;
-  for (auto [Rank, Index] : ArrayRef(Strongest).take_front(Stems0))
-    Stems.push_back(Added[Index]);
-
+  std::vector<Factors> Stems = strongestColumns();
   std::vector<Candidate> Level = Best;
-  for (unsigned Length = 1; Length < Depth; ++Length, Stems.clear()) {
+  for (unsigned Length = 1; Length != Depth; ++Length) {
     for (Candidate &C : Level)
       Stems.push_back(std::move(C.Of));
-    Level = extend(Stems, Pool, Residuals, Width);
+    Level = extend(std::exchange(Stems, {}), Pool, Residuals, Width);
     append_range(Best, Level);
   }
   sort(Best);
@@ -160,16 +162,16 @@ std::vector<BeamFit::Candidate> BeamFit::search() const {
 }
 
 bool BeamFit::relax() {
-  constexpr double LeastAlpha = 1e-4;
+  constexpr double Decay = 0.8, LeastAlpha = 1e-4;
+  constexpr unsigned SearchesPerStep = 2;
   Alpha *= Decay;
   if (Alpha < LeastAlpha || Fit.deviation() == 0)
     return false;
   Fit.solve(Alpha);
-  for (unsigned Round = 0; Round != Rounds; ++Round) {
-    unsigned New = 0;
+  for (unsigned Search = 0; Search != SearchesPerStep; ++Search) {
+    size_t New = 0;
     for (const Candidate &C : search())
-      if (New != PerStep)
-        New += add(C.Of);
+      New += New != Width && add(C.Of);
     Fit.solve(Alpha);
   }
   return true;

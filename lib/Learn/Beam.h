@@ -10,28 +10,24 @@
 
 namespace poset {
 
-/// Fits conjunctions of facts of either sense: a slot is present or absent, and
-/// a pair is inverted or in order. Each is a sum of the poset's own basis, but
-/// often a long one.
+/// Fits conjunctions of atoms as the penalty falls. They may say that slots are
+/// absent, which takes the poset's own basis twice the terms for each.
 class BeamFit {
 public:
   BeamFit(llvm::ArrayRef<Sample> Samples, const Domain &Elements);
 
   /// Lowers the penalty by a step. Fails once that is of no more use.
   bool relax();
+  /// In the poset's own basis.
   Spectrum spectrum() const { return Fit.spectrum(); }
 
 private:
-  struct Literal {
-    Atom Fact;
-    /// For an inversion, that the two slots are there and in order instead.
-    bool InOrder;
-  };
-  /// Increasing indices into Literals.
+  /// Increasing indices into Atoms.
   using Factors = std::vector<unsigned>;
   struct Candidate {
     double Gain;
     Factors Of;
+    /// The best comes first.
     bool operator<(const Candidate &Other) const {
       return std::tie(Other.Gain, Of) < std::tie(Gain, Other.Of);
     }
@@ -39,20 +35,22 @@ private:
 
   BitColumn columnOf(const Factors &Of) const;
   std::vector<Term> meaningOf(const Factors &Of) const;
-  /// The best ways to add one of \p Pool to each of \p Stems, best first.
+  /// The best \p Keep ways to add one of \p Pool to one of \p Stems.
   std::vector<Candidate> extend(llvm::ArrayRef<Factors> Stems,
                                 llvm::ArrayRef<unsigned> Pool,
                                 const RealColumn &Residuals, size_t Keep) const;
+  /// The strongest columns of the fit that can take another factor.
+  std::vector<Factors> strongestColumns() const;
   std::vector<Candidate> search() const;
+  /// Fails if the fit has such a column already.
   bool add(const Factors &Of);
 
   size_t NumRows;
-  bool Selects;
   Pursuit Fit;
-  double Alpha;
-  std::vector<Literal> Literals;
+  double Alpha = 0.25;
+  std::vector<Atom> Atoms;
   std::vector<BitColumn> Columns;
-  /// How many of the literals, which come first, are of one slot.
+  /// How many of the atoms, which come first, are of one slot.
   size_t NumSingles = 0;
   /// What each column of the fit is, and the set of those columns.
   std::vector<Factors> Added;

@@ -49,5 +49,6 @@ Spectrum Pursuit::spectrum() const {
     else if (std::abs(Weight) > tolerance())
       F.Terms.push_back({Atoms, Weight});
   sortByStrength(F.Terms);
+  F.Terms.resize(std::min(F.Terms.size(), MaxTerms));
   return F;
 }

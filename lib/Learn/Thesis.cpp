@@ -92,7 +92,7 @@ static Lesson fitByThesis(const Split &Data, const Domain &Elements,
 /// served its purpose, it joins the rest in a new fit.
 static Lesson fitByBeam(const Split &Data, const Domain &Elements,
                         const LearningOptions &Options) {
-  constexpr unsigned Patience = 4;
+  constexpr unsigned Patience = 6;
   EarlyStopping Judge(Data.Validation, Patience);
   for (BeamFit Fit(Data.Training, Elements);
        Judge.consider(Fit.spectrum()) && !Options.ShouldStop() && Fit.relax();)
@@ -124,6 +124,7 @@ Lesson poset::fitAndMinimize(std::vector<Sample> Samples,
                              const LearningOptions &Options) {
   Random Rng(Options.Seed);
   Rng.shuffle(Samples);
+
   ArrayRef<Sample> All = Samples;
   size_t Tenth = All.size() / 10;
   Split Data{All, All.drop_back(2 * Tenth),

@@ -90,6 +90,9 @@ Error Survey::keep(ArrayRef<Trial> Round) {
   for (const Trial &T : Round)
     Measured[T.Candidate.Compile.Module.Slots].push_back(T.Result);
   S.Now.Trials += Round.size();
+  for (const Trial &T : Round)
+    if (T.Result.succeeded() && T.Result.Ratio < S.displayed(S.Now.BestRatio))
+      S.Now.BestRatio = S.displayed(T.Result.Ratio);
   return Store && !Round.empty() ? Store->addRound(Round) : Error::success();
 }
 

@@ -3,11 +3,12 @@
 import argparse
 import json
 import math
-import shutil
+import sqlite3
 import statistics
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,29 @@ def run_suite(out: Path, *options: str) -> None:
                     *options], check=True, stdout=2)
 
 
+def ceiling(trained: Path) -> float:
+    """The R2 that noise allows, going by samples with equal machine code."""
+    with closing(sqlite3.connect(f"{trained}.poset.db")) as store:
+        rows = store.execute(
+            "SELECT result ->> '$.artifact.code', round, result ->> 'ratio' "
+            "FROM trials JOIN studies ON study = studies.id "
+            "WHERE fingerprint = ? AND result ->> 'fault' = 'ok'",
+            [read(Path(f"{trained}.result.json"))["study"]]).fetchall()
+    # Within a round, equal code is measured once.
+    by_code: dict[str, dict[int, float]] = {}
+    for code, number, ratio in rows:
+        by_code.setdefault(code, {})[number] = ratio
+    repeats = [[math.log(ratio) for ratio in own.values()]
+               for own in by_code.values() if len(own) > 1]
+    if not repeats:
+        return math.nan
+    noise = (sum(statistics.variance(own) * (len(own) - 1) for own in repeats)
+             / sum(len(own) - 1 for own in repeats))
+    ratios: list[float] = [ratio for _, _, ratio in rows]
+    return 1 - (noise * statistics.mean(ratio ** 2 for ratio in ratios)
+                / statistics.variance(ratios))
+
+
 def collect(experiment: Experiment, names: list[str], samples: int,
             out: Path) -> None:
     """All train in one directory, so that they share one ranking."""
@@ -53,7 +77,7 @@ def collect(experiment: Experiment, names: list[str], samples: int,
               f"--num-passes={experiment.passes}",
               f"--domain={experiment.domain}", f"--trials={ranking + samples}")
     for name in names:
-        shutil.copy(out / f"{name}.result.json", home)
+        (home / f"{name}.ceiling").write_text(str(ceiling(out / name)))
         output_of(TRAINER, "export", out / f"{name}.poset", "--export-passes",
                   home / f"{name}.txt", "-o", home / f"{name}.csv")
 
@@ -67,8 +91,9 @@ def fit(experiment: Experiment, name: str, search: str, out: Path) -> None:
     output_of(TRAINER, "fit", f"{data}.csv", "--passes", f"{data}.txt", "-j1",
               f"--domain={experiment.domain}", f"--search={search}",
               "-o", f"{data}.{search}.poset", "--export-json", f"{record}.new")
-    record.write_text(json.dumps(read(Path(f"{record}.new"))
-                                 | {"seconds": time.monotonic() - began}))
+    record.write_text(json.dumps(read(Path(f"{record}.new")) | {
+        "seconds": time.monotonic() - began,
+        "ceiling": float(Path(f"{data}.ceiling").read_text())}))
 
 
 def orderings_of(experiment: Experiment, data: Path) -> dict[str, list[str]]:

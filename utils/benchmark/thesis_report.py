@@ -35,18 +35,20 @@ def table(results: Results) -> str:
     def time(key: str) -> str:
         return f"{geometric_mean(results.times(key)):.3f}"
 
-    rows = ["| Passes | Search | Test R2 | Terms | Fit | Minimiser | "
+    rows = ["| Passes | Search | Test R2 | Ceiling | Terms | Fit | Minimiser | "
             "Reference order | Best sample | Thesis: R2, terms, minimiser |",
-            "| --- | --- |" + " --: |" * 6 + " --- |"]
+            "| --- | --- |" + " --: |" * 7 + " --- |"]
     for (name, search), fits in sorted(results.fits.items(),
                                        key=lambda item: item[0][0]):
-        r2, terms, seconds = (mean(fit[key] for fit in fits)
-                              for key in ("r2", "terms", "seconds"))
-        rows.append(f"| {name} | {search} | {r2:.3f} | {terms:.0f} | "
+        r2, ceiling, terms, seconds = (
+            mean(fit[key] for fit in fits)
+            for key in ("r2", "ceiling", "terms", "seconds"))
+        rows.append(f"| {name} | {search} | {r2:.3f} | {ceiling:.2f} | "
+                    f"{terms:.0f} | "
                     f"{seconds:.1f} s | {time(f'{name} {search}')} | "
                     f"{time(f'{name} reference')} | {time(f'{name} sample')} "
                     f"| {PUBLISHED.get((name, search), '')} |")
-    rows.append(f"| All | default strategy | | | | {time('default')} | | | |")
+    rows.append(f"| All | default strategy | | | | | {time('default')} | | | |")
     return "\n".join(rows)
 
 

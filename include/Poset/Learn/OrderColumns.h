@@ -19,6 +19,10 @@ public:
   const BitColumn &inverted(SlotIndex A, SlotIndex B) const {
     return Inverted[A][B];
   }
+  /// The same, for a caller that will not ask again.
+  BitColumn takeInverted(SlotIndex A, SlotIndex B) {
+    return std::move(Inverted[A][B]);
+  }
   /// Makes \p Column the samples that are above \p G.
   void findAbove(llvm::ArrayRef<SlotIndex> G, BitColumn &Column) const;
 
