@@ -2,6 +2,7 @@
 
 #include "Numbers.h"
 #include "CSV.h"
+#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include <cmath>
 
@@ -17,17 +18,20 @@ static bool isGrouped(StringRef Digits, char Mark) {
          all_of(drop_begin(Groups), [](StringRef G) { return G.size() == 3; });
 }
 
-static std::optional<double> readNumber(StringRef Text, char Decimal) {
+static std::optional<double> readNumber(std::string Plain, char Decimal) {
   // Sums of their squares, and so the model's weights, stay finite.
   constexpr double Largest = 1e90;
   char Thousands = Decimal == '.' ? ',' : '.';
+  for (StringRef Other : {" ", "\u00a0", "\u202f", "'"})
+    Plain = replaceAll(Plain, Other, StringRef(&Thousands, 1));
+  StringRef Text = Plain;
   StringRef Whole = Text.ltrim("+-").take_while(
       [&](char C) { return isDigit(C) || C == Thousands; });
   if (Text.find_first_not_of("0123456789+-.,eE") != StringRef::npos ||
       Text.count(Thousands) != Whole.count(Thousands) ||
       (Whole.contains(Thousands) && !isGrouped(Whole, Thousands)))
     return std::nullopt;
-  std::string Plain = Text.str();
+
   erase(Plain, Thousands);
   std::replace(Plain.begin(), Plain.end(), Decimal, '.');
   double Value = 0;
@@ -43,8 +47,9 @@ Expected<std::vector<double>> poset::readNumbers(ArrayRef<NumberCell> Cells,
                    *Ambiguous = nullptr;
   for (const NumberCell &Cell : Cells) {
     StringRef Text = Cell.Text;
-    std::optional<double> A = readNumber(Text, UsualMark),
-                          B = readNumber(Text, UsualMark == '.' ? ',' : '.');
+    std::optional<double> A = readNumber(Cell.Text, UsualMark),
+                          B = readNumber(Cell.Text,
+                                         UsualMark == '.' ? ',' : '.');
     if (!A && !B)
       return errorAt(Cell.Line,
                      Text.empty() ? "the value is missing"

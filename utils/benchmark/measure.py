@@ -19,8 +19,9 @@ TRAINER = ROOT / "build" / "bin" / "llvm-poset-train"
 PLUGIN = ROOT / "build" / "lib" / "LLVMPoset.so"
 STRICT = ["-Xclang", "-mllvm", "-Xclang", "-poset-strict"]
 LEVELS = {"time": "-O3", "size": "-Oz"}
-TECHNIQUES = {"pgo": [], "thinlto": ["-flto=thin", "-fuse-ld=lld"],
-              "lto": ["-flto", "-fuse-ld=lld"]}
+TECHNIQUES: dict[str, list[str]] = {
+    "pgo": [], "thinlto": ["-flto=thin", "-fuse-ld=lld"],
+    "lto": ["-flto", "-fuse-ld=lld"]}
 
 
 @dataclass(frozen=True)

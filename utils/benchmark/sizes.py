@@ -15,7 +15,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         corpus.write_inputs(scratch)
-        for size, options in (("64", []), ("{size}", ["--sizes=1..64"])):
+        for options in (list[str](), ["--sizes=1..64"]):
+            size = "{size}" if options else "64"
             began = time.monotonic()
             output_of(TRAINER, corpus.DATA / "stb_image_write.c", *options,
                       "--run", f"{{exe}} 1 {size} {scratch}/inputs/1.rgb",

@@ -35,8 +35,9 @@ def table(results: Results) -> str:
     def time(key: str) -> str:
         return f"{geometric_mean(results.times(key)):.3f}"
 
-    rows = ["| Passes | Search | Test R2 | Ceiling | Terms | Fit | Minimiser | "
-            "Reference order | Best sample | Thesis: R2, terms, minimiser |",
+    rows = ["| Passes | Search | Test R2 | Ceiling | Terms | Fit | "
+            "Minimiser | Reference order | Best sample | "
+            "Thesis: R2, terms, minimiser |",
             "| --- | --- |" + " --: |" * 7 + " --- |"]
     for (name, search), fits in sorted(results.fits.items(),
                                        key=lambda item: item[0][0]):
@@ -48,7 +49,7 @@ def table(results: Results) -> str:
                     f"{seconds:.1f} s | {time(f'{name} {search}')} | "
                     f"{time(f'{name} reference')} | {time(f'{name} sample')} "
                     f"| {PUBLISHED.get((name, search), '')} |")
-    rows.append(f"| All | default strategy | | | | | {time('default')} | | | |")
+    rows.append(f"| Default strategy | | | | | | {time('default')} | | | |")
     return "\n".join(rows)
 
 
@@ -66,7 +67,7 @@ def bars(panel: Axes, programs: list[str],
 def plot_pairs(panel: Axes, pairs: list[dict[str, Any]]) -> None:
     changed = [pair for pair in pairs
                if pair["changes_code"] and "ratio" in pair]
-    changed.sort(key=lambda pair: pair["ratio"])
+    changed.sort(key=lambda pair: float(pair["ratio"]))
     panel.bar(range(len(changed)),
               [100 * (pair["ratio"] - 1) for pair in changed], color="C7")
     panel.set_xticks(range(len(changed)),
