@@ -17,7 +17,7 @@ static Summit search(Landscape L, double Unit, const LearningOptions &Options,
   auto Appraise = [&, Own = L.Appraise](const Ordering &X) {
     if (++Appraisals % AppraisalsPerPoll == 0)
       Stopped = Options.ShouldStop();
-    return Stopped ? Appraisal{-INFINITY, -INFINITY} : Own(X);
+    return Stopped ? Appraisal{-HUGE_VAL, -HUGE_VAL} : Own(X);
   };
   L.Appraise = Appraise;
   if (Options.Search == SearchKind::UCT) {

@@ -63,14 +63,14 @@ private:
   Node Root;
   std::vector<Node *> Path;
   /// The range of the rewards, which the formula needs to be from 0 to 1.
-  double Least = INFINITY, Most = -INFINITY;
+  double Least = INFINITY, Most = -HUGE_VAL;
 };
 } // namespace
 
 MonteCarloTree::Node *MonteCarloTree::select(Node &Parent) const {
   // 2 Cp sqrt(2 ln N), with Cp = 1 / sqrt(2).
   double Exploration = 2 * std::sqrt(std::log(Parent.Visits));
-  double Scale = Most > Least ? Most - Least : 1, Highest = -INFINITY;
+  double Scale = Most > Least ? Most - Least : 1, Highest = -HUGE_VAL;
   Node *Chosen = nullptr;
   for (Node &Child : Parent.Children) {
     if (isPruned(Child))
@@ -104,7 +104,7 @@ std::optional<Ordering> MonteCarloTree::expand() {
     }
     Node *Next = select(Here);
     if (!Next) {
-      Here.Bound = -INFINITY;
+      Here.Bound = -HUGE_VAL;
       return std::nullopt;
     }
     L.Elements.move(L.Way, X, Next->Move);

@@ -111,7 +111,8 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
   if (S.Pass == "ep-peephole") {
     compat::invokePeephole(PB, FPM, Level, Host.Phase);
     return addProfilePasses(FPM, S);
-  } else if (S.Pass == "ep-scalar-late") {
+  }
+  if (S.Pass == "ep-scalar-late") {
     compat::invokeScalarOptimizerLate(PB, FPM, Level, Host.Phase);
   } else if (S.Pass == "ep-vectorizer-start") {
     compat::invokeVectorizerStart(PB, FPM, Level, Host.Phase);

@@ -62,6 +62,7 @@ std::vector<Command> poset::compileCommands(const Project &P,
                                             StringRef Directory,
                                             ArrayRef<std::string> Extra) {
   std::vector<Command> Commands;
+  Commands.reserve(P.Compilations.size());
   for (const Compilation &C : P.Compilations)
     Commands.push_back(C.command(within(Directory, C.Object), Extra));
   return Commands;

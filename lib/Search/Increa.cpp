@@ -81,7 +81,8 @@ Error Increa::explore(double Until) {
   for (; Attempts && Population.size() < Options.PopulationHigh &&
          World.progress() < Until && !World.isOver();
        --Attempts) {
-    if ((Exhausted = !World.admit()))
+    Exhausted = !World.admit();
+    if (Exhausted)
       break;
     Individual &Parent = Population[Rng.below(Population.size())];
     std::vector<Breeder::Gene> Genes = Breeding.genesOf(Parent.G, Size);
@@ -172,6 +173,7 @@ Expected<std::vector<Genome>> Increa::run() {
       return E;
   }
   std::vector<Genome> Best;
+  Best.reserve(Population.size());
   for (Individual &I : Population)
     Best.push_back(std::move(I.G));
   return Best;

@@ -96,8 +96,8 @@ Error poset::measureEffects(Session &S, const Model &Trained) {
   if (!P.Choices.empty())
     Removals.push_back({"the program's own choices", {P.Compile}});
   for (Removal &R : removeEachEdit(Trained.Words, P.Compile, Trained.Predictor))
-    Removals.push_back(
-        {std::move(R.Edit), {std::move(R.Without), {}, {}, P.Choices}});
+    Removals.emplace_back(std::move(R.Edit),
+                          Plan{std::move(R.Without), {}, {}, P.Choices});
   S.Seen.UnmeasuredEdits = Removals.size();
   if (Error E = measureCompileTime(S, P))
     return E;

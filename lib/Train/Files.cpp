@@ -291,6 +291,7 @@ Error poset::chooseFiles(Session &S, const FileChoice &Choice) {
     if (Own && C.HasIR && C.level() == *Level)
       Files.push_back(C.File);
   std::vector<bool> Wanted;
+  Wanted.reserve(P.Compilations.size());
   for (const Compilation &C : P.Compilations)
     Wanted.push_back(C.HasIR && C.level() == *Level && isAmong(C, Files));
   S.Observer.note(formatv("tuning {0} of the project's {1}, at -{2}",

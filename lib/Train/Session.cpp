@@ -143,9 +143,9 @@ Expected<const Harness *> Session::runsAt(uint64_t Size) {
     return Runs.get();
   if (auto It = Rungs.find(Size); It != Rungs.end())
     return &It->second;
-  std::vector<Workload> Workloads;
-  for (const Workload &W : Options.SizedWorkloads)
-    Workloads.push_back(withSize(W, Size));
+  std::vector<Workload> Workloads = Options.SizedWorkloads;
+  for (Workload &W : Workloads)
+    W = withSize(W, Size);
   HarnessOptions Measuring = measuring();
   Measuring.KnownNoisy = Runs->isNoisy();
   Expected<Harness> New = Harness::calibrate(Pool.site(), std::move(Workloads),

@@ -170,8 +170,8 @@ Expected<Suite> poset::readSuite(StringRef Path, StringRef Out) {
 Expected<Command> poset::findSources(const SuiteEntry &Entry) {
   // The directory's own name is no pattern.
   std::string Escaped = Entry.Directory;
-  for (std::string Special : {"\\", "*", "?", "["})
-    Escaped = replaceAll(Escaped, Special, "\\" + Special);
+  for (StringRef Special : {"\\", "*", "?", "["})
+    Escaped = replaceAll(Escaped, Special, ("\\" + Special).str());
   Command Paths;
   for (const std::string &Pattern : Entry.Sources) {
     if (std::string Path = absolutePath(Pattern, Entry.Directory);

@@ -54,7 +54,11 @@ namespace {
 /// Algorithm 0 takes n * n, algorithm 1 takes 20 * n and two halves, and
 /// algorithm 2 never ends. The tunable is best at 100.
 struct Sorting : Habitat {
-  bool admit() override { return Trials != MaxTrials && ++Trials; }
+  bool admit() override {
+    bool HasRoom = Trials != MaxTrials;
+    Trials += HasRoom;
+    return HasRoom;
+  }
   double progress() const override { return double(Trials) / MaxTrials; }
   bool isOver() const override { return false; }
   Expected<double> run(const Genome &G, uint64_t Size) override {

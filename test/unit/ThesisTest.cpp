@@ -55,6 +55,7 @@ TEST(Searches, CorrelationMatchesBruteForce) {
       Random Rng(Seed);
       std::vector<Sample> Samples = draw(D, Rows, {}, 1, Rng);
       std::vector<double> Residuals;
+      Residuals.reserve(Samples.size());
       for (const Sample &S : Samples)
         Residuals.push_back(S.Y);
       auto Correlate = [&](const Ordering &G) {

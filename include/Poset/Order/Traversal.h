@@ -21,7 +21,7 @@ struct Landscape {
   Direction Way;
   llvm::function_ref<Appraisal(const Ordering &)> Appraise;
   /// Only values above this are of interest.
-  double Floor = -INFINITY;
+  double Floor = -HUGE_VAL;
 };
 
 struct Summit {
