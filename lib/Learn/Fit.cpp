@@ -9,6 +9,7 @@
 #include "Poset/Learn/Correlation.h"
 #include "Pursuit.h"
 #include "llvm/ADT/STLExtras.h"
+#include <climits>
 #include <map>
 
 using namespace llvm;

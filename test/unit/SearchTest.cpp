@@ -1,8 +1,8 @@
 //===- SearchTest.cpp - Tests of strategies, on made-up costs -------------===//
 
 #include "Poset/Model/Model.h"
-#include "Poset/Model/Names.h"
 #include "Poset/Order/Difference.h"
+#include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Search/Strategy.h"
 #include "gtest/gtest.h"
@@ -112,10 +112,10 @@ TEST(Search, OpensWithTheBuiltInModel) {
       Problem.UsePrior = UsePrior;
       Random Rng(1);
       Plan First = createActiveStrategy(Problem)->propose(4, 0, Rng).front();
-      EXPECT_EQ(
-          Names(Problem.Words).encode(First) ==
-              Names(Builtin.Words).encode(Builtin.Verified.value_or(Plan())),
-          UsePrior);
+      Point Wanted = carryOver(Builtin.Verified.value_or(Plan()).Compile,
+                               Builtin.Words, Problem.Words)
+                         .Module;
+      EXPECT_EQ(First.Compile.Module == Wanted, UsePrior);
     }
   }
 }

@@ -1,10 +1,12 @@
 //===- StoreTest.cpp - Tests of the trial store ---------------------------===//
 
 #include "Poset/Model/Model.h"
+#include "Poset/Model/Names.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Store/TrialStore.h"
 #include "Poset/Support/Files.h"
+#include "Poset/Support/JSON.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "gmock/gmock.h"
@@ -40,11 +42,12 @@ protected:
 
   Expected<std::vector<std::vector<Trial>>> readRounds() {
     std::string Fingerprint = query("SELECT fingerprint FROM studies");
+    Vocabulary Words = cantFail(decodeAs<Vocabulary>(
+        json::parse(query("SELECT vocabulary FROM studies")), "vocabulary"));
     Expected<TrialStore> Opened = TrialStore::open(Path);
     if (!Opened)
       return Opened.takeError();
-    cantFail(Opened->selectStudy(
-        Fingerprint, stockVocabulary(OptimizationLevel::Oz), false));
+    cantFail(Opened->selectStudy(Fingerprint, Words, false));
     std::vector<std::vector<Trial>> Rounds;
     if (Error E = Opened->forEachRound(
             1000, /*NumFunctions=*/5,
@@ -57,6 +60,14 @@ protected:
   FileRemover Remover;
 };
 } // namespace
+
+TEST_F(Store, Version1StillResumes) {
+  if (LLVM_VERSION_MAJOR != 19)
+    GTEST_SKIP() << "LLVM 19 wrote it";
+  // A study's fingerprint covers its vocabulary.
+  EXPECT_EQ(query("SELECT vocabulary FROM studies"),
+            toText(stockVocabulary(OptimizationLevel::Oz)));
+}
 
 TEST_F(Store, OpensVersion1Whole) {
   std::vector<std::vector<Trial>> Rounds = cantFail(readRounds());

@@ -10,6 +10,7 @@
 #include "Poset/Search/Evolution.h"
 #include "Poset/Train/Evidence.h"
 #include <atomic>
+#include <climits>
 
 namespace poset {
 
