@@ -32,8 +32,8 @@ target_link_libraries(LLVMPoset PRIVATE PosetPipeline)
 add_poset_library(Program
   Archives.cpp Artifact.cpp Backend.cpp CommandLine.cpp CompileCommands.cpp
   Compiler.cpp Driver.cpp Gcc.cpp LinkMap.cpp Linker.cpp ObjectSummary.cpp
-  OneModule.cpp Profile.cpp Program.cpp Project.cpp Record.cpp Recording.cpp
-  Relocate.cpp Separate.cpp
+  OneModule.cpp Profile.cpp Program.cpp Project.cpp RecordedRun.cpp
+  Recording.cpp Relocate.cpp Separate.cpp
   USES PosetPipeline lldELF lldWasm lldCommon)
 target_include_directories(PosetProgram SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Measure

@@ -8,7 +8,7 @@
 
 #include "Poset/Program/Recording.h"
 #include "Poset/Support/Files.h"
-#include "Record.h"
+#include "RecordedRun.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -23,7 +23,7 @@ namespace fs = sys::fs;
 
 namespace {
 /// A record, and the index of one of its sources.
-using Origin = std::pair<const Record *, size_t>;
+using Origin = std::pair<const RecordedRun *, size_t>;
 
 class Tracer {
 public:
@@ -34,9 +34,9 @@ public:
   Expected<Project> trace(StringRef Binary);
 
 private:
-  const Record *linkOf(StringRef Path) const;
+  const RecordedRun *linkOf(StringRef Path) const;
   Error explainMissing(StringRef Binary) const;
-  Error addLink(const Record &R);
+  Error addLink(const RecordedRun &R);
   /// What stands for the linker's input at \p Path, if anything does.
   Expected<std::string> replacement(StringRef Path);
   Expected<std::string> addArchive(StringRef Path, StringRef Contents);
@@ -44,12 +44,12 @@ private:
 
   std::string Directory;
   Command &Foreign;
-  std::vector<Record> Records;
+  std::vector<RecordedRun> Records;
   StringMap<Origin> ObjectsByPath, ObjectsByDigest;
-  StringMap<const Record *> LinksByDigest;
+  StringMap<const RecordedRun *> LinksByDigest;
 
   Project P;
-  SetVector<const Record *> Links;
+  SetVector<const RecordedRun *> Links;
   std::map<Origin, std::string> Objects;
   StringMap<std::string> Archives;
   std::vector<Origin> Origins;
@@ -58,10 +58,10 @@ private:
 
 Error Tracer::readRecords() {
   for (const std::string &Path : listDirectory(Directory))
-    if (fs::exists(Record::commandPath(Path)))
-      if (Error E = Record::read(Path).moveInto(Records.emplace_back()))
+    if (fs::exists(RecordedRun::commandPath(Path)))
+      if (Error E = RecordedRun::read(Path).moveInto(Records.emplace_back()))
         return E;
-  for (const Record &R : Records) {
+  for (const RecordedRun &R : Records) {
     if (auto Digest = expectedToOptional(readFile(R.digestPath())))
       LinksByDigest[*Digest] = &R;
     for (size_t I = 0; I != R.Sources.size(); ++I)
@@ -73,15 +73,15 @@ Error Tracer::readRecords() {
 }
 
 /// The binary may have been stripped in place, or copied.
-const Record *Tracer::linkOf(StringRef Path) const {
-  for (const Record &R : reverse(Records))
+const RecordedRun *Tracer::linkOf(StringRef Path) const {
+  for (const RecordedRun &R : reverse(Records))
     if (R.links() && fs::equivalent(R.binary(), Path))
       return &R;
   std::optional<std::string> Contents = expectedToOptional(readFile(Path));
   return Contents ? LinksByDigest.lookup(digest(*Contents)) : nullptr;
 }
 
-static Command compilerOf(const Record &R) {
+static Command compilerOf(const RecordedRun &R) {
   return {R.Compiler, "-Qunused-arguments"};
 }
 
@@ -166,7 +166,7 @@ Expected<std::string> Tracer::replacement(StringRef Path) {
   // The interface of a library does not change, so only its users' runs need
   // the new one.
   if (Kind == file_magic::elf_shared_object)
-    if (const Record *R = linkOf(Path))
+    if (const RecordedRun *R = linkOf(Path))
       Links.insert(R);
   return "";
 }
@@ -197,7 +197,7 @@ static std::string findLibrary(StringRef Flag, const Command &Job,
   return "";
 }
 
-Error Tracer::addLink(const Record &R) {
+Error Tracer::addLink(const RecordedRun &R) {
   std::string Name = loadedName(R.LinkJob, sys::path::filename(R.binary()));
   Link L{R.Directory, compilerOf(R), libraryDirectory(InBuild) + "/" + Name};
   if (P.Links.empty()) {
@@ -225,7 +225,7 @@ Error Tracer::addLink(const Record &R) {
 
 Error Tracer::explainMissing(StringRef Binary) const {
   Command Linked;
-  for (const Record &R : Records)
+  for (const RecordedRun &R : Records)
     if (R.links() && fs::exists(R.binary()) &&
         !StringRef(R.binary()).contains("/CMakeFiles/") &&
         !StringRef(R.binary()).contains("/meson-private/"))
@@ -251,7 +251,7 @@ Error Tracer::explainMissing(StringRef Binary) const {
 }
 
 Expected<Project> Tracer::trace(StringRef Binary) {
-  const Record *Main = linkOf(Binary);
+  const RecordedRun *Main = linkOf(Binary);
   if (!Main)
     return explainMissing(Binary);
   Links.insert(Main);
@@ -266,7 +266,7 @@ Expected<Project> Tracer::trace(StringRef Binary) {
         "already up to date, have the command clean first");
 
   Command Paths;
-  for (const Record &R : Records)
+  for (const RecordedRun &R : Records)
     for (StringRef Source : R.Sources)
       if (std::string Path = absolutePath(Source, R.Directory);
           fs::exists(Path))

@@ -1,4 +1,4 @@
-//===- Record.h - One recorded run of the compiler --------------*- C++ -*-===//
+//===- RecordedRun.h - One recorded run of the compiler ---------*- C++ -*-===//
 //
 // A record is a directory, named so that later ones sort last. It has the
 // command, clang's log of its jobs, a hash of what it linked, and copies of its
@@ -6,15 +6,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef POSET_LIB_PROGRAM_RECORD_H
-#define POSET_LIB_PROGRAM_RECORD_H
+#ifndef POSET_LIB_PROGRAM_RECORDEDRUN_H
+#define POSET_LIB_PROGRAM_RECORDEDRUN_H
 
 #include "CommandLine.h"
 
 namespace poset {
 
-struct Record {
-  static llvm::Expected<Record> read(llvm::StringRef Path);
+struct RecordedRun {
+  static llvm::Expected<RecordedRun> read(llvm::StringRef Path);
 
   static std::string commandPath(llvm::StringRef Path) {
     return (Path + "/command").str();
@@ -47,4 +47,4 @@ struct Record {
 
 } // namespace poset
 
-#endif // POSET_LIB_PROGRAM_RECORD_H
+#endif // POSET_LIB_PROGRAM_RECORDEDRUN_H

@@ -1,6 +1,6 @@
-//===- Record.cpp - Record runs of the compiler ---------------------------===//
+//===- RecordedRun.cpp - Record runs of the compiler ----------------------===//
 
-#include "Record.h"
+#include "RecordedRun.h"
 #include "Poset/Program/Recording.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
@@ -15,13 +15,13 @@ using namespace poset;
 
 static constexpr StringLiteral Separator = StringLiteral::withInnerNUL("\0");
 
-Expected<Record> Record::read(StringRef Path) {
+Expected<RecordedRun> RecordedRun::read(StringRef Path) {
   Expected<std::string> Text = readFile(commandPath(Path));
   if (!Text)
     return Text.takeError();
   SmallVector<StringRef> Words;
   StringRef(*Text).split(Words, Separator);
-  Record R{Path.str(), Words[0].str(), Words[1].str()};
+  RecordedRun R{Path.str(), Words[0].str(), Words[1].str()};
   Command Arguments(Words.begin() + 2, Words.end());
   // A command such as --version runs no job.
   std::vector<Command> Jobs =
@@ -49,16 +49,16 @@ Expected<Record> Record::read(StringRef Path) {
   return R;
 }
 
-std::string Record::sourceCopy(size_t Index) const {
+std::string RecordedRun::sourceCopy(size_t Index) const {
   return Path + "/sources" + absolutePath(Sources[Index], Directory);
 }
 
-std::string Record::objectName(size_t Index) const {
+std::string RecordedRun::objectName(size_t Index) const {
   return Compiles && !Line.Output.empty() ? Line.Output
                                           : defaultObject(Sources[Index]);
 }
 
-std::string Record::binary() const {
+std::string RecordedRun::binary() const {
   return absolutePath(*std::next(find(LinkJob, "-o")), Directory);
 }
 
@@ -120,7 +120,7 @@ static Expected<Command> normalize(ArrayRef<std::string> Line) {
 }
 
 /// What cannot be read, such as standard input, is left out.
-static Error keepFiles(const Record &R) {
+static Error keepFiles(const RecordedRun &R) {
   auto Keep = [](StringRef From, StringRef To) {
     return sys::fs::is_regular_file(From) ? copyFile(From, To)
                                           : Error::success();
@@ -154,10 +154,10 @@ Expected<int> poset::runAndRecord(Command Line) {
       formatv("{0}/{1:x16}-{2}", *Directory,
               std::chrono::steady_clock::now().time_since_epoch().count(),
               sys::Process::getProcessId());
-  if (Error E = makeParent(Record::jobsPath(Path)))
+  if (Error E = makeParent(RecordedRun::jobsPath(Path)))
     return E;
   setenv("CC_PRINT_OPTIONS", "1", /*overwrite=*/1);
-  setenv("CC_PRINT_OPTIONS_FILE", Record::jobsPath(Path).c_str(), 1);
+  setenv("CC_PRINT_OPTIONS_FILE", RecordedRun::jobsPath(Path).c_str(), 1);
   Expected<int> Status = run(Line);
   if (!Status || *Status)
     return Status;
@@ -170,10 +170,10 @@ Expected<int> poset::runAndRecord(Command Line) {
   if (std::error_code EC = sys::fs::real_path(".", Here))
     return createFileError(".", EC);
   Words->emplace(Words->begin(), Here);
-  if (Error E =
-          writeScratchFile(Record::commandPath(Path), join(*Words, Separator)))
+  if (Error E = writeScratchFile(RecordedRun::commandPath(Path),
+                                 join(*Words, Separator)))
     return E;
-  Expected<Record> R = Record::read(Path);
+  Expected<RecordedRun> R = RecordedRun::read(Path);
   if (!R)
     return R.takeError();
   if (Error E = keepFiles(*R))
