@@ -3,6 +3,7 @@
 #ifndef POSET_COMPAT_LLD_H
 #define POSET_COMPAT_LLD_H
 
+#include "lld/Common/CommonLinkerContext.h"
 #include "lld/Common/Driver.h"
 
 SINCE(19, LLD_HAS_DRIVER(elf) LLD_HAS_DRIVER(wasm))
@@ -20,8 +21,11 @@ inline bool runLld(llvm::ArrayRef<const char *> Arguments,
               .retCode;
 #else
   bool IsWasm = llvm::StringRef(Arguments.front()) == "wasm-ld";
-  return (IsWasm ? lld::wasm::link : lld::elf::link)(
+  bool Linked = (IsWasm ? lld::wasm::link : lld::elf::link)(
       Arguments, OS, OS, /*exitEarly=*/false, /*disableOutput=*/false);
+  // Otherwise the next link would still have these symbols.
+  lld::CommonLinkerContext::destroy();
+  return Linked;
 #endif
 }
 
