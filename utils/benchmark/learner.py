@@ -38,22 +38,22 @@ def compare_lasso() -> None:
             seconds = time.perf_counter() - began
             gap = max(abs(peer.coef_ - problem["weights"]))
             results.append((gap > 1e-6, seconds, gap))
-    print(f"\nLasso on {matrix.shape}: {1000 * ours['real_time']:.1f} ms, and "
+    print(f"Lasso on {matrix.shape}: {1000 * ours['real_time']:.1f} ms, and "
           f"scikit-learn {1000 * min(results)[1]:.0f} ms. Weights differ by "
           f"at most {min(gap for _, _, gap in results):.0e}.")
 
 
 def main() -> None:
-    print("| Search | Passes | Samples | Threads | Time | Test R2 | Fresh R2 "
+    compare_lasso()
+    print("\n| Search | Passes | Samples | Threads | Time | Test R2 | Fresh R2 "
           "| Regret | Peak memory |\n| --- |" + " --: |" * 8)
-    for name in output_of(BENCHMARK, "--benchmark_list_tests",
-                          "--benchmark_filter=learn").split():
+    for name in reversed(output_of(BENCHMARK, "--benchmark_list_tests",
+                                   "--benchmark_filter=learn").split()):
         own = run(name)
         print(f"| {' | '.join(name.split('/')[1:5])} | "
               f"{own['real_time']:.2f} s | {own['test_r2']:.3f} | "
               f"{own['fresh_r2']:.3f} | {own['regret']:.2f} | "
               f"{own['peak_mib']:.0f} MiB |", flush=True)
-    compare_lasso()
 
 
 main()

@@ -40,8 +40,10 @@ def zlib(source: Path, inputs: Path, directory: Path, copies: int) -> Project:
             if file.name == "zconf.h":
                 text = "#define Z_PREFIX\n" + re.sub(
                     r"(?m)^(# +define \w+ +)z_", rf"\1z{number}_", text)
-                text += f"#define z_errmsg z{number}_errmsg\n"
-            text = re.sub(r"\bz_(?=\w+Init|gz[a-z]|\w+32_combine)",
+                for name in ("z_errmsg", "crc32_combine_op",
+                             "crc32_combine_gen", "crc32_combine_gen64"):
+                    text += f"#define {name} z{number}_{name}\n"
+            text = re.sub(r"\bz_(?=\w+Init|gz[a-z]|\w+32_combine(64)?\b)",
                           f"z{number}_", text)
             (copy / file.name).write_text(text, "latin-1")
         with (tree / "CMakeLists.txt").open("a") as lists:

@@ -66,14 +66,14 @@ def ceiling(trained: Path) -> float:
 
 
 def collect(experiment: Experiment, names: list[str], samples: int,
-            out: Path) -> None:
+            laps: int, out: Path) -> None:
     """All train in one directory, so that they share one ranking."""
     home = out / experiment.name
     if all((home / f"{name}.csv").exists() for name in names):
         return
     home.mkdir(exist_ok=True)
     ranking = 61 if experiment.passes < 61 else 0
-    run_suite(out, "--strategy=thesis", "--search=fast", "--laps=3",
+    run_suite(out, "--strategy=thesis", "--search=fast", f"--laps={laps}",
               f"--num-passes={experiment.passes}",
               f"--domain={experiment.domain}", f"--trials={ranking + samples}")
     for name in names:
@@ -105,9 +105,10 @@ def orderings_of(experiment: Experiment, data: Path) -> dict[str, list[str]]:
                for search in experiment.searches}}
 
 
-def race(program: corpus.Program, out: Path) -> dict[str, float]:
+def race(program: corpus.Program, experiments: list[Experiment],
+         out: Path) -> dict[str, float]:
     """Times over -O3's, of all that are compared, from one set of laps."""
-    home = out / "races" / program.name
+    home = out / "races" / "+".join(e.name for e in experiments) / program.name
     if not (home / "ratios.json").exists():
         stock = measure.build(program, ["-O3"], home / "stock").binary
         models = {"default": out / "default" / f"{program.name}.poset"}
@@ -115,7 +116,7 @@ def race(program: corpus.Program, out: Path) -> dict[str, float]:
         model["vocabulary"]["parameters"] = [
             {"name": "add-sroa", "values": [False]}]
         model["plan"]["compile"]["parameters"] = {"add-sroa": False}
-        for experiment in EXPERIMENTS:
+        for experiment in experiments:
             data = out / experiment.name / program.name
             for kind, ordering in orderings_of(experiment, data).items():
                 model["plan"]["compile"]["ordering"] = ordering
@@ -146,17 +147,18 @@ def race(program: corpus.Program, out: Path) -> dict[str, float]:
 def swap_pairs(program: corpus.Program, out: Path) -> Any:
     record = out / "pairs.json"
     if not record.exists():
-        output_of(TRAINER, "swap-pairs", *program.sources, "--passes",
-                  out / "10" / f"{program.name}.txt", "--run", program.train,
-                  "--export-json", record, "--", *program.flags)
+        output_of(TRAINER, "swap-pairs", *program.sources, "--run",
+                  program.train, "--export-json", record, "--", *program.flags)
     return read(record)["pairs"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("utils/bench thesis", description=__doc__)
     parser.add_argument("--samples", type=int, default=1000)
-    parser.add_argument("--other-samples", type=int,
-                        help="the same for all but the first experiment")
+    parser.add_argument("--experiments", nargs="+",
+                        choices=[own.name for own in EXPERIMENTS])
+    parser.add_argument("--laps", type=int, default=5,
+                        help="runs of each sample (default: 5)")
     parser.add_argument("--seconds", type=int, default=60,
                         help="for the default strategy (default: 60)")
     parser.add_argument("--out", type=Path, default=corpus.ROOT / "build" /
@@ -164,23 +166,25 @@ def main() -> None:
     arguments = parser.parse_args()
     out = arguments.out.resolve()
     programs = corpus.load(out, SUITE)
+    experiments = [own for own in EXPERIMENTS
+                   if own.name in (arguments.experiments or [own.name])]
     names = [program.name for program in programs]
 
-    for experiment in EXPERIMENTS:
-        others = experiment != EXPERIMENTS[0] and arguments.other_samples
-        collect(experiment, names, others or arguments.samples, out)
+    for experiment in experiments:
+        collect(experiment, names, arguments.samples, arguments.laps, out)
     run_suite(out / "default", f"--time-limit={arguments.seconds}")
     with ThreadPoolExecutor(2) as pool:
         for job in [pool.submit(fit, experiment, name, search, out)
-                    for experiment in EXPERIMENTS for name in names
+                    for experiment in experiments for name in names
                     for search in experiment.searches]:
             job.result()
     results = thesis_report.Results(
-        {program.name: race(program, out) for program in programs},
+        {program.name: race(program, experiments, out)
+         for program in programs},
         {(experiment.name, search):
          [read(out / experiment.name / f"{name}.{search}.json")
           for name in names]
-         for experiment in EXPERIMENTS for search in experiment.searches},
+         for experiment in experiments for search in experiment.searches},
         swap_pairs(programs[0], out))
     print(thesis_report.table(results))
     thesis_report.plot(results, out / "thesis.svg")

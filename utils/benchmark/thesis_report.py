@@ -80,7 +80,7 @@ def plot_pairs(panel: Axes, pairs: list[dict[str, Any]]) -> None:
 def plot(results: Results, path: Path) -> None:
     names = sorted({name for name, _ in results.fits})
     programs = list(results.ratios)
-    figure = Figure(figsize=(12, 15), layout="constrained")
+    figure = Figure(figsize=(12, 2.5 * len(names) + 4), layout="constrained")
     panels = figure.subplot_mosaic(
         [*([name, f"{name} r2"] for name in names), ["pairs", "pairs"]])
     for name in names:
@@ -95,7 +95,6 @@ def plot(results: Results, path: Path) -> None:
              {search: [fit["r2"] for fit in results.fits[name, search]]
               for search in searches})
         panels[f"{name} r2"].set(title=f"{name}: test R2", ylim=(-0.1, 1))
-    figure.legend(*panels[names[0]].get_legend_handles_labels(), ncol=6,
-                  loc="lower center")
+    panels[names[0]].legend(ncol=6, fontsize=7, loc="lower center")
     plot_pairs(panels["pairs"], results.pairs)
     save(figure, path)
