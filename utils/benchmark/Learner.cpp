@@ -9,10 +9,11 @@
 #include "Poset/Learn/Lasso.h"
 #include "Poset/Learn/Thesis.h"
 #include "Poset/Order/Compare.h"
+#include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Parallel.h"
 #include <benchmark/benchmark.h>
-#include <sys/resource.h>
 
 using namespace llvm;
 using namespace poset;
@@ -64,8 +65,10 @@ static void learn(benchmark::State &State, SearchKind Search, bool KendallTau) {
     Learnt =
         fitAndMinimize(P.Samples, P.Elements, P.Elements.reference(), Options);
 
-  rusage Usage{};
-  getrusage(RUSAGE_SELF, &Usage);
+  // getrusage would count the memory of whatever started this.
+  std::string Status = cantFail(readFile("/proc/self/status"));
+  double Kibibytes = 0;
+  to_float(getToken(StringRef(Status).split("VmHWM:").second).first, Kibibytes);
   std::vector<Prediction> Fresh;
   for (const Sample &S : P.draw(10'000))
     Fresh.push_back({Learnt.Fitted(S.X), S.Y});
@@ -73,13 +76,13 @@ static void learn(benchmark::State &State, SearchKind Search, bool KendallTau) {
                     {"fresh_r2", rSquared(Fresh).value_or(0)},
                     {"regret", P.Truth({Learnt.Minimizer, {}}) -
                                    P.Truth(minimize(P.Truth, {}).Where)},
-                    {"peak_mib", static_cast<double>(Usage.ru_maxrss) / 1024}};
+                    {"peak_mib", Kibibytes / 1024}};
 }
 
 BENCHMARK_CAPTURE(learn, thesis, SearchKind::UCT, true)->Args({61, 1000, 1});
 BENCHMARK_CAPTURE(learn, columns, SearchKind::UCT, false)->Args({61, 1000, 1});
 BENCHMARK_CAPTURE(learn, fast, SearchKind::Fast, false)
-    ->Args({61, 1000, 1})
+    ->ArgsProduct({{61, 500}, {1000}, {1}})
     ->ArgsProduct({{61, 500}, {1000, 10'000}, {2}})
     ->UseRealTime();
 

@@ -45,8 +45,8 @@ def compare_lasso() -> None:
 
 def main() -> None:
     compare_lasso()
-    print("\n| Search | Passes | Samples | Threads | Time | Test R2 | Fresh R2 "
-          "| Regret | Peak memory |\n| --- |" + " --: |" * 8)
+    print("\n| Search | Passes | Samples | Threads | Time | Test R2 "
+          "| Fresh R2 | Regret | Peak memory |\n| --- |" + " --: |" * 8)
     for name in reversed(output_of(BENCHMARK, "--benchmark_list_tests",
                                    "--benchmark_filter=learn").split()):
         own = run(name)
