@@ -1,6 +1,7 @@
 """The table and the charts of the thesis's experiments."""
 
 from dataclasses import dataclass
+from math import isnan
 from pathlib import Path
 from statistics import geometric_mean, mean
 from typing import Any
@@ -44,7 +45,9 @@ def table(results: Results) -> str:
         r2, ceiling, terms, seconds = (
             mean(fit[key] for fit in fits)
             for key in ("r2", "ceiling", "terms", "seconds"))
-        rows.append(f"| {name} | {search} | {r2:.3f} | {ceiling:.2f} | "
+        # There is no ceiling unless some samples share their machine code.
+        known = "" if isnan(ceiling) else f"{ceiling:.2f}"
+        rows.append(f"| {name} | {search} | {r2:.3f} | {known} | "
                     f"{terms:.0f} | "
                     f"{seconds:.1f} s | {time(f'{name} {search}')} | "
                     f"{time(f'{name} reference')} | {time(f'{name} sample')} "
