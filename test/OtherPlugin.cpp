@@ -1,7 +1,9 @@
 //===- OtherPlugin.cpp - Somebody else's instrumenting plugin -------------===//
 
-#include "Poset/Compat/Passes.h"
 #include "llvm/IR/IRBuilder.h"
+
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
 
 using namespace llvm;
 

@@ -1,7 +1,6 @@
 //===- Builder.cpp - From a recipe to a pass manager ----------------------===//
 
 #include "Builder.h"
-#include "Poset/Compat/Passes.h"
 #include "Settings.h"
 #include "SlotBuilder.h"
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -9,6 +8,9 @@
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/IPO/Inliner.h"
+
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;

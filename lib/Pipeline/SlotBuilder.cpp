@@ -1,13 +1,15 @@
 //===- SlotBuilder.cpp - Add one slot to a pass manager -------------------===//
 
 #include "SlotBuilder.h"
-#include "Poset/Compat/Passes.h"
 #include "Settings.h"
 #include "llvm/Transforms/Scalar/LoopRotation.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Scalar/SpeculativeExecution.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
 #include "llvm/Transforms/Vectorize/VectorCombine.h"
+
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;
@@ -117,7 +119,7 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
   } else if (S.Pass == "ep-vectorizer-start") {
     compat::invokeVectorizerStart(PB, FPM, Level, Host.Phase);
   } else if (S.Pass == "ep-vectorizer-end") {
-    SINCE(22, compat::invokeVectorizerEnd(PB, FPM, Level, Host.Phase));
+    compat::invokeVectorizerEnd(PB, FPM, Level, Host.Phase);
   } else if (S.Pass == "speculative-execution") {
     FPM.addPass(
         SpeculativeExecutionPass(S.Parameters == "only-if-divergent-target"));

@@ -2,12 +2,14 @@
 
 #include "Poset/Pipeline/Splice.h"
 #include "Builder.h"
-#include "Poset/Compat/Passes.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Support/Files.h"
 #include "Settings.h"
 #include "llvm/ADT/StringExtras.h"
+
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;

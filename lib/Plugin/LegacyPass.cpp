@@ -6,7 +6,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "ModelSource.h"
-#include "Poset/Compat/Passes.h"
 #include "Poset/Pipeline/Optimize.h"
 #include "Poset/Pipeline/Splice.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -16,6 +15,9 @@
 #include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
+
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;

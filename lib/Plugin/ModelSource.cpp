@@ -1,7 +1,6 @@
 //===- ModelSource.cpp - Find the model and report trouble ----------------===//
 
 #include "ModelSource.h"
-#include "Poset/Compat/Passes.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Pipeline/Splice.h"
@@ -9,6 +8,9 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
+
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;

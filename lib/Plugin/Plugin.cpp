@@ -7,12 +7,14 @@
 
 #include "HostVersion.h"
 #include "ModelSource.h"
-#include "Poset/Compat/Passes.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Splice.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/SaveAndRestore.h"
+
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;

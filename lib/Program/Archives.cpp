@@ -1,9 +1,11 @@
 //===- Archives.cpp - Static libraries of a build -------------------------===//
 
-#include "Poset/Compat/Backend.h"
 #include "Poset/Program/Program.h"
 #include "Poset/Support/Files.h"
 #include "llvm/Support/Path.h"
+
+#define GET_COMPAT_BACKEND
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;

@@ -7,8 +7,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Backend.h"
-#include "Poset/Compat/Backend.h"
-#include "Poset/Compat/Passes.h"
 #include "Poset/Program/Compiler.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ProfileData/InstrProfReader.h"
@@ -22,6 +20,10 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/StringSaver.h"
+
+#define GET_COMPAT_BACKEND
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;
@@ -66,7 +68,7 @@ static TargetOptions targetOptions(const FrontendFlags &Flags) {
   Options.DataSections = Flags.has("-fdata-sections");
   Options.EmitAddrsig = Flags.has("-faddrsig");
   Options.EmulatedTLS = Flags.has("-femulated-tls");
-  SINCE(19, Options.EnableTLSDESC = Flags.has("-enable-tlsdesc"));
+  compat::enableTLSDESC(Options, Flags.has("-enable-tlsdesc"));
   Options.FloatABIType =
       StringSwitch<FloatABI::ABIType>(Flags.last("-mfloat-abi"))
           .Cases("soft", "softfp", FloatABI::Soft)
@@ -184,9 +186,8 @@ Expected<Backend> Backend::create(const Unit &U) {
       Level == "-O3" || Level == "-Ofast" ? compat::CodeGenOptLevel::Aggressive
                                           : compat::CodeGenOptLevel::Default));
   if (uint64_t Bytes = 0;
-      to_integer(Flags.last("-mlarge-data-threshold="), Bytes)) {
-    SINCE(19, B.TM->setLargeDataThreshold(Bytes));
-  }
+      to_integer(Flags.last("-mlarge-data-threshold="), Bytes))
+    compat::setLargeDataThreshold(*B.TM, Bytes);
   if (Flags.last("-fveclib=") == "libmvec")
     compat::addLibmvec(B.Setup.Libraries, Machine);
 

@@ -3,7 +3,6 @@
 #include "Poset/Program/Compiler.h"
 #include "Backend.h"
 #include "ObjectSummary.h"
-#include "Poset/Compat/Backend.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Program/Linker.h"
@@ -19,6 +18,9 @@
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
+
+#define GET_COMPAT_BACKEND
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;

@@ -1,12 +1,14 @@
 //===- Linker.cpp - Link with lld as a library ----------------------------===//
 
 #include "Poset/Program/Linker.h"
-#include "Poset/Compat/Lld.h"
 #include "Poset/Program/Compiler.h"
 #include "Poset/Program/LinkMap.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+
+#define GET_COMPAT_LLD
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;

@@ -5,13 +5,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Poset/Compat/Backend.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
+
+#define GET_COMPAT_BACKEND
+#include "Poset/Compat.h"
 
 using namespace llvm;
 using namespace poset;

@@ -7,7 +7,7 @@ separate_arguments(llvm_definitions NATIVE_COMMAND ${LLVM_DEFINITIONS})
 target_compile_options(PosetOptions INTERFACE
   ${llvm_definitions} -fno-exceptions -Wall -Wextra
   -Wno-missing-field-initializers $<$<BOOL:${POSET_WERROR}>:-Werror>
-  "SHELL:-include Poset/Compat/Basics.h")
+  "SHELL:-include Poset/Compat.h")
 # What 22 deprecates has no replacement in 16.
 if(LLVM_VERSION_MAJOR EQUAL 22)
   target_compile_options(PosetOptions INTERFACE -Wno-deprecated-declarations)
