@@ -26,7 +26,10 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Choose and order LLVM's passes for each p
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "A trainer and a clang plugin that tune a C or C++ program for speed or size.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS clang-${LLVM_VERSION_MAJOR})
+# dpkg-shlibdeps finds libLLVM only by chance: two packages own a path to it, and it
+# picks one in hash order.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "clang-${LLVM_VERSION_MAJOR}, libllvm${LLVM_VERSION_MAJOR}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS lld-${LLVM_VERSION_MAJOR})
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_STRIP_FILES ON)
