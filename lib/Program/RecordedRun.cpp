@@ -69,8 +69,7 @@ Expected<Command> poset::startRecording(const BuildRequest &Request,
   if (Error E = writeScratchFile((Directory + "/began").str(), ""))
     return E;
   // A hit in a compiler cache would never reach the wrappers. Ninja reports
-  // errors
-  // on its standard output.
+  // errors on its standard output.
   return Command{"env",
                  "CC=" + shellQuote(Request.Wrappers + "/llvm-poset-cc"),
                  "CXX=" + shellQuote(Request.Wrappers + "/llvm-poset-c++"),

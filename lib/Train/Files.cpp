@@ -160,8 +160,7 @@ static Expected<std::string> chooseLevel(Session &S,
   if (ByLevel.empty())
     return createStringError(
         "none of the code that matters is C or C++ compiled at -O2, -O3, -Os "
-        "or "
-        "-Oz; choose a release build, or add such a flag after '--'");
+        "or -Oz; choose a release build, or add such a flag after '--'");
   auto Best = max_element(ByLevel, less_second());
   constexpr double Tolerated = 0.25;
   double Rest = 1 - double(Best->second) /

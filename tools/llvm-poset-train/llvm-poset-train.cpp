@@ -23,8 +23,8 @@ static cl::SubCommand
 
 static constexpr const char *Overview =
     "choose and order LLVM's passes for one program\n\n"
-    "  llvm-poset-train codec.c --run '{exe} in.bin' -o codec.poset -- -O3 "
-    "-lm\n"
+    "  llvm-poset-train codec.c --run '{exe} in.bin' -o codec.poset"
+    " -- -O3 -lm\n"
     "  clang -O3 $(llvm-poset-train flags codec.poset) codec.c -lm\n";
 
 cl::OptionCategory &poset::toolOptions() {

@@ -19,8 +19,7 @@ struct Estimate {
 Estimate trimmedMean(llvm::ArrayRef<double> Samples, double Confidence);
 
 /// The variance of \p Samples, as if there were one more pair of them that
-/// showed
-/// \p PriorDeviation. So even a single sample has one.
+/// showed \p PriorDeviation. So even a single sample has one.
 double varianceWithPrior(llvm::ArrayRef<double> Samples, double PriorDeviation);
 
 double mean(llvm::ArrayRef<double> Samples);
