@@ -71,8 +71,8 @@ Expected<Command> poset::startRecording(const BuildRequest &Request,
   // A hit in a compiler cache would never reach the wrappers. Ninja reports
   // errors on its standard output.
   return Command{"env",
-                 "CC=" + shellQuote(Request.Wrappers + "/llvm-poset-cc"),
-                 "CXX=" + shellQuote(Request.Wrappers + "/llvm-poset-c++"),
+                 "CC=" + shellQuote(Request.Wrappers + "/clang-poset"),
+                 "CXX=" + shellQuote(Request.Wrappers + "/clang++-poset"),
                  "CCACHE_DISABLE=1",
                  "POSET_CLANG=" + Request.Clang,
                  "POSET_RECORD=" + Directory.str(),

@@ -7,10 +7,11 @@ target_compile_definitions(llvm-poset-train PRIVATE
   POSET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
 add_dependencies(llvm-poset-train LLVMPoset)
 
-set(wrappers cc c++)
+# CMake takes what comes before "clang" or "cc" for a prefix of ar and the like.
+set(wrappers clang clang++)
 set(modes gcc g++)
 foreach(wrapper mode IN ZIP_LISTS wrappers modes)
-  set(path ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/llvm-poset-${wrapper})
+  set(path ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${wrapper}-poset)
   configure_file(wrapper.sh.in ${path} @ONLY)
   install(PROGRAMS ${path} DESTINATION bin)
 endforeach()
