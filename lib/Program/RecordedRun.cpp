@@ -42,7 +42,7 @@ Expected<RecordedRun> RecordedRun::read(StringRef Path) {
     if (!is_contained(Arguments, Job.back()))
       continue;
     R.Sources.push_back(Job.back());
-    if (!is_contained(Job, "-cc1") || is_contained(Job, "-E"))
+    if (!is_contained(Job, "-cc1") || is_contained(Job, "assembler-with-cpp"))
       R.Assembly.push_back(Job.back());
   }
   R.Line = BorrowedCommand(Arguments, R.Sources);
