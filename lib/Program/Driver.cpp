@@ -102,6 +102,19 @@ static Expected<Unit> describeUnit(const Compilation &C, StringRef Answer,
   return U;
 }
 
+/// Whether \p Option of GNU's linkers changes nothing that they write, yet may
+/// stop lld.
+static bool concernsOnlyGNU(StringRef Option) {
+  return is_contained(
+      {"--fatal-warnings", "--hash-size", "--max-cache-size",
+       "--no-enum-size-warning", "--no-threads", "--no-warn-execstack",
+       "--no-warn-rwx-segments", "--no-warn-search-mismatch",
+       "--no-wchar-size-warning", "--reduce-memory-overheads", "--thread-count",
+       "--warn-constructors", "--warn-multiple-gp", "--warn-rwx-segments",
+       "--warn-section-align", "--warn-textrel"},
+      Option.split('=').first);
+}
+
 static Expected<Link> describeLink(const Link &L, StringRef Answer,
                                    StringRef Directory, bool UsesLTO) {
   std::vector<Command> Jobs = parseJobs(Answer);
@@ -115,10 +128,12 @@ static Expected<Link> describeLink(const Link &L, StringRef Answer,
     return createStringError("training with -flto needs ELF and lld, not '" +
                              Linker + "'; add -fuse-ld=lld");
   Link Own{L.Directory, {IsWasm ? "wasm-ld" : "ld.lld"}, L.Output};
-  // Where lld's defaults are stricter than those of GNU's linkers.
-  if (!IsWasm && !Linker.contains("lld"))
+  if (!IsWasm && !Linker.contains("lld")) {
+    // Where lld's defaults are stricter than those of GNU's linkers.
     Own.Line.insert(Own.Line.end(),
                     {"--undefined-version", "-znostart-stop-gc"});
+    erase_if(Jobs.front(), concernsOnlyGNU);
+  }
   for (StringRef Word : drop_begin(Jobs.front()))
     Own.Line.push_back(Word.consume_front((Directory + "/").str())
                            ? (InBuild + "/" + Word).str()

@@ -120,7 +120,8 @@ Expected<Weights> Survey::bytes() {
     return Built.takeError();
   if (Built->How != Fault::None)
     return createStringError(
-        "the baseline does not link in process: " + Built->Detail +
+        "lld, which links the candidates, cannot link the baseline: " +
+        Built->Detail +
         (S.Options.BuildScript.empty() ? "\nlist the files of one program, and "
                                          "give its libraries after '--'"
                                        : ""));
