@@ -87,6 +87,8 @@ Expected<Findings> poset::evolve(Session &S, TrialStore &Store) {
   EvolutionProblem Problem =
       describeEvolution(S, Passes, S.Options.FreezeOrdering);
   Laboratory Lab(S, Store, Problem, /*Share=*/1);
+  if (S.Options.MaxTrials != 0U && !S.interrupted() && Lab.isOver())
+    warnOfNoTimeToSearch(S);
   Expected<std::vector<Plan>> Best =
       conduct(S, Lab, Problem, S.Options.Evolve, S.Options.Evolution);
   if (!Best)

@@ -288,8 +288,7 @@ Error SearchLoop::run(TrialStore &Store) {
   };
   S.begin("searching", ShouldStop);
   if (Seen.Trials < MaxTrials && secondsToSearch() <= 0)
-    S.warn("the time limit leaves no time to search, once the "
-           "verdict is allowed for");
+    warnOfNoTimeToSearch(S);
   if (Error E = S.Pool.cluster() ? runOverlapped(Store) : runInTurn(Store))
     return E;
   if (S.interrupted())

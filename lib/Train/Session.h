@@ -212,6 +212,7 @@ llvm::Error addFinalists(Session &S, llvm::ArrayRef<Plan> Candidates,
 unsigned numFinalists(const Session &S);
 /// How long judge() needs, if a finalist took \p BuildSeconds in the search.
 double secondsToJudge(const Session &S, double BuildSeconds);
+void warnOfNoTimeToSearch(Session &S);
 
 /// Measures the finalists afresh, and gives \p Result its plan and verdict.
 llvm::Error judge(Session &S, llvm::ArrayRef<Trial> Finalists,

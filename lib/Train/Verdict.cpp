@@ -53,6 +53,12 @@ double poset::secondsToJudge(const Session &S, double BuildSeconds) {
   return 0.4 + 1.25 * (Build * Waves + Checks) + racingSeconds(S);
 }
 
+void poset::warnOfNoTimeToSearch(Session &S) {
+  S.warn(formatv("the time limit leaves no time to search: the baseline took "
+                 "{0:F0} s, and the verdict may need {1:F0} s",
+                 S.elapsed(), secondsToJudge(S, S.Reference.Seconds)));
+}
+
 namespace {
 
 struct Finalist {
