@@ -6,7 +6,6 @@ import random
 import statistics
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,9 @@ from .report import save
 
 FLAGS = ["-O3", f"-I{ROOT / 'include'}", "-lm"]
 TUNERS = ("increa", "gpea")
+LAPS = 15
+# For all the laps of one binary, as an early leader can be very slow.
+TIMING_SECONDS = 2
 # What one training left, with each leader's time at the target size.
 Run = dict[str, Any]
 
@@ -31,8 +33,6 @@ class Example:
     target: int
     selector: str
     algorithms: tuple[str, ...]
-    # Whether it needs both cores.
-    threads: bool = False
 
     @property
     def path(self) -> Path:
@@ -45,14 +45,14 @@ EXAMPLES = {
                       ("naive", "recursive", "strassen")),
     "eigenvalues": Example("eigenvalues", 8, 2048, "eigenvalues",
                            ("qr", "bisection", "divide")),
-    "sort-small": Example("sort", 16, 1 << 16, "sort", SORTS, threads=True),
-    "sort-large": Example("sort", 16, 1 << 19, "sort", SORTS, threads=True)}
+    "sort-small": Example("sort", 16, 1 << 16, "sort", SORTS),
+    "sort-large": Example("sort", 16, 1 << 19, "sort", SORTS)}
 
 
-def train(example: Example, tuner: str, seed: int, seconds: int, model: Path,
-          pin: list[str]) -> Run:
+def train(example: Example, tuner: str, seed: int, seconds: int,
+          model: Path) -> Run:
     result = model.with_suffix(".json")
-    output_of(*pin, TRAINER, example.path, "--run", "{exe} {size}",
+    output_of(TRAINER, example.path, "--run", "{exe} {size}",
               f"--sizes={example.low}..{example.target}", "--objective=metric",
               "--tolerance=1e-9", f"--strategy={tuner}", "--freeze-ordering",
               f"--seed={seed}", f"--time-limit={seconds}", "--no-explain",
@@ -62,8 +62,16 @@ def train(example: Example, tuner: str, seed: int, seconds: int, model: Path,
     return {key: run[key] for key in ("leaders", "generations", "final")}
 
 
-def time_each(example: Example, settings: list[Any], model: Path,
-              pin: list[str]) -> list[float]:
+def time_once(binary: Path, size: int) -> float:
+    try:
+        said = output_of(binary, size, timeout=TIMING_SECONDS)
+    except subprocess.TimeoutExpired:
+        return TIMING_SECONDS
+    return float(said.split()[-1]) / 1e9
+
+
+def time_each(example: Example, settings: list[Any],
+              model: Path) -> list[float]:
     """Folds each in with the plugin, and takes its least time in seconds."""
     plan = json.loads(model.read_text())
     binaries: dict[str, Path] = {}
@@ -73,21 +81,15 @@ def time_each(example: Example, settings: list[Any], model: Path,
             model.write_text(json.dumps(plan))
             binaries[key] = model.with_suffix(f".{len(binaries)}")
             flags = output_of(TRAINER, "flags", "--format=lines", model)
-            output_of(*pin, "clang-19", example.path, *FLAGS, *STRICT,
+            output_of("clang-19", example.path, *FLAGS, *STRICT,
                       *flags.splitlines(), "-o", binaries[key])
-    least = dict.fromkeys(binaries, float("inf"))
-    running = list(binaries)
-    for _ in range(5):
-        for key in random.sample(running, len(running)):
-            try:
-                said = output_of(*pin, binaries[key], example.target,
-                                 timeout=2)
-                least[key] = min(least[key], float(said.split()[-1]) / 1e9)
-            except subprocess.TimeoutExpired:
-                least[key] = 2
-        running = [key for key in running
-                   if least[key] < 1.5 * min(least.values())]
-    return [least[json.dumps(choices, sort_keys=True)] for choices in settings]
+    laps: dict[str, list[float]] = {key: [] for key in binaries}
+    for _ in range(LAPS):
+        for key in random.sample(list(laps), len(laps)):
+            if sum(laps[key]) < TIMING_SECONDS:
+                laps[key].append(time_once(binaries[key], example.target))
+    return [min(laps[json.dumps(choices, sort_keys=True)])
+            for choices in settings]
 
 
 def contest(name: str, seed: int, seconds: int, out: Path) -> dict[str, Run]:
@@ -96,9 +98,7 @@ def contest(name: str, seed: int, seconds: int, out: Path) -> dict[str, Run]:
     if not record.exists():
         example, model = EXAMPLES[name], out / name / f"{seed}.poset"
         model.parent.mkdir(parents=True, exist_ok=True)
-        pin = [] if example.threads else [
-            "taskset", "-c", str(list(EXAMPLES).index(name))]
-        runs = {tuner: train(example, tuner, seed, seconds, model, pin)
+        runs = {tuner: train(example, tuner, seed, seconds, model)
                 for tuner in TUNERS}
         entries = [entry for run in runs.values() for entry in run["leaders"]]
         singles = [{"choices": {example.selector: [algorithm]}}
@@ -109,7 +109,7 @@ def contest(name: str, seed: int, seconds: int, out: Path) -> dict[str, Run]:
             entries.append(run["final"])
         entries += singles
         for entry, time in zip(entries, time_each(
-                example, [e["choices"] for e in entries], model, pin)):
+                example, [e["choices"] for e in entries], model)):
             entry["time"] = time
         record.write_text(json.dumps(runs))
         print(f"== {name}, seed {seed}", file=sys.stderr)
@@ -181,25 +181,14 @@ def main() -> None:
                                      description=__doc__)
     parser.add_argument("--seconds", type=int, default=60,
                         help="for each training (default: 60)")
-    parser.add_argument("--sort-seconds", type=int,
-                        help="the same for sorting, if it is to differ")
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--out", type=Path, default=ROOT / "build" / "bench")
     arguments = parser.parse_args()
     out = arguments.out.resolve() / "evolution"
-
-    def all_seeds(name: str) -> list[dict[str, Run]]:
-        seconds = ((EXAMPLES[name].threads and arguments.sort_seconds)
-                   or arguments.seconds)
-        return [contest(name, seed, seconds, out / f"{seconds}s")
-                for seed in range(arguments.seeds)]
-
-    # Those without threads have a core each.
-    serial = [name for name, own in EXAMPLES.items() if not own.threads]
-    with ThreadPoolExecutor(len(serial)) as pool:
-        results = dict(zip(serial, pool.map(all_seeds, serial)))
-    results |= {name: all_seeds(name) for name in EXAMPLES
-                if name not in serial}
+    results = {name: [contest(name, seed, arguments.seconds,
+                              out / f"{arguments.seconds}s")
+                      for seed in range(arguments.seeds)]
+               for name in EXAMPLES}
     print("| Program | INCREA, s | GPEA, s | p | Sooner | Converged | "
           "INCREA, ms | GPEA, ms | p | Over one algorithm |\n| --- |"
           + " --: |" * 9)
