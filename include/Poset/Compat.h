@@ -89,8 +89,8 @@ inline bool is_contained(std::initializer_list<StringRef> Set, StringRef Item) {
 
 #endif // POSET_COMPAT_H
 
-#ifdef GET_COMPAT_PASSES
-#undef GET_COMPAT_PASSES
+#if defined(GET_COMPAT_PASSES) && !defined(POSET_COMPAT_PASSES)
+#define POSET_COMPAT_PASSES
 
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -217,8 +217,8 @@ inline void invokeVectorizerEnd(llvm::PassBuilder &,
 
 #endif // GET_COMPAT_PASSES
 
-#ifdef GET_COMPAT_BACKEND
-#undef GET_COMPAT_BACKEND
+#if defined(GET_COMPAT_BACKEND) && !defined(POSET_COMPAT_BACKEND)
+#define POSET_COMPAT_BACKEND
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Object/ArchiveWriter.h"
@@ -282,8 +282,8 @@ inline void setLargeDataThreshold([[maybe_unused]] llvm::TargetMachine &TM,
 
 #endif // GET_COMPAT_BACKEND
 
-#ifdef GET_COMPAT_LLD
-#undef GET_COMPAT_LLD
+#if defined(GET_COMPAT_LLD) && !defined(POSET_COMPAT_LLD)
+#define POSET_COMPAT_LLD
 
 #include "lld/Common/CommonLinkerContext.h"
 #include "lld/Common/Driver.h"

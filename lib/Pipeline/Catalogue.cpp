@@ -21,7 +21,7 @@ enum LevelSet : uint8_t {
   All = Speed | Size,
 };
 
-struct PassInfo {
+struct AllowedPass {
   StringLiteral Name;
   Nesting Nest;
   StringLiteral Options;
@@ -44,7 +44,7 @@ struct ParameterInfo {
 
 } // namespace
 
-static constexpr PassInfo Passes[] = {
+static constexpr AllowedPass Passes[] = {
 #define PASS(Name, Nest, Options) {Name, Nesting::Nest, Options},
 #include "passes/llvm.def"
 };
@@ -128,7 +128,7 @@ Vocabulary poset::stockVocabulary(OptimizationLevel Level, bool ForThesis) {
 }
 
 static Error checkSlot(const Slot &S) {
-  const PassInfo *Info = lookup(Passes, S.Pass);
+  const AllowedPass *Info = lookup(Passes, S.Pass);
   if (!Info)
     return createStringError("pass '" + S.Pass + "' is not on the allow-list");
   // LICM is the one pass that cannot do without MemorySSA.
@@ -173,7 +173,7 @@ Error poset::checkAllowed(const Vocabulary &Words) {
 }
 
 std::optional<Nesting> poset::nestingOf(StringRef Pass) {
-  const PassInfo *Info = lookup(Passes, Pass);
+  const AllowedPass *Info = lookup(Passes, Pass);
   return Info ? std::optional(Info->Nest) : std::nullopt;
 }
 

@@ -78,7 +78,7 @@ struct TunedPass : PassInfoMixin<TunedPass> {
 } // namespace
 
 /// Each pass of \p MPM as text, with all that is nested in it.
-static std::vector<std::string> describe(ModulePassManager &MPM) {
+static std::vector<std::string> printPasses(ModulePassManager &MPM) {
   std::vector<std::string> Texts;
   for (auto &Pass : PassList::of(MPM)) {
     raw_string_ostream OS(Texts.emplace_back());
@@ -108,7 +108,7 @@ static HostOptions readHostOptions(const StockPipeline &Stock, StringRef Text) {
     // The flags show only in the vectorisers, which this pipeline lacks.
     ModulePassManager Link =
         Stock.PB.buildLTODefaultPipeline(Stock.Level, nullptr);
-    Text = LinkText = join(describe(Link), ",");
+    Text = LinkText = join(printPasses(Link), ",");
   } else if (!Text.contains("EliminateAvailableExternallyPass")) {
     Host.Phase = ThinOrFullLTOPhase::FullLTOPreLink;
   }
@@ -151,10 +151,10 @@ Error StockPipeline::replace(std::shared_ptr<const Recipe> R, Hooks Told,
     return make_error<NotApplicableError>("it was trained at -" +
                                           levelName(R->Level) + ", not -" +
                                           levelName(Level));
-  std::vector<std::string> Stock = describe(*Top);
+  std::vector<std::string> Stock = printPasses(*Top);
   size_t InTop = Stock.size();
   if (Top != &Late)
-    append_range(Stock, describe(Late));
+    append_range(Stock, printPasses(Late));
   HostOptions Host = readHostOptions(*this, join(Stock, ","));
   if (Host.Profile == HostOptions::UseSamples && Host.isPreLink())
     return make_error<NotApplicableError>(
@@ -172,7 +172,7 @@ Error StockPipeline::replace(std::shared_ptr<const Recipe> R, Hooks Told,
                   Host);
   if (!Rebuilt)
     return Rebuilt.takeError();
-  std::string Known = canonicalText(describe(*Rebuilt));
+  std::string Known = canonicalText(printPasses(*Rebuilt));
   auto TextUpTo = [&](size_t End) {
     return canonicalText(ArrayRef(Stock).take_front(End).drop_front(First));
   };

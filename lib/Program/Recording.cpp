@@ -122,7 +122,7 @@ Expected<std::string> Tracer::addArchive(StringRef Path, StringRef Contents) {
     return Archives[Path] = "";
 
   std::string Own = "/poset-archive-" + utostr(P.Archives.size()) + "/";
-  Archive A{(InBuild + Own + sys::path::filename(Path)).str()};
+  poset::Archive A{(InBuild + Own + sys::path::filename(Path)).str()};
   for (MemoryBufferRef Member : Members) {
     if (auto It = ObjectsByDigest.find(digest(Member.getBuffer()));
         It != ObjectsByDigest.end()) {

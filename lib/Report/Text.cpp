@@ -20,7 +20,7 @@ static size_t widthOf(StringRef Printable) {
   return std::max(0, sys::unicode::columnWidthUTF8(Printable));
 }
 
-static void print(const Paragraph &P, raw_ostream &OS) {
+static void printText(const Paragraph &P, raw_ostream &OS) {
   constexpr size_t LineLength = 80;
   std::string Text = printableLine(P.Text), Line = " ";
   for (StringRef Word : split(Text, ' ')) {
@@ -31,7 +31,7 @@ static void print(const Paragraph &P, raw_ostream &OS) {
   OS << Line << '\n';
 }
 
-static void print(const Table &T, raw_ostream &OS) {
+static void printText(const Table &T, raw_ostream &OS) {
   if (!T.Folded.empty())
     return;
   std::vector<std::vector<std::string>> Rows;
@@ -62,17 +62,17 @@ static void print(const Table &T, raw_ostream &OS) {
   }
 }
 
-static void print(const Listing &L, raw_ostream &OS) {
+static void printText(const Listing &L, raw_ostream &OS) {
   for (const std::string &Line : L.Lines)
     OS << "    " << printableLine(Line) << '\n';
 }
 
-static void print(const Chart &C, raw_ostream &OS) {
-  print(Paragraph{C.Caption}, OS);
+static void printText(const Chart &C, raw_ostream &OS) {
+  printText(Paragraph{C.Caption}, OS);
 }
 
-static void print(const HeatMap &Map, raw_ostream &OS) {
-  print(Paragraph{Map.Caption}, OS);
+static void printText(const HeatMap &Map, raw_ostream &OS) {
+  printText(Paragraph{Map.Caption}, OS);
   Table T{{""}};
   for (auto [Index, Label] : enumerate(Map.Labels)) {
     T.Header.push_back(formatv("{0} ", Index + 1));
@@ -82,7 +82,7 @@ static void print(const HeatMap &Map, raw_ostream &OS) {
       R.Cells.push_back(C.text() + (C.Marked ? "" : " "));
     R.Cells.resize(Map.Labels.size() + 1);
   }
-  print(T, OS);
+  printText(T, OS);
 }
 
 void poset::renderText(const Document &Page, raw_ostream &OS) {
@@ -93,6 +93,6 @@ void poset::renderText(const Document &Page, raw_ostream &OS) {
     if (!S.Blocks.empty())
       OS << '\n' << printableLine(S.Title) << ":\n";
     for (const Block &B : S.Blocks)
-      std::visit([&](const auto &Own) { print(Own, OS); }, B);
+      std::visit([&](const auto &Own) { printText(Own, OS); }, B);
   }
 }

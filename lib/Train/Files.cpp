@@ -69,9 +69,9 @@ namespace {
 using Weights = std::vector<uint64_t>;
 
 /// The baseline, linked to see where its bytes come from and its time goes.
-class Survey {
+class FileProfiler {
 public:
-  explicit Survey(Session &S) : S(S) {}
+  explicit FileProfiler(Session &S) : S(S) {}
 
   /// Each compilation's share of the binaries.
   Expected<Weights> bytes();
@@ -87,7 +87,7 @@ private:
 };
 } // namespace
 
-Expected<Weights> Survey::weigh(ArrayRef<uint64_t> Samples) const {
+Expected<Weights> FileProfiler::weigh(ArrayRef<uint64_t> Samples) const {
   auto ByInput = weighInputs(Linked, Directory, Samples);
   if (!ByInput)
     return ByInput.takeError();
@@ -104,7 +104,7 @@ Expected<Weights> Survey::weigh(ArrayRef<uint64_t> Samples) const {
   return Result;
 }
 
-Expected<Weights> Survey::bytes() {
+Expected<Weights> FileProfiler::bytes() {
   Project Whole = S.Commands;
   if (Error E =
           Whole.narrow(std::vector<bool>(Whole.Compilations.size()), S.Kept))
@@ -128,7 +128,7 @@ Expected<Weights> Survey::bytes() {
   return weigh({});
 }
 
-Expected<Weights> Survey::samples() {
+Expected<Weights> FileProfiler::samples() {
   Expected<std::string> Sampler =
       buildSampler(S.Pool, Linked, Directory, S.Options.Clang);
   if (!Sampler)
@@ -207,7 +207,7 @@ static Expected<std::string> fingerprintProject(const Session &S) {
 }
 
 /// None, if sampling does not work for this program.
-static Expected<Command> recallHotFiles(Session &S, Survey &Baseline,
+static Expected<Command> recallHotFiles(Session &S, FileProfiler &Baseline,
                                         TrialStore &Store) {
   Expected<std::string> Key = fingerprintProject(S);
   if (!Key)
@@ -250,7 +250,7 @@ static Expected<Weights> weighFiles(Session &S, const FileChoice &Choice) {
   Weights Weight(P.Compilations.size(), 1);
   Command Files;
   if (canSurvey(P)) {
-    Survey Baseline(S);
+    FileProfiler Baseline(S);
     if (Error E = Baseline.bytes().moveInto(Weight))
       return E;
     if (Choice.Store && isTimed(S.Options.Measuring.Goal) &&
