@@ -19,7 +19,8 @@ add_poset_library(Table CSV.cpp Numbers.cpp Table.cpp
   USES PosetModel ${CSV_LIBRARY})
 add_poset_library(Pipeline
   Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp Drift.cpp Host.cpp
-  Layout.cpp Optimize.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp Splice.cpp
+  Layout.cpp Optimize.cpp Promises.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp
+  Splice.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 
@@ -31,13 +32,13 @@ target_link_libraries(LLVMPoset PRIVATE PosetPipeline)
 
 add_poset_library(Program
   Archives.cpp Artifact.cpp Backend.cpp CommandLine.cpp CompileCommands.cpp
-  Compiler.cpp Driver.cpp Gcc.cpp LinkMap.cpp Linker.cpp ObjectSummary.cpp
-  OneModule.cpp Profile.cpp Program.cpp Project.cpp RecordedRun.cpp
-  Recording.cpp Relocate.cpp Separate.cpp
+  Compiler.cpp Driver.cpp Gcc.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
+  ObjectSummary.cpp OneModule.cpp Profile.cpp Program.cpp Project.cpp
+  PromiseCheck.cpp RecordedRun.cpp Recording.cpp Relocate.cpp Separate.cpp
   USES PosetPipeline lldELF lldWasm lldCommon)
 target_include_directories(PosetProgram SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Measure
-  CheckedFiles.cpp Fitter.cpp Machine.cpp Race.cpp Statistics.cpp
+  CheckedFiles.cpp Fitter.cpp Machine.cpp Profiler.cpp Race.cpp Statistics.cpp
   Supervisor.cpp Workload.cpp
   USES PosetOrder PosetSupport Eigen3::Eigen)
 add_poset_library(Evaluate
@@ -52,7 +53,7 @@ add_poset_library(Search
   USES PosetEvaluate PosetLearn)
 add_poset_library(Train
   Baseline.cpp Check.cpp Effects.cpp Evidence.cpp Evolve.cpp Failures.cpp
-  Files.cpp GccSession.cpp Laboratory.cpp Libraries.cpp Outputs.cpp
+  Files.cpp GccSession.cpp Incumbent.cpp Laboratory.cpp Libraries.cpp Outputs.cpp
   PairSwap.cpp Problem.cpp Script.cpp SearchLoop.cpp Session.cpp Suite.cpp
   Survey.cpp Thesis.cpp Train.cpp Verdict.cpp
   USES PosetSearch PosetStore Threads::Threads)

@@ -4,6 +4,7 @@
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Pipeline/Recipe.h"
+#include "Poset/Program/PromiseCheck.h"
 #include "Session.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -123,6 +124,14 @@ Expected<CheckResult> poset::check(const Model &M, StringRef Path,
     return Inspected.takeError();
   if (Inspected->How != Fault::None)
     return createStringError(Inspected->Detail);
+  if (Error E =
+          findBrokenPromise(S.Captured, S.Stock.Directory, Tuned.Directory)
+              .moveInto(Result.Figures.Reason))
+    return E;
+  if (!Result.Figures.Reason.empty()) {
+    Result.Is = CheckResult::Wrong;
+    return Result;
+  }
 
   if (isStatic(Options.Measuring.Goal))
     if (Error E = compareSizes(S, M, Inspected->Built.Size, Result))

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Poset/Program/PromiseCheck.h"
 #include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -164,6 +165,11 @@ Expected<std::string> Judge::vet(Finalist &F) {
   if (F.Built.Code == S.StockArtifact.Code &&
       S.Options.Measuring.Goal != Objective::IRSize)
     return "its machine code is the baseline's";
+  if (S.buildsInProcess())
+    if (Expected<std::string> Broken =
+            findBrokenPromise(S.Captured, S.Stock.Directory, F.Build.Directory);
+        !Broken || !Broken->empty())
+      return Broken;
   Expected<RunResult> Seen = S.Runs->run(F.Build.binary());
   if (!Seen)
     return Seen.takeError();

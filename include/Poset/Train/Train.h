@@ -26,6 +26,8 @@ struct Constraints {
   std::vector<std::string> Functions;
   /// Passes and parameters that must stay as the baseline has them.
   std::vector<std::string> Passes;
+  /// So must all those that can turn branch-free code into branches.
+  bool ConstantTime = false;
 
   /// Whether checking a candidate takes a build of all of it.
   bool needWholeBuilds() const {
