@@ -18,9 +18,9 @@ embed_data(PosetModel models/size.poset models/speed.poset)
 add_poset_library(Table CSV.cpp Numbers.cpp Table.cpp
   USES PosetModel ${CSV_LIBRARY})
 add_poset_library(Pipeline
-  Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp Drift.cpp Host.cpp
-  Layout.cpp Optimize.cpp Promises.cpp Recipe.cpp Settings.cpp SlotBuilder.cpp
-  Splice.cpp
+  Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp Drift.cpp
+  GlobalOptions.cpp Guards.cpp Host.cpp Layout.cpp Optimize.cpp Promises.cpp
+  Recipe.cpp Settings.cpp SlotBuilder.cpp Splice.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 

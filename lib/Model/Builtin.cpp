@@ -1,6 +1,7 @@
 //===- Builtin.cpp - Models that need no training -------------------------===//
 
 #include "Poset/Model/Builtin.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -18,4 +19,11 @@ std::optional<StringRef> poset::builtinModel(StringRef Name) {
   if (Name == "builtin:speed")
     return SpeedModel;
   return std::nullopt;
+}
+
+bool poset::isSameArchitecture(StringRef A, StringRef B) {
+  Triple First(A), Second(B);
+  return A.empty() || B.empty() ||
+         (First.getArch() == Second.getArch() &&
+          First.getSubArch() == Second.getSubArch());
 }

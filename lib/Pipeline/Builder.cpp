@@ -32,8 +32,7 @@ public:
       return Shared.run(F, AM);
     FunctionPassManager Own;
     if (Error E =
-            Slots.add(Own, layOut(R->Words, X)[StretchIndex].FunctionSlots,
-                      R->Words.settings(X)))
+            Slots.add(Own, layOut(R->Words, X)[StretchIndex].FunctionSlots, X))
       F.getContext().emitError(toString(std::move(E)));
     return Own.run(F, AM);
   }
@@ -77,7 +76,7 @@ private:
 PipelineBuilder::PipelineBuilder(PassBuilder &PB,
                                  std::shared_ptr<const Recipe> TheRecipe,
                                  HostOptions Host)
-    : PB(PB), R(std::move(TheRecipe)), Host(Host), Slots(PB, R->Level, Host),
+    : PB(PB), R(std::move(TheRecipe)), Host(Host), Slots(PB, *R, Host),
       Stretches(layOut(R->Words, R->Orderings.Module)),
       UsedByOverride(Stretches.size()) {
   for (const auto &[Key, X] : R->Orderings.Functions)
@@ -89,8 +88,8 @@ PipelineBuilder::PipelineBuilder(PassBuilder &PB,
 Expected<FunctionPassManager>
 PipelineBuilder::buildFunctionPasses(size_t Index) {
   FunctionPassManager FPM;
-  if (Error E = Slots.add(FPM, Stretches[Index].FunctionSlots,
-                          R->Words.settings(R->Orderings.Module)))
+  if (Error E =
+          Slots.add(FPM, Stretches[Index].FunctionSlots, R->Orderings.Module))
     return E;
   if (R->Orderings.Functions.empty() ||
       (FPM.isEmpty() && !UsedByOverride[Index]))
@@ -141,8 +140,9 @@ Expected<ModuleInlinerWrapperPass> PipelineBuilder::buildWalk(size_t &Index) {
 
 Expected<ModulePassManager> PipelineBuilder::build() {
   ModulePassManager MPM;
-  if (!R->Orderings.Functions.empty() ||
-      !R->Words.settings(R->Orderings.Module).empty())
+  bool HasSettings = !R->Orderings.Functions.empty() ||
+                     !R->Words.settings(R->Orderings.Module).empty();
+  if (HasSettings)
     MPM.addPass(SetAttributesPass(R));
   if (!Host.Profile)
     if (Error E = PB.parsePassPipeline(MPM, "inferattrs,coro-early"))
@@ -158,7 +158,7 @@ Expected<ModulePassManager> PipelineBuilder::build() {
 
     const Slot *S = Stretches[Index].Skeleton;
     if (!S)
-      return MPM;
+      break;
     if (S->Nest == Nesting::Module) {
       if (Error E = Slots.add(MPM, *S))
         return E;
@@ -169,6 +169,9 @@ Expected<ModulePassManager> PipelineBuilder::build() {
       return Walk.takeError();
     MPM.addPass(std::move(*Walk));
   }
+  if (HasSettings)
+    MPM.addPass(PrepareCodeGenPass(R, Host.isPreLink()));
+  return MPM;
 }
 
 /// \p R without the slots that are not its to choose in \p Host.

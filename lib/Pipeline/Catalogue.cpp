@@ -1,12 +1,16 @@
 //===- Catalogue.cpp - The passes that a model may use --------------------===//
 
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Order/Difference.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/TargetParser/Triple.h"
+#include <set>
 
 using namespace llvm;
 using namespace poset;
+using namespace poset::risk;
 
 namespace {
 
@@ -24,6 +28,7 @@ enum LevelSet : uint8_t {
 struct AllowedPass {
   StringLiteral Name;
   Nesting Nest;
+  uint8_t Risks;
   StringLiteral Options;
 };
 
@@ -35,17 +40,10 @@ struct SlotInfo {
   StringLiteral Pass, Parameters;
 };
 
-struct ParameterInfo {
-  StringLiteral Name;
-  Scope Reach;
-  unsigned Levels;
-  StringLiteral Values;
-};
-
 } // namespace
 
 static constexpr AllowedPass Passes[] = {
-#define PASS(Name, Nest, Options) {Name, Nesting::Nest, Options},
+#define PASS(Name, Nest, Risks, Options) {Name, Nesting::Nest, Risks, Options},
 #include "passes/llvm.def"
 };
 
@@ -61,16 +59,27 @@ static constexpr SlotInfo Extras[] = {
 };
 
 static constexpr ParameterInfo Parameters[] = {
-#define PARAMETER(Name, Reach, Levels, Values)                                 \
-  {Name, Scope::Reach, Levels, Values},
+#define PARAMETER(Name, Means, Site, Stage, Targets, Levels, Risks, Values)    \
+  {Name,                                                                       \
+   Mechanism::Means,                                                           \
+   ParameterInfo::SiteKind::Site,                                              \
+   ParameterInfo::StageKind::Stage,                                            \
+   ParameterInfo::TargetSet::Targets,                                          \
+   Levels,                                                                     \
+   Risks,                                                                      \
+   Values},
 #include "passes/llvm.def"
 };
 
 template <typename Info, size_t N>
 static const Info *lookup(const Info (&Table)[N], StringRef Name) {
-  const Info *It =
-      find_if(Table, [&](const Info &I) { return I.Name == Name; });
-  return It == std::end(Table) ? nullptr : It;
+  static const StringMap<const Info *> ByName = [&] {
+    StringMap<const Info *> Index;
+    for (const Info &Entry : Table)
+      Index[Entry.Name] = &Entry;
+    return Index;
+  }();
+  return ByName.lookup(Name);
 }
 
 Expected<OptimizationLevel> poset::parseLevel(StringRef Name) {
@@ -191,6 +200,59 @@ bool poset::optimizes(const Slot &S) {
   return !isPinned(S) || StringRef(S.Pass).starts_with("loop-");
 }
 
-Scope poset::scopeOf(const Parameter &P) {
-  return lookup(Parameters, P.Name)->Reach;
+unsigned poset::risksOf(StringRef Lever) {
+  if (const AllowedPass *Info = lookup(Passes, Lever))
+    return Info->Risks;
+  const ParameterInfo *Info = lookup(Parameters, Lever);
+  return Info ? Info->Risks : 0;
+}
+
+static std::vector<std::string> keepRisky(const std::set<std::string> &Levers,
+                                          unsigned Risks) {
+  std::vector<std::string> Risky;
+  copy_if(Levers, std::back_inserter(Risky),
+          [&](StringRef Lever) { return risksOf(Lever) & Risks; });
+  return Risky;
+}
+
+std::vector<std::string> poset::leversWith(unsigned Risks,
+                                           const Vocabulary &Words) {
+  std::set<std::string> Levers;
+  for (const Slot &S : Words.Slots)
+    Levers.insert(S.Pass);
+  for (const Parameter &P : Words.Parameters)
+    Levers.insert(P.Name);
+  return keepRisky(Levers, Risks);
+}
+
+std::vector<std::string>
+poset::leversWith(unsigned Risks, const Vocabulary &Words, const Phase &P) {
+  std::set<std::string> Levers;
+  auto Compare = [&](const Point &From, const Point &To) {
+    for (const PointEdit &Edit : listEdits(From, To))
+      Levers.insert(Edit.Does == PointEdit::Set
+                        ? Words.Parameters[Edit.Index].Name
+                        : Words.Slots[Edit.Index].Pass);
+  };
+  Compare(Words.reference(), P.Module);
+  for (const Point &Own : make_second_range(P.Functions))
+    Compare(P.Module, Own);
+  return keepRisky(Levers, Risks);
+}
+
+bool ParameterInfo::suits(const Triple &Target) const {
+  return Targets == TargetSet::Any || Target.isX86();
+}
+
+const ParameterInfo &poset::infoOf(const Parameter &P) {
+  return *lookup(Parameters, P.Name);
+}
+
+const json::Value &poset::valueOf(Mechanism Means, const Vocabulary &Words,
+                                  const Point &X) {
+  static const json::Value Unset = nullptr;
+  for (auto [P, Number] : zip(Words.Parameters, X.Values))
+    if (Number && infoOf(P).Means == Means)
+      return P.Values[Number - 1];
+  return Unset;
 }

@@ -58,6 +58,8 @@ static std::vector<const Slot *> complete(const Vocabulary &Words,
   StringSet<> Met;
   for (SlotIndex Index : X.Slots) {
     const Slot &S = Words.Slots[Index];
+    if (risksOf(S.Pass) & risk::Retired)
+      continue;
     // These two discard what the others have yet to use.
     if ((S.Pass == "coro-cleanup" && !Met.contains("coro-split")) ||
         (S.Pass == "elim-avail-extern" && !Met.contains("always-inline")))
@@ -73,9 +75,8 @@ static std::vector<const Slot *> complete(const Vocabulary &Words,
     }
     Slots.push_back(&S);
   }
-  for (auto [P, Value] : zip(Words.Parameters, X.Values))
-    if (Value && P.Name == AddSROA)
-      Met.insert("sroa");
+  if (valueOf(Mechanism::AddSROA, Words, X) == false)
+    Met.insert("sroa");
   for (const Requirement &Rule : requirements())
     if (!Met.contains(Rule.Needed.Pass))
       Slots.push_back(&Rule.Needed);

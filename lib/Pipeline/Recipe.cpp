@@ -9,6 +9,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
+
 using namespace llvm;
 using namespace poset;
 
@@ -36,7 +39,13 @@ const Point &Recipe::pointFor(const Function &F) const {
   return *Best;
 }
 
+bool Recipe::isForAnotherTarget(const Module &M) const {
+  return !isSameArchitecture(Target, compat::tripleOf(M).str());
+}
+
 bool Recipe::covers(const Module &M) const {
+  if (OnlyTarget && isForAnotherTarget(M))
+    return false;
   return !OnlySources ||
          any_of(Sources, [Path = sourcePath(M)](const SourceFile &S) {
            return matchesFile(Path, S.File);
@@ -53,7 +62,7 @@ std::vector<std::string> poset::optionsOf(const Vocabulary &Words,
                                           const Point &X) {
   std::vector<std::string> Options;
   for (auto [P, Number] : zip(Words.Parameters, X.Values))
-    if (Number && isOption(scopeOf(P)))
+    if (Number && infoOf(P).isOption() && !(infoOf(P).Risks & risk::Retired))
       Options.push_back("-" + P.Name + "=" + plainText(P.Values[Number - 1]));
   return Options;
 }
@@ -61,9 +70,25 @@ std::vector<std::string> poset::optionsOf(const Vocabulary &Words,
 Point poset::linkPart(const Vocabulary &Words, Point X) {
   X.Slots.clear();
   for (auto [P, Number] : zip(Words.Parameters, X.Values))
-    if (scopeOf(P) != Scope::LateOption)
+    if (const ParameterInfo &Info = infoOf(P);
+        !Info.isOption() || !Info.isLate() || !Info.worksUnderLTO())
       Number = 0;
   return X;
+}
+
+std::vector<std::string> poset::leversLeftOut(const Model &M) {
+  if (!M.Verified || errorToBool(checkAllowed(M.Words)))
+    return {};
+  std::vector<std::string> Levers =
+      leversWith(risk::Retired, M.Words, M.Verified->Compile);
+  if (!M.Verified->Link)
+    return Levers;
+  bool TakesOptions = !M.OnlySources || M.Provenance.getString("lto") != "thin";
+  for (auto [P, Number] :
+       zip(M.Words.Parameters, M.Verified->Link->Module.Values))
+    if (Number && !(TakesOptions && infoOf(P).worksUnderLTO()))
+      Levers.push_back(P.Name);
+  return Levers;
 }
 
 static Expected<Recipe> makeRecipe(Model M, bool Minimize, bool IsBuiltin) {
@@ -73,12 +98,15 @@ static Expected<Recipe> makeRecipe(Model M, bool Minimize, bool IsBuiltin) {
   Expected<OptimizationLevel> Level = parseLevel(M.Level);
   if (!Level)
     return Level.takeError();
-  // It promises nothing about any one program, so it serves any LLVM and
-  // target.
+  std::string Target = M.Provenance.getString("target").value_or("").str();
+  // It promises nothing about any one program, so it serves any LLVM.
   if (IsBuiltin) {
     Vocabulary Words = stockVocabulary(*Level);
     Phase Orderings = carryOver(orderingsOf(M, Minimize), M.Words, Words);
-    return Recipe{*Level, std::move(Words), std::move(Orderings)};
+    Recipe R{*Level, std::move(Words), std::move(Orderings)};
+    R.Target = Target;
+    R.OnlyTarget = true;
+    return R;
   }
   StringRef Major =
       M.Provenance.getString("llvm").value_or("").split('.').first;
@@ -94,9 +122,10 @@ static Expected<Recipe> makeRecipe(Model M, bool Minimize, bool IsBuiltin) {
            M.Verified.value_or(Plan()).Choices,
            std::move(M.Sources),
            M.OnlySources,
-           M.Provenance.getString("target").value_or("").str()};
+           Target};
   if (M.Verified && M.Verified->Link)
-    R.LinkOptions = optionsOf(M.Words, M.Verified->Link->Module);
+    R.LinkOptions =
+        optionsOf(M.Words, linkPart(M.Words, M.Verified->Link->Module));
   return R;
 }
 

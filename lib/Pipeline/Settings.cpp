@@ -1,35 +1,26 @@
 //===- Settings.cpp - Carry out a plan's parameters -----------------------===//
 
 #include "Settings.h"
+#include "Guards.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Pipeline/Promises.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace poset;
 
-Error poset::setGlobalOptions(const Recipe &R) {
-  for (const std::string &Text : optionsOf(R.Words, R.Orderings.Module)) {
-    auto [Name, Value] = StringRef(Text).drop_front().split('=');
-    cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
-    if (!Option ||
-        (!Option->getNumOccurrences() && Option->addOccurrence(0, Name, Value)))
-      return createStringError("this LLVM does not accept " + Text);
-  }
-  return Error::success();
-}
-
 InlineParams poset::inlineParams(const Recipe &R) {
   InlineParams Params =
       getInlineParams(R.Level.getSpeedupLevel(), R.Level.getSizeLevel());
   std::optional<int64_t> Wanted =
-      R.Words.settings(R.Orderings.Module).getInteger("inline-threshold");
+      valueOf(Mechanism::InlineThreshold, R.Words, R.Orderings.Module)
+          .getAsInteger();
   if (!Wanted ||
       cl::getRegisteredOptions()["inline-threshold"]->getNumOccurrences())
     return Params;
@@ -43,30 +34,24 @@ InlineParams poset::inlineParams(const Recipe &R) {
   return Params;
 }
 
-/// always_inline overrides the inliner's check that caller and callee agree on
-/// such things as target features, so it goes only on calls where they do.
-static void inlineEverywhere(Function &Callee) {
-  if (Callee.isInterposable() || Callee.hasFnAttribute(Attribute::NoInline) ||
-      Callee.isPresplitCoroutine())
-    return;
-  for (User *U : Callee.users()) {
-    auto *Call = dyn_cast<CallBase>(U);
-    if (!Call || Call->getCalledFunction() != &Callee || Call->isNoInline())
-      continue;
-    const Function &Caller = *Call->getCaller();
-    auto Agree = [&](StringRef Name) {
-      return Caller.getFnAttribute(Name) == Callee.getFnAttribute(Name);
-    };
-    if (!Caller.hasOptNone() && Agree("target-cpu") &&
-        Agree("target-features") && Agree("no-builtins") &&
-        Caller.nullPointerIsDefined() == Callee.nullPointerIsDefined() &&
-        AttributeFuncs::areInlineCompatible(Caller, Callee))
-      Call->addFnAttr(Attribute::AlwaysInline);
+static void setAttributes(Function &F, const Vocabulary &Words,
+                          const Point &X) {
+  std::optional<StringRef> Inlining =
+      valueOf(Mechanism::Inlining, Words, X).getAsString();
+  if (Inlining == "always") {
+    for (User *U : F.users())
+      if (auto *Call = dyn_cast<CallBase>(U);
+          Call && Call->getCalledFunction() == &F)
+        forceInlining(*Call);
+  } else if (Inlining && !F.hasFnAttribute(Attribute::AlwaysInline)) {
+    F.addFnAttr(Attribute::NoInline);
   }
-}
 
-static void setAttributes(Function &F, const json::Object &Settings) {
-  if (std::optional<StringRef> Size = Settings.getString("size-attribute")) {
+  // These would have it call library routines outside its section, or pad that.
+  if (promisesOf(F) & promise::Section)
+    return;
+  if (std::optional<StringRef> Size =
+          valueOf(Mechanism::SizeAttribute, Words, X).getAsString()) {
     F.removeFnAttr(Attribute::OptimizeForSize);
     F.removeFnAttr(Attribute::MinSize);
     if (*Size != "none")
@@ -74,24 +59,50 @@ static void setAttributes(Function &F, const json::Object &Settings) {
     if (*Size == "minsize")
       F.addFnAttr(Attribute::MinSize);
   }
-  if (std::optional<StringRef> Kind = Settings.getString("frame-pointer"))
-    F.addFnAttr("frame-pointer", *Kind);
-  if (std::optional<int64_t> Bytes = Settings.getInteger("alignment"))
+  if (std::optional<int64_t> Bytes =
+          valueOf(Mechanism::Alignment, Words, X).getAsInteger())
     F.setAlignment(std::max(F.getAlign().valueOrOne(), Align(*Bytes)));
-
-  std::optional<StringRef> Inlining = Settings.getString("inlining");
-  if (Inlining == "always")
-    inlineEverywhere(F);
-  else if (Inlining && !F.hasFnAttribute(Attribute::AlwaysInline))
-    F.addFnAttr(Attribute::NoInline);
 }
 
 PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M)
     if (!F.isDeclaration() && !F.hasOptNone() &&
         !F.hasFnAttribute(Attribute::Naked))
-      setAttributes(F, R->Words.settings(R->pointFor(F)));
+      setAttributes(F, R->Words, R->pointFor(F));
   return PreservedAnalyses::none();
+}
+
+static std::string commonestInstructionSet(const Module &M) {
+  std::map<std::string, unsigned> Uses{{"", 0}};
+  for (const Function &F : M)
+    Uses[instructionSetOf(F)] += !F.isDeclaration();
+  return max_element(Uses, less_second())->first;
+}
+
+PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
+  bool OutlinesMore = !IsPreLink && valueOf(Mechanism::OutlinerOption, R->Words,
+                                            R->Orderings.Module) != nullptr;
+  std::string Usual = commonestInstructionSet(M);
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    unsigned Promises = promisesOf(F);
+    // Several targets outline from whatever has minsize.
+    bool GainedMinSize = F.hasMinSize() && R->Level != OptimizationLevel::Oz;
+    if ((OutlinesMore || GainedMinSize) &&
+        ((Promises & ~promise::Alignment) || instructionSetOf(F) != Usual))
+      F.addFnAttr("nooutline");
+
+    constexpr unsigned OwnsRegisters = promise::CallingConvention |
+                                       promise::Interrupt | promise::Frame |
+                                       promise::InlineAssembly;
+    if (std::optional<StringRef> Kind =
+            valueOf(Mechanism::FramePointer, R->Words, R->pointFor(F))
+                .getAsString();
+        Kind && !IsPreLink && !F.hasOptNone() && !(Promises & OwnsRegisters))
+      F.addFnAttr("frame-pointer", *Kind);
+  }
+  return PreservedAnalyses::all();
 }
 
 PreservedAnalyses MarkUnpredictablePass::run(Function &F,

@@ -10,9 +10,6 @@
 
 namespace poset {
 
-/// Sets the global options that \p R names, unless the user has set them.
-llvm::Error setGlobalOptions(const Recipe &R);
-
 llvm::InlineParams inlineParams(const Recipe &R);
 
 /// Gives each function the attributes that its parameters ask for.
@@ -24,6 +21,20 @@ public:
 
 private:
   std::shared_ptr<const Recipe> R;
+};
+
+/// Sets the attributes that only the code generator reads. It comes last, since
+/// inlining changes what a function promises.
+class PrepareCodeGenPass : public llvm::PassInfoMixin<PrepareCodeGenPass> {
+public:
+  PrepareCodeGenPass(std::shared_ptr<const Recipe> R, bool IsPreLink)
+      : R(std::move(R)), IsPreLink(IsPreLink) {}
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+  static bool isRequired() { return true; }
+
+private:
+  std::shared_ptr<const Recipe> R;
+  bool IsPreLink;
 };
 
 /// Marks selects, or selects and branches, as hard to predict.

@@ -1,6 +1,8 @@
 //===- SlotBuilder.cpp - Add one slot to a pass manager -------------------===//
 
 #include "SlotBuilder.h"
+#include "Guards.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Settings.h"
 #include "llvm/Transforms/Scalar/LoopRotation.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
@@ -36,6 +38,8 @@ Error SlotBuilder::add(ModulePassManager &MPM, const Slot &S) const {
     compat::invokePipelineEarlySimplification(PB, MPM, Level, Host.Phase);
   else if (S.Pass == "ep-optimizer-early")
     compat::invokeOptimizerEarly(PB, MPM, Level, Host.Phase);
+  else if (S.Pass == "mergefunc")
+    MPM.addPass(MergePlainFunctionsPass());
   else if (S.Pass == "ipsccp" && Host.isPreLink())
     return PB.parsePassPipeline(MPM, "ipsccp<no-func-spec>");
   else
@@ -100,12 +104,12 @@ static void addHinted(FunctionPassManager &FPM, PassT Pass,
 }
 
 Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
-                       const json::Object &Settings) const {
+                       const Point &X) const {
   if (isLeftOut(S))
     return Error::success();
   SmallVector<LoopHint, 2> Hints;
-  auto Hint = [&](bool Allowed, StringRef Parameter, StringRef Property) {
-    if (std::optional<int64_t> Value = Settings.getInteger(Parameter);
+  auto Hint = [&](bool Allowed, Mechanism Means, StringRef Property) {
+    if (std::optional<int64_t> Value = valueOf(Means, Words, X).getAsInteger();
         Value && Allowed)
       Hints.emplace_back(Property, *Value);
   };
@@ -126,22 +130,28 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
   } else if (S.Pass == "vector-combine") {
     FPM.addPass(VectorCombinePass(S.Parameters == "early"));
   } else if (S.Pass == "loop-vectorize") {
-    Hint(Host.Vectorize, "vector-width", "llvm.loop.vectorize.width");
-    Hint(Host.Unroll, "interleave-count", "llvm.loop.interleave.count");
+    Hint(Host.Vectorize, Mechanism::VectorWidth, "llvm.loop.vectorize.width");
+    Hint(Host.Unroll, Mechanism::InterleaveCount, "llvm.loop.interleave.count");
     addHinted(FPM, LoopVectorizePass({!Host.Unroll, !Host.Vectorize}), Hints);
   } else if (S.Pass == "loop-unroll") {
-    Hint(Host.Unroll, "unroll-count", "llvm.loop.unroll.count");
+    Hint(Host.Unroll, Mechanism::UnrollCount, "llvm.loop.unroll.count");
     LoopUnrollOptions Options(static_cast<int>(Level.getSpeedupLevel()),
                               /*OnlyWhenForced=*/!Host.Unroll,
                               ForgetSCEVInLoopUnroll);
     addHinted(FPM, LoopUnrollPass(Options), Hints);
     // Only the last simplifycfg and the code generator read the mark.
-    if (std::optional<StringRef> What = Settings.getString("unpredictable"))
+    if (std::optional<StringRef> What =
+            valueOf(Mechanism::Unpredictable, Words, X).getAsString())
       FPM.addPass(MarkUnpredictablePass(*What == "branches"));
   } else if (S.Pass == "lower-matrix-intrinsics") {
     return PB.parsePassPipeline(FPM, "lower-matrix-intrinsics,early-cse");
   } else if (S.Pass == "instcombine") {
     return PB.parsePassPipeline(FPM, compat::InstCombine);
+  } else if (risksOf(S.Pass) & risk::Guarded) {
+    PlainStackOnlyPass Guard;
+    if (Error E = PB.parsePassPipeline(Guard.Passes, S.text()))
+      return E;
+    FPM.addPass(std::move(Guard));
   } else {
     return PB.parsePassPipeline(FPM, S.text());
   }
@@ -149,7 +159,7 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
 }
 
 Error SlotBuilder::add(FunctionPassManager &FPM, ArrayRef<const Slot *> Slots,
-                       const json::Object &Settings) const {
+                       const Point &X) const {
   while (!Slots.empty()) {
     Nesting Nest = Slots.front()->Nest;
     ArrayRef<const Slot *> Run =
@@ -158,8 +168,7 @@ Error SlotBuilder::add(FunctionPassManager &FPM, ArrayRef<const Slot *> Slots,
 
     LoopPassManager LPM;
     for (const Slot *S : Run)
-      if (Error E =
-              Nest == Nesting::Function ? add(FPM, *S, Settings) : add(LPM, *S))
+      if (Error E = Nest == Nesting::Function ? add(FPM, *S, X) : add(LPM, *S))
         return E;
     if (!LPM.isEmpty())
       FPM.addPass(

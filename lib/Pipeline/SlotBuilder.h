@@ -12,17 +12,16 @@ namespace poset {
 /// cannot say all of that, so some are made in C++.
 class SlotBuilder {
 public:
-  SlotBuilder(llvm::PassBuilder &PB, llvm::OptimizationLevel Level,
-              HostOptions Host)
-      : PB(PB), Level(Level), Host(Host) {}
+  /// \p R must outlive this.
+  SlotBuilder(llvm::PassBuilder &PB, const Recipe &R, HostOptions Host)
+      : PB(PB), Words(R.Words), Level(R.Level), Host(Host) {}
 
   llvm::Error add(llvm::ModulePassManager &MPM, const Slot &S) const;
   llvm::Error add(llvm::CGSCCPassManager &CGPM, const Slot &S) const;
 
   /// Adds function and loop slots. Neighbouring loop slots share an adaptor.
   llvm::Error add(llvm::FunctionPassManager &FPM,
-                  llvm::ArrayRef<const Slot *> Slots,
-                  const llvm::json::Object &Settings) const;
+                  llvm::ArrayRef<const Slot *> Slots, const Point &X) const;
 
 private:
   /// Whether the host's own pipeline would not run the pass of \p S here.
@@ -30,10 +29,11 @@ private:
   llvm::Error addProfilePasses(llvm::FunctionPassManager &FPM,
                                const Slot &Peephole) const;
   llvm::Error add(llvm::FunctionPassManager &FPM, const Slot &S,
-                  const llvm::json::Object &Settings) const;
+                  const Point &X) const;
   llvm::Error add(llvm::LoopPassManager &LPM, const Slot &S) const;
 
   llvm::PassBuilder &PB;
+  const Vocabulary &Words;
   llvm::OptimizationLevel Level;
   HostOptions Host;
 };

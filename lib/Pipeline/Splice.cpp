@@ -2,10 +2,11 @@
 
 #include "Poset/Pipeline/Splice.h"
 #include "Builder.h"
+#include "Guards.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
+#include "Poset/Pipeline/GlobalOptions.h"
 #include "Poset/Support/Files.h"
-#include "Settings.h"
 #include "llvm/ADT/StringExtras.h"
 
 #define GET_COMPAT_PASSES
@@ -25,11 +26,9 @@ struct PassList : ModulePassManager {
 /// for drift sees.
 struct HeadPass : PassInfoMixin<HeadPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    if (!R->covers(M))
-      return Stock.run(M, AM);
-    if (Told.OnApply)
-      Told.OnApply(M);
-    if (!R->Choices.empty()) {
+    if (Told.OnStart)
+      Told.OnStart(M);
+    if (!R->Choices.empty() && R->covers(M)) {
       std::string Misfits = toString(foldChoices(M, R->Choices));
       if (!Misfits.empty() && Told.Warn)
         Told.Warn(M, Misfits + "; keeping the default");
@@ -56,13 +55,17 @@ struct TunedPass : PassInfoMixin<TunedPass> {
     if (!R->covers(M))
       return Stock.run(M, AM);
 
+    pinInlining(M, *R, AM);
     ModulePassManager Tuned;
-    Error E = setGlobalOptions(*R);
+    Error E = setGlobalOptions(optionsOf(R->Words, R->Orderings.Module));
     if (!E)
       E = buildPasses(*PB, R, Host).moveInto(Tuned);
     if (E)
       M.getContext().emitError("llvm-poset: " + toString(std::move(E)));
-    return Tuned.run(M, AM);
+    PreservedAnalyses Preserved = Tuned.run(M, AM);
+    if (Host.Phase == ThinOrFullLTOPhase::FullLTOPreLink && R->OnlySources)
+      attachLinkOptions(M, R->LinkOptions);
+    return Preserved;
   }
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
     if (auto Tuned = expectedToOptional(buildPasses(*PB, R, Host)))

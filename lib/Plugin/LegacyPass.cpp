@@ -45,8 +45,7 @@ Error LegacyTunedPipeline::optimize(Module &M, StringRef Path) {
   if (!R)
     return R.takeError();
 
-  if ((*R)->covers(M))
-    warnOfMisfit(M, **R, Path);
+  warnOfMisfit(M, **R, Path);
   // Without a target there are no costs, and nothing would be vectorised.
   Triple Machine = compat::tripleOf(M);
   OptimizerSetup Setup{TargetLibraryInfoImpl(Machine),

@@ -64,13 +64,18 @@ ModelDiagnostic::ModelDiagnostic(const Twine &Warning)
     : DiagnosticInfo(diagnosticKind(), DS_Warning), Message(Warning.str()) {}
 
 void poset::warnOfMisfit(Module &M, const Recipe &R, StringRef Path) {
-  Triple Trained(R.Target), Actual = compat::tripleOf(M);
-  if (!R.Target.empty() && !Actual.str().empty() &&
-      (Trained.getArch() != Actual.getArch() ||
-       Trained.getSubArch() != Actual.getSubArch())) {
-    M.getContext().diagnose(ModelDiagnostic(
-        "'" + Path + "' was trained for " + R.Target + ", not " + Actual.str() +
-        "; applying it, although nothing was measured for this target"));
+  if (!R.OnlyTarget && !R.covers(M))
+    return;
+  if (R.isForAnotherTarget(M)) {
+    std::string Misfit =
+        "was trained for " + R.Target + ", not " + compat::tripleOf(M).str();
+    M.getContext().diagnose(
+        R.OnlyTarget
+            ? ModelDiagnostic(Path,
+                              make_error<NotApplicableError>("it " + Misfit))
+            : ModelDiagnostic("'" + Path + "' " + Misfit +
+                              "; applying it, although nothing was measured "
+                              "for this target"));
     return;
   }
   if (Drift Found = measureDrift(M, R.Sources); Found.Changed)

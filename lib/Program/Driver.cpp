@@ -11,7 +11,8 @@ using namespace poset;
 
 Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
                            StringRef ModelDigest,
-                           ArrayRef<std::string> LinkOptions) {
+                           ArrayRef<std::string> LinkOptions,
+                           bool OnlySources) {
   // -fplugin loads it early enough for its options to be known. Plain -mllvm
   // would reach the assembler too, which does not load plugins.
   Command Flags{"--start-no-unused-arguments",
@@ -26,8 +27,12 @@ Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
                 "-Xclang",
                 ("-poset-digest=" + ModelDigest).str(),
                 "-Wno-error=backend-plugin"};
-  for (const std::string &Option : LinkOptions)
-    Flags.push_back("-Wl,--plugin-opt=" + Option);
+  if (!OnlySources)
+    for (const std::string &Option : LinkOptions)
+      Flags.push_back("-Wl,--plugin-opt=" + Option);
+  else if (!LinkOptions.empty())
+    Flags.insert(Flags.end(),
+                 {"-Xlinker", ("--load-pass-plugin=" + Plugin).str()});
   Flags.emplace_back("--end-no-unused-arguments");
   return Flags;
 }

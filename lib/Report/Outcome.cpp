@@ -3,6 +3,8 @@
 #include "Poset/Report/Outcome.h"
 #include "Figures.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Pipeline/Recipe.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -25,7 +27,7 @@ static std::string figures(const Verdict &V, const Model &M) {
   return Text;
 }
 
-std::vector<std::string> poset::verdictLines(const Model &M) {
+static std::vector<std::string> outcomeLines(const Model &M) {
   if (!M.Outcome)
     return {"not verified: the model has no measurements"};
   const Verdict &V = *M.Outcome;
@@ -38,6 +40,31 @@ std::vector<std::string> poset::verdictLines(const Model &M) {
                             quantity(V.Baseline, V.Objective), V.Reason));
   if (!V.Checked)
     Lines.emplace_back(NotChecked);
+  return Lines;
+}
+
+std::optional<std::string> poset::describeLeftOut(const Model &M) {
+  std::vector<std::string> Levers = leversLeftOut(M);
+  if (Levers.empty())
+    return std::nullopt;
+  return "the plugin leaves out " + join(Levers, ", ") +
+         ", which could make wrong code or change other programs, so the gain "
+         "may differ; retrain with --from";
+}
+
+std::vector<std::string> poset::verdictLines(const Model &M) {
+  std::vector<std::string> Lines = outcomeLines(M);
+  if (M.Kind != PipelineKind || !M.Verified)
+    return Lines;
+  if (std::vector<std::string> Levers =
+          leversWith(risk::Branches, M.Words, M.Verified->Compile);
+      !Levers.empty())
+    Lines.push_back("not for constant-time code: its edits of " +
+                    join(Levers, ", ") +
+                    " can turn branch-free code into branches; "
+                    "--constant-time rules them out");
+  if (std::optional<std::string> Line = describeLeftOut(M))
+    Lines.push_back(std::move(*Line));
   return Lines;
 }
 

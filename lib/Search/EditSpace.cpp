@@ -19,16 +19,16 @@ static std::vector<uint16_t> findStages(const Vocabulary &Words) {
 }
 
 static bool isInReach(const Parameter &P, EditSpace::Reach Extent) {
-  Scope Where = scopeOf(P);
+  const ParameterInfo &Info = infoOf(P);
   switch (Extent) {
   case EditSpace::Reach::Module:
   case EditSpace::Reach::Skeleton:
-    return Where != Scope::Function;
+    return Info.Site != ParameterInfo::SiteKind::Function;
   case EditSpace::Reach::Function:
     // Inlining is tried by itself, since it is the callers that change.
-    return Where == Scope::Both || Where == Scope::Late;
+    return Info.Site == ParameterInfo::SiteKind::Either;
   case EditSpace::Reach::Late:
-    return Where == Scope::Late || Where == Scope::LateOption;
+    return Info.isLate();
   }
   llvm_unreachable("covered switch");
 }
@@ -72,7 +72,7 @@ EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
   }
   for (auto [Index, P] : enumerate(Words.Parameters)) {
     // Alignment is part of the starting point.
-    if (!isInReach(P, Extent) || P.Name == "alignment" ||
+    if (!isInReach(P, Extent) || infoOf(P).Means == Mechanism::Alignment ||
         is_contained(Problem.Excluded, P.Name))
       continue;
     for (size_t Value = 1; Value <= P.Values.size(); ++Value)

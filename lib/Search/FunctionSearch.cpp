@@ -11,6 +11,7 @@
 
 #include "FunctionSearch.h"
 #include "Poset/Order/Difference.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ADT/SetVector.h"
 #include <cmath>
 
@@ -36,10 +37,11 @@ static size_t hashOf(const Phase &P) {
 
 FunctionSearch::FunctionSearch(const SearchProblem &Problem)
     : Problem(Problem), Edits(Problem, EditSpace::Reach::Function),
-      Inlining(
-          find_if(Problem.Words.Parameters,
-                  [](const Parameter &P) { return P.Name == "inlining"; }) -
-          Problem.Words.Parameters.begin()),
+      Inlining(find_if(Problem.Words.Parameters,
+                       [](const Parameter &P) {
+                         return infoOf(P).Means == Mechanism::Inlining;
+                       }) -
+               Problem.Words.Parameters.begin()),
       Callees(Problem.Functions.size()),
       Combined{Problem.Words.reference(), {}}, Sizes(Problem.BaselineSizes),
       Samples(Sizes.size(), History(/*Capacity=*/200)), Best(Combined) {
@@ -122,7 +124,9 @@ Phase FunctionSearch::vary(bool Reduce, double ChanceToFit, Random &Rng) const {
     setPoint(Varied, Function, std::move(X));
   };
 
-  if (!Reduce && !is_contained(Problem.Excluded, "inlining") &&
+  if (!Reduce &&
+      !is_contained(Problem.Excluded,
+                    Problem.Words.Parameters[Inlining].Name) &&
       Rng.chance(ChanceOfInlining)) {
     // Inlining matters most for a small survivor, or for a large function that
     // was copied into several callers.

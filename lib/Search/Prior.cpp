@@ -1,10 +1,12 @@
 //===- Prior.cpp - Where a search starts ----------------------------------===//
 
 #include "Prior.h"
+#include "Poset/Model/Builtin.h"
 #include "Poset/Model/Model.h"
 #include "Poset/Model/Names.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/CarryOver.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Recipe.h"
 
 using namespace llvm;
@@ -16,7 +18,7 @@ using namespace poset;
 Point poset::startingPoint(const SearchProblem &Problem) {
   Point Start = Problem.Words.reference();
   for (auto [P, Value] : zip(Problem.Words.Parameters, Start.Values))
-    if (Problem.Timed && P.Name == "alignment" &&
+    if (Problem.Timed && infoOf(P).Means == Mechanism::Alignment &&
         !is_contained(Problem.Excluded, P.Name))
       Value = P.Values.size();
   return Start;
@@ -27,7 +29,9 @@ static Prior readBuiltin(const SearchProblem &Problem) {
     return {};
   Model Builtin =
       cantFail(readModel(Problem.Timed ? "builtin:speed" : "builtin:size"));
-  if (Builtin.Level != Problem.Level)
+  if (Builtin.Level != Problem.Level ||
+      !isSameArchitecture(*Builtin.Provenance.getString("target"),
+                          Problem.Target))
     return {};
   // The two vocabularies number their slots differently, but name them alike.
   Names Theirs(Builtin.Words), Ours(Problem.Words);

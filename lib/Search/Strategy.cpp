@@ -183,7 +183,7 @@ private:
   Plan forHotFunctions(const Point &X) const {
     Phase P{Module.best(), {}};
     for (auto [Index, Setting] : enumerate(Problem.Words.Parameters))
-      if (isOption(scopeOf(Setting)))
+      if (infoOf(Setting).isOption())
         P.Module.Values[Index] = X.Values[Index];
     if (X != P.Module)
       for (const FunctionKey &Key : Hot)

@@ -26,14 +26,18 @@ static std::vector<bool> findFrozen(const Outline &Functions,
 static Command findIdleParameters(const Session &S, const HostOptions &Host) {
   Command Names;
   const Program &P = S.Captured;
+  bool LinkTakesOptions = !S.Options.borrowsBuild() || !Host.isThin();
   for (const Parameter &Setting : S.vocabulary().Parameters) {
     auto Sets = [&](StringRef Word) {
       return Word.contains("-" + Setting.Name);
     };
-    if ((StringRef(Setting.Name).starts_with("x86-") &&
-         !Triple(P.triple()).isX86()) ||
-        (Host.isThin() && scopeOf(Setting) == Scope::Late) ||
-        (P.usesLTO() && any_of(P.Links.front().Line, Sets)))
+    const ParameterInfo &Info = infoOf(Setting);
+    // ThinLTO leaves the late passes to the linker, which takes only options.
+    bool IsLost =
+        Info.isOption() ? P.usesLTO() && !LinkTakesOptions : Host.isThin();
+    if (!Info.suits(Triple(P.triple())) || (Info.isLate() && IsLost) ||
+        (P.usesLTO() &&
+         (!Info.worksUnderLTO() || any_of(P.Links.front().Line, Sets))))
       Names.push_back(Setting.Name);
   }
   return Names;
@@ -55,6 +59,7 @@ static Phase adapt(const Model &Earlier, const SearchProblem &Problem) {
 SearchProblem poset::describeProblem(const Session &S) {
   SearchProblem Problem;
   Problem.Level = S.Captured.Level;
+  Problem.Target = S.Captured.triple().str();
   Problem.Words = S.vocabulary();
   Problem.Functions = S.Functions;
   Problem.BaselineSizes = S.Reference.Built.FunctionSizes;
@@ -66,6 +71,12 @@ SearchProblem poset::describeProblem(const Session &S) {
   Problem.Span = Host.span(Problem.Words);
   Problem.Excluded = S.Options.Keep.Passes;
   append_range(Problem.Excluded, findIdleParameters(S, Host));
+  unsigned Risks = risk::Retired;
+  if (S.Options.Workloads.empty())
+    Risks |= risk::NeedsWorkload;
+  if (S.Options.Keep.ConstantTime)
+    Risks |= risk::Branches;
+  append_range(Problem.Excluded, leversWith(Risks, Problem.Words));
   if (!S.Options.Keep.Functions.empty())
     Problem.Frozen = findFrozen(S.Functions, S.Options.Keep.Functions);
   Problem.ModuleOnly = S.Options.ModuleOnly;

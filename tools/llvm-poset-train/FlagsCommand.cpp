@@ -4,10 +4,12 @@
 #include "Poset/Model/Builtin.h"
 #include "Poset/Pipeline/Recipe.h"
 #include "Poset/Program/Driver.h"
+#include "Poset/Report/Outcome.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 using namespace poset;
@@ -49,13 +51,18 @@ Expected<Command> poset::flagsFor(StringRef Path) {
   if (!Path.starts_with(BuiltinPrefix))
     if (std::error_code EC = sys::fs::real_path(Path, Absolute))
       return createFileError(Path, EC);
-  return pluginFlags(*Plugin, Absolute, Digest, R->LinkOptions);
+  return pluginFlags(*Plugin, Absolute, Digest, R->LinkOptions, R->OnlySources);
 }
 
 Error poset::runFlags() {
   Expected<Command> Flags = flagsFor(ModelPath);
   if (!Flags)
     return Flags.takeError();
+  Expected<Model> M = readModel(ModelPath);
+  if (!M)
+    return M.takeError();
+  if (std::optional<std::string> Caveat = describeLeftOut(*M))
+    WithColor::warning(errs(), "llvm-poset-train") << *Caveat << '\n';
   ListSeparator Separator(Format == FlagFormat::Shell ? " " : "\n");
   for (const std::string &Flag : *Flags) {
     outs() << Separator;

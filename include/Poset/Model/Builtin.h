@@ -14,6 +14,10 @@ constexpr llvm::StringLiteral BuiltinPrefix = "builtin:";
 /// The text of the model called \p Name, such as "builtin:size".
 std::optional<llvm::StringRef> builtinModel(llvm::StringRef Name);
 
+/// Whether what was measured for one triple says anything of the other. An
+/// empty one fits any.
+bool isSameArchitecture(llvm::StringRef A, llvm::StringRef B);
+
 } // namespace poset
 
 #endif // POSET_MODEL_BUILTIN_H

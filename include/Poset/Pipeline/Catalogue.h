@@ -6,6 +6,10 @@
 #include "Poset/Model/Plan.h"
 #include "llvm/Passes/OptimizationLevel.h"
 
+namespace llvm {
+class Triple;
+} // namespace llvm
+
 namespace poset {
 
 /// Parses "O2", "O3", "Os" or "Oz", the levels that can be tuned.
@@ -33,21 +37,84 @@ bool isPinned(const Slot &S);
 /// Whether \p S is there to improve code, even if it also carries out a pragma.
 bool optimizes(const Slot &S);
 
-enum class Scope : uint8_t {
-  Option,     ///< One of LLVM's global options.
-  LateOption, ///< One that matters only once inlining is over.
-  Module,     ///< The same for all functions.
-  Both,       ///< The module's value, unless a function has its own.
-  Late,       ///< Like Both, but matters only once inlining is over.
-  Function,   ///< Only of use for single functions.
+/// What can go wrong with a lever, which is a pass or a parameter.
+namespace risk {
+enum : uint8_t {
+  /// Clang's own pipelines run its code, and it only changes when or how often.
+  Safe = 0,
+  /// It could break a function's promises, so the plugin holds it back there.
+  Guarded = 1,
+  /// Clang does not run its code, so only a search with a workload tries it.
+  NeedsWorkload = 2,
+  /// Changing it can turn branch-free code into branches.
+  Branches = 4,
+  /// It makes wrong code. A model may name it, but it never runs.
+  Retired = 8,
+};
+} // namespace risk
+
+/// Those of the pass or parameter called \p Lever; none if there is no such.
+unsigned risksOf(llvm::StringRef Lever);
+
+/// The levers of \p Words that have any of \p Risks.
+std::vector<std::string> leversWith(unsigned Risks, const Vocabulary &Words);
+
+/// Those of them in which \p P differs from the reference, sorted.
+std::vector<std::string> leversWith(unsigned Risks, const Vocabulary &Words,
+                                    const Phase &P);
+
+/// How the plugin carries out a parameter.
+enum class Mechanism : uint8_t {
+  /// It sets LLVM's global option of that name.
+  Option,
+  /// The same, for one that lets the machine outliner do more.
+  OutlinerOption,
+  /// If this is false, an ordering that lacks SROA stays without.
+  AddSROA,
+  InlineThreshold,
+  // Attributes of functions and calls.
+  Inlining,
+  SizeAttribute,
+  FramePointer,
+  Alignment,
+  // Metadata of loops and branches.
+  VectorWidth,
+  InterleaveCount,
+  UnrollCount,
+  Unpredictable,
 };
 
-inline bool isOption(Scope S) {
-  return S == Scope::Option || S == Scope::LateOption;
-}
+struct ParameterInfo {
+  /// What can have a value of its own.
+  enum class SiteKind : uint8_t { Module, Function, Either };
+  /// Where it first acts: until inlining is over, on the IR after that, or in
+  /// the code generator.
+  enum class StageKind : uint8_t { Early, Late, CodeGen };
+  enum class TargetSet : uint8_t { Any, X86 };
 
-/// The scope of \p P, which must be on the allow-list.
-Scope scopeOf(const Parameter &P);
+  llvm::StringLiteral Name;
+  Mechanism Means;
+  SiteKind Site;
+  StageKind Stage;
+  TargetSet Targets;
+  uint8_t Levels, Risks;
+  llvm::StringLiteral Values;
+
+  bool isOption() const { return Means <= Mechanism::OutlinerOption; }
+  bool isLate() const { return Stage != StageKind::Early; }
+  /// Under LTO the linker makes the code, where no guard sees it.
+  bool worksUnderLTO() const {
+    return Stage != StageKind::CodeGen || !(Risks & risk::Guarded);
+  }
+  bool suits(const llvm::Triple &Target) const;
+};
+
+/// \p P must be on the allow-list.
+const ParameterInfo &infoOf(const Parameter &P);
+
+/// The value that \p X gives to a parameter that works by \p Means, or null.
+const llvm::json::Value &valueOf(Mechanism Means, const Vocabulary &Words,
+                                 const Point &X);
 
 } // namespace poset
 

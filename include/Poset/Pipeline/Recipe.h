@@ -40,7 +40,10 @@ struct Recipe {
   std::string Target = "";
   /// For the linker, if it was trained with LTO.
   std::vector<std::string> LinkOptions = {};
+  /// Other targets keep the stock pipeline.
+  bool OnlyTarget = false;
 
+  bool isForAnotherTarget(const llvm::Module &M) const;
   bool covers(const llvm::Module &M) const;
 
   /// The override for \p F, or else the module's point.
@@ -61,6 +64,9 @@ std::vector<std::string> optionsOf(const Vocabulary &Words, const Point &X);
 
 /// The part of \p X that an LTO link can carry out.
 Point linkPart(const Vocabulary &Words, Point X);
+
+/// The levers that the plan of \p M uses, and that the plugin does not apply.
+std::vector<std::string> leversLeftOut(const Model &M);
 
 /// One stretch of a pipeline: function and loop passes, then a module or CGSCC
 /// pass. The last stretch has none of the latter.

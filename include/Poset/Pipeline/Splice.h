@@ -24,11 +24,10 @@ class PipelineTuningOptions;
 
 namespace poset {
 
-/// What the host is told of each file that a recipe applies to. Either may be
-/// null.
+/// What the host is told of each file. Either may be null.
 struct Hooks {
   /// Is called before any pass has run.
-  std::function<void(llvm::Module &)> OnApply;
+  std::function<void(llvm::Module &)> OnStart;
   std::function<void(llvm::Module &, const llvm::Twine &)> Warn;
 };
 

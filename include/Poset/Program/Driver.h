@@ -14,10 +14,12 @@ using CommandRunner = llvm::function_ref<llvm::Expected<Command>(
 
 /// The flags with which clang loads \p Plugin and applies the model at
 /// \p ModelPath, and has lld set \p LinkOptions. They do nothing in a command
-/// that has no use for them.
+/// that has no use for them. With \p OnlySources, lld takes the options from
+/// the files that the model lists, so that other programs do not get them.
 Command pluginFlags(llvm::StringRef Plugin, llvm::StringRef ModelPath,
                     llvm::StringRef ModelDigest,
-                    llvm::ArrayRef<std::string> LinkOptions);
+                    llvm::ArrayRef<std::string> LinkOptions,
+                    bool OnlySources = false);
 
 /// The directories that a build of \p P in \p Directory needs.
 Command buildDirectories(const Project &P, llvm::StringRef Directory);

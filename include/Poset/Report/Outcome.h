@@ -7,7 +7,10 @@
 
 namespace poset {
 
-/// The verdict of \p M in a line or two, not yet made printable.
+/// Names the levers of \p M that the plugin does not apply, if it has any.
+std::optional<std::string> describeLeftOut(const Model &M);
+
+/// The verdict of \p M and its caveats, not yet made printable.
 std::vector<std::string> verdictLines(const Model &M);
 
 /// How many trials there were, and what became of them.

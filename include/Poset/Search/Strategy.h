@@ -13,7 +13,8 @@ namespace poset {
 
 /// What a strategy knows of the program before any trial.
 struct SearchProblem {
-  std::string Level;
+  /// Such as "O3", and a triple.
+  std::string Level, Target;
   Vocabulary Words;
   Outline Functions;
   /// Each function's size in the baseline.
