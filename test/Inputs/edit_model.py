@@ -21,6 +21,14 @@ def parameter(name, value):
     return {name: value}
 
 
+def add(name, nesting, after=None):
+    """Runs one more pass: last, or after the slot `after`."""
+    model["vocabulary"]["slots"].append(
+        {"id": name, "pass": name, "nesting": nesting, "optional": True})
+    slots = phase["ordering"]
+    slots.insert(slots.index(after) + 1 if after else len(slots), name)
+
+
 def term(weight, *atoms):
     model["spectrum"]["terms"].append({"weight": weight, "atoms": atoms})
 
