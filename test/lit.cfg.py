@@ -1,9 +1,11 @@
 # lit defines `config` and `lit_config` when it loads this file.
+import ctypes
 import glob
 import os
 import platform
 import shlex
 import shutil
+import struct
 import subprocess
 import sys
 
@@ -19,7 +21,26 @@ suite.environment["PATH"] = os.pathsep.join(
     [os.path.join(suite.poset_build, "bin"), suite.llvm_tools,
      os.environ["PATH"]])
 
-for program in ("chromium", "qemu-aarch64", "qemu-x86_64", "slurmd", "sshd"):
+
+def can_sample():
+    """Whether perf_event_open gives the software clock in user space."""
+    call = {"x86_64": 298, "aarch64": 241, "riscv64": 241}.get(
+        platform.machine())
+    software, disabled, user_only = 1, 1, 0b11 << 5
+    attributes = struct.pack("II32xQ16x", software, 64, disabled | user_only)
+    event = call and ctypes.CDLL(None).syscall(call, attributes, 0, -1, -1, 0)
+    if not event or event < 0:
+        return False
+    os.close(event)
+    return True
+
+
+if can_sample():
+    suite.available_features.add("perf-events")
+if shutil.which("csmith") and os.path.isdir("/usr/include/csmith"):
+    suite.available_features.add("csmith")
+for program in ("chromium", "qemu-aarch64", "qemu-arm", "qemu-riscv64",
+                "qemu-x86_64", "slurmd", "sshd"):
     if shutil.which(program):
         suite.available_features.add(program)
 if subprocess.run(["unshare", "--net", "--mount", "true"],
@@ -59,4 +80,5 @@ suite.substitutions += [
     ("%plugin", shlex.quote(
         os.path.join(suite.poset_build, "lib", "LLVMPoset.so"))),
     ("%python", python),
+    ("%root", shlex.quote(root)),
 ]

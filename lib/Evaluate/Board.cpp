@@ -147,14 +147,9 @@ static Expected<std::string> decode(StringRef Text) {
   return std::string(Bytes.begin(), Bytes.end());
 }
 
-Expected<std::string> Board::read(StringRef Path) {
-  Expected<std::string> Text = ask("base64 <" + shellQuote(Path));
-  return Text ? decode(*Text) : Text.takeError();
-}
-
 Expected<Finished> Board::shell(StringRef Script, const Limits &L,
-                                StringRef Input,
-                                ArrayRef<unsigned> Processors) {
+                                StringRef Input, ArrayRef<unsigned> Processors,
+                                function_ref<void()> /*Meanwhile*/) {
   // It has to fit in an answer.
   uint64_t MaxBytes = uint64_t(LineReader::MaxMebibytes) << 18;
   Limits Own{L.Seconds, 0,
@@ -226,6 +221,10 @@ Expected<Observation> Board::run(const Workload &W, StringRef Binary,
                                  const Limits &L) {
   if (ShouldStop())
     return Observation{Fault::Cancelled, "it was stopped"};
+  if (W.Sampled)
+    return Observation::unsampled(
+        "a board has only a shell; if it can run the trainer, use --launcher "
+        "in place of --board");
   return observe(*this, Files.relocate(W, Scratch + "/root"), Binary,
                  {Scratch, Where.Name, Where.IsLibrary}, L);
 }

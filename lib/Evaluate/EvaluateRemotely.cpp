@@ -77,7 +77,9 @@ Job Evaluator::makeJob(std::list<Flight>::iterator Round, Trial &T,
     *Latest = A.M;
     return Next;
   };
-  auto Finish = [this, Round, &T, Latest](StringRef WhySetAside) {
+  auto Finish = [this, Round, &T, Latest](StringRef WhySetAside) -> Error {
+    if (!findShortage(WhySetAside).empty())
+      return createStringError("on the workers: " + WhySetAside);
     T.Result = WhySetAside.empty()
                    ? *Latest
                    : Measurement{{Fault::SetAside, WhySetAside.str()}};

@@ -30,8 +30,8 @@ void Evaluator::remember(const Measurement &Result) {
 std::string poset::findBreach(const Artifact &Built,
                               const EvaluatorOptions &Options) {
   const Artifact &Baseline = Options.Baseline.Built;
-  if (Options.MaxSize && Built.Size > Options.MaxSize)
-    return "its size is " + std::to_string(Built.Size);
+  if (Options.MaxSize && Built.OwnBytes > Options.MaxSize)
+    return "its size is " + std::to_string(Built.OwnBytes);
   for (const auto &[Name, Size] : Built.LargeFrames)
     if (auto It = Baseline.LargeFrames.find(Name);
         It == Baseline.LargeFrames.end() || Size > It->second)
@@ -50,8 +50,8 @@ double Evaluator::handicapOf(const Artifact &Built) const {
   constexpr double Tolerated = 1.1, PerDoubling = 1.06;
   // Many passes take more than linear time in the size of a function.
   constexpr double TimePerSize = 1.5;
-  double Growth = static_cast<double>(Built.Size) /
-                      static_cast<double>(Options.Baseline.Built.Size) -
+  double Growth = static_cast<double>(Built.OwnBytes) /
+                      static_cast<double>(Options.Baseline.Built.OwnBytes) -
                   1;
   double Excess = (1 + Options.BackendShare * TimePerSize * Growth) / Tolerated;
   return isTimed(Options.Goal) && Excess > 1
@@ -148,9 +148,9 @@ Limits Evaluator::buildLimits() const {
 }
 
 Expected<std::vector<FunctionKey>>
-Evaluator::focus(const Program &P, const Plan &Base, StringRef Clang) {
-  if (Error E = makeCheckpoint(Pool, Runs, P, Base, Clang, buildLimits())
-                    .moveInto(Saved))
+Evaluator::focus(const Program &P, const Plan &Base, StringRef) {
+  if (Error E =
+          makeCheckpoint(Pool, Runs, P, Base, buildLimits()).moveInto(Saved))
     return E;
   if (Cluster *Remote = Pool.cluster(); Remote && !Saved.Hot.Keys.empty())
     if (Error E = Remote->send(Saved.Directory))
@@ -214,6 +214,17 @@ Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
   return complete(std::move(Trials));
 }
 
+/// Padding hides small gains until they add up. So between images of one size,
+/// the search prefers the one with fewer bytes of the program's own.
+static double breakTie(const Artifact &Built, const Artifact &Baseline) {
+  constexpr double WorthInImageBytes = 1e-4;
+  if (Baseline.Size == Baseline.OwnBytes)
+    return 1;
+  return 1 + WorthInImageBytes *
+                 (double(Built.OwnBytes) - double(Baseline.OwnBytes)) /
+                 double(Baseline.Size);
+}
+
 std::vector<Trial> Evaluator::complete(std::vector<Trial> Trials) {
 
   std::vector<double> Seconds;
@@ -226,7 +237,9 @@ std::vector<Trial> Evaluator::complete(std::vector<Trial> Trials) {
     M.How = Seen.How;
     M.Detail = Seen.Detail;
     M.NumPairs = Seen.NumPairs;
-    M.Handicap = Seen.Handicap;
+    M.Handicap = Options.Goal == Objective::Size
+                     ? breakTie(M.Built, Options.Baseline.Built)
+                     : Seen.Handicap;
     M.Ratio = isStatic(Options.Goal)
                   ? static_cast<double>(M.Built.Size) /
                         static_cast<double>(Options.Baseline.Built.Size)

@@ -16,7 +16,7 @@
 
 namespace poset {
 
-constexpr int64_t ProtocolVersion = 2;
+constexpr int64_t ProtocolVersion = 3;
 
 /// With its newline.
 std::string messageLine(const llvm::json::Value &Message);

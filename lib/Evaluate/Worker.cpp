@@ -82,6 +82,7 @@ private:
   Expected<std::shared_ptr<Recipe>> recipe(const Request &Fields) const;
   Expected<json::Value> inFork(function_ref<Expected<Artifact>()> Build,
                                const Limits &L);
+  Error blameMachine(const Finished &Failure) const;
 
   LineReader Inbox;
   Supervisor Children{STDIN_FILENO, [this] { return tick(); }};
@@ -143,6 +144,13 @@ Expected<json::Value> Worker::start(Request &Fields) {
   return Greeting::ofThisProcess();
 }
 
+/// A failure is stored and never tried again, so it must be the candidate's.
+Error Worker::blameMachine(const Finished &Failure) const {
+  if (Failure.How == Fault::Cancelled)
+    return Error::success();
+  return checkMachine(Where.Scratch, Failure.Summary + "\n" + Failure.Errors);
+}
+
 Expected<json::Value> Worker::execute(Request &Fields) {
   auto Line = Fields.get<Command>("command");
   if (Line.empty())
@@ -150,6 +158,9 @@ Expected<json::Value> Worker::execute(Request &Fields) {
   Expected<Finished> End = Children.spawn(Line, {});
   if (!End)
     return End.takeError();
+  if (End->How != Fault::None)
+    if (Error E = blameMachine(*End))
+      return E;
   return Execution{
       End->How, End->How == Fault::None ? asUTF8(End->Errors) : End->explain(),
       End->WallSeconds};
@@ -187,8 +198,18 @@ Expected<json::Value> Worker::inFork(function_ref<Expected<Artifact>()> Build,
       End->How == Fault::None
           ? json::parse(End->Output)
           : toJSON(BuildResult{End->How, "the compiler " + End->explain()});
-  if (Result)
-    (*Result->getAsObject())["seconds"] = End->WallSeconds;
+  if (!Result)
+    return Result;
+  json::Object &Fields = *Result->getAsObject();
+  Fields["seconds"] = End->WallSeconds;
+  if (Fields.getString("fault") == faultName(Fault::None))
+    return Result;
+  if (End->How == Fault::None)
+    End->Summary = ("failed: " + Fields.getString("error").value_or(
+                                     Fields.getString("detail").value_or("")))
+                       .str();
+  if (Error E = blameMachine(*End))
+    return E;
   return Result;
 }
 
@@ -230,14 +251,13 @@ Expected<json::Value> Worker::build(Request &Fields) {
 
 Expected<json::Value> Worker::checkpoint(Request &Fields) {
   auto Directory = Fields.get<std::string>("directory");
-  auto Sampler = Fields.get<std::string>("sampler");
   auto L = Fields.get<Limits>("limits");
   Expected<std::shared_ptr<Recipe>> R = recipe(Fields);
   if (!R)
     return R.takeError();
   return inFork(
       [&]() -> Expected<Artifact> {
-        if (Error E = Loaded->checkpoint(*R, Directory, Sampler))
+        if (Error E = Loaded->checkpoint(*R, Directory))
           return E;
         return Artifact();
       },
@@ -259,8 +279,7 @@ Expected<json::Value> Worker::inspect(Request &Fields) {
 Expected<json::Value> Worker::link(Request &Fields) {
   auto P = Fields.get<Program>("program");
   LinkRequest Wanted{Fields.get<std::string>("objects"),
-                     Fields.get<std::string>("output"),
-                     Fields.get<std::string>("sampler")};
+                     Fields.get<std::string>("output")};
   Wanted.PackInputs = Fields.get<bool>("pack");
   if (Error E = Fields.check())
     return E;

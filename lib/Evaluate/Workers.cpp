@@ -46,6 +46,7 @@ Workers::~Workers() {
 Error Workers::start(StringRef Executable, unsigned Count, Warner Warn) {
   if (Error E = makeScratchDirectory().moveInto(Where.Scratch))
     return E;
+  Warning = Warn;
   Local = std::make_unique<WorkerPool>(
       PoolOptions{Executable.str(), "", Count, 0, 0, std::move(Warn)});
   Local->stopWhen([this] { return Stop(); });
@@ -86,6 +87,13 @@ Site &Workers::site() {
   return *this;
 }
 
+void Workers::giveUpSampling(StringRef Why) {
+  SamplingRefused = true;
+  Warning("cannot sample the workloads, so each candidate rebuilds every file "
+          "and function: " +
+          Why);
+}
+
 Expected<std::string> Workers::makeDirectory() {
   std::string Directory =
       Where.Scratch + "/" + std::to_string(NumDirectories++);
@@ -110,7 +118,6 @@ Expected<BuildResult> Workers::link(const Program &P,
                                                 {"program", P},
                                                 {"objects", Request.Objects},
                                                 {"output", Request.Output},
-                                                {"sampler", Request.Sampler},
                                                 {"pack", Request.PackInputs}});
 }
 
@@ -199,12 +206,11 @@ void Workers::build(const Plan &Candidate, StringRef Directory, const Limits &L,
 }
 
 Expected<BuildResult> Workers::checkpoint(const Plan &Base, StringRef Directory,
-                                          StringRef Sampler, const Limits &L) {
+                                          const Limits &L) {
   return call<BuildResult>(
       *Local, json::Object{{"do", "checkpoint"},
                            {"plan", Names(Words).encodeAsText(Base)},
                            {"directory", Directory},
-                           {"sampler", Sampler},
                            {"limits", L}});
 }
 

@@ -162,7 +162,8 @@ Supervisor::Supervisor(int CancelFD, std::function<bool()> OnTick)
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-Expected<Finished> Supervisor::supervise(Starter Start, const Limits &L) {
+Expected<Finished> Supervisor::supervise(Starter Start, const Limits &L,
+                                         function_ref<void()> Meanwhile) {
   constexpr int TickMilliseconds = 50;
   Finished Result;
   Capture Out{Descriptor(), Descriptor(), Result.Output},
@@ -196,6 +197,8 @@ Expected<Finished> Supervisor::supervise(Starter Start, const Limits &L) {
       Out.read();
     if (Events[3].revents)
       Err.read();
+    if (Meanwhile)
+      Meanwhile();
 
     if (Events[1].revents || OnTick())
       Result.How = Fault::Cancelled;
@@ -230,7 +233,8 @@ Expected<Finished> Supervisor::supervise(Starter Start, const Limits &L) {
 }
 
 Expected<Finished> Supervisor::spawn(ArrayRef<std::string> Arguments,
-                                     const Limits &L, StringRef Input) {
+                                     const Limits &L, StringRef Input,
+                                     function_ref<void()> Meanwhile) {
   Descriptor In(open(Input.str().c_str(), O_RDONLY | O_CLOEXEC));
   if (!In)
     return systemError("cannot open '" + Input + "'");
@@ -238,7 +242,7 @@ Expected<Finished> Supervisor::spawn(ArrayRef<std::string> Arguments,
       [&](int Out, int Err) {
         return spawnDetached(Arguments, {In.get(), Out, Err});
       },
-      L);
+      L, Meanwhile);
 }
 
 Expected<Finished> Supervisor::fork(function_ref<std::string()> Body,

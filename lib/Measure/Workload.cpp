@@ -1,6 +1,7 @@
 //===- Workload.cpp - Run a binary and see what it does -------------------===//
 
 #include "Poset/Measure/Workload.h"
+#include "Poset/Measure/Profiler.h"
 #include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -39,12 +40,31 @@ bool poset::fromJSON(const json::Value &JSON, Workload &W, json::Path Path) {
          Fields.map("sampled", W.Sampled);
 }
 
+namespace poset {
+static json::Value toJSON(const Hit &H) {
+  return json::Object{
+      {"library", H.Library}, {"offset", H.Offset}, {"count", H.Count}};
+}
+
+static bool fromJSON(const json::Value &JSON, Hit &H, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("library", H.Library) &&
+         Fields.map("offset", H.Offset) && Fields.map("count", H.Count);
+}
+} // namespace poset
+
 json::Value poset::toJSON(const Observation &O) {
-  return json::Object{{"fault", O.How},        {"detail", O.Detail},
-                      {"wall", O.WallSeconds}, {"cpu", O.CPUSeconds},
-                      {"metric", O.Metric},    {"bytes", O.OutputBytes},
-                      {"digests", O.Digests},  {"total", O.TotalSeconds},
-                      {"numbers", O.Numbers},  {"samples", O.Samples}};
+  return json::Object{{"fault", O.How},
+                      {"detail", O.Detail},
+                      {"wall", O.WallSeconds},
+                      {"cpu", O.CPUSeconds},
+                      {"metric", O.Metric},
+                      {"bytes", O.OutputBytes},
+                      {"digests", O.Digests},
+                      {"total", O.TotalSeconds},
+                      {"numbers", O.Numbers},
+                      {"samples", O.Samples},
+                      {"unsampled", O.SamplingRefused}};
 }
 
 bool poset::fromJSON(const json::Value &JSON, Observation &O, json::Path Path) {
@@ -55,7 +75,8 @@ bool poset::fromJSON(const json::Value &JSON, Observation &O, json::Path Path) {
          Fields.map("bytes", O.OutputBytes) &&
          Fields.map("digests", O.Digests) &&
          Fields.map("total", O.TotalSeconds) &&
-         Fields.map("numbers", O.Numbers) && Fields.map("samples", O.Samples);
+         Fields.map("numbers", O.Numbers) && Fields.map("samples", O.Samples) &&
+         Fields.mapOptional("unsampled", O.SamplingRefused);
 }
 
 /// Removes the last match of \p Pattern from \p Text, and returns its number.
@@ -133,7 +154,6 @@ public:
 
 private:
   Expected<Observation> examine(Finished Run);
-  std::string samplesPath() const { return Path + ".samples"; }
 
   Machine &Host;
   const Workload &W;
@@ -142,6 +162,7 @@ private:
   std::string Directory, Path;
   /// Shell commands that come before the workload's.
   std::string Preamble;
+  Profiler::Binaries Staged;
 };
 } // namespace
 
@@ -154,29 +175,19 @@ Error Visit::install(StringRef Binary) {
     Expected<std::string> Contents = readFile(File);
     if (!Contents)
       return Contents.takeError();
-    if (Error E = Host.write(
-            File == Binary ? Path
-                           : absolutePath(sys::path::filename(File), Directory),
-            *Contents))
+    StringRef Library = File == Binary ? "" : sys::path::filename(File);
+    std::string Copy =
+        Library.empty() ? Path : absolutePath(Library, Directory);
+    if (Error E = Host.write(Copy, *Contents))
       return E;
+    Staged[Library.str()] = Copy;
   }
-  if (!W.Sampled)
-    return Error::success();
-  Preamble += "export POSET_SAMPLES=" + shellQuote(samplesPath()) + "\n";
-  return Host.write(samplesPath(), "");
+  return Error::success();
 }
 
 Expected<Observation> Visit::examine(Finished Run) {
   Observation Seen{Fault::None, "", Run.WallSeconds, Run.CPUSeconds};
   Seen.OutputBytes = Run.Output.size() + Run.Errors.size();
-  if (W.Sampled) {
-    Expected<std::string> Bytes = Host.read(samplesPath());
-    if (!Bytes)
-      return Bytes.takeError();
-    for (size_t I = 0; I + sizeof(uint64_t) <= Bytes->size();
-         I += sizeof(uint64_t))
-      std::memcpy(&Seen.Samples.emplace_back(), &(*Bytes)[I], sizeof(uint64_t));
-  }
   if (Error E = Host.digests().moveInto(Seen.Digests))
     return E;
   if (!W.Verify.empty()) {
@@ -184,7 +195,7 @@ Expected<Observation> Visit::examine(Finished Run) {
     if (Error E = Host.write(Saved, Run.Output))
       return E;
     Expected<Finished> Check =
-        Host.shell(withBinary(W.Verify, Path), L, Saved, {});
+        Host.shell(withBinary(W.Verify, Path), L, Saved, {}, nullptr);
     if (!Check)
       return Check.takeError();
     if (Check->How != Fault::None)
@@ -216,7 +227,7 @@ Expected<Observation> Visit::examine(Finished Run) {
 Expected<Observation> Visit::run() {
   if (!W.Prepare.empty()) {
     Expected<Finished> Prepared =
-        Host.shell(withBinary(W.Prepare, Path), L, "/dev/null", {});
+        Host.shell(withBinary(W.Prepare, Path), L, "/dev/null", {}, nullptr);
     if (!Prepared)
       return Prepared.takeError();
     if (Prepared->How != Fault::None)
@@ -225,13 +236,24 @@ Expected<Observation> Visit::run() {
   std::vector<unsigned> Processors = W.Processors;
   if (W.OnOneProcessor)
     Processors = {static_cast<unsigned>(sched_getcpu())};
-  Expected<Finished> Run =
-      Host.shell(Preamble + withBinary(W.Run, Path), L, W.Input, Processors);
+  std::unique_ptr<Profiler> Sampler;
+  if (W.Sampled)
+    if (Error E = Profiler::start(Staged).moveInto(Sampler))
+      return Observation::unsampled(toString(std::move(E)));
+  Expected<Finished> Run = Host.shell(Preamble + withBinary(W.Run, Path), L,
+                                      W.Input, Processors, [&] {
+                                        if (Sampler)
+                                          Sampler->drain();
+                                      });
   if (!Run)
     return Run.takeError();
   if (Run->How != Fault::None)
     return Observation{Run->How, "it " + Run->explain()};
-  return examine(std::move(*Run));
+  std::vector<Hit> Samples = Sampler ? Sampler->finish() : std::vector<Hit>();
+  Expected<Observation> Seen = examine(std::move(*Run));
+  if (Seen)
+    Seen->Samples = std::move(Samples);
+  return Seen;
 }
 
 Expected<Observation> poset::observe(Machine &Host, const Workload &W,

@@ -22,9 +22,13 @@ static Error write(const Archive &A, StringRef Directory) {
   std::string Path = within(Directory, A.Path);
   if (Error E = makeParent(Path))
     return E;
-  return writeArchive(Path, Members, compat::WithSymbolTable,
-                      object::Archive::K_GNU, /*Deterministic=*/true,
-                      /*Thin=*/false);
+  // LLVM aborts if it cannot write the file itself.
+  auto Bytes =
+      writeArchiveToBuffer(Members, compat::WithSymbolTable,
+                           object::Archive::K_GNU, /*Deterministic=*/true,
+                           /*Thin=*/false);
+  return Bytes ? writeScratchFile(Path, (*Bytes)->getBuffer())
+               : Bytes.takeError();
 }
 
 Error poset::writeArchives(ArrayRef<Archive> Archives, StringRef Directory) {

@@ -24,8 +24,11 @@ bool poset::fromJSON(const json::Value &JSON, Questions &Q, json::Path Path) {
 }
 
 json::Value poset::toJSON(const Artifact &A) {
-  json::Object JSON{
-      {"code", A.Code}, {"size", A.Size}, {"functions", A.FunctionSizes}};
+  json::Object JSON{{"code", A.Code},
+                    {"size", A.OwnBytes},
+                    {"image", A.Size},
+                    {"functions", A.FunctionSizes}};
+
   json::Object Frames;
   for (const auto &[Name, Size] : A.LargeFrames)
     Frames[Name] = Size;
@@ -40,7 +43,10 @@ json::Value poset::toJSON(const Artifact &A) {
 
 bool poset::fromJSON(const json::Value &JSON, Artifact &A, json::Path Path) {
   json::ObjectMapper Fields(JSON, Path);
-  return Fields && Fields.map("code", A.Code) && Fields.map("size", A.Size) &&
+  if (!Fields || !Fields.map("size", A.OwnBytes))
+    return false;
+  A.Size = A.OwnBytes;
+  return Fields.map("code", A.Code) && Fields.mapOptional("image", A.Size) &&
          Fields.map("functions", A.FunctionSizes) &&
          Fields.mapOptional("frames", A.LargeFrames) &&
          Fields.mapOptional("watched", A.WatchedCode) &&

@@ -176,8 +176,8 @@ static std::string savedPath(StringRef Directory, size_t UnitIndex) {
   return (Directory + "/" + Twine(UnitIndex) + ".bc").str();
 }
 
-Error Compiler::checkpoint(std::shared_ptr<const Recipe> R, StringRef Directory,
-                           StringRef Sampler) {
+Error Compiler::checkpoint(std::shared_ptr<const Recipe> R,
+                           StringRef Directory) {
   Diagnostics Reported;
   Command Replaceable;
   for (size_t I = 0; I != Units.size(); ++I) {
@@ -202,8 +202,7 @@ Error Compiler::checkpoint(std::shared_ptr<const Recipe> R, StringRef Directory,
     return E;
   if (Error E = writeArchives(P.Archives, Directory))
     return E;
-  return linkInProcess(P, {Directory.str(), Directory.str(), Sampler.str()})
-      .takeError();
+  return linkInProcess(P, {Directory.str(), Directory.str()}).takeError();
 }
 
 Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
@@ -229,7 +228,7 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
         summarize(within(Saved, P.Units[I].Object));
     if (!Before)
       return Before.takeError();
-    Result.Size += Before->LoadedBytes;
+    Result.OwnBytes += Before->LoadedBytes;
     if (none_of(Wanted.keys(), [&](StringRef Name) {
           return Before->FunctionBytes.count(Name);
         }))
@@ -253,8 +252,11 @@ Expected<Artifact> Compiler::rebuild(Recipe R, StringRef Directory,
       return Summary.takeError();
     Result.Code = digest(Result.Code + Summary->Digest);
     for (const auto &[Name, Size] : Summary->FunctionBytes)
-      Result.Size = Result.Size + Size - Before->FunctionBytes.lookup(Name);
+      Result.OwnBytes =
+          Result.OwnBytes + Size - Before->FunctionBytes.lookup(Name);
   }
+  // The binary has the replaced functions too, so its size would mislead.
+  Result.Size = Result.OwnBytes;
   if (Error E = linkInProcess(P, Request).takeError())
     return E;
   return Result;
@@ -300,7 +302,7 @@ Expected<Artifact> Compiler::build(std::shared_ptr<const Recipe> R,
   if (Asked.FrameLimit)
     Built->LargeFrames = std::move(Reported.LargeFrames);
   if (Asked.CountIR) {
-    Built->Size = Instructions;
+    Built->Size = Built->OwnBytes = Instructions;
     Built->FunctionSizes = std::move(InstructionsByFunction);
   }
   return Built;
@@ -308,8 +310,8 @@ Expected<Artifact> Compiler::build(std::shared_ptr<const Recipe> R,
 
 Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
                                      ArrayRef<std::string> LinkOptions) const {
-  Expected<LinkedBytes> Linked = linkInProcess(
-      P, {Directory.str(), Output.str(), "", {}, LinkOptions.vec()});
+  Expected<LinkedBytes> Linked =
+      linkInProcess(P, {Directory.str(), Output.str(), {}, LinkOptions.vec()});
   if (!Linked)
     return Linked.takeError();
 
@@ -321,7 +323,7 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
     if (!Summary)
       return Summary.takeError();
     Result.Code = digest(Result.Code + Summary->Digest);
-    Result.Size += Summary->LoadedBytes;
+    Result.OwnBytes += Summary->LoadedBytes;
     Mergeable += Summary->MergeableBytes;
     for (const auto &[Name, Size] : Summary->FunctionBytes)
       for (const LoadedUnit &U : Owners)
@@ -340,9 +342,14 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
         return E;
   sort(Result.Imports);
   Result.Imports.erase(unique(Result.Imports), Result.Imports.end());
+  if (!P.isLinked()) {
+    Result.Size = Result.OwnBytes;
+    return Result;
+  }
   // The linker does not say whose the merged constants were, but the program's
   // share is no more than it brought.
-  if (P.isLinked())
-    Result.Size = Linked->Own + std::min(Linked->Merged, Mergeable);
+  Result.OwnBytes = Linked->Own + std::min(Linked->Merged, Mergeable);
+  if (Error E = imageBytes(P.Links, Directory).moveInto(Result.Size))
+    return E;
   return Result;
 }

@@ -101,9 +101,13 @@ Expected<Artifact> poset::describeObjects(const Project &P,
     if (!Summary)
       return Summary.takeError();
     Built.Code = digest(Built.Code + Summary->Digest);
-    Built.Size += Summary->LoadedBytes;
+    Built.OwnBytes += Summary->LoadedBytes;
     if (is_contained(P.Flags, "-ffreestanding"))
       append_range(Built.Imports, Summary->Imports);
   }
+  Built.Size = Built.OwnBytes;
+  if (!P.Links.empty())
+    if (Error E = imageBytes(P.Links, Directory).moveInto(Built.Size))
+      return E;
   return Built;
 }

@@ -31,8 +31,6 @@ static Command linkerLine(const Program &P, size_t Index,
   Command Line;
   for (StringRef Word : L.Line)
     Line.push_back(within(Request.Objects, Word));
-  if (Index == 0 && !Request.Sampler.empty())
-    Line.push_back(Request.Sampler);
   for (const auto &[Object, Patch] : Request.Patches)
     if (linksObject(P, L, Object))
       Line.push_back(Patch);

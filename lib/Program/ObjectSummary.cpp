@@ -149,6 +149,44 @@ Expected<ObjectSummary> poset::summarize(StringRef Path) {
   return Summary;
 }
 
+static uint64_t loadedBytes(const ObjectFile &Binary) {
+  const auto *Wasm = dyn_cast<WasmObjectFile>(&Binary);
+  uint64_t Bytes = 0;
+  for (SectionRef Section : Binary.sections())
+    if (Wasm ? Wasm->getWasmSection(Section).Type != wasm::WASM_SEC_CUSTOM
+             : isLoaded(Section))
+      Bytes += Section.getSize();
+  return Bytes;
+}
+
+/// Without a soname, lld names a binary's base version after its path, which
+/// differs from build to build.
+static uint64_t bytesNaming(StringRef Directory, const ObjectFile &Binary) {
+  for (SectionRef Section : Binary.sections())
+    if (expectedToOptional(Section.getName()) == ".dynstr")
+      return (Directory.size() + 1) * expectedToOptional(Section.getContents())
+                                          .value_or("")
+                                          .count((Directory + "/").str());
+  return 0;
+}
+
+Expected<uint64_t> poset::imageBytes(ArrayRef<Link> Links,
+                                     StringRef Directory) {
+  uint64_t Bytes = 0;
+  for (const Link &L : Links) {
+    std::string Path = within(Directory, L.Output);
+    auto File = ObjectFile::createObjectFile(Path);
+    if (!File)
+      return createFileError(Path, File.takeError());
+    const ObjectFile &Binary = *File->getBinary();
+    if ((!Binary.isELF() && !Binary.isWasm()) || Binary.sections().empty())
+      return createStringError("cannot tell the size of '" + Path +
+                               "': it has no ELF or WebAssembly sections");
+    Bytes += loadedBytes(Binary) - bytesNaming(Directory, Binary);
+  }
+  return Bytes;
+}
+
 Expected<std::string> poset::digestCode(StringRef Path) {
   Expected<OwningBinary<ObjectFile>> File = ObjectFile::createObjectFile(Path);
   if (!File)

@@ -11,121 +11,91 @@
 using namespace llvm;
 using namespace poset;
 
-/// A sample is the index of a link, above an address as that link has it.
-static constexpr unsigned AddressBits = 48;
-
-static constexpr StringLiteral Sampler = R"(
-#define _GNU_SOURCE
-#include <errno.h>
-#include <fcntl.h>
-#include <link.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/time.h>
-#include <ucontext.h>
-#include <unistd.h>
-
-enum { Count = sizeof Names / sizeof *Names };
-static struct { uintptr_t Bias, Begin, End; } Code[Count];
-static int File;
-
-static void sample(int Signal, siginfo_t *Info, void *Context) {
-  mcontext_t *Machine = &((ucontext_t *)Context)->uc_mcontext;
-#ifdef __x86_64__
-  uintptr_t At = Machine->gregs[REG_RIP];
-#else
-  uintptr_t At = Machine->pc;
-#endif
-  int Saved = errno;
-  for (uint64_t I = 0; I != Count; ++I)
-    if (At >= Code[I].Begin && At < Code[I].End)
-      write(File, &(uint64_t){I << AddressBits | (At - Code[I].Bias)}, 8);
-  errno = Saved;
-}
-
-static int locate(struct dl_phdr_info *Object, size_t Size, void *Unused) {
-  const char *Name = strrchr(Object->dlpi_name, '/');
-  for (int S = 0; S != Object->dlpi_phnum; ++S) {
-    const ElfW(Phdr) *Segment = &Object->dlpi_phdr[S];
-    uintptr_t Begin = Object->dlpi_addr + Segment->p_vaddr;
-    uintptr_t End = Begin + Segment->p_memsz, Self = (uintptr_t)sample;
-    if (Segment->p_type != PT_LOAD || !(Segment->p_flags & PF_X))
-      continue;
-    for (int I = 0; I != Count; ++I)
-      if (I ? Name && !strcmp(Name + 1, Names[I]) : Self >= Begin && Self < End)
-        Code[I] = (__typeof__(*Code)){Object->dlpi_addr, Begin, End};
-  }
-  return 0;
-}
-
-__attribute__((constructor)) static void start(void) {
-  const char *Path = getenv("POSET_SAMPLES");
-  File = Path ? open(Path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-  dl_iterate_phdr(locate, 0);
-  struct sigaction Action = {.sa_sigaction = sample,
-                             .sa_flags = SA_SIGINFO | SA_RESTART};
-  sigaction(SIGPROF, &Action, 0);
-  setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1}}, 0);
-}
-
-// A library may be unloaded.
-__attribute__((destructor)) static void stop(void) { signal(SIGPROF, SIG_IGN); }
-)";
-
-std::string poset::samplerSource(const Program &P) {
-  std::string Source;
-  raw_string_ostream OS(Source);
-  OS << "enum { AddressBits = " << AddressBits << " };\n"
-     << "static const char *const Names[] = {";
-  for (const Link &L : P.Links)
-    (OS << '"').write_escaped(sys::path::filename(L.Output)) << "\",";
-  OS << "};" << Sampler;
-  return Source;
+uint64_t poset::countSamples(ArrayRef<Hit> Samples) {
+  uint64_t Total = 0;
+  for (const Hit &H : Samples)
+    Total += H.Count;
+  return Total;
 }
 
 namespace {
+/// One binary of a build, and the samples at each of its addresses.
+class SampledBinary {
+public:
+  static Expected<SampledBinary> open(const Program &P, size_t Index,
+                                      StringRef Directory,
+                                      ArrayRef<Hit> Samples);
+
+  const object::ObjectFile &object() const { return *File.getBinary(); }
+  uint64_t samplesIn(uint64_t Begin, uint64_t Size) const {
+    uint64_t Total = 0;
+    for (const auto &Entry : make_range(ByAddress.lower_bound(Begin),
+                                        ByAddress.lower_bound(Begin + Size)))
+      Total += Entry.second;
+    return Total;
+  }
+
+private:
+  object::OwningBinary<object::ObjectFile> File;
+  std::map<uint64_t, uint64_t> ByAddress;
+};
+
 struct SampledFunction {
   std::string Name;
-  uint64_t Size;
-
-  size_t Samples = 0;
+  uint64_t Samples;
 };
 } // namespace
 
+Expected<SampledBinary> SampledBinary::open(const Program &P, size_t Index,
+                                            StringRef Directory,
+                                            ArrayRef<Hit> Samples) {
+  std::string Path = within(Directory, P.Links[Index].Output);
+  SampledBinary Binary;
+  if (Error E =
+          object::ObjectFile::createObjectFile(Path).moveInto(Binary.File))
+    return createFileError(Path, std::move(E));
+  if (!Binary.object().isELF())
+    return Binary;
+  StringRef Library = Index ? sys::path::filename(Path) : "";
+  for (object::ELFSectionRef Section : Binary.object().sections())
+    if (Section.isText())
+      for (const Hit &H : Samples)
+        if (uint64_t Within = H.Offset - Section.getOffset();
+            Within < Section.getSize() && H.Library == Library)
+          Binary.ByAddress[Section.getAddress() + Within] += H.Count;
+  return Binary;
+}
+
 Expected<HotFunctions> poset::findHotFunctions(const Program &P,
                                                StringRef Directory,
-                                               ArrayRef<uint64_t> Samples) {
+                                               ArrayRef<Hit> Samples) {
+  if (Samples.empty())
+    return HotFunctions();
   Expected<std::string> Listed = readFile(replaceablePath(Directory));
   if (!Listed)
     return Listed.takeError();
   StringSet<> Replaceable;
   for (StringRef Name : split(*Listed, '\n'))
     Replaceable.insert(Name);
-  std::map<uint64_t, SampledFunction> ByAddress;
-  for (auto [Index, L] : enumerate(P.Links)) {
-    std::string Binary = within(Directory, L.Output);
-    auto File = object::ObjectFile::createObjectFile(Binary);
-    if (!File)
-      return createFileError(Binary, File.takeError());
-    for (object::ELFSymbolRef Symbol : File->getBinary()->symbols())
-      if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize())
-        ByAddress[Index << AddressBits | cantFail(Symbol.getValue())] = {
-            cantFail(Symbol.getName()).str(), Symbol.getSize()};
-  }
-
-  size_t Total = 0;
-  for (uint64_t Address : Samples) {
-    auto It = ByAddress.upper_bound(Address);
-    if (It == ByAddress.begin())
-      continue;
-    auto &[Start, F] = *--It;
-    if (Address - Start < F.Size) {
-      ++F.Samples;
-      ++Total;
+  std::vector<SampledFunction> Ranked;
+  uint64_t Total = 0;
+  for (size_t Index = 0; Index != P.Links.size(); ++Index) {
+    auto Binary = SampledBinary::open(P, Index, Directory, Samples);
+    if (!Binary)
+      return Binary.takeError();
+    // Aliases count once.
+    std::map<uint64_t, SampledFunction> ByAddress;
+    for (object::ELFSymbolRef Symbol : Binary->object().symbols())
+      if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize()) {
+        uint64_t Address = cantFail(Symbol.getValue());
+        ByAddress[Address] = {cantFail(Symbol.getName()).str(),
+                              Binary->samplesIn(Address, Symbol.getSize())};
+      }
+    for (SampledFunction &F : make_second_range(ByAddress)) {
+      Total += F.Samples;
+      Ranked.push_back(std::move(F));
     }
   }
-  auto Ranked = to_vector(make_second_range(ByAddress));
   sort(Ranked, [](const SampledFunction &A, const SampledFunction &B) {
     return std::tie(B.Samples, A.Name) < std::tie(A.Samples, B.Name);
   });
@@ -147,22 +117,20 @@ Expected<HotFunctions> poset::findHotFunctions(const Program &P,
 
 Expected<StringMap<uint64_t>> poset::weighInputs(const Program &P,
                                                  StringRef Directory,
-                                                 ArrayRef<uint64_t> Samples) {
-  std::vector<uint64_t> Sorted = Samples.vec();
-  sort(Sorted);
+                                                 ArrayRef<Hit> Samples) {
   StringMap<uint64_t> Weights;
   for (auto [Index, L] : enumerate(P.Links)) {
     auto Placed =
         readLinkMap(mapPath(Directory, Index), within(Directory, L.Output));
     if (!Placed)
       return Placed.takeError();
-    for (const Placement &Part : *Placed) {
-      uint64_t Begin = Index << AddressBits | Part.Address;
-      Weights[Part.Origin] += Sorted.empty()
+    auto Binary = SampledBinary::open(P, Index, Directory, Samples);
+    if (!Binary)
+      return Binary.takeError();
+    for (const Placement &Part : *Placed)
+      Weights[Part.Origin] += Samples.empty()
                                   ? Part.Size
-                                  : lower_bound(Sorted, Begin + Part.Size) -
-                                        lower_bound(Sorted, Begin);
-    }
+                                  : Binary->samplesIn(Part.Address, Part.Size);
   }
   return Weights;
 }

@@ -75,11 +75,12 @@ public:
 
   /// Each compilation's share of the binaries.
   Expected<Weights> bytes();
-  /// The same of the workloads' time; empty if that cannot be told.
+  /// The same of the workloads' time; empty if that cannot be told. Comes after
+  /// bytes(), which links.
   Expected<Weights> samples();
 
 private:
-  Expected<Weights> weigh(ArrayRef<uint64_t> Samples) const;
+  Expected<Weights> weigh(ArrayRef<Hit> Samples) const;
 
   Session &S;
   Program Linked;
@@ -87,7 +88,7 @@ private:
 };
 } // namespace
 
-Expected<Weights> FileProfiler::weigh(ArrayRef<uint64_t> Samples) const {
+Expected<Weights> FileProfiler::weigh(ArrayRef<Hit> Samples) const {
   auto ByInput = weighInputs(Linked, Directory, Samples);
   if (!ByInput)
     return ByInput.takeError();
@@ -129,22 +130,12 @@ Expected<Weights> FileProfiler::bytes() {
 }
 
 Expected<Weights> FileProfiler::samples() {
-  Expected<std::string> Sampler =
-      buildSampler(S.Pool, Linked, Directory, S.Options.Clang);
-  if (!Sampler)
-    return Sampler.takeError();
-  Expected<BuildResult> Built =
-      S.Pool.link(Linked, {Directory, Directory, *Sampler});
-  if (!Built)
-    return Built.takeError();
-  if (Sampler->empty() || Built->How != Fault::None)
-    return Weights();
   S.Pool.expectBinariesOf(Linked);
   auto Samples = takeSamples(S.Pool, S.Options.Workloads, binaryPath(Directory),
                              S.Options.Measuring.baselineLimits());
   if (!Samples)
     return Samples.takeError();
-  return Samples->size() < MinSamples ? Weights() : weigh(*Samples);
+  return countSamples(*Samples) < MinSamples ? Weights() : weigh(*Samples);
 }
 
 static bool isTunable(const Compilation &C) {
@@ -218,6 +209,9 @@ static Expected<Command> recallHotFiles(Session &S, FileProfiler &Baseline,
   Expected<Weights> Samples = Baseline.samples();
   if (!Samples)
     return Samples.takeError();
+  // Nothing is stored, so that the remedy takes effect.
+  if (!S.Pool.canSample())
+    return Command();
   Command Hot = findHotFiles(S.Commands, *Samples);
   if (Error E = Store.putDecision(*Key, Hot))
     return E;

@@ -61,7 +61,7 @@ Error GccSession::buildBaseline(RealBuild &Unoptimized) {
     return Inspected.takeError();
   Reference = {std::move(*Inspected), Stock.Directory};
   StockArtifact = Reference.Built;
-  if (!StockArtifact.Size)
+  if (!StockArtifact.OwnBytes)
     return createStringError(
         "the objects have no code; --gcc does not work with -flto");
   return Error::success();

@@ -1,5 +1,6 @@
 """Measures a model against stock clang, without the trainer's help."""
 
+import json
 import math
 import os
 import random
@@ -19,6 +20,7 @@ TRAINER = ROOT / "build" / "bin" / "llvm-poset-train"
 PLUGIN = ROOT / "build" / "lib" / "LLVMPoset.so"
 STRICT = ["-Xclang", "-mllvm", "-Xclang", "-poset-strict"]
 LEVELS = {"time": "-O3", "size": "-Oz"}
+SHF_ALLOC, SHT_NOBITS = 2, 8
 TECHNIQUES: dict[str, list[str]] = {
     "pgo": [], "thinlto": ["-flto=thin", "-fuse-ld=lld"],
     "lto": ["-flto", "-fuse-ld=lld"]}
@@ -46,11 +48,15 @@ def output_of(*command: object, timeout: float | None = None) -> str:
                           timeout=timeout).stdout
 
 
-def loaded_bytes(objects: Sequence[Path]) -> int:
-    """Code, constants, unwind tables and initialised data."""
-    rows = [line.split()
-            for line in output_of("llvm-size-19", *objects).splitlines()[1:]]
-    return sum(int(row[0]) + int(row[1]) for row in rows)
+def loaded_bytes(binary: Path) -> int:
+    """The allocated sections that have contents in the file."""
+    sections = json.loads(output_of(
+        "llvm-readobj-19", "--elf-output-style=JSON", "--sections",
+        binary))[0]["Sections"]
+    return sum(
+        section["Size"] for section in (row["Section"] for row in sections)
+        if section["Flags"]["Value"] & SHF_ALLOC
+        and section["Type"]["Value"] != SHT_NOBITS)
 
 
 def run(workload: str, binary: Path, timeout: float | None = None) -> str:
@@ -96,9 +102,7 @@ def build(program: Program, flags: Sequence[str], directory: Path) -> Build:
     seconds = time.perf_counter() - began
     binary = directory / program.name
     output_of(program.driver, *flags, *objects, *program.flags, "-o", binary)
-    has_code = not any(flag.startswith("-flto") for flag in program.flags)
-    return Build(binary, loaded_bytes(objects if has_code else [binary]),
-                 seconds)
+    return Build(binary, loaded_bytes(binary), seconds)
 
 
 def on_top_of(program: Program, technique: str, out: Path) -> Program:
@@ -146,7 +150,7 @@ def spawn_tools(program: Program, modules: Sequence[Path], binary: Path,
                   f"{binary}.bc", "-o", target, timeout=timeout)
     output_of(program.driver, *objects, *program.flags, "-o", binary)
     seconds = time.perf_counter() - began
-    return Build(binary, loaded_bytes(objects), seconds)
+    return Build(binary, loaded_bytes(binary), seconds)
 
 
 def spawn_seconds(program: Program, directory: Path) -> float:

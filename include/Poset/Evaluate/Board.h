@@ -36,10 +36,10 @@ private:
   llvm::Error upload(llvm::StringRef Path, llvm::StringRef Contents);
 
   llvm::Error write(llvm::StringRef Path, llvm::StringRef Contents) override;
-  llvm::Expected<std::string> read(llvm::StringRef Path) override;
   llvm::Expected<Finished> shell(llvm::StringRef Script, const Limits &L,
                                  llvm::StringRef Input,
-                                 llvm::ArrayRef<unsigned> Processors) override;
+                                 llvm::ArrayRef<unsigned> Processors,
+                                 llvm::function_ref<void()> Meanwhile) override;
   llvm::Error claim(llvm::ArrayRef<std::string> Paths) override;
   llvm::Expected<std::vector<std::string>> digests() override;
 

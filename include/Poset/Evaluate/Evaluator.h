@@ -43,7 +43,7 @@ public:
   /// From now on, candidates differ from \p Base only in what follows inlining,
   /// and only the functions returned matter. If none is, nothing changes.
   llvm::Expected<std::vector<FunctionKey>>
-  focus(const Program &P, const Plan &Base, llvm::StringRef Clang);
+  focus(const Program &P, const Plan &Base, llvm::StringRef = "");
 
   /// Returns the trials in the order of \p Candidates, less any cancelled.
   llvm::Expected<std::vector<Trial>> evaluate(std::vector<Plan> Candidates,

@@ -44,7 +44,8 @@ struct Measurement : BuildResult {
   /// Only the hot functions were built, and linked with the rest of a
   /// checkpoint.
   bool Focused = false;
-  /// What the search multiplies the ratio by, for the sake of compile time.
+  /// What the search multiplies the ratio by, for the sake of compile time or
+  /// to break a tie in size.
   double Handicap = 1;
   /// If not zero, this is one run of an evolving candidate, at this input size.
   uint64_t InputSize = 0;

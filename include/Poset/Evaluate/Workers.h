@@ -65,6 +65,10 @@ public:
   /// Null unless there is a launcher.
   Cluster *cluster() { return Remote.get(); }
 
+  bool canSample() const { return !SamplingRefused; }
+  /// Warns that the site cannot sample, because of \p Why.
+  void giveUpSampling(llvm::StringRef Why);
+
   /// Makes a new directory within the scratch directory.
   llvm::Expected<std::string> makeDirectory();
   void stopWhen(std::function<bool()> ShouldStop) {
@@ -101,11 +105,9 @@ public:
              const Checkpoint &From,
              std::function<llvm::Error(BuildResult)> OnBuilt,
              bool WithTable = false);
-  llvm::Expected<BuildResult> checkpoint(const Plan &Base,
-                                         llvm::StringRef Directory,
-                                         llvm::StringRef Sampler,
-                                         const Limits &L);
-  /// Describes objects that clang put in \p Directory.
+  llvm::Expected<BuildResult>
+  checkpoint(const Plan &Base, llvm::StringRef Directory, const Limits &L);
+  /// Describes the build that clang and the user's linker put in \p Directory.
   llvm::Expected<BuildResult> inspect(llvm::StringRef Directory,
                                       const Command &LinkOptions);
 
@@ -114,6 +116,8 @@ private:
                                   const Limits &L) override;
 
   Stage Where;
+  Warner Warning;
+  bool SamplingRefused = false;
   std::function<bool()> Stop = [] { return false; };
   std::unique_ptr<WorkerPool> Local;
   std::unique_ptr<Cluster> Remote;

@@ -16,11 +16,12 @@ public:
 
   /// Replaces the file at \p Path with an executable one.
   virtual llvm::Error write(llvm::StringRef Path, llvm::StringRef Contents) = 0;
-  virtual llvm::Expected<std::string> read(llvm::StringRef Path) = 0;
-  /// Runs \p Script on \p Processors, or on any if there is none.
+  /// Runs \p Script on \p Processors, or on any if there is none. If it runs
+  /// here, \p Meanwhile, which may be null, is called several times a second.
   virtual llvm::Expected<Finished>
   shell(llvm::StringRef Script, const Limits &L, llvm::StringRef Input,
-        llvm::ArrayRef<unsigned> Processors) = 0;
+        llvm::ArrayRef<unsigned> Processors,
+        llvm::function_ref<void()> Meanwhile) = 0;
 
   /// Until release(), the files at \p Paths exist only if a command writes
   /// them.
@@ -37,10 +38,10 @@ public:
   ~ThisMachine() override;
 
   llvm::Error write(llvm::StringRef Path, llvm::StringRef Contents) override;
-  llvm::Expected<std::string> read(llvm::StringRef Path) override;
   llvm::Expected<Finished> shell(llvm::StringRef Script, const Limits &L,
                                  llvm::StringRef Input,
-                                 llvm::ArrayRef<unsigned> Processors) override;
+                                 llvm::ArrayRef<unsigned> Processors,
+                                 llvm::function_ref<void()> Meanwhile) override;
   llvm::Error claim(llvm::ArrayRef<std::string> Paths) override;
   llvm::Expected<std::vector<std::string>> digests() override;
   void release() override;
@@ -49,6 +50,14 @@ private:
   Supervisor &Runner;
   std::unique_ptr<CheckedFiles> Claimed;
 };
+
+/// Whether \p Messages tell of a lack of space, descriptors, processes or the
+/// like. Returns the system's words for it, or the empty string.
+std::string findShortage(llvm::StringRef Messages);
+
+/// Fails if this machine is to blame for a build in \p Directory that failed
+/// with \p Messages.
+llvm::Error checkMachine(llvm::StringRef Directory, llvm::StringRef Messages);
 
 } // namespace poset
 

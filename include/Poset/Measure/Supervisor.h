@@ -70,10 +70,12 @@ public:
   explicit Supervisor(
       int CancelFD = -1, std::function<bool()> OnTick = [] { return false; });
 
-  /// Runs \p Arguments with the file \p Input as its standard input.
-  llvm::Expected<Finished> spawn(llvm::ArrayRef<std::string> Arguments,
-                                 const Limits &L,
-                                 llvm::StringRef Input = "/dev/null");
+  /// Runs \p Arguments with the file \p Input as its standard input. Calls \p
+  /// Meanwhile, if any, as often as OnTick.
+  llvm::Expected<Finished>
+  spawn(llvm::ArrayRef<std::string> Arguments, const Limits &L,
+        llvm::StringRef Input = "/dev/null",
+        llvm::function_ref<void()> Meanwhile = nullptr);
 
   /// Runs \p Body in a fork. What it returns is the output.
   llvm::Expected<Finished> fork(llvm::function_ref<std::string()> Body,
@@ -82,7 +84,9 @@ public:
 private:
   /// Starts a child that writes to the two descriptors.
   using Starter = llvm::function_ref<llvm::Expected<pid_t>(int, int)>;
-  llvm::Expected<Finished> supervise(Starter Start, const Limits &L);
+  llvm::Expected<Finished>
+  supervise(Starter Start, const Limits &L,
+            llvm::function_ref<void()> Meanwhile = nullptr);
 
   int CancelFD;
   std::function<bool()> OnTick;

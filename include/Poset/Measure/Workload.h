@@ -4,6 +4,7 @@
 #define POSET_MEASURE_WORKLOAD_H
 
 #include "Poset/Measure/Machine.h"
+#include "Poset/Program/Profile.h"
 
 namespace poset {
 
@@ -24,7 +25,7 @@ struct Workload {
   std::vector<unsigned> Processors;
   /// Run on whichever one processor the worker is on.
   bool OnOneProcessor = false;
-  /// Whether the binary has the sampler in it.
+  /// Whether to sample where the run spends its time.
   bool Sampled = false;
 };
 
@@ -46,10 +47,19 @@ struct Observation {
   /// Hashes of the standard output, less the metric, and then of each checked
   /// file. One is empty if Verify replaces it or the file was not written.
   std::vector<std::string> Digests;
-  std::vector<uint64_t> Samples;
+  std::vector<Hit> Samples;
   /// With a tolerance, the numbers in the output, which its hash then leaves
   /// out.
   std::vector<double> Numbers;
+  /// The machine cannot take samples, so nothing was run. Detail has the cause
+  /// and the remedy.
+  bool SamplingRefused = false;
+
+  static Observation unsampled(std::string Why) {
+    Observation Seen{Fault::Failed, std::move(Why)};
+    Seen.SamplingRefused = true;
+    return Seen;
+  }
 };
 
 llvm::json::Value toJSON(const Observation &O);

@@ -3,6 +3,7 @@
 #ifndef POSET_PROGRAM_ARTIFACT_H
 #define POSET_PROGRAM_ARTIFACT_H
 
+#include "Poset/Program/Program.h"
 #include "llvm/Support/JSON.h"
 #include <map>
 
@@ -30,7 +31,7 @@ bool fromJSON(const llvm::json::Value &JSON, Questions &Q,
 struct Artifact {
   /// Equal for equal machine code and data, whatever the debug information.
   std::string Code;
-  /// Loaded bytes, or IR instructions if those were asked for.
+  /// The loaded bytes of the binaries or, if nothing is linked, of the objects.
   uint64_t Size = 0;
   /// The share of Size of each function in the outline; zero if it is gone.
   std::vector<unsigned> FunctionSizes;
@@ -38,6 +39,10 @@ struct Artifact {
   std::map<std::string, unsigned> LargeFrames;
   std::string WatchedCode;
   std::vector<std::string> Imports;
+  /// The bytes that come from the program's own objects, without libraries,
+  /// padding or the linker's tables. Like Size, it counts IR instructions
+  /// instead if those were asked for.
+  uint64_t OwnBytes = 0;
 };
 
 llvm::json::Value toJSON(const Artifact &A);
@@ -47,6 +52,11 @@ bool fromJSON(const llvm::json::Value &JSON, Artifact &A,
 /// A symbol that \p Built imports and \p Baseline does not, or the empty
 /// string.
 std::string findNewImport(const Artifact &Built, const Artifact &Baseline);
+
+/// The bytes that are loaded from the binaries that \p Links made in \p
+/// Directory. Gaps between sections and zeroed memory do not count.
+llvm::Expected<uint64_t> imageBytes(llvm::ArrayRef<Link> Links,
+                                    llvm::StringRef Directory);
 
 /// A hash of the machine code in the binary at \p Path.
 llvm::Expected<std::string> digestCode(llvm::StringRef Path);

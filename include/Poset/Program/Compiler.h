@@ -48,10 +48,9 @@ public:
   llvm::Expected<Artifact> build(std::shared_ptr<const Recipe> R,
                                  llvm::StringRef Directory);
 
-  /// Like build, but saves each module where inlining is over, and also links
-  /// in the object \p Sampler.
+  /// Like build, but saves each module where inlining is over.
   llvm::Error checkpoint(std::shared_ptr<const Recipe> R,
-                         llvm::StringRef Directory, llvm::StringRef Sampler);
+                         llvm::StringRef Directory);
 
   /// Like build, but only for the functions \p Symbols, and only from where the
   /// checkpoint in \p Saved left off. The result has only a rough size.
@@ -59,8 +58,9 @@ public:
                                    llvm::StringRef Saved,
                                    llvm::ArrayRef<std::string> Symbols);
 
-  /// Describes the objects that are in \p Directory. To see which parts stay,
-  /// it links them into \p Output, with \p LinkOptions under LTO.
+  /// Describes the build in \p Directory. To see which parts of its objects
+  /// stay, it links them into \p Output, with \p LinkOptions under LTO. The
+  /// size is that of the binaries in \p Directory, whichever linker made them.
   llvm::Expected<Artifact>
   inspect(llvm::StringRef Directory, llvm::StringRef Output,
           llvm::ArrayRef<std::string> LinkOptions) const;

@@ -19,8 +19,7 @@ llvm::Expected<Vocabulary> findGccFlags(const Compilation &C,
 
 Command gccFlags(const Vocabulary &Words, llvm::ArrayRef<SlotIndex> Slots);
 
-/// Describes the build of \p P in \p Directory. Its size is that of the
-/// objects.
+/// Describes the build of \p P in \p Directory.
 llvm::Expected<Artifact> describeObjects(const Project &P,
                                          llvm::StringRef Directory);
 

@@ -10,8 +10,6 @@ namespace poset {
 struct LinkRequest {
   /// The build that has the objects and archives, and where the rest goes.
   std::string Objects, Output;
-  /// An object to add to the main binary, if any.
-  std::string Sampler = "";
   /// For some units' objects, another that overrides a few of their symbols.
   std::map<std::string, std::string> Patches = {};
   /// LLVM's options, for LTO.

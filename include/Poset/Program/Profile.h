@@ -8,10 +8,16 @@
 
 namespace poset {
 
-/// C source that, once linked into the main binary of \p P, appends where the
-/// program is to the file that POSET_SAMPLES names, at each tick of its
-/// processor time. It needs no hardware counters and no privileges.
-std::string samplerSource(const Program &P);
+/// How often a program was found at one instruction.
+struct Hit {
+  /// The file name of a shared library, or empty for the main binary.
+  std::string Library;
+  /// Where the instruction is in that file.
+  uint64_t Offset = 0;
+  uint64_t Count = 0;
+};
+
+uint64_t countSamples(llvm::ArrayRef<Hit> Samples);
 
 /// With fewer samples than this, nothing is known to be hot.
 constexpr size_t MinSamples = 30;
@@ -28,14 +34,14 @@ struct HotFunctions {
 /// tell, or most fall elsewhere.
 llvm::Expected<HotFunctions> findHotFunctions(const Program &P,
                                               llvm::StringRef Directory,
-                                              llvm::ArrayRef<uint64_t> Samples);
+                                              llvm::ArrayRef<Hit> Samples);
 
 /// How much of the build in \p Directory comes from each of the linker's
 /// inputs, by the name that its map has: in \p Samples or, if there is none, in
 /// bytes.
 llvm::Expected<llvm::StringMap<uint64_t>>
 weighInputs(const Program &P, llvm::StringRef Directory,
-            llvm::ArrayRef<uint64_t> Samples);
+            llvm::ArrayRef<Hit> Samples);
 
 } // namespace poset
 
