@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/WithColor.h"
 #include <fcntl.h>
 #include <map>
 #include <sys/file.h>
@@ -15,6 +16,24 @@ namespace fs = sys::fs;
 
 static std::string savedName(const std::string &Path) {
   return Path + ".poset-saved";
+}
+
+/// A run that was cut off leaves its saved file behind. Nothing tells whether
+/// \p Path is that run's output or the user's later work, so both are kept.
+static Error keepStaleCopy(const std::string &Path) {
+  auto IsThere = [](const std::string &Name) {
+    return fs::exists(Name) || fs::is_symlink_file(Name);
+  };
+  if (!IsThere(Path) || !IsThere(savedName(Path)))
+    return Error::success();
+  Expected<std::string> Older = createUnusedFile(savedName(Path));
+  if (!Older)
+    return Older.takeError();
+  if (std::error_code EC = fs::rename(savedName(Path), *Older))
+    return createFileError(savedName(Path), EC);
+  WithColor::warning() << "a training that was cut off had saved an earlier '"
+                       << Path << "'; that one is now '" << *Older << "'\n";
+  return Error::success();
 }
 
 Error CheckedFiles::claim(ArrayRef<std::string> Paths) {
@@ -37,10 +56,9 @@ Error CheckedFiles::claim(ArrayRef<std::string> Paths) {
       continue;
     if (fs::exists(Path) && !fs::is_regular_file(Path))
       return createFileError(Path, createStringError("not a regular file"));
-    // A saved file that is already there was left by a run that was killed.
-    std::error_code EC = fs::exists(savedName(Path))
-                             ? fs::remove(Path)
-                             : fs::rename(Path, savedName(Path));
+    if (Error E = keepStaleCopy(Path))
+      return E;
+    std::error_code EC = fs::rename(Path, savedName(Path));
     if (EC && EC != std::errc::no_such_file_or_directory)
       return createFileError(Path, EC);
     Claimed.push_back(Path);

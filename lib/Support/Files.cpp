@@ -89,6 +89,26 @@ Error poset::replaceFile(StringRef Path, StringRef Contents, bool Executable) {
   return createFileError(Path, EC);
 }
 
+Expected<std::string> poset::createUnusedFile(StringRef Stem,
+                                              ArrayRef<std::string> Taken) {
+  for (unsigned Number = 1;; ++Number) {
+    std::string Path = Stem.str() + (Number == 1 ? "" : "." + utostr(Number));
+    if (is_contained(
+            map_range(Taken,
+                      [](StringRef Other) { return absolutePath(Other); }),
+            absolutePath(Path)))
+      continue;
+    int FD = -1;
+    std::error_code EC = fs::openFileForWrite(Path, FD, fs::CD_CreateNew);
+    if (EC == std::errc::file_exists)
+      continue;
+    if (EC)
+      return createFileError(Path, EC);
+    close(FD);
+    return Path;
+  }
+}
+
 std::string poset::absolutePath(StringRef Path, StringRef Directory) {
   SmallString<256> Result(sys::path::is_absolute(Path) ? "" : Directory);
   sys::path::append(Result, Path);

@@ -18,6 +18,11 @@ llvm::Expected<std::string> readFile(llvm::StringRef Path, size_t MaxMebibytes);
 llvm::Error replaceFile(llvm::StringRef Path, llvm::StringRef Contents,
                         bool Executable = false);
 
+/// Creates the first of \p Stem, Stem.2, Stem.3... that neither exists nor is
+/// among \p Taken, and returns its path.
+llvm::Expected<std::string>
+createUnusedFile(llvm::StringRef Stem, llvm::ArrayRef<std::string> Taken = {});
+
 /// Writes a file that need not survive a crash.
 llvm::Error writeScratchFile(llvm::StringRef Path, llvm::StringRef Contents,
                              bool Executable = false, bool Append = false);
