@@ -2,8 +2,11 @@
 
 #include "Poset/Store/TrialStore.h"
 #include "Poset/Model/Names.h"
+#include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <fcntl.h>
 #include <sqlite3.h>
 
 using namespace llvm;
@@ -92,12 +95,16 @@ Error TrialStore::damaged(const Twine &Cause) const {
                            "--store");
 }
 
+Error TrialStore::inUse() const {
+  return createStringError("the trial store '" + Path +
+                           "' is in use by another trainer");
+}
+
 Error TrialStore::lastError() const {
   std::string Cause = sqlite3_errmsg(Database.get());
   switch (sqlite3_errcode(Database.get())) {
   case SQLITE_BUSY:
-    return createStringError("the trial store '" + Path +
-                             "' is in use by another trainer");
+    return inUse();
   case SQLITE_CORRUPT:
   case SQLITE_NOTADB:
   case SQLITE_ERROR:
@@ -141,7 +148,7 @@ Expected<bool> TrialStore::checkHeader() {
 }
 
 Error TrialStore::initialize() {
-  // In this mode the lock outlives the transaction, until the process ends.
+  // In this mode SQLite keeps its cache and journal between transactions.
   if (Error E = execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"))
     return E;
   Expected<bool> IsNew = checkHeader();
@@ -156,18 +163,44 @@ Error TrialStore::initialize() {
                      .c_str());
 }
 
+/// SQLite's own locks are the process's, which loses them on closing any
+/// descriptor of the file. This one is the descriptor's, and excludes those
+/// too.
+Error TrialStore::lock() {
+  Lock = Descriptor(::open(Path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
+  struct flock Whole = {};
+  Whole.l_type = F_WRLCK;
+  if (Lock && !fcntl(Lock.get(), F_OFD_SETLK, &Whole))
+    return Error::success();
+  return Lock && (errno == EAGAIN || errno == EACCES)
+             ? inUse()
+             : systemError("cannot write the trial store '" + Path + "'");
+}
+
 Error TrialStore::connect(int Flags) {
   // SQLite gives names such as ":memory:" and "file:..." a meaning of its own.
   std::string Plain = StringRef(Path).starts_with("/") ? Path : "./" + Path;
   ReadOnly = Flags == SQLITE_OPEN_READONLY;
   sqlite3 *Handle = nullptr;
-  int Status = sqlite3_open_v2(Plain.c_str(), &Handle, Flags, nullptr);
+  int Status = sqlite3_open_v2(Plain.c_str(), &Handle, Flags,
+                               Lock ? "unix-none" : nullptr);
   Database.reset(Handle);
   return Status == SQLITE_OK ? Error::success() : lastError();
 }
 
+bool TrialStore::isStore(StringRef Path) {
+  constexpr size_t IdOffset = 68;
+  char Header[IdOffset + 4] = {};
+  Descriptor File(::open(Path.str().c_str(), O_RDONLY | O_CLOEXEC));
+  return read(File.get(), Header, sizeof(Header)) > 0 &&
+         StringRef(Header, sizeof(Header)).starts_with("SQLite format 3") &&
+         support::endian::read32be(Header + IdOffset) == ApplicationId;
+}
+
 Expected<TrialStore> TrialStore::open(StringRef Path) {
   TrialStore Store(Path);
+  if (Error E = Store.lock())
+    return E;
   if (Error E = Store.connect(SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE))
     return E;
   if (Error E = Store.initialize())
@@ -283,8 +316,10 @@ Error TrialStore::putDecision(StringRef Key, const json::Value &Value) {
 }
 
 Error TrialStore::putEvidence(StringRef ModelDigest,
-                              const json::Value &Evidence) {
-  return Statement(*this, "INSERT OR REPLACE INTO evidence VALUES (?, ?)",
+                              const json::Value &Evidence, bool Replace) {
+  return Statement(*this,
+                   Replace ? "INSERT OR REPLACE INTO evidence VALUES (?, ?)"
+                           : "INSERT OR IGNORE INTO evidence VALUES (?, ?)",
                    ModelDigest, toText(Evidence))
       .finish();
 }

@@ -4,6 +4,7 @@
 #define POSET_STORE_TRIALSTORE_H
 
 #include "Poset/Evaluate/Trial.h"
+#include "Poset/Support/Descriptor.h"
 #include <memory>
 
 struct sqlite3;
@@ -18,6 +19,9 @@ class TrialStore {
 public:
   /// Opens or creates the store, and keeps other trainers out of it.
   static llvm::Expected<TrialStore> open(llvm::StringRef Path);
+
+  /// Whether the file at \p Path has the header of a store, of any version.
+  static bool isStore(llvm::StringRef Path);
 
   /// Selects the study with \p Fingerprint, adding it if it is new, and
   /// emptying it if \p Fresh. Returns whether it is new while others exist.
@@ -41,9 +45,11 @@ public:
   llvm::Expected<llvm::json::Value> decision(llvm::StringRef Key);
   llvm::Error putDecision(llvm::StringRef Key, const llvm::json::Value &Value);
 
-  /// Keeps what was measured of the model with \p ModelDigest.
+  /// Keeps what was measured of the model with \p ModelDigest. An earlier
+  /// record gives way only if \p Replace.
   llvm::Error putEvidence(llvm::StringRef ModelDigest,
-                          const llvm::json::Value &Evidence);
+                          const llvm::json::Value &Evidence,
+                          bool Replace = true);
 
   /// Returns that, or null if the store has none. Never changes the file.
   static llvm::Expected<llvm::json::Value>
@@ -61,6 +67,7 @@ public:
 private:
   class Statement;
   explicit TrialStore(llvm::StringRef Path);
+  llvm::Error lock();
   llvm::Error connect(int Flags);
   /// Fails unless the file is a sound store or is empty. Returns whether it is
   /// empty.
@@ -68,9 +75,12 @@ private:
   llvm::Error initialize();
   llvm::Error execute(const char *SQL);
   llvm::Error lastError() const;
+  llvm::Error inUse() const;
   llvm::Error damaged(const llvm::Twine &Cause) const;
 
   std::string Path, Fingerprint;
+  /// Outlives the database.
+  Descriptor Lock;
   std::unique_ptr<sqlite3, int (*)(sqlite3 *)> Database;
   Vocabulary Words;
   int64_t StudyId = 0;
