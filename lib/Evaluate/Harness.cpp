@@ -21,12 +21,19 @@ findDifference(const Workload &W, const Observation &A, const Observation &B) {
   return std::nullopt;
 }
 
+/// Names the option that sets the limit which \p How ran into, if one does.
+static StringRef limitHint(Fault How) {
+  return How == Fault::TimedOut      ? " (--run-timeout sets the limit)"
+         : How == Fault::OutOfMemory ? " (--memory-limit sets the limit)"
+                                     : "";
+}
+
 /// Processors differ in speed, above all when they are shared, and the
 /// scheduler tends to alternate between them. A pair of runs cancels that only
 /// if both are on the same one. That is harmless if the workload is serial and
 /// does not notice.
-Expected<bool> Harness::suitsOneProcessor(Workload W, const Observation &Free,
-                                          StringRef Baseline) const {
+Expected<bool> Harness::suitsOneProcessor(Workload W,
+                                          const Observation &Free) const {
   if (!Noisy || Options.MayUseThreads || !Where->pins() ||
       !W.Processors.empty() || Free.CPUSeconds > 1.05 * Free.WallSeconds)
     return false;
@@ -39,7 +46,7 @@ Expected<bool> Harness::suitsOneProcessor(Workload W, const Observation &Free,
   return Pinned->How == Fault::None && !findDifference(W, Free, *Pinned);
 }
 
-Error Harness::addWorkload(Workload W, StringRef Baseline) {
+Error Harness::addWorkload(Workload W) {
   unsigned MinRuns = Options.KnownNoisy ? 1 : 2,
            MaxRuns = Options.KnownNoisy ? 1 : 5;
   constexpr double EnoughSeconds = 2;
@@ -51,9 +58,14 @@ Error Harness::addWorkload(Workload W, StringRef Baseline) {
     Expected<Observation> Seen = Where->run(W, Baseline, baselineLimits());
     if (!Seen)
       return Seen.takeError();
+    if (Seen->How == Fault::Cancelled)
+      return createStringError("the workload '" + W.Run +
+                               "' was still running with the baseline; if it "
+                               "hangs, --run-timeout sets a limit on each run");
     if (Seen->How != Fault::None)
       return createStringError("the workload '" + W.Run +
-                               "' fails with the baseline: " + Seen->Detail);
+                               "' fails with the baseline" +
+                               limitHint(Seen->How) + ": " + Seen->Detail);
     if (Wall.empty())
       First = *Seen;
     if (std::optional<std::string> What = findDifference(W, First, *Seen))
@@ -75,7 +87,7 @@ Error Harness::addWorkload(Workload W, StringRef Baseline) {
   First.WallSeconds = median(Wall);
   First.CPUSeconds = median(CPU);
   First.Metric = median(Metric);
-  Expected<bool> IsSerial = suitsOneProcessor(W, First, Baseline);
+  Expected<bool> IsSerial = suitsOneProcessor(W, First);
   if (!IsSerial)
     return IsSerial.takeError();
   Serial.push_back(*IsSerial);
@@ -88,9 +100,9 @@ Expected<Harness> Harness::calibrate(Site &Where,
                                      std::vector<Workload> Workloads,
                                      StringRef Baseline,
                                      const HarnessOptions &Options) {
-  Harness H(Where, Options);
+  Harness H(Where, Baseline, Options);
   for (Workload &W : Workloads)
-    if (Error E = H.addWorkload(std::move(W), Baseline))
+    if (Error E = H.addWorkload(std::move(W)))
       return E;
   return H;
 }
@@ -124,17 +136,15 @@ Limits Harness::candidateLimits(size_t Index, double Grace) const {
   return L;
 }
 
-Expected<RunResult> Harness::runOn(std::optional<unsigned> Processor,
-                                   StringRef Binary, bool Trusted, double Grace,
-                                   double MaxSeconds) const {
+Expected<RunResult>
+Harness::runOn(std::optional<unsigned> Processor, StringRef Binary,
+               function_ref<Limits(size_t)> LimitsFor) const {
   RunResult Result;
   for (auto [Index, Right] : enumerate(Expectations)) {
     Workload W = Workloads[Index];
     if (Processor && Serial[Index])
       W.Processors = {*Processor};
-    Limits L = Trusted ? baselineLimits() : candidateLimits(Index, Grace);
-    L.Seconds = std::min(L.Seconds, MaxSeconds);
-    Expected<Observation> Seen = Where->run(W, Binary, L);
+    Expected<Observation> Seen = Where->run(W, Binary, LimitsFor(Index));
     if (!Seen)
       return Seen.takeError();
     if (Seen->How != Fault::None)
@@ -148,12 +158,49 @@ Expected<RunResult> Harness::runOn(std::optional<unsigned> Processor,
   return Result;
 }
 
+Expected<RunResult> Harness::runTrusted(std::optional<unsigned> Processor,
+                                        StringRef Binary, double Grace) const {
+  Expected<RunResult> Seen = runOn(Processor, Binary, [&](size_t Index) {
+    return candidateLimits(Index, Grace);
+  });
+  if (!Seen || Seen->How == Fault::None || Seen->How == Fault::Cancelled)
+    return Seen;
+  return createStringError(
+      "the baseline is not repeatable, so the workload, its files or the "
+      "machine has changed and no candidate is to blame" +
+      limitHint(Seen->How) + ": " + Seen->Detail);
+}
+
+Expected<RunResult> Harness::runCandidate(std::optional<unsigned> Processor,
+                                          StringRef Binary, double Grace,
+                                          double MaxSeconds) const {
+  // An evolution cuts many runs short, so only a streak of those is suspect.
+  constexpr unsigned Streak = 8;
+  bool IsTight = false;
+  Expected<RunResult> Seen = runOn(Processor, Binary, [&](size_t Index) {
+    Limits L = candidateLimits(Index, Grace);
+    IsTight = MaxSeconds < L.Seconds;
+    L.Seconds = std::min(L.Seconds, MaxSeconds);
+    return L;
+  });
+  if (!Seen)
+    return Seen;
+  CutShort = IsTight && Seen->How == Fault::TimedOut ? CutShort + 1 : 0;
+  if (Seen->How == Fault::None || Seen->How == Fault::Cancelled ||
+      CutShort % Streak)
+    return Seen;
+  Expected<RunResult> Control = runTrusted(Processor, Baseline, Grace);
+  if (!Control || Control->How == Fault::Cancelled)
+    return Control;
+  return Seen;
+}
+
 Expected<RunResult> Harness::run(StringRef Binary, double Grace) const {
-  return runOn(std::nullopt, Binary, /*Trusted=*/false, Grace);
+  return runCandidate(std::nullopt, Binary, Grace);
 }
 
 Expected<RunResult> Harness::runWithin(StringRef Binary, double Seconds) const {
-  return runOn(std::nullopt, Binary, /*Trusted=*/false, /*Grace=*/0, Seconds);
+  return runCandidate(std::nullopt, Binary, /*Grace=*/0, Seconds);
 }
 
 Expected<std::vector<RaceResult>> Site::race(const Harness &Runs,
@@ -163,11 +210,12 @@ Expected<std::vector<RaceResult>> Site::race(const Harness &Runs,
                                              Random &Rng) {
   std::vector<RaceResult> Results(Binaries.size());
   unsigned Processor = sched_getcpu();
+  double UntilHung = 30 + 30 * Runs.secondsPerRun();
   auto Run =
       [&](std::optional<size_t> Index) -> Expected<std::optional<Costs>> {
     Expected<RunResult> Seen =
-        Runs.runOn(Processor, Index ? StringRef(Binaries[*Index]) : Baseline,
-                   /*Trusted=*/!Index, /*Grace=*/0);
+        Index ? Runs.runCandidate(Processor, Binaries[*Index], /*Grace=*/0)
+              : Runs.runTrusted(Processor, Baseline, UntilHung);
     if (!Seen)
       return Seen.takeError();
     if (Seen->How == Fault::None)
@@ -175,9 +223,6 @@ Expected<std::vector<RaceResult>> Site::race(const Harness &Runs,
     if (Index) {
       Results[*Index].How = Seen->How;
       Results[*Index].Detail = Seen->Detail;
-    } else if (Seen->How != Fault::Cancelled) {
-      return createStringError("the baseline is not repeatable: " +
-                               Seen->Detail);
     }
     return std::nullopt;
   };

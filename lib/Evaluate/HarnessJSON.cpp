@@ -54,7 +54,7 @@ json::Value Harness::describe(ArrayRef<Workload> Moved) const {
 
 Expected<Harness> Harness::adopt(Site &Where, const json::Value &JSON,
                                  StringRef Baseline) {
-  Harness H(Where, {});
+  Harness H(Where, Baseline, {});
   json::Path::Root Root("harness");
   json::ObjectMapper Fields(JSON, Root);
   std::string Goal;
@@ -74,7 +74,7 @@ Expected<Harness> Harness::adopt(Site &Where, const json::Value &JSON,
 
   double Began = steadySeconds();
   Expected<RunResult> Seen =
-      H.runOn(std::nullopt, Baseline, /*Trusted=*/true, /*Grace=*/0);
+      H.runOn(std::nullopt, Baseline, [&](size_t) { return L; });
   if (!Seen)
     return Seen.takeError();
   if (Seen->How != Fault::None && Seen->How != Fault::Cancelled)

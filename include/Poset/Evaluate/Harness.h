@@ -80,7 +80,8 @@ public:
                                            const HarnessOptions &Options);
 
   /// Runs \p Binary once on each workload, with \p Grace more seconds for each
-  /// than a candidate gets.
+  /// than a candidate gets. If it goes wrong and the baseline now does too,
+  /// that is an error and no result.
   llvm::Expected<RunResult> run(llvm::StringRef Binary, double Grace = 0) const;
   /// The same, with no more than \p Seconds for each.
   llvm::Expected<RunResult> runWithin(llvm::StringRef Binary,
@@ -114,18 +115,26 @@ public:
 
 private:
   friend class Site;
-  Harness(Site &Where, const HarnessOptions &Options)
-      : Where(&Where), Options(Options) {}
-  llvm::Error addWorkload(Workload W, llvm::StringRef Baseline);
-  llvm::Expected<bool> suitsOneProcessor(Workload W, const Observation &Free,
-                                         llvm::StringRef Baseline) const;
-  llvm::Expected<RunResult> runOn(std::optional<unsigned> Processor,
-                                  llvm::StringRef Binary, bool Trusted,
-                                  double Grace,
-                                  double MaxSeconds = INFINITY) const;
+  Harness(Site &Where, llvm::StringRef Baseline, const HarnessOptions &Options)
+      : Where(&Where), Baseline(Baseline), Options(Options) {}
+  llvm::Error addWorkload(Workload W);
+  llvm::Expected<bool> suitsOneProcessor(Workload W,
+                                         const Observation &Free) const;
+  /// Runs \p Binary on each workload, within the limits for its index.
+  llvm::Expected<RunResult>
+  runOn(std::optional<unsigned> Processor, llvm::StringRef Binary,
+        llvm::function_ref<Limits(size_t)> LimitsFor) const;
+  /// Fails unless \p Binary, which was right before, is right or is cancelled.
+  llvm::Expected<RunResult> runTrusted(std::optional<unsigned> Processor,
+                                       llvm::StringRef Binary,
+                                       double Grace) const;
+  llvm::Expected<RunResult> runCandidate(std::optional<unsigned> Processor,
+                                         llvm::StringRef Binary, double Grace,
+                                         double MaxSeconds = INFINITY) const;
   double costOf(const Observation &Seen) const;
 
   Site *Where;
+  std::string Baseline;
   HarnessOptions Options;
   std::vector<Workload> Workloads;
   std::vector<Observation> Expectations;
@@ -133,6 +142,8 @@ private:
   std::vector<unsigned> Serial;
   double SecondsPerRun = 0;
   bool Noisy = false;
+  /// How many runs in a row runWithin() has cut short.
+  mutable unsigned CutShort = 0;
 };
 
 } // namespace poset
