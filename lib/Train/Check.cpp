@@ -1,9 +1,7 @@
 //===- Check.cpp - Measure an existing model again ------------------------===//
 
 #include "Poset/Model/Describe.h"
-#include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Drift.h"
-#include "Poset/Pipeline/Recipe.h"
 #include "Poset/Program/PromiseCheck.h"
 #include "Session.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -33,32 +31,26 @@ void poset::reportDrift(Session &S, const Model &M) {
                    Stale.size(), counted(Overrides, "function")));
 }
 
-/// Only a build in process can count them.
-static Expected<uint64_t> countInstructions(Session &S, const Model &M) {
-  Plan P{carryOver(orderingsOf(M), M.Words, S.vocabulary()),
-         {},
-         {},
-         M.Verified.value_or(Plan()).Choices};
-  OwnBuild Build;
-  if (Error E = S.startBuild(P, S.generousBuildSeconds(), Build))
-    return E;
-  if (Error E = S.Pool.wait())
-    return E;
-  if (Build.How != Fault::None)
-    return createStringError(Build.Detail);
-  return Build.Built.Size;
-}
-
-static Error compareSizes(Session &S, const Model &M, uint64_t Size,
-                          CheckResult &Result) {
-  if (S.Options.Measuring.Goal == Objective::IRSize)
-    if (Error E = countInstructions(S, M).moveInto(Size))
-      return E;
-  setFigures(Size, Result.Figures);
-  if (Result.Figures.Ratio > 1 + S.minGain()) {
+/// Compares \p Built with the baseline if the objective is a size, and with the
+/// constraints.
+static Error checkSizes(Session &S, const Model &M, const Artifact &Built,
+                        CheckResult &Result) {
+  Expected<BuildResult> Whole = completeArtifact(S, M, Built);
+  if (!Whole)
+    return Whole.takeError();
+  if (Whole->How != Fault::None)
+    return createStringError(Whole->Detail);
+  std::string &Reason = Result.Figures.Reason;
+  if (isStatic(S.Options.Measuring.Goal))
+    setFigures(Whole->Built.Size, Result.Figures);
+  if (Result.Figures.Ratio > 1 + S.minGain())
+    Reason = "it is larger than the baseline";
+  if (S.Options.Keep.needWholeBuilds())
+    if (std::string Breach = findBreach(Whole->Built, describeEvaluation(S));
+        !Breach.empty())
+      Reason = "it is over a limit: " + Breach;
+  if (!Reason.empty())
     Result.Is = CheckResult::Worse;
-    Result.Figures.Reason = "it is larger than the baseline";
-  }
   return Error::success();
 }
 
@@ -133,9 +125,8 @@ Expected<CheckResult> poset::check(const Model &M, StringRef Path,
     return Result;
   }
 
-  if (isStatic(Options.Measuring.Goal))
-    if (Error E = compareSizes(S, M, Inspected->Built.Size, Result))
-      return E;
+  if (Error E = checkSizes(S, M, Inspected->Built, Result))
+    return E;
   if (Inspected->Built.Code == S.StockArtifact.Code)
     return Result;
   unsigned Laps = lapsWithin(S, std::min(racingSeconds(S), S.secondsLeft()));

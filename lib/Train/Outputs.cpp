@@ -1,5 +1,7 @@
-//===- Outputs.cpp - Never write over an input ----------------------------===//
+//===- Outputs.cpp - Never write over what matters ------------------------===//
 
+#include "Poset/Store/TrialStore.h"
+#include "Poset/Support/Files.h"
 #include "Session.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -67,6 +69,21 @@ Error poset::checkOutputs(ArrayRef<std::string> Outputs,
             fs::access(directoryOf(Output), fs::AccessMode::Write))
       return createStringError("cannot write '" + Output +
                                "': " + EC.message());
+  }
+  return Error::success();
+}
+
+Error poset::checkHoldNoResults(ArrayRef<std::string> Outputs) {
+  for (const std::string &Path : Outputs) {
+    if (!fs::is_regular_file(Path))
+      continue;
+    if (TrialStore::isStore(Path))
+      return createStringError("'" + Path +
+                               "' is a trial store, and would be overwritten");
+    if (claimsToBeModel(expectedToOptional(readFile(Path, /*MaxMebibytes=*/64))
+                            .value_or("")))
+      return createStringError("'" + Path +
+                               "' is a model, and would be overwritten");
   }
   return Error::success();
 }

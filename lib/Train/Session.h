@@ -170,6 +170,29 @@ llvm::Error checkLibrariesAreLoaded(Session &S);
 /// Says how many of the functions that \p M was trained on have changed.
 void reportDrift(Session &S, const Model &M);
 
+/// Whether \p Text says that it is a model, of any version.
+bool claimsToBeModel(llvm::StringRef Text);
+
+/// Why the incumbent is out whatever the program is, or the empty string.
+std::string whyIncumbentIsOut(const TrainOptions &Options);
+
+/// Why \p M does not suit this program and its constraints, as far as that
+/// shows without a build, or the empty string.
+std::string findMisfit(const Session &S, const Model &M);
+
+/// Queues the compiles of \p Build with the incumbent.
+llvm::Error startIncumbentBuild(Session &S, RealBuild &Build);
+
+bool haveEqualPlans(const Model &A, const Model &B);
+/// Whether \p New comes of the same training as \p Old, taken as far or
+/// further.
+bool continuesTraining(const Model &New, const Model &Old);
+
+/// Gives \p Built, of a real build with \p M, the answers that the options ask
+/// for and only a build in process has. For ir-size, that is all of it.
+llvm::Expected<BuildResult> completeArtifact(Session &S, const Model &M,
+                                             Artifact Built);
+
 /// The flags that apply the model at \p Path or else fail.
 Command strictFlags(const Session &S, llvm::StringRef Path,
                     llvm::StringRef Digest, const Command &LinkOptions);

@@ -1,10 +1,12 @@
 //===- Train.cpp - From sources to a verified model -----------------------===//
 
 #include "Poset/Train/Train.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Program/Compiler.h"
 #include "Poset/Store/TrialStore.h"
 #include "Poset/Support/Files.h"
 #include "Session.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 
 using namespace llvm;
@@ -13,8 +15,17 @@ using namespace poset;
 static Error checkOptions(const TrainOptions &Options) {
   Command Inputs = filesNamedByWorkloads(Options);
   append_range(Inputs, Options.Inputs);
-  append_range(Inputs, Options.Flags);
-  Inputs.insert(Inputs.end(), {Options.BuiltBinary, Options.CompileCommands});
+  append_range(Inputs, Options.Sent);
+  for (StringRef Flag : Options.Flags) {
+    // As in @FILE and -Wl,--script=FILE.
+    SmallVector<StringRef> Pieces{Flag};
+    SplitString(Flag, Pieces, "@,=");
+    append_range(Inputs, map_range(Pieces, std::mem_fn(&StringRef::str)));
+  }
+  Inputs.insert(Inputs.end(), {Options.BuiltBinary, Options.CompileCommands,
+                               Options.Clang, Options.Gcc});
+  if (!Options.CompileCommands.empty())
+    Inputs.push_back(Options.CompileCommands + "/compile_commands.json");
   for (const Workload &W :
        concat<const Workload>(Options.Workloads, Options.Validations)) {
     Inputs.push_back(W.Input);
@@ -57,8 +68,10 @@ static Error checkExclusions(const Session &S) {
           "': the baseline inlines it away; mark it noinline");
   }
   const Vocabulary &Words = S.vocabulary();
+  // A pass that the search leaves alone anyway may still be named.
   for (StringRef Name : S.Options.Keep.Passes)
-    if (none_of(Words.Slots,
+    if (!nestingOf(Name) &&
+        none_of(Words.Slots,
                 [&](const Slot &Use) { return Use.Pass == Name; }) &&
         none_of(Words.Parameters,
                 [&](const Parameter &P) { return P.Name == Name; }))
@@ -108,7 +121,9 @@ double poset::secondsToExplain(const Session &S) {
 }
 
 /// Finds out what the report will say. None of this changes the model.
-static Error explain(Session &S, const Model &Trained, const Findings &Found) {
+static Error explain(Session &S, const TrainResult &Result,
+                     const Findings &Found) {
+  const Model &Trained = Result.Trained;
   constexpr double SecondsToExit = 0.3, MinSeconds = 30;
   double Began = S.elapsed();
   double Wanted =
@@ -120,7 +135,8 @@ static Error explain(Session &S, const Model &Trained, const Findings &Found) {
     };
   };
 
-  if (!StopAfter(1)()) {
+  // This search's trials say nothing of an incumbent.
+  if (Result.Fate != IncumbentFate::Kept && !StopAfter(1)()) {
     S.begin("explaining the result",
             StopAfter(Found.Failures.empty() ? 1 : 0.6));
     Random Rng(S.Options.Seed);
@@ -140,6 +156,10 @@ static Expected<Findings> findCandidates(Session &S, TrialStore &Store) {
     return createStringError(
         "--freeze-ordering leaves nothing to tune: that takes a program with "
         "choices, and an objective that is measured by running it");
+  if (!S.Options.OptionForChoices.empty() && !S.tunesChoices())
+    return createStringError("--" + S.Options.OptionForChoices +
+                             " needs a strategy that evolves, or a program "
+                             "with choices to settle by running it");
   if (S.Options.Thesis)
     return followThesis(S, Store);
   if (S.Options.Evolve)
@@ -170,7 +190,11 @@ poset::train(const TrainOptions &Options, TrainObserver &Observer,
           ? std::make_unique<Session>(Options, Observer, std::move(*Commands))
           : createGccSession(Options, Observer, std::move(*Commands));
   Session &S = *Own;
-  if (Error E = prepareBaseline(S, {&*Store, Earlier}))
+  // The incumbent can be measured only if its files are among those rebuilt.
+  const Model *Covered = Earlier || !whyIncumbentIsOut(Options).empty()
+                             ? Earlier
+                             : &*Options.Existing.Parsed;
+  if (Error E = prepareBaseline(S, {&*Store, Covered}))
     return E;
   if (Earlier)
     reportDrift(S, *Earlier);
@@ -190,9 +214,14 @@ poset::train(const TrainOptions &Options, TrainObserver &Observer,
   if (Error E = OnVerdict(Result))
     return E;
 
-  if (Error E = explain(S, Result.Trained, *Found))
+  if (Error E = explain(S, Result, *Found))
     S.warn("could not finish explaining the result: " + toString(std::move(E)));
-  if (Error E = Store->putEvidence(digest(modelText(Result.Trained)), S.Seen))
+  // A file that is kept has the figures of its own training, as its record
+  // does.
+  bool IsNew = Result.Fate != IncumbentFate::Kept;
+  if (Error E = Store->putEvidence(
+          digest(modelText(IsNew ? Result.Trained : *Options.Existing.Parsed)),
+          S.Seen, /*Replace=*/IsNew))
     return E;
   Result.Seen = std::move(S.Seen);
   return Result;

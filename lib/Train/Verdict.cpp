@@ -3,11 +3,13 @@
 // The best time in a search is mostly luck, so none of it counts here. The
 // finalists are rebuilt by clang, the plugin and the user's linker. One race
 // picks among them, and a second, of fixed length, measures that one alone.
+// The model that it would replace is then measured likewise, and against it.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Program/PromiseCheck.h"
 #include "Poset/Support/Files.h"
+#include "Poset/Support/JSON.h"
 #include "Session.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -51,7 +53,12 @@ double poset::secondsToJudge(const Session &S, double BuildSeconds) {
   double Waves = std::ceil(double(numFinalists(S)) / S.Options.Jobs);
   double Checks =
       numFinalists(S) * S.Runs->secondsPerRun() + S.Validation->secondsPerRun();
-  return 0.4 + 1.25 * (Build * Waves + Checks) + racingSeconds(S);
+  double ForIncumbent =
+      whyIncumbentIsOut(S.Options).empty()
+          ? 1.25 * (Build + S.Runs->secondsPerRun()) + 1.5 * racingSeconds(S)
+          : 0;
+  return 0.4 + 1.25 * (Build * Waves + Checks) + racingSeconds(S) +
+         ForIncumbent;
 }
 
 void poset::warnOfNoTimeToSearch(Session &S) {
@@ -63,9 +70,17 @@ void poset::warnOfNoTimeToSearch(Session &S) {
 namespace {
 
 struct Finalist {
-  const Trial *Source;
+  const Trial *Source = nullptr;
   RealBuild Build;
   Artifact Built;
+};
+
+/// How a finalist did against the baseline. It gains unless there is a reason.
+struct Assessment {
+  Verdict V;
+  Comparison Runs = {}, Validation = {};
+  /// Beyond showing no gain, it is wrong or clearly worse.
+  bool IsHarmful = false;
 };
 
 class Judge {
@@ -78,15 +93,20 @@ private:
   /// Why \p F is out, or the empty string.
   Expected<std::string> vet(Finalist &F);
   Expected<const Finalist *> pick();
-  /// These three set the verdict's reason if \p F falls short.
-  void compareSizes(const Finalist &F);
-  Error compareRuns(const Finalist &F);
-  Error validate(const Finalist &F);
+  Expected<Assessment> assess(const Finalist &F, bool IsIncumbent);
   /// Races \p F alone, and sets the reason if it fails or regresses.
-  Error duel(const Harness &Runs, const Finalist &F, Comparison &Into);
+  Error duel(const Harness &Runs, const Finalist &F, Comparison &Into,
+             Assessment &A);
+  /// Returns the finalist that gains, if one does.
+  Expected<const Finalist *> findWinner(ArrayRef<Trial> Trials);
+  /// Why the incumbent is out, or the empty string.
+  Expected<std::string> rebuildIncumbent(Finalist &Old, Trial &InProcess);
+  Expected<bool> beats(const Finalist &New, const Finalist &Old);
+  /// Decides the incumbent's fate, and makes it the result if it is kept.
+  Error judgeIncumbent(const Finalist *Winner);
   const Artifact &sizesOf(const Finalist &F) const;
   void noteSizes(const Finalist &F);
-  Error keep(const RealBuild &Build, Plan P);
+  Error keepBinary(const RealBuild &Build);
 
   Session &S;
   TrainResult &Result;
@@ -231,28 +251,25 @@ const Artifact &Judge::sizesOf(const Finalist &F) const {
                                                        : F.Built;
 }
 
-void Judge::compareSizes(const Finalist &F) {
-  setFigures(sizesOf(F).Size, V);
-  if (V.Ratio >= 1 - MinGain)
-    V.Reason = formatv("the best candidate came to {0:f4} of the baseline, "
-                       "short of the minimum gain",
-                       V.Ratio);
-}
-
-Error Judge::duel(const Harness &Runs, const Finalist &F, Comparison &Into) {
+Error Judge::duel(const Harness &Runs, const Finalist &F, Comparison &Into,
+                  Assessment &A) {
   auto Results = Runs.race(S.Stock.binary(), {F.Build.binary()},
                            {Runs.isNoisy() ? Laps : 2}, Rng);
   if (!Results)
     return Results.takeError();
   RaceResult &R = Results->front();
-  if (R.How != Fault::None)
-    V.Reason = "the best candidate went wrong: " + R.Detail;
-  else if (std::optional<size_t> Worse = findRegression(R.Laps, MinGain);
-           Worse && !isStatic(S.Options.Measuring.Goal))
-    V.Reason = formatv(
-        "the best candidate is worse on '{0}', at {1:f3} of the baseline",
-        Runs.workloads()[*Worse].Run,
-        S.displayed(R.Laps.ratio(VerdictConfidence, Worse).Value));
+  if (R.How != Fault::None) {
+    A.V.Reason = "went wrong: " + R.Detail;
+    A.IsHarmful = true;
+  } else if (std::optional<size_t> Worse = findRegression(R.Laps, MinGain);
+             Worse && !isStatic(S.Options.Measuring.Goal)) {
+    A.V.Reason =
+        formatv("is worse on '{0}', at {1:f3} of the baseline",
+                Runs.workloads()[*Worse].Run,
+                S.displayed(R.Laps.ratio(VerdictConfidence, Worse).Value));
+    A.IsHarmful =
+        findRegression(R.Laps, MinGain, VerdictConfidence).has_value();
+  }
   for (const Workload &W : Runs.workloads())
     Into.Workloads.push_back(W.Run);
   // With a static objective the runs only check the output.
@@ -261,27 +278,41 @@ Error Judge::duel(const Harness &Runs, const Finalist &F, Comparison &Into) {
   return Error::success();
 }
 
-Error Judge::compareRuns(const Finalist &F) {
-  if (Error E = duel(*S.Runs, F, S.Seen.Runs))
+Expected<Assessment> Judge::assess(const Finalist &F, bool IsIncumbent) {
+  Assessment A{baselineVerdict(S)};
+  Verdict &Own = A.V;
+  if (isStatic(S.Options.Measuring.Goal)) {
+    setFigures(sizesOf(F).Size, Own);
+    A.IsHarmful = Own.Ratio > 1;
+    if (Own.Ratio >= 1 - MinGain)
+      Own.Reason =
+          formatv("came to {0:f4} of the baseline, short of the minimum gain",
+                  Own.Ratio);
+  } else if (Error E = duel(*S.Runs, F, A.Runs, A)) {
     return E;
-  if (!V.Reason.empty())
-    return Error::success();
-  setFigures(S, S.Seen.Runs.Samples, V);
-  if (!showsGain(S.Seen.Runs.Samples, MinGain))
-    V.Reason = formatv("the best candidate measured {0:f3} of the baseline "
-                       "({1:f3} to {2:f3}), not clearly a gain of {3:f1}%",
-                       V.Ratio, V.Low, V.High, MinGain * 100);
-  return Error::success();
-}
+  } else if (!A.IsHarmful) {
+    setFigures(S, A.Runs.Samples, Own);
+    A.IsHarmful = A.Runs.Samples.ratio(VerdictConfidence).Low > 1;
+    if (Own.Reason.empty() && !showsGain(A.Runs.Samples, MinGain))
+      Own.Reason = formatv("measured {0:f3} of the baseline ({1:f3} to "
+                           "{2:f3}), not clearly a gain of {3:f1}%",
+                           Own.Ratio, Own.Low, Own.High, MinGain * 100);
+  }
 
-Error Judge::validate(const Finalist &F) {
-  if (!V.Reason.empty() || S.Options.Validations.empty())
-    return Error::success();
-  if (Error E = duel(*S.Validation, F, S.Seen.Validation))
-    return E;
-  if (!V.Reason.empty())
-    V.Reason = "in validation, " + V.Reason;
-  return Error::success();
+  std::string Subject = IsIncumbent ? "it " : "the best candidate ";
+  // The incumbent may be kept without a gain, so it is validated even then.
+  bool MayBeKept = Own.Reason.empty() || (IsIncumbent && !A.IsHarmful);
+  if (MayBeKept && !S.Options.Validations.empty()) {
+    std::string Before = Own.Reason;
+    if (Error E = duel(*S.Validation, F, A.Validation, A))
+      return E;
+    if (Own.Reason != Before)
+      Subject = "in validation, " + Subject;
+  }
+  Own.Improved = Own.Reason.empty();
+  if (!Own.Improved)
+    Own.Reason = Subject + Own.Reason;
+  return A;
 }
 
 void Judge::noteSizes(const Finalist &F) {
@@ -291,6 +322,7 @@ void Judge::noteSizes(const Finalist &F) {
   const Artifact &Before = S.Options.Measuring.Goal == Objective::IRSize
                                ? S.Reference.Built
                                : S.StockArtifact;
+  S.Seen.Functions.clear();
   std::multimap<double, FunctionChange, std::greater<>> ByChange;
   for (auto [Info, Old, New] :
        zip(S.Functions, Before.FunctionSizes, sizesOf(F).FunctionSizes))
@@ -303,16 +335,7 @@ void Judge::noteSizes(const Finalist &F) {
       S.Seen.Functions.push_back(std::move(Change));
 }
 
-Error Judge::keep(const RealBuild &Build, Plan P) {
-  V.Improved = V.Reason.empty();
-  if (!V.Improved) {
-    V.Tuned = V.Baseline;
-    V.Ratio = V.Low = V.High = 1;
-  }
-  Model Planned = S.modelWith(std::move(P));
-  Result.Trained.Verified = std::move(Planned.Verified);
-  Result.Trained.Sources = std::move(Planned.Sources);
-  Result.Trained.Outcome = V;
+Error Judge::keepBinary(const RealBuild &Build) {
   if (!S.Options.KeepBinary)
     return Error::success();
   for (StringRef Path : listDirectory(libraryDirectory(Build.Directory)))
@@ -326,15 +349,13 @@ Error Judge::keep(const RealBuild &Build, Plan P) {
       .moveInto(Result.Binary);
 }
 
-Error Judge::run(ArrayRef<Trial> Trials) {
-  S.begin("measuring the winner", [] { return false; });
-  Plan Baseline{{S.vocabulary().reference(), {}}};
+Expected<const Finalist *> Judge::findWinner(ArrayRef<Trial> Trials) {
   if (Error E = rebuild(Trials))
     return E;
   if (Finalists.empty()) {
     V.Reason = S.Seen.Trials ? "no candidate beat the baseline"
                              : "no candidate was tried";
-    return keep(S.Stock, Baseline);
+    return nullptr;
   }
 
   Deadline = S.elapsed() + std::min(racingSeconds(S), S.secondsLeft() - 0.2);
@@ -348,16 +369,130 @@ Error Judge::run(ArrayRef<Trial> Trials) {
     S.warn("clang and the plugin made other machine code than the "
            "search did; the verdict is about clang's");
   Laps = lapsWithin(S, Deadline - S.elapsed());
-  if (isStatic(S.Options.Measuring.Goal))
-    compareSizes(F);
-  else if (Error E = compareRuns(F))
-    return E;
-  if (Error E = validate(F))
-    return E;
-  if (!V.Reason.empty())
-    return keep(S.Stock, Baseline);
+  Expected<Assessment> A = assess(F, /*IsIncumbent=*/false);
+  if (!A)
+    return A.takeError();
+  S.Seen.Runs = std::move(A->Runs);
+  S.Seen.Validation = std::move(A->Validation);
+  if (!A->V.Improved) {
+    V.Baseline = V.Tuned = A->V.Baseline;
+    V.Reason = A->V.Reason;
+    return nullptr;
+  }
+  V = A->V;
   noteSizes(F);
-  return keep(F.Build, F.Source->Candidate);
+  return &F;
+}
+
+Expected<std::string> Judge::rebuildIncumbent(Finalist &Old, Trial &InProcess) {
+  if (Error E = startIncumbentBuild(S, Old.Build))
+    return toString(std::move(E));
+  if (Error E = S.finishBuilds({&Old.Build}))
+    return E;
+  if (Expected<std::string> Objection = vet(Old);
+      !Objection || !Objection->empty())
+    return Objection;
+  Expected<BuildResult> Whole =
+      completeArtifact(S, *S.Options.Existing.Parsed, Old.Built);
+  if (!Whole)
+    return Whole.takeError();
+  InProcess.Result = {*Whole};
+  Old.Source = &InProcess;
+  return Whole->How == Fault::None
+             ? findBreach(Whole->Built, describeEvaluation(S))
+             : Whole->Detail;
+}
+
+Expected<bool> Judge::beats(const Finalist &New, const Finalist &Old) {
+  // Resuming must end with the model that training in one go does.
+  bool WinsTies = continuesTraining(Result.Trained, *S.Options.Existing.Parsed);
+  if (isStatic(S.Options.Measuring.Goal))
+    return sizesOf(New).Size < sizesOf(Old).Size + WinsTies;
+  if (New.Built.Code == Old.Built.Code)
+    return WinsTies;
+  auto Results =
+      S.Runs->race(Old.Build.binary(), {New.Build.binary()}, {Laps}, Rng);
+  if (!Results)
+    return Results.takeError();
+  const RaceResult &R = Results->front();
+  if (R.How != Fault::None)
+    return false;
+  if (S.Runs->isNoisy())
+    return showsGain(R.Laps, MinGain);
+  double Ratio = R.Laps.ratio(VerdictConfidence).Value;
+  return Ratio < 1 || (Ratio == 1 && WinsTies);
+}
+
+Error Judge::judgeIncumbent(const Finalist *Winner) {
+  std::string &Why = Result.WhyFate;
+  if (Why = whyIncumbentIsOut(S.Options); !Why.empty())
+    return Error::success();
+  const Model &Existing = *S.Options.Existing.Parsed;
+  if (Why = findMisfit(S, Existing); !Why.empty())
+    return Error::success();
+  if (Winner && haveEqualPlans(Result.Trained, Existing)) {
+    Result.Fate = IncumbentFate::Replaced;
+    Why = "the new one has the same plan";
+    return Error::success();
+  }
+
+  S.begin("measuring the existing model", [] { return false; });
+  Finalist Old;
+  Trial InProcess;
+  if (Error E = rebuildIncumbent(Old, InProcess).moveInto(Why);
+      E || !Why.empty())
+    return E;
+  Laps = lapsWithin(S, std::min(racingSeconds(S), S.secondsLeft() - 0.2) /
+                           (Winner ? 2 : 1));
+  Expected<Assessment> A = assess(Old, /*IsIncumbent=*/true);
+  if (!A)
+    return A.takeError();
+  // A minimum gain that the user asks for is a constraint like the others.
+  double BestCost = displayed(S, {A->V.Ratio, A->V.Low, A->V.High}).Low;
+  if (A->IsHarmful || (S.Options.MinGain && BestCost >= 1 - MinGain)) {
+    Why = A->V.Reason;
+    return Error::success();
+  }
+  Expected<bool> IsBeaten = Winner ? beats(*Winner, Old) : false;
+  if (!IsBeaten)
+    return IsBeaten.takeError();
+  if (*IsBeaten) {
+    Why = formatv("it measured {0:f3} of the baseline", A->V.Ratio);
+    // To be beaten on one program says nothing of its worth for another.
+    if (json::Object Before = Existing.Provenance;
+        toText(Before["inputs"]) == toText(Result.Trained.Provenance["inputs"]))
+      Result.Fate = IncumbentFate::Replaced;
+    return Error::success();
+  }
+
+  Result.Fate = IncumbentFate::Kept;
+  Why = Winner ? formatv("the best candidate, at {0:f3} of the baseline, is "
+                         "not {1}better",
+                         V.Ratio, S.Runs->isNoisy() ? "clearly " : "")
+                     .str()
+               : V.Reason;
+  Result.Trained = Existing;
+  Result.Trained.Outcome = A->V;
+  S.Seen.Runs = std::move(A->Runs);
+  S.Seen.Validation = std::move(A->Validation);
+  noteSizes(Old);
+  reportDrift(S, Existing);
+  return keepBinary(Old.Build);
+}
+
+Error Judge::run(ArrayRef<Trial> Trials) {
+  S.begin("measuring the winner", [] { return false; });
+  const Finalist *Winner = nullptr;
+  if (Error E = findWinner(Trials).moveInto(Winner))
+    return E;
+  Model Planned = S.modelWith(Winner ? Winner->Source->Candidate
+                                     : Plan{{S.vocabulary().reference(), {}}});
+  Result.Trained.Verified = std::move(Planned.Verified);
+  Result.Trained.Sources = std::move(Planned.Sources);
+  Result.Trained.Outcome = V;
+  if (Error E = judgeIncumbent(Winner); E || Result.Fate == IncumbentFate::Kept)
+    return E;
+  return keepBinary(Winner ? Winner->Build : S.Stock);
 }
 
 Error poset::judge(Session &S, ArrayRef<Trial> Finalists, TrainResult &Result) {

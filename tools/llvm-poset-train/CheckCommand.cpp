@@ -13,7 +13,7 @@ using namespace poset;
 cl::SubCommand &poset::checkCommand() {
   static cl::SubCommand Check("check",
                               "Measure a model again; exit with 2 if it is now "
-                              "worse than the baseline, or wrong");
+                              "worse than the baseline, over a limit or wrong");
   return Check;
 }
 
@@ -30,6 +30,8 @@ static Expected<CheckResult> checkWithProgress(const Model &M, Command Flags) {
   if (!Options)
     return Options.takeError();
   if (Error E = checkOutputs(Options->Outputs, ModelPath.getValue()))
+    return E;
+  if (Error E = checkHoldNoResults(Options->Outputs))
     return E;
   return check(M, ModelPath, *Options, Observer);
 }

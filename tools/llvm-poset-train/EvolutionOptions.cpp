@@ -75,3 +75,25 @@ Error poset::addEvolutionOptions(TrainOptions &Options) {
                        CrossoverRate};
   return joinAll(Checks);
 }
+
+Error poset::checkEvolutionOptionsApply(TrainOptions &Options) {
+  OptionList OfIncrea = {&Confidence, &Deviation, &MinRuns, &MaxRuns,
+                         &Low,        &High,      &Attempts};
+  // The other strategies run INCREA only if the program has choices.
+  for (const cl::Option *Given :
+       {findGiven(OfIncrea), findGiven({&TimeoutFactor})})
+    if (Given && !Options.Evolve)
+      Options.OptionForChoices = Given->ArgStr.str();
+  bool IsGpea = Options.Evolve == runGpea;
+  Error Checks[] = {
+      refuseIdle(OfIncrea, IsGpea, "with --strategy=gpea"),
+      refuseIdle(OfIncrea, Options.Thesis.has_value(),
+                 "with the thesis's strategy"),
+      refuseIdle({&TimeoutFactor},
+                 Options.Thesis || isStatic(Options.Measuring.Goal),
+                 "with a size objective or the thesis's strategy"),
+      refuseIdle({&Population, &Tournament, &Generations, &MutationRate,
+                  &CrossoverRate},
+                 !IsGpea, "without --strategy=gpea")};
+  return joinAll(Checks);
+}

@@ -30,6 +30,8 @@ Error poset::runFit() {
                              "line, in reference order");
   if (Error E = checkOutputs(Common.Outputs, {Data, passListPath()}))
     return E;
+  if (Error E = checkHoldNoResults(ArrayRef(Common.Outputs).drop_back()))
+    return E;
   Expected<ThesisOptions> Options = gatherThesisOptions({}, Common.Seed);
   if (!Options)
     return Options.takeError();
@@ -40,6 +42,8 @@ Error poset::runFit() {
       readTable(Data, Options->Passes, Elements);
   if (!Samples)
     return Samples.takeError();
+  if (Error E = readIncumbent(Output).takeError())
+    return E;
 
   size_t NumSamples = Samples->size();
   Lesson Learnt = fitAndMinimize(std::move(*Samples), Elements,
@@ -52,17 +56,24 @@ Error poset::runFit() {
   M.Provenance = json::Object{{"tool", "llvm-poset " POSET_VERSION},
                               {"seed", Common.Seed},
                               {"samples", NumSamples}};
-  if (Error E = replaceFile(Output, modelText(M)))
-    return E;
+  Expected<std::string> OldModel =
+      installModel(Output, modelText(M), Common.Outputs);
+  if (!OldModel)
+    return OldModel.takeError();
+  if (!OldModel->empty())
+    outs() << printable("kept the new model; the old one is now " +
+                        shellQuote(*OldModel))
+           << '\n';
 
   Command Minimizer = M.Words.idsOf(Learnt.Minimizer);
   size_t NumTerms = M.Predictor.Terms.size();
-  if (Error E = exportJSON(
-          json::Object{{"r2", Learnt.RSquared},
-                       {"terms", NumTerms},
-                       {"minimizer", Minimizer},
-                       {"minimum", M.Predictor({Learnt.Minimizer, {}})},
-                       {"samples", NumSamples}}))
+  if (Error E = exportJSON(json::Object{
+          {"r2", Learnt.RSquared},
+          {"terms", NumTerms},
+          {"old_model", OldModel->empty() ? json::Value(nullptr) : *OldModel},
+          {"minimizer", Minimizer},
+          {"minimum", M.Predictor({Learnt.Minimizer, {}})},
+          {"samples", NumSamples}}))
     return E;
   for (const std::string &Line :
        fitLines(NumSamples, NumTerms, Learnt.RSquared, Minimizer))

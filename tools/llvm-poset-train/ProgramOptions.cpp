@@ -37,6 +37,25 @@ void SharedBy::apply(cl::Option &Option) const {
     Option.addSubCommand(*Own);
 }
 
+std::string poset::spelling(const cl::Option &Option) {
+  return (Option.ArgStr.size() == 1 ? "-" : "--") + Option.ArgStr.str();
+}
+
+const cl::Option *poset::findGiven(OptionList Options) {
+  for (const cl::Option *Option : Options)
+    if (Option->getNumOccurrences())
+      return Option;
+  return nullptr;
+}
+
+Error poset::refuseIdle(OptionList Options, bool IsIdle, StringRef When) {
+  if (const cl::Option *Given = findGiven(Options); Given && IsIdle)
+    return createStringError(spelling(*Given) + " has no effect " + When);
+  return Error::success();
+}
+
+static const SharedBy ForVerdicts{
+    {&cl::SubCommand::getTopLevel(), &checkCommand()}};
 static const SharedBy ForPrograms{
     {&cl::SubCommand::getTopLevel(), &checkCommand(), &swapCommand()}};
 static const cl::sub ForFit(fitCommand());
@@ -52,7 +71,7 @@ static Text CompileCommands(
 
 static Texts Runs("run", cl::value_desc("command"), ForPrograms,
                   cl::desc("A workload; {exe} is the candidate. Repeatable"));
-static Texts Validations("validate", cl::value_desc("command"), ForPrograms,
+static Texts Validations("validate", cl::value_desc("command"), ForVerdicts,
                          cl::desc("A workload kept out of the search, on which "
                                   "the winner must be right and no worse"));
 static Text Prepare("prepare", cl::value_desc("command"), ForPrograms,
@@ -92,9 +111,15 @@ static Text MetricPattern("metric-regex", cl::value_desc("regex"), ForPrograms,
 static cl::opt<bool> Maximize("maximize", ForPrograms,
                               cl::desc("A higher metric is better"));
 static cl::opt<double>
-    MinGain("min-gain", cl::value_desc("percent"), ForPrograms,
+    MinGain("min-gain", cl::value_desc("percent"), ForVerdicts,
             cl::desc("The least difference that counts (default: 1 if the "
                      "objective is noisy, else 0)"));
+static Text
+    MaxSize("max-size", cl::value_desc("bytes"), ForVerdicts,
+            cl::desc("A limit on the tuned size, such as 65536 or +5%"));
+static cl::opt<unsigned>
+    MaxFrame("max-stack-frame", cl::value_desc("bytes"), ForVerdicts,
+             cl::desc("No stack frame may grow past this"));
 static Time TimeLimit("time-limit", cl::value_desc("time"), ForPrograms,
                       cl::desc("A limit on the whole command, such as 90s"));
 static cl::opt<uint64_t> Seed("seed", cl::value_desc("n"), ForPrograms, ForFit,
@@ -102,10 +127,9 @@ static cl::opt<uint64_t> Seed("seed", cl::value_desc("n"), ForPrograms, ForFit,
 static cl::opt<unsigned> Jobs(
     "j", cl::value_desc("n"), cl::Prefix, ForPrograms, ForFit,
     cl::desc("Compiles or threads at once (default: one for each processor)"));
-static Text Launcher(
-    "launcher", cl::value_desc("command"), ForPrograms,
-    cl::desc(
-        "Build and measure on workers that this starts, such as 'ssh host'"));
+static Text Launcher("launcher", cl::value_desc("command"), ForPrograms,
+                     cl::desc("Build and measure on workers that this starts, "
+                              "such as 'ssh host' or 'srun -N1 -n1'"));
 static cl::opt<unsigned>
     NumWorkers("workers", cl::value_desc("n"), cl::init(1), ForPrograms,
                cl::desc("How many workers to launch (default: 1)"));
@@ -238,6 +262,27 @@ static HarnessOptions gatherObjective(const std::optional<Verdict> &Earlier) {
   return Measuring;
 }
 
+static Error addLimits(Objective Measured, Constraints &Keep) {
+  if (MaxFrame.getNumOccurrences() && !MaxFrame)
+    return createStringError("--max-stack-frame takes a positive number");
+  Keep.MaxFrame = MaxFrame;
+  if (!MaxSize.getNumOccurrences())
+    return Error::success();
+  if (Measured == Objective::IRSize)
+    return createStringError(
+        "--max-size is in bytes, which the ir-size objective does not count");
+  StringRef Number = MaxSize;
+  Keep.SizeIsRelative = Number.starts_with("+") && Number.consume_back("%");
+  bool Valid = to_float(Number, Keep.MaxSize);
+  if (Keep.SizeIsRelative)
+    Keep.MaxSize = 1 + Keep.MaxSize / 100;
+  if (!Valid || !(Keep.MaxSize >= 1 && Keep.MaxSize < 1e12))
+    return createStringError(
+        "--max-size takes bytes, or a growth such as +5%, not '" + MaxSize +
+        "'");
+  return Error::success();
+}
+
 static Expected<Elsewhere> gatherElsewhere(Objective Measured) {
   constexpr unsigned MaxWorkers = 4096;
   if (!Launcher.empty() && !BoardLauncher.empty())
@@ -304,6 +349,16 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
     Options.TimeLimit = TimeLimit;
   if (Error E =
           gatherElsewhere(Options.Measuring.Goal).moveInto(Options.Remote))
+    return E;
+  Error Checks[] = {
+      addLimits(Options.Measuring.Goal, Options.Keep),
+      refuseIdle({&RunTimeout, &Pin, &Tolerance},
+                 Runs.empty() && Validations.empty(), "without --run"),
+      refuseIdle({&Tolerance}, !Verify.empty(), "with --verify"),
+      refuseIdle({&WorkerTimeout}, !Options.Remote,
+                 "without --launcher or --board"),
+      refuseIdle({&LaunchTimeout}, Launcher.empty(), "without --launcher")};
+  if (Error E = joinAll(Checks))
     return E;
   Options.Sent = Sent;
   // A build runs it from other directories.

@@ -42,6 +42,15 @@ inline llvm::Error joinAll(llvm::MutableArrayRef<llvm::Error> Errors) {
   return All;
 }
 
+/// The name of \p Option, with its dashes.
+std::string spelling(const llvm::cl::Option &Option);
+
+using OptionList = std::initializer_list<const llvm::cl::Option *>;
+/// The first of \p Options that was given, or null.
+const llvm::cl::Option *findGiven(OptionList Options);
+/// Fails if one of \p Options was given though it \p IsIdle, as it is \p When.
+llvm::Error refuseIdle(OptionList Options, bool IsIdle, llvm::StringRef When);
+
 /// Gathers the options that fit has too, and sets the number of threads.
 TrainOptions gatherCommonOptions();
 
@@ -55,6 +64,8 @@ gatherProgramOptions(Command Inputs, Command Flags, TrainObserver &Observer,
                      const std::optional<Verdict> &Earlier = std::nullopt);
 
 llvm::Error addEvolutionOptions(TrainOptions &Options);
+/// Refuses those of them that the strategy in \p Options does not use.
+llvm::Error checkEvolutionOptionsApply(TrainOptions &Options);
 
 /// \p Defaults, with what the options change in them.
 llvm::Expected<ThesisOptions> gatherThesisOptions(ThesisOptions Defaults,

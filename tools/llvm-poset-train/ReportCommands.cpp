@@ -64,6 +64,8 @@ static Expected<Document> describeModels() {
 }
 
 Error poset::runShow() {
+  if (Error E = refuseIdle({&Store}, ShowPipeline, "with --pipeline"))
+    return E;
   if (!ShowPipeline) {
     Expected<Document> Page = describeModels();
     if (Page)
@@ -91,6 +93,8 @@ Error poset::runReport() {
   append_range(Inputs, map_range(Models, storeOf));
   if (Error E = checkOutputs(Output.getValue(), Inputs))
     return E;
+  if (Error E = checkHoldNoResults(Output.getValue()))
+    return E;
   Expected<Document> Page = describeModels();
   if (!Page)
     return Page.takeError();
@@ -104,6 +108,8 @@ Error poset::runExport() {
   Command Outputs{Output, NamesOutput};
   erase(Outputs, "");
   if (Error E = checkOutputs(Outputs, {Models.front(), StorePath}))
+    return E;
+  if (Error E = checkHoldNoResults(Outputs))
     return E;
   Expected<Model> M = readModel(Models.front());
   Expected<Evidence> Seen = M ? readEvidence(*M, StorePath) : M.takeError();

@@ -4,12 +4,18 @@
 #include "Poset/Program/Project.h"
 #include "Poset/Report/Printable.h"
 #include "Poset/Report/Record.h"
+#include "Poset/Support/Descriptor.h"
 #include "Poset/Support/Files.h"
+#include "Poset/Support/Spawn.h"
 #include "Poset/Train/Suite.h"
 #include "ProgramOptions.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Program.h"
+#include "llvm/Support/Errno.h"
 #include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 using namespace llvm;
 using namespace poset;
@@ -32,16 +38,61 @@ static std::string pathOf(const SuiteEntry &Entry, StringRef Extension) {
   return (absolutePath(Output) + "/" + Entry.Name + Extension).str();
 }
 
-/// The command says itself what went wrong. Ctrl-C reaches it too.
-static Error execute(ArrayRef<std::string> Line, StringRef Input) {
-  SmallVector<StringRef> Words{"env"};
-  append_range(Words, Line);
-  std::string Trouble;
-  if (sys::ExecuteAndWait("/usr/bin/env", Words, std::nullopt,
-                          {Input, std::nullopt, std::nullopt}, 0, 0, &Trouble))
-    return createStringError(Trouble.empty() ? "it failed, as said above"
-                                             : Trouble);
-  return Error::success();
+/// The command says itself what went wrong.
+static Error waitFor(pid_t Child) {
+  int Status = 0;
+  if (sys::RetryAfterSignal(-1, waitpid, Child, &Status, 0) < 0)
+    return systemError("cannot wait for it");
+  if (WIFSIGNALED(Status))
+    return createStringError(Twine("it was killed: ") +
+                             strsignal(WTERMSIG(Status)));
+  return Status ? createStringError("it failed, as said above")
+                : Error::success();
+}
+
+/// Ctrl-C reaches the trainer too. It is killed if this process ends, however
+/// that comes about, and its workers then end what they run.
+static Error runTrainer(Command Line, const std::string &Input) {
+  Descriptor In(open(Input.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!In)
+    return systemError("cannot open '" + Input + "'");
+  std::vector<char *> Words;
+  for (std::string &Word : Line)
+    Words.push_back(Word.data());
+  Words.push_back(nullptr);
+  pid_t Parent = getpid(), Child = fork();
+  if (Child)
+    return Child < 0 ? systemError("cannot fork") : waitFor(Child);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  dup2(In.get(), STDIN_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  if (getppid() == Parent) {
+    execvp(Words.front(), Words.data());
+    perror(Words.front());
+  }
+  _exit(1);
+}
+
+/// A script has no workers to clean up after it, so a guard kills its process
+/// group if the pipe from this process closes before saying that it is done.
+static Error runSetup(Command Line) {
+  int Ends[2];
+  if (pipe2(Ends, O_CLOEXEC))
+    return systemError("cannot make a pipe");
+  Descriptor Reader(Ends[0]), Writer(Ends[1]);
+  Line.insert(Line.begin(), {"sh", "-c",
+                             R"(exec 3<&0 </dev/null
+                  ( { read -r _ <&3 || kill -KILL 0; } & )
+                  exec "$@" 3<&-)",
+                             "sh"});
+  Expected<pid_t> Child = spawnDetached(Line, Reader.get());
+  if (!Child)
+    return Child.takeError();
+  if (Error E = waitFor(*Child))
+    return E;
+  return write(Writer.get(), "\n", 1) == 1
+             ? Error::success()
+             : systemError("cannot end its guard");
 }
 
 /// Does nothing if the same command has finished with the same sources.
@@ -74,10 +125,9 @@ static Error trainOn(const SuiteEntry &Entry, ArrayRef<std::string> Arguments) {
     return Error::success();
 
   errs() << "== " << printableLine(Entry.Name) << '\n';
-  Line.insert(Line.begin(),
-              {"sh", "-c", "exec \"$0\" \"$@\" >&2", executablePath()});
-  if (Error E =
-          execute(inDirectory(Entry.Directory, std::move(Line)), Entry.Input))
+  Line.insert(Line.begin(), executablePath());
+  if (Error E = runTrainer(inDirectory(Entry.Directory, std::move(Line)),
+                           Entry.Input))
     return E;
   return Interrupted ? Error::success()
                      : replaceFile(pathOf(Entry, ".done"), WithModel());
@@ -111,6 +161,13 @@ static Error selectPrograms(std::vector<SuiteEntry> &Programs) {
 }
 
 Error poset::runSuite(ArrayRef<std::string> Arguments) {
+  for (StringRef Word :
+       Arguments.take_until([](StringRef Word) { return Word == "--"; }))
+    if (StringRef Name = Word.split('=').first;
+        Word.starts_with("-") &&
+        is_contained({"o", "export-json"}, Name.ltrim('-')))
+      return createStringError("'suite' names each training's results, so " +
+                               Name + " has no effect after --");
   Expected<Suite> Read = readSuite(SuitePath, absolutePath(Output));
   if (!Read)
     return Read.takeError();
@@ -118,8 +175,13 @@ Error poset::runSuite(ArrayRef<std::string> Arguments) {
     return E;
   if (Error E = makeParent(Output + "/"))
     return E;
+  std::string Report = Output + "/report.html";
+  if (Error E = checkOutputs(Report, SuitePath.getValue()))
+    return E;
+  if (Error E = checkHoldNoResults(Report))
+    return E;
   if (!Read->Setup.empty())
-    if (Error E = execute(Read->Setup, "/dev/null"))
+    if (Error E = runSetup(Read->Setup))
       return createStringError("the suite's set-up: " + toString(std::move(E)));
 
   std::signal(SIGINT, [](int) { Interrupted = 1; });
@@ -137,7 +199,7 @@ Error poset::runSuite(ArrayRef<std::string> Arguments) {
   Document Page = summarizeSuite(Records);
   append_range(Page.Lead, Failures);
   renderText(Page, outs());
-  if (Error E = writePage(Page, Output + "/report.html"))
+  if (Error E = writePage(Page, Report))
     return E;
   return Failures.empty() ? Error::success()
                           : createStringError(join(Failures, "\n"));

@@ -28,6 +28,8 @@ static Expected<std::vector<PairSwap>> swapWithProgress(Command Flags) {
     return Options.takeError();
   if (Error E = checkOutputs(Options->Outputs, passListPath()))
     return E;
+  if (Error E = checkHoldNoResults(Options->Outputs))
+    return E;
   ThesisOptions Defaults;
   if (passListPath().empty())
     Defaults.NumPasses = 10;

@@ -64,11 +64,10 @@ static cl::opt<bool>
 const std::string &poset::passListPath() { return Passes; }
 
 std::optional<StringRef> poset::findThesisOption() {
-  for (const cl::Option *Option : std::initializer_list<const cl::Option *>{
-           &Passes, &NumPasses, &Laps, &Sampler, &Elements, &Search, &Budget,
-           &Delta, &Lambda, &KendallTau})
-    if (Option->getNumOccurrences())
-      return Option->ArgStr;
+  if (const cl::Option *Given =
+          findGiven({&Passes, &NumPasses, &Laps, &Sampler, &Elements, &Search,
+                     &Budget, &Delta, &Lambda, &KendallTau}))
+    return Given->ArgStr;
   return std::nullopt;
 }
 

@@ -52,12 +52,9 @@ static Texts Excluded("exclude-pass", cl::value_desc("name"), Tool,
 static Texts ExcludedFunctions(
     "exclude-function", cl::value_desc("symbol"), Tool,
     cl::desc("A function whose code must stay the baseline's. Repeatable"));
-static Text
-    MaxSize("max-size", cl::value_desc("bytes"), Tool,
-            cl::desc("A limit on the winner's size, such as 65536 or +5%"));
-static cl::opt<unsigned>
-    MaxFrame("max-stack-frame", cl::value_desc("bytes"), Tool,
-             cl::desc("No stack frame may grow past this"));
+static cl::opt<bool> ConstantTime(
+    "constant-time", Tool,
+    cl::desc("Leave alone all that can turn branch-free code into branches"));
 static cl::opt<bool>
     ModuleOnly("module-only", Tool,
                cl::desc("Give no function an ordering of its own"));
@@ -104,34 +101,22 @@ static void onInterrupt(int) {
     _exit(128 + SIGINT);
 }
 
-static Expected<Constraints> gatherConstraints(Objective Goal) {
+static Error addConstraints(Constraints &Keep) {
   if (ModuleOnly && !ExcludedFunctions.empty())
     return createStringError(
         "--exclude-function works by giving the other functions their own "
         "orderings, which --module-only forbids");
-  Constraints Keep{0, false, MaxFrame, ExcludedFunctions, Excluded};
-  if (MaxSize.empty())
-    return Keep;
-  if (Goal == Objective::IRSize)
-    return createStringError(
-        "--max-size is in bytes, which the ir-size objective does not count");
-  StringRef Number = MaxSize;
-  Keep.SizeIsRelative = Number.starts_with("+") && Number.consume_back("%");
-  bool Valid = to_float(Number, Keep.MaxSize);
-  if (Keep.SizeIsRelative)
-    Keep.MaxSize = 1 + Keep.MaxSize / 100;
-  if (!Valid || !(Keep.MaxSize >= 1 && Keep.MaxSize < 1e12))
-    return createStringError(
-        "--max-size takes bytes, or a growth such as +5%, not '" + MaxSize +
-        "'");
-  return Keep;
+  Keep.Functions = ExcludedFunctions;
+  Keep.Passes = Excluded;
+  Keep.ConstantTime = ConstantTime;
+  return Error::success();
 }
 
 static Error addGcc(TrainOptions &Options) {
   if (Options.Thesis->Domain != DomainKind::Subsets)
     return createStringError(
         "GCC's flags have no order, so the domain is subsets");
-  if (MaxFrame || !LinkModules.empty() ||
+  if (Options.Keep.MaxFrame || !LinkModules.empty() ||
       Options.Measuring.Goal == Objective::IRSize)
     return createStringError(
         "--max-stack-frame, --link-modules and ir-size need clang");
@@ -144,11 +129,11 @@ static Error addThesisOptions(TrainOptions &Options) {
   if (Search != StrategyKind::Thesis && Search.getNumOccurrences())
     return createStringError("--gcc works only with --strategy=thesis");
   if (!Excluded.empty() || !ExcludedFunctions.empty() || !From.empty() ||
-      Options.FreezeOrdering)
+      Options.FreezeOrdering || ConstantTime)
     return createStringError(
         "the thesis's strategy makes whole pipelines of the --passes, so it "
-        "takes no --exclude-pass, --exclude-function, --from or "
-        "--freeze-ordering");
+        "takes no --exclude-pass, --exclude-function, --from, "
+        "--freeze-ordering or --constant-time");
   ThesisOptions Defaults;
   Defaults.Learning.Search = SearchKind::UCT;
   if (!Gcc.empty())
@@ -160,6 +145,29 @@ static Error addThesisOptions(TrainOptions &Options) {
   if (!Trials.getNumOccurrences())
     Options.MaxTrials.reset();
   return Gcc.empty() ? Error::success() : addGcc(Options);
+}
+
+static Error checkOptionsApply(TrainOptions &Options) {
+  bool InRounds = !Options.Evolve && Gcc.empty();
+  Error Checks[] = {
+      checkEvolutionOptionsApply(Options),
+      refuseIdle({&Search},
+                 Options.FreezeOrdering && Search < StrategyKind::Increa,
+                 "with --freeze-ordering, unless it is increa or gpea"),
+      refuseIdle({&AllFiles}, !Options.borrowsBuild(), "without --build or -p"),
+      refuseIdle({&Explain}, NoExplain, "with --no-explain"),
+      refuseIdle({&NoPrior}, Options.Thesis.has_value(),
+                 "with the thesis's strategy"),
+      refuseIdle({&Failures}, !Gcc.empty(), "with --gcc"),
+      refuseIdle({&Overlap},
+                 !InRounds || isStatic(Options.Measuring.Goal) ||
+                     !Options.Remote.Launcher.empty(),
+                 "with a size objective, an evolution, --gcc or --launcher"),
+      refuseIdle({&FocusAbove},
+                 !InRounds || Options.Thesis || ModuleOnly ||
+                     Options.Keep.needWholeBuilds(),
+                 "with a strategy or a constraint that needs whole builds")};
+  return joinAll(Checks);
 }
 
 static Expected<TrainOptions> gatherOptions(Command Flags,
@@ -202,8 +210,7 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
                                                         : createActiveStrategy;
   if (Kind == StrategyKind::Increa || Kind == StrategyKind::Gpea)
     Options.Evolve = Kind == StrategyKind::Increa ? runIncrea : runGpea;
-  if (Error E =
-          gatherConstraints(Options.Measuring.Goal).moveInto(Options.Keep))
+  if (Error E = addConstraints(Options.Keep))
     return E;
   Options.ModuleOnly = ModuleOnly;
   Options.UsePrior = !NoPrior;
@@ -218,6 +225,8 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   } else if (std::optional<StringRef> Name = findThesisOption()) {
     return createStringError("--" + *Name + " needs --strategy=thesis");
   }
+  if (Error E = checkOptionsApply(Options))
+    return E;
   if (!LinkModules.empty() && !StringRef(LinkModules).ends_with(".bc"))
     return createStringError("--link-modules takes a name that ends in .bc");
   Options.LinkedModule = LinkModules;
@@ -233,21 +242,45 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   Options.Outputs.insert(Options.Outputs.end(),
                          {Output, Options.StorePath, SaveBinary, LinkModules});
   erase(Options.Outputs, "");
-  if (Error E = checkOutputs(Options.Outputs, passListPath()))
+  Command Read = Options.Inputs;
+  Read.push_back(passListPath());
+  if (Error E = checkOutputs(Options.Outputs, Read))
+    return E;
+  Command Others = Options.Outputs;
+  erase(Others, Output.getValue());
+  erase(Others, Options.StorePath);
+  if (Error E = checkHoldNoResults(Others))
+    return E;
+  if (Error E = readIncumbent(Output).moveInto(Options.Existing))
     return E;
   Options.Interrupted = &Interrupted;
   return Options;
 }
 
-static Error writeModel(const TrainResult &Result) {
-  if (Error E = replaceFile(Output, modelText(Result.Trained)))
+/// \p OldModel gets the path that the model at -o is moved to, if it is.
+static Error writeModel(const TrainOptions &Options, const TrainResult &Result,
+                        TrainObserver &Observer, std::string &OldModel) {
+  StringRef Judged = Options.Existing.Text;
+  if (Error E =
+          installModel(Output,
+                       Result.Fate == IncumbentFate::Kept
+                           ? Judged.str()
+                           : modelText(Result.Trained),
+                       Options.Outputs,
+                       Result.Fate == IncumbentFate::Replaced ? Judged : "")
+              .moveInto(OldModel))
     return E;
+  // Explaining may be cut off before the results are printed.
+  if (!OldModel.empty())
+    Observer.note("saved the old model as '" + OldModel + "'");
   if (const Model &M = Result.Trained; M.Kind == GccKind)
-    if (Error E = replaceFile(
-            Output + ".rsp",
-            join(gccFlags(M.Words, M.Verified->Compile.Module.Slots), "\n") +
-                "\n"))
-      return E;
+    return replaceFile(
+        Output + ".rsp",
+        join(gccFlags(M.Words, M.Verified->Compile.Module.Slots), "\n") + "\n");
+  return Error::success();
+}
+
+static Error saveBinary(const TrainResult &Result) {
   if (SaveBinary.empty())
     return Error::success();
   for (const auto &[Name, Contents] : Result.Libraries) {
@@ -260,20 +293,51 @@ static Error writeModel(const TrainResult &Result) {
   return replaceFile(SaveBinary, Result.Binary, /*Executable=*/true);
 }
 
-static Expected<TrainResult> trainWithProgress(Command Flags) {
+static Expected<TrainResult> trainWithProgress(Command Flags,
+                                               std::string &OldModel) {
   ProgressLine Observer(errs(), /*Live=*/errs().is_displayed());
   Expected<TrainOptions> Options = gatherOptions(std::move(Flags), Observer);
   if (!Options)
     return Options.takeError();
   std::signal(SIGINT, onInterrupt);
-  return train(*Options, Observer, writeModel);
+  return train(*Options, Observer, [&](const TrainResult &Result) {
+    if (Error E = writeModel(*Options, Result, Observer, OldModel))
+      return E;
+    return saveBinary(Result);
+  });
+}
+
+/// The verdict, and which model is now at -o if there was a choice.
+static Command outcomeLines(const TrainResult &Result,
+                            const std::string &OldModel) {
+  Command Lines = verdictLines(Result.Trained);
+  if (Result.Fate == IncumbentFate::Kept) {
+    if (const Verdict &V = *Result.Trained.Outcome; !V.Improved)
+      Lines.front() = "no-gain: the existing model is not clearly worse than "
+                      "the baseline, but " +
+                      V.Reason;
+    Lines.push_back("kept the existing model, measured afresh: " +
+                    Result.WhyFate);
+  } else if (!OldModel.empty()) {
+    Lines.push_back("kept the new model; the old one is now " +
+                    shellQuote(OldModel) + ": " + Result.WhyFate);
+  } else if (Result.Fate == IncumbentFate::Replaced) {
+    Lines.push_back("kept the new model in place of the old one: " +
+                    Result.WhyFate);
+  }
+  return Lines;
 }
 
 Error poset::runTraining(Command Flags) {
-  Expected<TrainResult> Result = trainWithProgress(std::move(Flags));
+  std::string OldModel;
+  Expected<TrainResult> Result = trainWithProgress(std::move(Flags), OldModel);
   if (!Result)
     return Result.takeError();
-  if (Error E = exportJSON(exportResult(*Result)))
+  json::Value JSON = exportResult(*Result);
+  json::Object &Fields = *JSON.getAsObject();
+  Fields["kept"] = Result->Fate == IncumbentFate::Kept ? "existing" : "new";
+  Fields["old_model"] = OldModel.empty() ? json::Value(nullptr) : OldModel;
+  if (Error E = exportJSON(JSON))
     return E;
 
   Command Lines{trialsLine(Result->Seen)};
@@ -284,7 +348,7 @@ Error poset::runTraining(Command Flags) {
                             shellQuote(Kept.front().Script)));
   if (Result->Seen.Thesis)
     append_range(Lines, thesisLines(*Result->Seen.Thesis, Result->Trained));
-  append_range(Lines, verdictLines(Result->Trained));
+  append_range(Lines, outcomeLines(*Result, OldModel));
   Lines.push_back("build with: " +
                   (Gcc.empty() ? buildCommand(Result->Trained, Output)
                                : shellLine({Gcc, "-" + Result->Trained.Level,

@@ -4,6 +4,7 @@
 #include "Poset/Evaluate/Worker.h"
 #include "Poset/Program/Recording.h"
 #include "Poset/Report/Printable.h"
+#include "ProgramOptions.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -55,6 +56,19 @@ static void dropUnrelatedOptions() {
       Option->removeArgument();
 }
 
+/// Some versions of LLVM let any subcommand take the top level's options.
+static Error checkOptionsBelong(cl::SubCommand &Chosen, bool HasFlags) {
+  auto &Own = cl::getRegisteredOptions(Chosen);
+  for (cl::Option *Option : make_second_range(cl::getRegisteredOptions()))
+    if (Option->getNumOccurrences() && Own.lookup(Option->ArgStr) != Option)
+      return createStringError("'" + Chosen.getName() + "' does not take " +
+                               spelling(*Option));
+  if (HasFlags && !checkCommand() && !swapCommand() && !SuiteCommand)
+    return createStringError("'" + Chosen.getName() +
+                             "' takes nothing after --");
+  return Error::success();
+}
+
 /// \p Status is the exit status, unless there is an error.
 static Error run(ArrayRef<const char *> Arguments, int &Status) {
   if (Arguments.size() > 2 && Arguments[1] == RecordCommand.getName())
@@ -78,6 +92,10 @@ static Error run(ArrayRef<const char *> Arguments, int &Status) {
   });
   cl::ParseCommandLineOptions(static_cast<int>(Own.size()), Own.data(),
                               Overview);
+  for (cl::SubCommand *Sub : cl::getRegisteredSubcommands())
+    if (*Sub && !Sub->getName().empty())
+      if (Error E = checkOptionsBelong(*Sub, !Flags.empty()))
+        return E;
   if (FlagsCommand)
     return runFlags();
   if (ShowCommand)

@@ -47,6 +47,26 @@ struct ThesisOptions {
   unsigned Laps = 5;
 };
 
+/// What is already at the path that a model is to be written to.
+struct Incumbent {
+  std::string Path;
+  /// Empty if there is nothing.
+  std::string Text;
+  /// Unset if this release cannot read it.
+  std::optional<Model> Parsed = std::nullopt;
+};
+
+/// Fails if the file at \p Path is neither empty nor a model, of any version.
+llvm::Expected<Incumbent> readIncumbent(llvm::StringRef Path);
+
+/// Writes the model \p Text to \p Path. What is there is first copied to a new
+/// file, none of \p Outputs, unless it is the same, is \p Expendable or only
+/// keeps the baseline. Returns the path of that copy, if any.
+llvm::Expected<std::string> installModel(llvm::StringRef Path,
+                                         llvm::StringRef Text,
+                                         llvm::ArrayRef<std::string> Outputs,
+                                         llvm::StringRef Expendable = "");
+
 struct TrainOptions {
   Command Inputs, Flags;
   /// In place of inputs: a shell command, and the binary that it makes.
@@ -62,6 +82,7 @@ struct TrainOptions {
   std::string Gcc;
   /// A model to start from.
   std::optional<Model> Earlier;
+  Incumbent Existing;
   std::vector<Workload> Workloads;
   /// Workloads that the search never sees.
   std::vector<Workload> Validations;
@@ -87,6 +108,8 @@ struct TrainOptions {
   std::optional<ThesisOptions> Thesis;
   /// An evolving candidate may take this many times as long as the best.
   double TimeoutFactor = 3;
+  /// If not empty, an option that was given and acts only on choices.
+  std::string OptionForChoices;
   /// Tune only the program's own choices.
   bool FreezeOrdering = false;
   Constraints Keep;
@@ -147,12 +170,22 @@ public:
   virtual void warning(const llvm::Twine &Message) = 0;
 };
 
+/// How the incumbent did in a verdict.
+enum class IncumbentFate : uint8_t {
+  Excluded, ///< It took no part, or was no longer fit to.
+  Replaced, ///< The new model is better, or has its plan.
+  Kept,
+};
+
 struct TrainResult {
+  /// The incumbent with today's figures, if that is kept.
   Model Trained;
   std::string Binary;
   /// The shared libraries that go with it, by name.
   std::map<std::string, std::string> Libraries;
   Evidence Seen;
+  IncumbentFate Fate = IncumbentFate::Excluded;
+  std::string WhyFate = "";
 };
 
 /// \p OnVerdict gets the result as soon as its model is final, so that nothing
@@ -192,6 +225,10 @@ llvm::Expected<std::vector<PairSwap>> swapPairs(const TrainOptions &Options,
 /// written.
 llvm::Error checkOutputs(llvm::ArrayRef<std::string> Outputs,
                          llvm::ArrayRef<std::string> Inputs);
+
+/// Fails if one of \p Outputs, which are to be neither, is now a model or a
+/// trial store.
+llvm::Error checkHoldNoResults(llvm::ArrayRef<std::string> Outputs);
 
 } // namespace poset
 
