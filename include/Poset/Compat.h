@@ -163,11 +163,6 @@ inline llvm::Triple tripleOf(const llvm::Module &M) {
   return llvm::Triple(M.getTargetTriple());
 }
 
-/// \p Target as Target::createTargetMachine takes it.
-inline const auto &machineName(const llvm::Triple &Target) {
-  return Target BEFORE(22, .str());
-}
-
 // invoke##Point(PB, PM, Level) adds to PM the passes registered for Point.
 #if LLVM_VERSION_MAJOR >= 19
 #define POSET_EXTENSION_POINT(Point, Manager, ...)                             \
@@ -216,6 +211,31 @@ inline void invokeVectorizerEnd(llvm::PassBuilder &,
 } // namespace poset::compat
 
 #endif // GET_COMPAT_PASSES
+
+#if (defined(GET_COMPAT_MC) || defined(GET_COMPAT_PASSES)) &&                  \
+    !defined(POSET_COMPAT_MC)
+#define POSET_COMPAT_MC
+
+#include "llvm/MC/MCInstrAnalysis.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+
+namespace poset::compat {
+
+/// \p Target as the factories of llvm::Target take it.
+inline const auto &machineName(const llvm::Triple &Target) {
+  return Target BEFORE(22, .str());
+}
+
+/// Lets \p Analysis follow a jump through a register that \p I sets.
+inline void trackRegisters([[maybe_unused]] llvm::MCInstrAnalysis &Analysis,
+                           [[maybe_unused]] const llvm::MCInst &I,
+                           [[maybe_unused]] uint64_t Address) {
+  SINCE(19, Analysis.updateState(I, Address));
+}
+
+} // namespace poset::compat
+
+#endif // GET_COMPAT_MC
 
 #if defined(GET_COMPAT_BACKEND) && !defined(POSET_COMPAT_BACKEND)
 #define POSET_COMPAT_BACKEND
