@@ -39,8 +39,8 @@ if can_sample():
     suite.available_features.add("perf-events")
 if shutil.which("csmith") and os.path.isdir("/usr/include/csmith"):
     suite.available_features.add("csmith")
-for program in ("chromium", "qemu-aarch64", "qemu-arm", "qemu-riscv64",
-                "qemu-x86_64", "slurmd", "sshd"):
+for program in ("chromium", "gcc-12", "qemu-aarch64", "qemu-arm",
+                "qemu-riscv64", "qemu-x86_64", "slurmd", "sshd"):
     if shutil.which(program):
         suite.available_features.add(program)
 if subprocess.run(["unshare", "--net", "--mount", "true"],
@@ -51,6 +51,7 @@ else:
         "skipping the tests with Slurm and sshd: their namespaces need root")
 suite.available_features.add(platform.machine())
 suite.available_features.add(f"llvm-{suite.llvm_major}")
+suite.available_features.add(f"llvm-{suite.llvm_version}")
 other_llvms = [os.path.dirname(opt)
                for opt in glob.glob("/usr/lib/llvm-*/bin/opt")
                if os.path.exists(opt[:-3] + "clang")

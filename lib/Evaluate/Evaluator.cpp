@@ -147,8 +147,8 @@ Limits Evaluator::buildLimits() const {
   return limitsOfBuild(Seconds, Options.MemoryLimit);
 }
 
-Expected<std::vector<FunctionKey>>
-Evaluator::focus(const Program &P, const Plan &Base, StringRef) {
+Expected<std::vector<FunctionKey>> Evaluator::focus(const Program &P,
+                                                    const Plan &Base) {
   if (Error E =
           makeCheckpoint(Pool, Runs, P, Base, buildLimits()).moveInto(Saved))
     return E;

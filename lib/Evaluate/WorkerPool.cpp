@@ -129,6 +129,9 @@ void WorkerPool::assign(Member &M) {
 Error WorkerPool::accept(Member &M, json::Object Reply) {
   if (Reply.empty())
     return Error::success();
+  if (M.StepsDone && Reply.get("protocol"))
+    return createStringError("the launcher started several tasks for one "
+                             "worker; with srun, add -n1");
   if (!M.Current || Reply.getInteger("id") != M.Current->Id)
     return createStringError("it answered a request that it was not sent");
   Task &T = *M.Current;
@@ -185,7 +188,7 @@ Error WorkerPool::listen(Member &M, short Events) {
   return checkMessageStart(M.Link->inbox().pending());
 }
 
-Error WorkerPool::lose(Member &M, const std::string &Why) {
+Error WorkerPool::lose(Member &M, const std::string &Why, bool Refused) {
   constexpr size_t MaxWarnings = 8;
   bool NeverWorked = M.StepsDone != Setup.size();
   std::shared_ptr<Task> T = M.InSetup ? nullptr : std::move(M.Current);
@@ -211,7 +214,8 @@ Error WorkerPool::lose(Member &M, const std::string &Why) {
     Queue.push_front(std::move(T));
     return Error::success();
   }
-  if (!T->Work.IsCandidate)
+  // A worker that can say what is wrong was not brought down by the candidate.
+  if (!T->Work.IsCandidate || Refused)
     return createStringError(
         formatv("lost {0} workers to one request: {1}", MaxTries, Why));
   Options.Warn(formatv("set aside a candidate that lost {0} workers: {1}",
@@ -263,10 +267,11 @@ Error WorkerPool::pump(double TickSeconds, bool InCall) {
   for (auto [M, Event] : zip(Members, Events)) {
     Error Trouble = M.Link ? listen(M, Event.revents) : Error::success();
     // Here, another worker would only say the same.
-    if (!isRemote() && Trouble.isA<RefusalError>())
+    bool Refused = Trouble.isA<RefusalError>();
+    if (!isRemote() && Refused)
       return Trouble;
     if (Trouble)
-      if (Error E = lose(M, toString(std::move(Trouble))))
+      if (Error E = lose(M, toString(std::move(Trouble)), Refused))
         return E;
   }
   return Error::success();

@@ -43,6 +43,7 @@ Error Project::narrow(const std::vector<bool> &Wanted, StringRef Kept) {
   };
   std::vector<Compilation> All = std::exchange(Compilations, {});
   for (size_t I = 0; I != All.size(); ++I) {
+    IsPartlyTuned |= !Wanted[I] && All[I].HasIR;
     if (Wanted[I])
       Compilations.push_back(std::move(All[I]));
     else

@@ -23,7 +23,7 @@ static constexpr double ChanceToUndo = 0.1, ChanceToMinimize = 0.1,
 static constexpr unsigned MaxEdits = 24, MinSamplesToFit = 12;
 static constexpr double GainForFullReward = 10;
 /// A combination this much worse than the best so far is given up.
-static constexpr double ToleratedSetback = 1.003;
+static constexpr double ToleratedSetback = 0.003;
 
 static size_t hashOf(const Phase &P) {
   auto HashPoint = [](const Point &X) {
@@ -251,7 +251,8 @@ void FunctionSearch::learn(ArrayRef<Trial> Round) {
   Combinations.insert(hashOf(Combined));
   const Phase &Varied = Round.front().Candidate.Compile;
   const Measurement &Base = Round.front().Result;
-  if (!Base.succeeded() || Base.Ratio > BestRatio * ToleratedSetback) {
+  if (!Base.succeeded() ||
+      Base.Ratio > BestRatio * (1 + ToleratedSetback * Problem.OwnShare)) {
     if (Varied.Functions == Combined.Functions)
       Combined = Best;
     return;

@@ -15,8 +15,8 @@ using namespace poset;
 
 PointSearch::PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
                          Point Start)
-    : Noisy(Problem.Noisy), Home(std::move(Start)), Best(Home),
-      Edits(Problem, Extent), Samples(/*Capacity=*/400) {
+    : Noisy(Problem.Noisy), OwnShare(Problem.OwnShare), Home(std::move(Start)),
+      Best(Home), Edits(Problem, Extent), Samples(/*Capacity=*/400) {
   Prior Learnt = priorFor(Problem, Extent == EditSpace::Reach::Late);
   Edits.heed(Learnt.Effects, Noisy);
   if (Learnt.Best && Extent == EditSpace::Reach::Late)
@@ -97,9 +97,10 @@ void PointSearch::learn(ArrayRef<Sample> Round) {
       Edits.dismiss(*Twin, X);
     Samples.add(X, Y);
     // A gain of one per cent earns the full reward.
-    Edits.credit(
-        Parent, X,
-        Score < ParentScore ? std::min(100 * (ParentScore - Score), 1.0) : 0);
+    Edits.credit(Parent, X,
+                 Score < ParentScore
+                     ? std::min(100 * (ParentScore - Score) / OwnShare, 1.0)
+                     : 0);
     if (Score < BestScore) {
       Best = X;
       BestScore = Score;

@@ -34,6 +34,7 @@ private:
   Point explore(const Point &Centre, const Spectrum &Belief, Random &Rng) const;
 
   bool Noisy;
+  double OwnShare;
 
   Point Home, Best;
   /// Worth trying before anything else.

@@ -107,7 +107,8 @@ private:
   /// Whether the last third of the rounds gained what overrides usually do.
   bool isStillGaining() const {
     return !BestByRound.empty() &&
-           BestByRound[BestByRound.size() * 2 / 3] - BestByRound.back() > 0.03;
+           BestByRound[BestByRound.size() * 2 / 3] - BestByRound.back() >
+               0.03 * Problem.OwnShare;
   }
 
   const SearchProblem &Problem;

@@ -208,14 +208,49 @@ Expected<TrialStore> TrialStore::open(StringRef Path) {
   return Store;
 }
 
-Expected<bool> TrialStore::selectStudy(StringRef TheFingerprint,
-                                       const Vocabulary &TheWords, bool Fresh) {
-  Fingerprint = TheFingerprint;
-  Words = TheWords;
+void TrialStore::setTraining(Fingerprint Of, Vocabulary TheWords,
+                             bool IsFresh) {
+  Training = std::move(Of);
+  Words = std::move(TheWords);
+  Fresh = IsFresh;
+}
+
+Expected<std::vector<std::string>> TrialStore::keysOf(const Fingerprint &Of,
+                                                      StringRef Variant) {
+  std::vector<std::string> Keys{Of.key(toText(Words), Variant)};
+  Statement Query(*this, "SELECT vocabulary FROM studies GROUP BY vocabulary "
+                         "ORDER BY max(id) DESC");
+  while (!Fresh && Query.nextRow())
+    Keys.push_back(Of.key(Query.text(0), Variant));
+  if (Error E = Query.finish())
+    return E;
+  return Keys;
+}
+
+Expected<int64_t> TrialStore::findStudy(ArrayRef<std::string> Keys) {
+  for (StringRef Key : Keys) {
+    Statement Query(*this,
+                    "SELECT study FROM trials JOIN studies ON study = "
+                    "studies.id WHERE fingerprint = ? LIMIT 1",
+                    Key);
+    if (Query.nextRow())
+      return Query.integer(0);
+    if (Error E = Query.finish())
+      return E;
+  }
+  return 0;
+}
+
+Expected<bool> TrialStore::selectStudy(StringRef Variant) {
+  Expected<std::vector<std::string>> Keys = keysOf(Training, Variant);
+  Expected<int64_t> Earlier = Keys ? findStudy(*Keys) : Keys.takeError();
+  if (!Earlier)
+    return Earlier.takeError();
+  Selected = Keys->front();
   if (Error E = Statement(*this,
                           "INSERT OR IGNORE INTO studies (fingerprint, "
                           "vocabulary) VALUES (?, ?)",
-                          Fingerprint, toText(Words))
+                          Selected, toText(Words))
                     .finish())
     return E;
   bool IsNew = sqlite3_changes(Database.get());
@@ -223,7 +258,7 @@ Expected<bool> TrialStore::selectStudy(StringRef TheFingerprint,
   Statement Query(*this,
                   "SELECT id, (SELECT count(*) FROM trials) FROM studies "
                   "WHERE fingerprint = ?",
-                  Fingerprint);
+                  Selected);
   bool HasTrials = Query.nextRow() && Query.integer(1);
   StudyId = Query.integer(0);
   if (Error E = Query.finish())
@@ -233,7 +268,38 @@ Expected<bool> TrialStore::selectStudy(StringRef TheFingerprint,
             Statement(*this, "DELETE FROM trials WHERE study = ?", StudyId)
                 .finish())
       return E;
-  return IsNew && HasTrials;
+  // Plans name their levers, and a vocabulary only grows.
+  if (*Earlier && *Earlier != StudyId)
+    if (Error E = Statement(*this,
+                            "INSERT INTO trials (study, round, plan, result) "
+                            "SELECT ?, round, plan, result FROM trials "
+                            "WHERE study = ? ORDER BY id",
+                            StudyId, *Earlier)
+                      .finish())
+      return E;
+  return IsNew && HasTrials && !*Earlier && !Fresh;
+}
+
+Expected<std::optional<Plan>>
+TrialStore::findBestPlan(const Fingerprint &Other) {
+  Expected<std::vector<std::string>> Keys = keysOf(Other, "");
+  Expected<int64_t> Id = Keys ? findStudy(*Keys) : Keys.takeError();
+  if (!Id)
+    return Id.takeError();
+  Statement Query(*this,
+                  "SELECT plan FROM trials WHERE study = ? AND "
+                  "json_extract(result, '$.fault') = 'ok' "
+                  "ORDER BY json_extract(result, '$.ratio'), id DESC LIMIT 1",
+                  *Id);
+  if (Fresh || !Query.nextRow()) {
+    if (Error E = Query.finish())
+      return E;
+    return std::nullopt;
+  }
+  Expected<Plan> Best = Names(Words).decodePlanText(Query.text(0));
+  if (!Best)
+    return damaged(toString(Best.takeError()));
+  return std::move(*Best);
 }
 
 static Expected<Trial> decodeTrial(const Names &Named, StringRef PlanText,
@@ -313,6 +379,22 @@ Error TrialStore::putDecision(StringRef Key, const json::Value &Value) {
   return Statement(*this, "INSERT OR REPLACE INTO decisions VALUES (?, ?)", Key,
                    toText(Value))
       .finish();
+}
+
+Expected<json::Value> TrialStore::settledChoices() {
+  Expected<std::vector<std::string>> Keys = keysOf(Training, "");
+  if (!Keys)
+    return Keys.takeError();
+  for (const std::string &Key : *Keys)
+    if (Expected<json::Value> Choices = decision("choices " + Key);
+        !Choices || (!Fresh && Choices->getAsObject()))
+      return Choices;
+  return nullptr;
+}
+
+Error TrialStore::putSettledChoices(const json::Object &Choices) {
+  return putDecision("choices " + Training.key(toText(Words), ""),
+                     json::Object(Choices));
 }
 
 Error TrialStore::putEvidence(StringRef ModelDigest,

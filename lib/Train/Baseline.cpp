@@ -3,6 +3,7 @@
 #include "Poset/Model/Names.h"
 #include "Poset/Program/OneModule.h"
 #include "Poset/Support/Files.h"
+#include "Poset/Support/JSON.h"
 #include "Session.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
@@ -104,7 +105,7 @@ static Error buildBaselines(Session &S, RealBuild &Unoptimized) {
       return createStringError("the baseline does not build in process: " +
                                Build->Detail);
   S.StockArtifact = std::move(Inspected->Built);
-  if (!S.Reference.Built.Size)
+  if (!S.Reference.Built.OwnBytes)
     return createStringError("the program has no code to optimise");
   if (S.StockArtifact.Code != S.Reference.Built.Code)
     S.warn("with these flags, candidates differ from what clang "
@@ -250,8 +251,9 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
                   Options.UsePrior,
                   {Options.Keep.MaxSize, Options.Keep.SizeIsRelative,
                    Options.Keep.MaxFrame, Options.Keep.Functions,
-                   Options.Keep.Passes},
-                  S.vocabulary()};
+                   Options.Keep.Passes}};
+  S.Training.Before = StringRef(toText(All)).drop_back().str() + ",";
+  All = json::Array();
   if (Options.borrowsBuild())
     for (Compilation C : S.Commands.Compilations) {
       erase_if(C.Line, NamesCopy);
@@ -267,7 +269,17 @@ static Error computeFingerprint(Session &S, sys::TimePoint<> RunsBegan) {
     All.getAsArray()->push_back(Options.Sizes);
   if (Options.Earlier)
     All.getAsArray()->push_back(modelText(*Options.Earlier));
-  S.Fingerprint = digest(formatv("{0}", All).str());
+  if (Options.Keep.ConstantTime)
+    All.getAsArray()->push_back("constant-time");
+  for (const json::Value &Part : *All.getAsArray())
+    S.Training.After += "," + toText(Part);
+  S.Training.After += "]";
+  // Without this, sizes were of the program's own objects, and of levers that
+  // had no guards.
+  if (isStatic(Options.Measuring.Goal)) {
+    S.Stale = S.Training;
+    S.Training.After += "image";
+  }
   return Error::success();
 }
 
@@ -328,8 +340,10 @@ Error poset::prepareBaseline(Session &S, const FileChoice &Choice) {
   Error E = measureBaseline(S, Choice);
   if (!E || !ShouldStop())
     return E;
-  consumeError(std::move(E));
+  // Only a workload that may hang is worth naming; all else was just cut off.
+  std::string Cause = toString(std::move(E));
   return createStringError(
       Twine(S.interrupted() ? "interrupted" : "the time limit ran out") +
-      " before the baseline was measured");
+      " before the baseline was measured" +
+      (StringRef(Cause).contains("--run-timeout") ? ": " + Cause : ""));
 }

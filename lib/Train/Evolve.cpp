@@ -106,11 +106,10 @@ Expected<Findings> poset::evolve(Session &S, TrialStore &Store) {
 
 Expected<json::Object> poset::settleChoices(Session &S, TrialStore &Store) {
   constexpr double Share = 0.4;
-  std::string Key = "choices " + S.Fingerprint;
-  Expected<json::Value> Earlier = Store.decision(Key);
+  Expected<json::Value> Earlier = Store.settledChoices();
   if (!Earlier)
     return Earlier.takeError();
-  if (!S.Options.Fresh && Earlier->getAsObject())
+  if (Earlier->getAsObject())
     return std::move(*Earlier->getAsObject());
 
   SearchProblem Passes = describeProblem(S);
@@ -125,7 +124,7 @@ Expected<json::Object> poset::settleChoices(Session &S, TrialStore &Store) {
   json::Object Choices =
       Best->empty() ? json::Object() : std::move(Best->front().Choices);
   if (Lab.numTrials() && !S.interrupted())
-    if (Error E = Store.putDecision(Key, json::Object(Choices)))
+    if (Error E = Store.putSettledChoices(Choices))
       return E;
   return Choices;
 }

@@ -22,10 +22,7 @@ Plan Laboratory::planOf(const Genome &G) const {
 }
 
 Error Laboratory::resume() {
-  if (Error E = Store
-                    .selectStudy(digest(S.Fingerprint + " evolution"),
-                                 S.vocabulary(), S.Options.Fresh)
-                    .takeError())
+  if (Error E = Store.selectStudy(" evolution").takeError())
     return E;
   if (Error E = S.Pool.makeDirectory().moveInto(PatchedDirectory))
     return E;

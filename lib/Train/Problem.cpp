@@ -26,7 +26,8 @@ static std::vector<bool> findFrozen(const Outline &Functions,
 static Command findIdleParameters(const Session &S, const HostOptions &Host) {
   Command Names;
   const Program &P = S.Captured;
-  bool LinkTakesOptions = !S.Options.borrowsBuild() || !Host.isThin();
+  bool LinkTakesOptions =
+      !S.Options.borrowsBuild() || !(Host.isThin() || S.Commands.IsPartlyTuned);
   for (const Parameter &Setting : S.vocabulary().Parameters) {
     auto Sets = [&](StringRef Word) {
       return Word.contains("-" + Setting.Name);
@@ -43,10 +44,10 @@ static Command findIdleParameters(const Session &S, const HostOptions &Host) {
   return Names;
 }
 
-/// What is left of the plan of \p Earlier in this program and these options.
-static Phase adapt(const Model &Earlier, const SearchProblem &Problem) {
-  Phase Old = carryOver(orderingsOf(Earlier), Earlier.Words, Problem.Words,
-                        Problem.Excluded);
+/// What is left of \p Earlier in this program and these options.
+static Phase adapt(const Phase &Earlier, const Vocabulary &Words,
+                   const SearchProblem &Problem) {
+  Phase Old = carryOver(Earlier, Words, Problem.Words, Problem.Excluded);
   Phase New{Problem.Frozen.empty() ? Old.Module : Problem.Words.reference(),
             {}};
   if (!Problem.ModuleOnly && Problem.Frozen.empty())
@@ -65,6 +66,9 @@ SearchProblem poset::describeProblem(const Session &S) {
   Problem.BaselineSizes = S.Reference.Built.FunctionSizes;
 
   Problem.CostsByFunction = isStatic(S.Options.Measuring.Goal);
+  if (Problem.CostsByFunction)
+    Problem.OwnShare = static_cast<double>(S.Reference.Built.OwnBytes) /
+                       static_cast<double>(S.Reference.Built.Size);
   Problem.Noisy = S.Runs->isNoisy();
   Problem.Timed = isTimed(S.Options.Measuring.Goal);
   HostOptions Host = hostOf(S.Captured.Units.front());
@@ -85,15 +89,17 @@ SearchProblem poset::describeProblem(const Session &S) {
                      !S.Options.Keep.needWholeBuilds() &&
                      !S.Captured.usesLTO() &&
                      S.Reference.Seconds >= S.Options.FocusAbove;
-  if (S.Options.Earlier)
-    Problem.Earlier = adapt(*S.Options.Earlier, Problem);
+  if (S.StoredBest)
+    Problem.Earlier = adapt(S.StoredBest->Compile, Problem.Words, Problem);
+  else if (const std::optional<Model> &Old = S.Options.Earlier)
+    Problem.Earlier = adapt(orderingsOf(*Old), Old->Words, Problem);
   return Problem;
 }
 
 EvaluatorOptions poset::describeEvaluation(const Session &S) {
   const TrainOptions &Options = S.Options;
   double Unit = Options.Keep.SizeIsRelative
-                    ? static_cast<double>(S.Reference.Built.Size)
+                    ? static_cast<double>(S.Reference.Built.OwnBytes)
                     : 1;
   return {Options.Measuring.Goal,
           S.Reference,

@@ -99,7 +99,7 @@ void SearchLoop::rank(const Trial &T) {
 }
 
 void SearchLoop::teach(ArrayRef<Trial> Round) {
-  if (!std::exchange(HasTaught, true) && Problem.Earlier)
+  if (!std::exchange(HasTaught, true) && Problem.Earlier && Round.size() == 1)
     Proposer->startFrom(Round.front());
   else
     Proposer->learn(Round);
@@ -128,13 +128,11 @@ void SearchLoop::tally(ArrayRef<Trial> Round) {
 }
 
 Error SearchLoop::resume(TrialStore &Store) {
-  Expected<bool> Changed = Store.selectStudy(
-      Choices.empty() ? S.Fingerprint
-                      : digest(S.Fingerprint + toText(json::Object(Choices))),
-      Problem.Words, S.Options.Fresh);
+  Expected<bool> Changed =
+      Store.selectStudy(Choices.empty() ? "" : toText(json::Object(Choices)));
   if (!Changed)
     return Changed.takeError();
-  if (*Changed && !S.Options.Fresh && !S.tunesChoices())
+  if (*Changed && !S.StoredBest && !S.tunesChoices())
     S.Observer.note("the sources, flags, workload or search options have "
                     "changed, so the stored trials do not apply");
   if (Error E = Store.forEachRound(MaxTrials, S.Functions.size(),
@@ -160,8 +158,7 @@ double SearchLoop::secondsToSearch() const {
 
 Error SearchLoop::focusOn(const Plan &Base) {
   MayFocus = false;
-  auto Hot = Measurer.focus(S.Captured, {Base.Compile, {}, {}, Choices},
-                            S.Options.Clang);
+  auto Hot = Measurer.focus(S.Captured, {Base.Compile, {}, {}, Choices});
   if (!Hot)
     return Hot.takeError();
   if (!Hot->empty())
@@ -330,8 +327,8 @@ static Expected<std::vector<const Harness *>> findRungs(Session &S) {
 Expected<Findings> poset::search(Session &S, TrialStore &Store,
                                  const json::Object &Choices) {
   if (uint64_t Limit = describeEvaluation(S).MaxSize;
-      Limit && S.Reference.Built.Size > Limit)
-    S.warn("the baseline's " + Twine(S.Reference.Built.Size) +
+      Limit && S.Reference.Built.OwnBytes > Limit)
+    S.warn("the baseline's " + Twine(S.Reference.Built.OwnBytes) +
            " bytes are over --max-size, and it is kept unless a candidate both "
            "fits and beats it; try a smaller level, such as -Os");
   EvaluatorOptions Evaluation = describeEvaluation(S);

@@ -80,7 +80,8 @@ Error Session::startTunedBuild(RealBuild &Build, const Plan &Candidate) {
 
 Command poset::strictFlags(const Session &S, StringRef Path, StringRef Digest,
                            const Command &LinkOptions) {
-  Command Flags = pluginFlags(S.Options.Plugin, Path, Digest, LinkOptions);
+  Command Flags = pluginFlags(S.Options.Plugin, Path, Digest, LinkOptions,
+                              S.Options.borrowsBuild());
   Flags.insert(Flags.end(), {"-Xclang", "-mllvm", "-Xclang", "-poset-strict"});
   return Flags;
 }

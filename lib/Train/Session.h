@@ -5,6 +5,7 @@
 
 #include "Poset/Evaluate/Evaluator.h"
 #include "Poset/Program/Driver.h"
+#include "Poset/Store/Fingerprint.h"
 #include "Poset/Train/Train.h"
 
 namespace poset {
@@ -131,7 +132,10 @@ struct Session {
   /// The workloads at the smaller sizes that have been asked for.
   std::map<uint64_t, Harness> Rungs;
   /// Changes with anything that would make stored trials wrong.
-  std::string Fingerprint;
+  Fingerprint Training;
+  /// What it was for trials whose sizes no longer hold, and their best plan.
+  std::optional<Fingerprint> Stale;
+  std::optional<Plan> StoredBest;
   Evidence Seen;
 };
 

@@ -74,9 +74,7 @@ Error Survey::resume(StringRef Study) {
   Measured.clear();
   if (!Store)
     return Error::success();
-  std::string Key =
-      S.Fingerprint + Study.str() + utostr(S.Options.Thesis->Laps);
-  if (Error E = Store->selectStudy(digest(Key), S.vocabulary(), S.Options.Fresh)
+  if (Error E = Store->selectStudy(Study.str() + utostr(S.Options.Thesis->Laps))
                     .takeError())
     return E;
   return Store->forEachRound(

@@ -200,6 +200,14 @@ poset::train(const TrainOptions &Options, TrainObserver &Observer,
     reportDrift(S, *Earlier);
   if (Error E = checkExclusions(S))
     return E;
+  Store->setTraining(S.Training, S.vocabulary(), Options.Fresh);
+  if (S.Stale)
+    if (Error E = Store->findBestPlan(*S.Stale).moveInto(S.StoredBest))
+      return E;
+  if (S.StoredBest)
+    Observer.note("the stored trials measured size in another way, so only "
+                  "their best plan is used");
+
   Expected<Findings> Found = findCandidates(S, *Store);
   if (!Found)
     return Found.takeError();

@@ -2,7 +2,6 @@
 
 #include "Poset/Model/Model.h"
 #include "Poset/Model/Names.h"
-#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Store/TrialStore.h"
 #include "Poset/Support/Files.h"
@@ -40,14 +39,20 @@ protected:
     return Last;
   }
 
-  Expected<std::vector<std::vector<Trial>>> readRounds() {
-    std::string Fingerprint = query("SELECT fingerprint FROM studies");
+  /// As a release would that has \p Added in its catalogue.
+  Expected<std::vector<std::vector<Trial>>>
+  readRounds(ArrayRef<Parameter> Added = {}) {
+    Fingerprint Training{"[", "]"};
     Vocabulary Words = cantFail(decodeAs<Vocabulary>(
         json::parse(query("SELECT vocabulary FROM studies")), "vocabulary"));
+    std::string Key = Training.key(toText(Words), "");
+    query(("UPDATE studies SET fingerprint = '" + Key + "'").c_str());
+    append_range(Words.Parameters, Added);
     Expected<TrialStore> Opened = TrialStore::open(Path);
     if (!Opened)
       return Opened.takeError();
-    cantFail(Opened->selectStudy(Fingerprint, Words, false));
+    Opened->setTraining(Training, Words, /*Fresh=*/false);
+    EXPECT_FALSE(cantFail(Opened->selectStudy("")));
     std::vector<std::vector<Trial>> Rounds;
     if (Error E = Opened->forEachRound(
             1000, /*NumFunctions=*/5,
@@ -61,12 +66,11 @@ protected:
 };
 } // namespace
 
-TEST_F(Store, Version1StillResumes) {
-  if (LLVM_VERSION_MAJOR != 19)
-    GTEST_SKIP() << "LLVM 19 wrote it";
-  // A study's fingerprint covers its vocabulary.
-  EXPECT_EQ(query("SELECT vocabulary FROM studies"),
-            toText(stockVocabulary(OptimizationLevel::Oz)));
+TEST_F(Store, ResumesAfterALeverIsAdded) {
+  EXPECT_EQ(cantFail(readRounds({{"new-option", {true}}})).size(), 6U);
+  // The earlier study stays, for the model that refers to it.
+  EXPECT_EQ(query("SELECT count(*) FROM trials WHERE study = 1"), "24");
+  EXPECT_EQ(query("SELECT count(*) FROM trials"), "48");
 }
 
 TEST_F(Store, OpensVersion1Whole) {

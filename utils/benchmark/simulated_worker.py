@@ -26,7 +26,8 @@ def build(plan: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
     sizes = [round(size * shared / facts["reference"] * own.get(symbol, 1))
              for symbol, size in zip(facts["symbols"], facts["functions"])]
     return {"code": str(hash(tuple(sizes))), "functions": sizes,
-            "size": facts["size"] - sum(facts["functions"]) + sum(sizes)}
+            **{key: facts[key] - sum(facts["functions"]) + sum(sizes)
+               for key in ("size", "image")}}
 
 
 def main() -> None:

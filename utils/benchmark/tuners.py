@@ -27,9 +27,8 @@ def options_for(tuner: str, objective: str) -> list[str]:
     if tuner != "no-parameters":
         return TRAINER_OPTIONS[tuner]
     levels = "Speed" if objective == "time" else "Size"
-    names = re.findall(rf'PARAMETER\("(.*?)", \w+, (?:All|{levels}),',
-                       (ROOT / "data" / "passes" / "llvm.def").read_text(),
-                       re.MULTILINE)
+    names = re.findall(rf'PARAMETER\("(.*?)",[\s\w,]* (?:All|{levels}),',
+                       (ROOT / "data" / "passes" / "llvm.def").read_text())
     return [*TRAINER_OPTIONS[tuner], f"--exclude-pass={','.join(names)}"]
 
 

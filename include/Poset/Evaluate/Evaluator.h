@@ -42,8 +42,8 @@ public:
 
   /// From now on, candidates differ from \p Base only in what follows inlining,
   /// and only the functions returned matter. If none is, nothing changes.
-  llvm::Expected<std::vector<FunctionKey>>
-  focus(const Program &P, const Plan &Base, llvm::StringRef = "");
+  llvm::Expected<std::vector<FunctionKey>> focus(const Program &P,
+                                                 const Plan &Base);
 
   /// Returns the trials in the order of \p Candidates, less any cancelled.
   llvm::Expected<std::vector<Trial>> evaluate(std::vector<Plan> Candidates,

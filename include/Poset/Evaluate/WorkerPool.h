@@ -102,7 +102,7 @@ private:
   std::shared_ptr<Task> findStraggler() const;
   llvm::Error listen(Member &M, short Events);
   llvm::Error accept(Member &M, llvm::json::Object Reply);
-  llvm::Error lose(Member &M, const std::string &Why);
+  llvm::Error lose(Member &M, const std::string &Why, bool Refused);
   llvm::Error checkPatience(bool Stopping);
   bool isRemote() const { return !Options.Launcher.empty(); }
 

@@ -18,8 +18,7 @@ using CommandRunner = llvm::function_ref<llvm::Expected<Command>(
 /// the files that the model lists, so that other programs do not get them.
 Command pluginFlags(llvm::StringRef Plugin, llvm::StringRef ModelPath,
                     llvm::StringRef ModelDigest,
-                    llvm::ArrayRef<std::string> LinkOptions,
-                    bool OnlySources = false);
+                    llvm::ArrayRef<std::string> LinkOptions, bool OnlySources);
 
 /// The directories that a build of \p P in \p Directory needs.
 Command buildDirectories(const Project &P, llvm::StringRef Directory);

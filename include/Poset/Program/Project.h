@@ -40,6 +40,8 @@ struct Project {
   std::string Name;
   /// Those that were given to the trainer.
   Command Flags;
+  /// Whether narrow() has left out a file that has IR.
+  bool IsPartlyTuned = false;
 
   /// Stops compiling all but those that \p Wanted marks. Builds then use the
   /// objects of the others that are in \p Kept, where this also puts each

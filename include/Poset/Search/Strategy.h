@@ -13,8 +13,8 @@ namespace poset {
 
 /// What a strategy knows of the program before any trial.
 struct SearchProblem {
-  /// Such as "O3", and a triple.
-  std::string Level, Target;
+
+  std::string Level;
   Vocabulary Words;
   Outline Functions;
   /// Each function's size in the baseline.
@@ -22,6 +22,8 @@ struct SearchProblem {
 
   /// Whether trials give each function's share of the cost.
   bool CostsByFunction = false;
+  /// The share of the cost that is the program's own, and no library's.
+  double OwnShare = 1;
   /// Whether measuring the same code again would give another cost.
   bool Noisy = false;
   /// Whether the cost is a time on this machine.
@@ -40,6 +42,8 @@ struct SearchProblem {
   std::pair<SlotIndex, SlotIndex> Span{0, UINT16_MAX};
   /// An earlier training's plan, which takes the place of the prior's.
   std::optional<Phase> Earlier;
+  /// The triple.
+  std::string Target = "";
 
   bool isInSpan(size_t Slot) const {
     return Slot >= Span.first && Slot < Span.second;

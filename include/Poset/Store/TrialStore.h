@@ -4,6 +4,7 @@
 #define POSET_STORE_TRIALSTORE_H
 
 #include "Poset/Evaluate/Trial.h"
+#include "Poset/Store/Fingerprint.h"
 #include "Poset/Support/Descriptor.h"
 #include <memory>
 
@@ -23,13 +24,20 @@ public:
   /// Whether the file at \p Path has the header of a store, of any version.
   static bool isStore(llvm::StringRef Path);
 
-  /// Selects the study with \p Fingerprint, adding it if it is new, and
-  /// emptying it if \p Fresh. Returns whether it is new while others exist.
-  llvm::Expected<bool> selectStudy(llvm::StringRef Fingerprint,
-                                   const Vocabulary &Words, bool Fresh);
+  /// Says what is being trained, before any study is selected. With \p Fresh,
+  /// what earlier trainings found no longer counts.
+  void setTraining(Fingerprint Of, Vocabulary Words, bool Fresh);
 
+  /// Selects that training's study called \p Variant, adding it if it is new.
+  /// Returns whether it is new while others exist.
+  llvm::Expected<bool> selectStudy(llvm::StringRef Variant);
+
+  /// The best plan of the training with \p Other as its fingerprint, if any.
+  llvm::Expected<std::optional<Plan>> findBestPlan(const Fingerprint &Other);
+
+  const std::string &path() const { return Path; }
   /// The fingerprint of that study, if one has been selected.
-  const std::string &selected() const { return Fingerprint; }
+  const std::string &selected() const { return Selected; }
 
   /// Hands the study's first \p MaxTrials trials to \p Visit, round by round.
   /// They must be of a program with \p NumFunctions functions, if given.
@@ -44,6 +52,10 @@ public:
   /// that measuring again would not repeat.
   llvm::Expected<llvm::json::Value> decision(llvm::StringRef Key);
   llvm::Error putDecision(llvm::StringRef Key, const llvm::json::Value &Value);
+
+  /// The same, of the training's choices.
+  llvm::Expected<llvm::json::Value> settledChoices();
+  llvm::Error putSettledChoices(const llvm::json::Object &Choices);
 
   /// Keeps what was measured of the model with \p ModelDigest. An earlier
   /// record gives way only if \p Replace.
@@ -73,18 +85,25 @@ private:
   /// empty.
   llvm::Expected<bool> checkHeader();
   llvm::Error initialize();
+  /// The keys that a study may have: today's, and then those that releases with
+  /// other levers gave it, latest first.
+  llvm::Expected<std::vector<std::string>> keysOf(const Fingerprint &Of,
+                                                  llvm::StringRef Variant);
+  /// The study with the first of \p Keys that has trials, or zero.
+  llvm::Expected<int64_t> findStudy(llvm::ArrayRef<std::string> Keys);
   llvm::Error execute(const char *SQL);
   llvm::Error lastError() const;
   llvm::Error inUse() const;
   llvm::Error damaged(const llvm::Twine &Cause) const;
 
-  std::string Path, Fingerprint;
+  std::string Path, Selected;
+  Fingerprint Training;
   /// Outlives the database.
   Descriptor Lock;
   std::unique_ptr<sqlite3, int (*)(sqlite3 *)> Database;
   Vocabulary Words;
   int64_t StudyId = 0;
-  bool ReadOnly = false;
+  bool Fresh = false, ReadOnly = false;
 };
 
 } // namespace poset
