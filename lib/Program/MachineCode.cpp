@@ -74,7 +74,8 @@ private:
 } // namespace
 
 /// LLVM has just written the object, so a field that is unreadable is absent.
-template <typename T> static T orAbsent(Expected<T> Field, T Absent = T()) {
+template <typename T>
+static T orAbsent(Expected<T> Field, const T &Absent = T()) {
   return expectedToOptional(std::move(Field)).value_or(Absent);
 }
 
