@@ -1,8 +1,11 @@
-# Each library uses only those above it.
+# Each library uses only those above it, and sees only their headers.
+
+# The mathematics.
 add_poset_library(Support Files.cpp JSON.cpp Spawn.cpp)
 add_poset_library(Order
   Compare.cpp Difference.cpp Domain.cpp Point.cpp Sampler.cpp Traversal.cpp)
-add_poset_library(Spectrum Minimize.cpp PseudoBoolean.cpp Spectrum.cpp
+add_poset_library(Spectrum
+  Minimize.cpp PseudoBoolean.cpp Spectrum.cpp
   USES PosetOrder)
 add_poset_library(Learn
   Assess.cpp Beam.cpp Correlation.cpp Fit.cpp Kernels.cpp Lasso.cpp
@@ -10,56 +13,77 @@ add_poset_library(Learn
   USES PosetSpectrum)
 # A fused multiply-add would round differently on the processors that have one.
 target_compile_options(PosetLearn PRIVATE -ffp-contract=off)
+add_poset_library(Statistics
+  Estimate.cpp Race.cpp SequentialTest.cpp
+  USES PosetOrder)
+target_link_libraries(PosetStatistics PRIVATE Eigen3::Eigen)
+
+# Models, and the plugin that applies them.
 add_poset_library(Model
-  Builtin.cpp Choices.cpp Describe.cpp Names.cpp Plan.cpp Reader.cpp
+  Builtin.cpp Choices.cpp Describe.cpp Plan.cpp PlanCodec.cpp Reader.cpp
   VocabularyJSON.cpp Writer.cpp
   USES PosetSpectrum PosetSupport)
 embed_data(PosetModel models/size.poset models/speed.poset)
-add_poset_library(Table CSV.cpp Numbers.cpp Table.cpp
-  USES PosetModel ${CSV_LIBRARY})
 add_poset_library(Pipeline
   Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp Drift.cpp
   GlobalOptions.cpp Guards.cpp Host.cpp Layout.cpp Optimize.cpp Promises.cpp
-  Recipe.cpp Settings.cpp SlotBuilder.cpp Splice.cpp
+  ResolvedPlan.cpp Settings.cpp SlotBuilder.cpp Splice.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
-
 add_library(LLVMPoset MODULE
   Plugin/HostVersion.cpp Plugin/LegacyPass.cpp Plugin/ModelSource.cpp
   Plugin/Plugin.cpp)
 set_target_properties(LLVMPoset PROPERTIES PREFIX "")
 target_link_libraries(LLVMPoset PRIVATE PosetPipeline)
 
-add_poset_library(Program
-  Archives.cpp Artifact.cpp Backend.cpp CommandLine.cpp CompileCommands.cpp
-  Compiler.cpp Driver.cpp Gcc.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
-  ObjectSummary.cpp OneModule.cpp Profile.cpp Program.cpp Project.cpp
-  PromiseCheck.cpp RecordedRun.cpp Recording.cpp Relocate.cpp Separate.cpp
-  USES PosetPipeline lldELF lldWasm lldCommon)
-target_include_directories(PosetProgram SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
-add_poset_library(Measure
-  CheckedFiles.cpp Fitter.cpp Machine.cpp Profiler.cpp Race.cpp Statistics.cpp
-  Supervisor.cpp Workload.cpp
-  USES PosetOrder PosetSupport Eigen3::Eigen)
-add_poset_library(Evaluate
-  Board.cpp Cluster.cpp Connection.cpp EvaluateRemotely.cpp Evaluator.cpp
-  Focus.cpp Harness.cpp HarnessJSON.cpp Protocol.cpp Screen.cpp Shipment.cpp
-  Trial.cpp Worker.cpp WorkerPool.cpp Workers.cpp
-  USES PosetMeasure PosetProgram)
-add_poset_library(Store TrialStore.cpp USES PosetEvaluate SQLite::SQLite3)
+# What proposes, keeps and shows trials, and knows of no linker or process.
+add_poset_library(Table
+  CSV.cpp Numbers.cpp Table.cpp
+  USES PosetLearn PosetModel ${CSV_LIBRARY})
+add_poset_library(Trial
+  Evidence.cpp Trial.cpp
+  USES PosetLearn PosetModel PosetStatistics)
+add_poset_library(Store TrialStore.cpp USES PosetTrial SQLite::SQLite3)
 add_poset_library(Search
   Breeder.cpp EditSpace.cpp FunctionSearch.cpp Gpea.cpp History.cpp Increa.cpp
   PointSearch.cpp Prior.cpp Reduce.cpp Strategy.cpp
-  USES PosetEvaluate PosetLearn)
-add_poset_library(Train
-  Baseline.cpp Check.cpp Effects.cpp Evidence.cpp Evolve.cpp Failures.cpp
-  Files.cpp GccSession.cpp Incumbent.cpp Laboratory.cpp Libraries.cpp Outputs.cpp
-  PairSwap.cpp Problem.cpp Script.cpp SearchLoop.cpp Session.cpp Suite.cpp
-  Survey.cpp Thesis.cpp Train.cpp Verdict.cpp
-  USES PosetSearch PosetStore Threads::Threads)
+  USES PosetPipeline PosetTrial)
 add_poset_library(Report
   Evolution.cpp Export.cpp Figures.cpp HTML.cpp Learnt.cpp Measured.cpp
   Noise.cpp Outcome.cpp Printable.cpp ProgressLine.cpp Record.cpp SVG.cpp
   Suite.cpp Text.cpp Thesis.cpp
-  USES PosetTable PosetTrain)
+  USES PosetPipeline PosetStore PosetTable)
 embed_data(PosetReport report.css)
+
+# What builds and runs programs.
+add_poset_library(Capture
+  Archives.cpp CommandLine.cpp CompileCommands.cpp Driver.cpp Gcc.cpp
+  OneModule.cpp Program.cpp Project.cpp RecordedRun.cpp Recording.cpp
+  Relocate.cpp
+  USES PosetPipeline PosetTrial)
+add_poset_library(Build
+  Backend.cpp Compiler.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
+  ObjectSummary.cpp Profile.cpp PromiseCheck.cpp Separate.cpp
+  USES PosetCapture lldELF lldWasm lldCommon)
+target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
+add_poset_library(Run
+  CheckedFiles.cpp Harness.cpp InputSizes.cpp Machine.cpp Profiler.cpp
+  Supervisor.cpp Workload.cpp
+  USES PosetTrial)
+add_poset_library(Remote
+  Board.cpp BuildClient.cpp Cluster.cpp Connection.cpp FileBundle.cpp
+  Protocol.cpp Worker.cpp WorkerPool.cpp
+  USES PosetBuild PosetRun)
+add_poset_library(Evaluate
+  Evaluator.cpp ExternalBuilder.cpp InProcessBuilder.cpp SmallInputFilter.cpp
+  TrialQueue.cpp TunableProgram.cpp
+  USES PosetRemote Threads::Threads)
+
+# What puts the two together.
+add_poset_library(Train
+  Baseline.cpp Budget.cpp Check.cpp Effects.cpp Evolve.cpp Failures.cpp
+  FileChoice.cpp Findings.cpp Fingerprint.cpp Incumbent.cpp Libraries.cpp
+  Outputs.cpp Problem.cpp ReproducerScript.cpp RoundSearch.cpp SearchLoop.cpp
+  Suite.cpp Toolchain.cpp Train.cpp Verifier.cpp
+  USES PosetEvaluate PosetSearch PosetStore)
+add_poset_library(Research PairSwap.cpp Sampling.cpp Thesis.cpp USES PosetTrain)

@@ -5,12 +5,14 @@ find_file(POSET_LIT NAMES lit.py lit NO_DEFAULT_PATH REQUIRED
   PATHS ${LLVM_INSTALL_PREFIX}/build/utils/lit ${LLVM_TOOLS_BINARY_DIR})
 
 add_executable(PosetTests
-  unit/DomainTest.cpp unit/EvolutionTest.cpp unit/LearnTest.cpp
-  unit/ModelTest.cpp unit/OrderTest.cpp unit/RaceTest.cpp unit/ReduceTest.cpp
-  unit/ReportTest.cpp unit/SearchTest.cpp unit/SpectrumTest.cpp
-  unit/StoreTest.cpp unit/SupervisorTest.cpp unit/ThesisTest.cpp)
+  unit/BudgetTest.cpp unit/DomainTest.cpp unit/EvaluatorTest.cpp
+  unit/EvolutionTest.cpp unit/LearnTest.cpp unit/ModelTest.cpp
+  unit/OrderTest.cpp unit/RaceTest.cpp unit/ReduceTest.cpp unit/ReportTest.cpp
+  unit/SearchLoopTest.cpp unit/SearchTest.cpp unit/SpectrumTest.cpp
+  unit/StoreTest.cpp unit/SupervisorTest.cpp unit/ThesisTest.cpp
+  unit/VerifierTest.cpp unit/WorkerPoolTest.cpp)
 target_link_libraries(PosetTests PRIVATE
-  PosetReport GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+  PosetReport PosetTrain GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
 # RapidCheck reports a failed property by throwing.
 set_source_files_properties(unit/OrderTest.cpp PROPERTIES
   COMPILE_OPTIONS -fexceptions)

@@ -1,30 +1,46 @@
 //===- Evaluator.cpp - Candidates in, trials out --------------------------===//
 
 #include "Poset/Evaluate/Evaluator.h"
-#include "Poset/Evaluate/Focus.h"
+#include "Poset/Support/Files.h"
 
 using namespace llvm;
 using namespace poset;
 
-Evaluator::Evaluator(Workers &Pool, const Harness &Runs,
+Evaluator::Evaluator(Builder &Maker, const Harness &Runs,
                      EvaluatorOptions TheOptions)
-    : Pool(Pool), Runs(Runs), Options(std::move(TheOptions)),
-      Sieve(0, Options.Rungs.size()) {
-  record(Options.Baseline.Built.Code, {});
+    : Maker(Maker), Runs(Runs), Options(std::move(TheOptions)),
+      Filter(0, Options.SmallerInputs.size()) {
+  record({Options.Baseline});
 }
 
-void Evaluator::record(StringRef Code, Behaviour Seen) {
-  if (Seen.How == Fault::None)
-    BestRatio = std::min(BestRatio, Seen.Ratio * Seen.Handicap);
-  Known.try_emplace(Code, std::move(Seen));
+/// Gives \p To what running \p From showed.
+static void copyBehaviour(const Measurement &From, Measurement &To,
+                          Objective Goal) {
+  To.Status = From.Status;
+  To.Detail = From.Detail;
+  // Different IR can give the same machine code.
+  if (isStatic(Goal))
+    return;
+  To.Ratio = From.Ratio;
+  To.NumPairs = From.NumPairs;
+  To.SizePenalty = From.SizePenalty;
+  To.Samples = From.Samples;
+}
+
+void Evaluator::record(const Measurement &M) {
+  if (M.succeeded())
+    BestRatio = std::min(BestRatio, M.Ratio * M.SizePenalty);
+  if (!Options.SharesByCode || M.Status == Fault::Cancelled)
+    return;
+  if (auto [It, IsNew] = Known.try_emplace(M.Built.CodeHash); IsNew)
+    copyBehaviour(M, It->second, Options.Goal);
 }
 
 void Evaluator::remember(const Measurement &Result) {
   if (Result.succeeded())
-    Sieve.remember(Result.Ratio * Result.Handicap);
-  if (!Result.Built.Code.empty() && Result.How != Fault::OverLimit)
-    record(Result.Built.Code, {Result.How, Result.Detail, Result.Ratio,
-                               Result.NumPairs, Result.Handicap});
+    Filter.remember(Result.Ratio * Result.SizePenalty);
+  if (!Result.Built.CodeHash.empty() && Result.Status != Fault::OverLimit)
+    record(Result);
 }
 
 std::string poset::findBreach(const Artifact &Built,
@@ -37,16 +53,26 @@ std::string poset::findBreach(const Artifact &Built,
         It == Baseline.LargeFrames.end() || Size > It->second)
       return "the stack frame of '" + Name + "' grew to " +
              std::to_string(Size);
-  if (std::string Symbol = findNewImport(Built, Baseline); !Symbol.empty())
-    return "it is freestanding, and calls '" + Symbol + "'";
+  for (const std::string &Symbol : Built.Imports)
+    if (!is_contained(Baseline.Imports, Symbol))
+      return "it is freestanding, and calls '" + Symbol + "'";
   return Built.WatchedCode == Baseline.WatchedCode
              ? ""
              : "an excluded function changed";
 }
 
-/// Speed is easily bought with code, which then slows the search and every one
-/// of the user's builds. Size stands in for compile time, as it has no noise.
-double Evaluator::handicapOf(const Artifact &Built) const {
+double Evaluator::sizePenalty(const Artifact &Built) const {
+  // Padding hides small gains until they add up. So between images of one size,
+  // the search prefers the one with fewer bytes of the program's own.
+  constexpr double WorthInImageBytes = 1e-4;
+  if (const Artifact &Base = Options.Baseline.Built;
+      Options.Goal == Objective::Size && Base.Size != Base.OwnBytes)
+    return 1 + WorthInImageBytes *
+                   (double(Built.OwnBytes) - double(Base.OwnBytes)) /
+                   double(Base.Size);
+
+  // Speed is easily bought with code, which then slows the search and every one
+  // of the user's builds. Size stands in for compile time, as it has no noise.
   constexpr double Tolerated = 1.1, PerDoubling = 1.06;
   // Many passes take more than linear time in the size of a function.
   constexpr double TimePerSize = 1.5;
@@ -59,194 +85,170 @@ double Evaluator::handicapOf(const Artifact &Built) const {
              : 1;
 }
 
-RaceRules Evaluator::rulesFor(std::vector<double> Handicaps) const {
-  constexpr unsigned Laps = 8, RematchLaps = 16;
-  if (Runs.isNoisy() && Options.FixedLaps)
-    return {Options.FixedLaps};
-  if (Runs.isNoisy())
-    return {Laps, Sieve.isActive() ? Sieve.bar() : BestRatio,
-            std::move(Handicaps), RematchLaps};
-  // Two pairs give an exact cost an exact interval.
-  return {isStatic(Options.Goal) ? 0U : 2U};
+double Evaluator::buildSeconds() const {
+  if (Options.BuildSeconds > 0)
+    return Options.BuildSeconds;
+  // With an exact objective, only a real hang may make the clock matter.
+  return Runs.isNoisy()
+             ? 2 + 3 * std::min(Options.Baseline.Seconds, TypicalSeconds)
+             : 20 + 3 * Options.Baseline.Seconds;
 }
 
-/// Long runs are quiet, and dear.
-RaceRules Evaluator::confirmationRules(double Handicap) const {
-  return {Runs.isNoisy() ? 3U : 2U, BestRatio, {Handicap}};
-}
-
-double Evaluator::standingOf(const RaceResult &R, double Handicap) {
-  return R.How == Fault::None ? guardedRatio(R.Laps) * Handicap : INFINITY;
-}
-
-bool Evaluator::recordScreened(StringRef Code, const RaceResult &R,
-                               double Handicap) {
-  double Screened = standingOf(R, Handicap);
-  if (Sieve.wantsConfirmation(Screened))
-    return false;
-  record(Code, {R.How, R.Detail,
-                R.How == Fault::None ? Sieve.predict(Screened) / Handicap : 1,
-                0, Handicap});
-  return true;
-}
-
-void Evaluator::recordConfirmed(StringRef Code, const RaceResult &R,
-                                double Screened, double Handicap) {
-  if (R.How == Fault::None && Sieve.isActive())
-    Sieve.confirm(Screened, standingOf(R, Handicap));
-  record(Code, R, Handicap);
-}
-
-void Evaluator::record(StringRef Code, const RaceResult &R, double Handicap) {
-  auto Pairs = static_cast<unsigned>(R.Laps.Challenger.size());
-  record(Code, {R.How, R.Detail,
-                R.How == Fault::None && Pairs ? guardedRatio(R.Laps) : 1, Pairs,
-                Handicap});
-}
-
-Error Evaluator::time(const Pending &Binaries, Random &Rng) {
-  Command Paths;
-  std::vector<double> Handicaps;
-  for (const Entrant &E : make_second_range(Binaries)) {
-    Paths.push_back(E.Binary);
-    Handicaps.push_back(E.Handicap);
-  }
-  auto Results =
-      firstRuns().race(Options.BaselineBinary, Paths, rulesFor(Handicaps), Rng);
-  if (!Results)
-    return Results.takeError();
-  // The best goes first, so that the others have its figures to beat.
-  std::multimap<double, size_t> Ranked;
-  Command Codes;
-  append_range(Codes, make_first_range(Binaries));
-  for (size_t I = 0; I != Paths.size(); ++I) {
-    if (Sieve.isActive())
-      Ranked.emplace(standingOf((*Results)[I], Handicaps[I]), I);
-    else
-      record(Codes[I], (*Results)[I], Handicaps[I]);
-  }
-  for (auto [Screened, I] : Ranked) {
-    if (recordScreened(Codes[I], (*Results)[I], Handicaps[I]))
-      continue;
-    auto Again = Runs.race(Options.BaselineBinary, Paths[I],
-                           confirmationRules(Handicaps[I]), Rng);
-    if (!Again)
-      return Again.takeError();
-    recordConfirmed(Codes[I], Again->front(), Screened, Handicaps[I]);
-  }
-  return Error::success();
-}
-
-Limits Evaluator::buildLimits() const {
-  // With an exact objective, or on machines of unknown speed, only a real hang
-  // may make the clock matter.
-  double Seconds =
-      Runs.isNoisy() && !Pool.cluster()
-          ? 2 + 3 * std::min(Options.Baseline.Seconds, TypicalSeconds)
-          : 20 + 3 * Options.Baseline.Seconds;
-  return limitsOfBuild(Seconds, Options.MemoryLimit);
-}
-
-Expected<std::vector<FunctionKey>> Evaluator::focus(const Program &P,
-                                                    const Plan &Base) {
-  if (Error E =
-          makeCheckpoint(Pool, Runs, P, Base, buildLimits()).moveInto(Saved))
-    return E;
-  if (Cluster *Remote = Pool.cluster(); Remote && !Saved.Hot.Keys.empty())
-    if (Error E = Remote->send(Saved.Directory))
-      return E;
-  return Saved.Hot.Keys;
-}
-
-Error Evaluator::measure(const Pending &Binaries, Random &Rng) {
-  if (Runs.isNoisy() || Sieve.isActive())
-    return time(Binaries, Rng);
-  for (const auto &[Code, Own] : Binaries) {
-    Expected<RunResult> R = Runs.run(Own.Binary);
-    if (!R)
-      return R.takeError();
-    Behaviour Seen{R->How, R->Detail};
-    // Costs are exact, so one pair counted twice gives an exact interval.
-    if (R->How == Fault::None && !isStatic(Options.Goal))
-      Seen.Ratio = guardedRatio(
-          {{2, R->Spent}, {2, Runs.typicalCosts()}, /*Failed=*/false});
-    record(Code, std::move(Seen));
-  }
-  return Error::success();
-}
-
-bool Evaluator::vet(Measurement &M) const {
-  M.Focused = !Saved.Hot.Keys.empty();
-  if (M.succeeded()) {
+void Evaluator::Batch::add(Measurement &M) {
+  const EvaluatorOptions &Options = Owner.Options;
+  if (M.succeeded() && Options.Constrained) {
     M.Detail = findBreach(M.Built, Options);
-    M.How = M.Detail.empty() ? Fault::None : Fault::OverLimit;
+    M.Status = M.Detail.empty() ? Fault::None : Fault::OverLimit;
   }
-  return M.succeeded() && !Known.count(M.Built.Code);
+  if (!M.succeeded())
+    return;
+  M.SizePenalty = Owner.sizePenalty(M.Built);
+  if (isStatic(Options.Goal))
+    M.Ratio = static_cast<double>(M.Built.Size) /
+              static_cast<double>(Options.Baseline.Built.Size);
+  auto IsTwin = [&](const Measurement *Other) {
+    return Other->Built.CodeHash == M.Built.CodeHash;
+  };
+  if (Options.SharesByCode &&
+      (Owner.Known.count(M.Built.CodeHash) || any_of(Waiting, IsTwin)))
+    Duplicates.push_back(&M);
+  else if (!Runs.workloads().empty())
+    Waiting.push_back(&M);
+}
+
+Evaluator::Race Evaluator::Batch::start(const Harness &On, RaceRules Rules,
+                                        unsigned RematchRepetitions) {
+  // Starting a process varies by this much, however little it does.
+  constexpr double SlackSeconds = 0.02;
+  const EvaluatorOptions &Options = Owner.Options;
+  Race Next{&On, {}, std::move(Rules)};
+  Next.Rules.RematchRepetitions = RematchRepetitions;
+  for (const Measurement *M : Racing) {
+    Next.Binaries.push_back(M->binary());
+    Next.Rules.SizePenalties.push_back(M->SizePenalty);
+  }
+  // An exact cost is known from one run. Two pairs give it an exact interval.
+  if (!On.isNoisy())
+    Next.Rules = {Options.BaselineIsTuned ? 2U : 0U};
+  else if (Options.Repetitions)
+    Next.Rules = {*Options.Repetitions};
+  Next.Rules.GraceSeconds = Options.GraceSeconds;
+  if (On.isNoisy() && std::isfinite(Options.TimeoutFactor))
+    Next.Rules.MaxSeconds =
+        SlackSeconds +
+        Options.TimeoutFactor *
+            Owner.Fastest.try_emplace(&On, On.secondsPerRun()).first->second;
+  return Next;
+}
+
+std::optional<Evaluator::Race> Evaluator::Batch::nextRace() {
+  // Runs at the full size are long, and so quiet and dear.
+  constexpr unsigned Repetitions = 8, ToRematch = 16, ToConfirm = 3;
+  SmallInputFilter &Filter = Owner.Filter;
+  Confirming.reset();
+  IsFiltering = false;
+  if (!Waiting.empty()) {
+    // Builds end in any order, which must not matter.
+    Racing = std::exchange(Waiting, {});
+    sort(Racing, [](const Measurement *A, const Measurement *B) {
+      return std::tie(A->Built.CodeHash, A) < std::tie(B->Built.CodeHash, B);
+    });
+    IsFiltering = Filter.isActive();
+    return IsFiltering ? start(*Owner.Options.SmallerInputs[Filter.sizeIndex()],
+                               {Repetitions, Filter.bar()}, ToRematch)
+                       : start(Runs, {Repetitions, Owner.BestRatio}, ToRematch);
+  }
+
+  // The best goes first, so that the others have its figures to beat.
+  while (!Filtered.empty()) {
+    auto [Standing, M] = *Filtered.begin();
+    Filtered.erase(Filtered.begin());
+    if (Filter.wantsConfirmation(Standing)) {
+      Confirming = Standing;
+      Racing = {M};
+      return start(Runs, {ToConfirm, Owner.BestRatio}, 0);
+    }
+    if (M->succeeded())
+      M->Ratio = Filter.predict(Standing) / M->SizePenalty;
+    M->NumPairs = 0;
+    Owner.record(*M);
+  }
+
+  for (Measurement *M : std::exchange(Duplicates, {})) {
+    if (auto It = Owner.Known.find(M->Built.CodeHash); It != Owner.Known.end())
+      copyBehaviour(It->second, *M, Owner.Options.Goal);
+    else
+      M->Status = Fault::Cancelled;
+  }
+  return std::nullopt;
+}
+
+void Evaluator::Batch::accept(std::vector<RaceResult> Results) {
+  for (auto [M, R] : zip(Racing, Results)) {
+    M->Status = R.Status;
+    M->Detail = std::move(R.Detail);
+    if (M->succeeded() && !isStatic(Owner.Options.Goal)) {
+      M->Ratio = guardedRatio(R.Samples);
+      M->NumPairs = R.Samples.Challenger.size();
+      M->Samples = std::move(R.Samples);
+    }
+    if (auto It = Owner.Fastest.find(&Runs);
+        M->succeeded() && R.Seconds > 0 && It != Owner.Fastest.end())
+      It->second = std::min(It->second, R.Seconds);
+
+    double Standing = M->succeeded() ? M->Ratio * M->SizePenalty : INFINITY;
+    if (IsFiltering) {
+      Filtered.emplace(Standing, M);
+      continue;
+    }
+    if (Confirming && M->succeeded() && Owner.Filter.isActive())
+      Owner.Filter.confirm(*Confirming, Standing);
+    Owner.record(*M);
+  }
+}
+
+Error Evaluator::runRaces(Batch &Steps, Random &Rng) const {
+  while (std::optional<Race> Next = Steps.nextRace()) {
+    auto Results = Next->Runs->race(Options.Baseline.binary(), Next->Binaries,
+                                    Next->Rules, Rng);
+    if (!Results)
+      return Results.takeError();
+    Steps.accept(std::move(*Results));
+  }
+  return Error::success();
+}
+
+Expected<Measurement> Evaluator::evaluateBuilt(BuildResult Built, Random &Rng) {
+  Measurement M{std::move(Built)};
+  Batch Steps(*this);
+  Steps.add(M);
+  if (Error E = runRaces(Steps, Rng))
+    return E;
+  return M;
 }
 
 Expected<std::vector<Trial>> Evaluator::evaluate(std::vector<Plan> Candidates,
-                                                 Random &Rng) {
-
+                                                 Random &Rng,
+                                                 const Harness *Sized) {
   std::vector<Trial> Trials(Candidates.size());
-  std::vector<std::string> Directories(Candidates.size());
-  Pending Unmeasured;
-  for (size_t I = 0; I != Trials.size(); ++I) {
-    Trials[I].Candidate = std::move(Candidates[I]);
-    if (Error E = Pool.makeDirectory().moveInto(Directories[I]))
-      return E;
-    Pool.build(Trials[I].Candidate, Directories[I], buildLimits(), Saved,
-               [&, I](BuildResult Result) -> Error {
-                 Measurement &M = Trials[I].Result = {std::move(Result)};
-                 if (vet(M))
-                   Unmeasured.emplace(M.Built.Code,
-                                      Entrant{binaryPath(Directories[I]),
-                                              handicapOf(M.Built)});
-                 if (isStatic(Options.Goal) || Options.Overlap)
-                   return measure(std::exchange(Unmeasured, {}), Rng);
-                 return Error::success();
-               });
-  }
-  if (Error E = Pool.wait())
-    return E;
-  if (Error E = measure(Unmeasured, Rng))
-    return E;
-  for_each(Directories, discardDirectory);
-  return complete(std::move(Trials));
-}
-
-/// Padding hides small gains until they add up. So between images of one size,
-/// the search prefers the one with fewer bytes of the program's own.
-static double breakTie(const Artifact &Built, const Artifact &Baseline) {
-  constexpr double WorthInImageBytes = 1e-4;
-  if (Baseline.Size == Baseline.OwnBytes)
-    return 1;
-  return 1 + WorthInImageBytes *
-                 (double(Built.OwnBytes) - double(Baseline.OwnBytes)) /
-                 double(Baseline.Size);
-}
-
-std::vector<Trial> Evaluator::complete(std::vector<Trial> Trials) {
-
   std::vector<double> Seconds;
-  for (Trial &T : Trials) {
-    Measurement &M = T.Result;
-    Seconds.push_back(M.Seconds);
-    if (!M.succeeded())
-      continue;
-    const Behaviour &Seen = Known[M.Built.Code];
-    M.How = Seen.How;
-    M.Detail = Seen.Detail;
-    M.NumPairs = Seen.NumPairs;
-    M.Handicap = Options.Goal == Objective::Size
-                     ? breakTie(M.Built, Options.Baseline.Built)
-                     : Seen.Handicap;
-    M.Ratio = isStatic(Options.Goal)
-                  ? static_cast<double>(M.Built.Size) /
-                        static_cast<double>(Options.Baseline.Built.Size)
-                  : Seen.Ratio;
+  Batch Steps(*this, Sized);
+  auto OnBuilt = [&](size_t Index, BuildResult Built) {
+    Seconds.push_back(Built.Seconds);
+    Steps.add(Trials[Index].Result = {std::move(Built)});
+    return isStatic(Options.Goal) || Options.Overlap ? runRaces(Steps, Rng)
+                                                     : Error::success();
+  };
+  if (Error E = Maker.build(Candidates, buildSeconds(), OnBuilt))
+    return E;
+  if (Error E = runRaces(Steps, Rng))
+    return E;
+  if (!Seconds.empty())
+    TypicalSeconds = median(Seconds);
+  for (auto [T, Candidate] : zip(Trials, Candidates)) {
+    T.Candidate = std::move(Candidate);
+    if (!Options.KeepsBinaries)
+      discardDirectory(std::exchange(T.Result.Directory, ""));
   }
-  TypicalSeconds = median(Seconds);
-  erase_if(Trials,
-           [](const Trial &T) { return T.Result.How == Fault::Cancelled; });
   return Trials;
 }

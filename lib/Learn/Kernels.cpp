@@ -92,7 +92,7 @@ Tally RealColumn::tally(const BitColumn &A, const BitColumn &B) const {
 }
 
 unsigned BitColumn::countCommon(const BitColumn &Other) const {
-  return countWords(Words.data(), Other.Words.data(), Words.size());
+  return countWords(Vocab.data(), Other.Vocab.data(), Vocab.size());
 }
 
 void poset::addMultiple(MutableArrayRef<double> Target, ArrayRef<double> Source,

@@ -12,20 +12,6 @@ bool Choice::allows(int64_t Value) const {
                         : is_contained(Values, Value);
 }
 
-json::Value poset::toJSON(const Choice &C) {
-  return json::Object{{"name", C.Name},       {"algorithms", C.Algorithms},
-                      {"default", C.Default}, {"low", C.Low},
-                      {"high", C.High},       {"values", C.Values}};
-}
-
-bool poset::fromJSON(const json::Value &JSON, Choice &C, json::Path Path) {
-  json::ObjectMapper Fields(JSON, Path);
-  return Fields && Fields.map("name", C.Name) &&
-         Fields.map("algorithms", C.Algorithms) &&
-         Fields.map("default", C.Default) && Fields.map("low", C.Low) &&
-         Fields.map("high", C.High) && Fields.map("values", C.Values);
-}
-
 Setting Setting::simplified() const {
   Setting Plain{{Values.front()}};
   for (size_t I = 0; I != Cutoffs.size(); ++I) {

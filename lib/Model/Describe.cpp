@@ -23,39 +23,39 @@ static std::string setting(const Parameter &P, unsigned Value) {
   return P.Name + "=" + plainText(P.Values[Value - 1]);
 }
 
-std::string poset::describe(const Vocabulary &Words, const PointEdit &Edit) {
+std::string poset::describe(const Vocabulary &Vocab, const PointEdit &Edit) {
   if (Edit.Does == PointEdit::Set) {
-    const Parameter &P = Words.Parameters[Edit.Index];
+    const Parameter &P = Vocab.Parameters[Edit.Index];
     return Edit.Value ? "set " + setting(P, Edit.Value) : "unset " + P.Name;
   }
-  const std::string &Id = Words.Slots[Edit.Index].Id;
+  const std::string &Id = Vocab.Slots[Edit.Index].Id;
   if (Edit.Does == PointEdit::Drop)
     return "drop " + Id;
   return (Edit.Does == PointEdit::Move ? "move " : "add ") + Id +
-         (Edit.After ? " after " + Words.Slots[*Edit.After].Id : " first");
+         (Edit.After ? " after " + Vocab.Slots[*Edit.After].Id : " first");
 }
 
-std::string poset::describe(const Vocabulary &Words, ArrayRef<Atom> Atoms) {
+std::string poset::describe(const Vocabulary &Vocab, ArrayRef<Atom> Atoms) {
   auto Describe = [&](const Atom &Fact) -> std::string {
     switch (Fact.Is) {
     case Atom::Present:
-      return "adding " + Words.Slots[Fact.A].Id;
+      return "adding " + Vocab.Slots[Fact.A].Id;
     case Atom::Dropped:
-      return "dropping " + Words.Slots[Fact.A].Id;
+      return "dropping " + Vocab.Slots[Fact.A].Id;
     case Atom::Inverted:
-      return Words.Slots[Fact.A].Id + " before " + Words.Slots[Fact.B].Id;
+      return Vocab.Slots[Fact.A].Id + " before " + Vocab.Slots[Fact.B].Id;
     case Atom::Value:
-      return "setting " + setting(Words.Parameters[Fact.A], Fact.B);
+      return "setting " + setting(Vocab.Parameters[Fact.A], Fact.B);
     }
     llvm_unreachable("covered switch");
   };
   return join(map_range(Atoms, Describe), " and ");
 }
 
-std::vector<std::string> poset::describeSettings(const Vocabulary &Words,
+std::vector<std::string> poset::describeSettings(const Vocabulary &Vocab,
                                                  const Point &X) {
   std::vector<std::string> Settings;
-  for (auto [P, Value] : zip(Words.Parameters, X.Values))
+  for (auto [P, Value] : zip(Vocab.Parameters, X.Values))
     if (Value)
       Settings.push_back(setting(P, Value));
   return Settings;

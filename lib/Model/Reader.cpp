@@ -2,7 +2,7 @@
 
 #include "Poset/Model/Builtin.h"
 #include "Poset/Model/Model.h"
-#include "Poset/Model/Names.h"
+#include "Poset/Model/PlanCodec.h"
 #include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
 #include "llvm/Support/FileSystem.h"
@@ -42,7 +42,8 @@ static Error checkHeader(const json::Object &File) {
   return Error::success();
 }
 
-static Expected<Term> decodeTerm(const json::Value &JSON, const Names &Named) {
+static Expected<Term> decodeTerm(const json::Value &JSON,
+                                 const PlanCodec &Codec) {
   const json::Object *Fields = JSON.getAsObject();
   const json::Array *Atoms = Fields ? Fields->getArray("atoms") : nullptr;
   if (!Atoms || Atoms->size() > MaxAtomsPerTerm)
@@ -52,13 +53,13 @@ static Expected<Term> decodeTerm(const json::Value &JSON, const Names &Named) {
   if (std::abs(T.Weight) > MaxWeight)
     return createStringError("a term needs a finite weight");
   for (const json::Value &Fact : *Atoms)
-    if (Error E = Named.decodeAtom(Fact).moveInto(T.Atoms.emplace_back()))
+    if (Error E = Codec.decodeAtom(Fact).moveInto(T.Atoms.emplace_back()))
       return E;
   return T;
 }
 
 static Expected<Spectrum> decodeSpectrum(const json::Value &JSON,
-                                         const Names &Named) {
+                                         const PlanCodec &Codec) {
   const json::Object *Fields = JSON.getAsObject();
   const json::Array *Terms = Fields ? Fields->getArray("terms") : nullptr;
   if (!Terms || Terms->size() > MaxTerms)
@@ -68,7 +69,7 @@ static Expected<Spectrum> decodeSpectrum(const json::Value &JSON,
   if (std::abs(F.Intercept) > MaxWeight)
     return createStringError("the spectrum needs a finite intercept");
   for (const json::Value &T : *Terms)
-    if (Error E = decodeTerm(T, Named).moveInto(F.Terms.emplace_back()))
+    if (Error E = decodeTerm(T, Codec).moveInto(F.Terms.emplace_back()))
       return E;
   return F;
 }
@@ -110,7 +111,7 @@ static bool fromJSON(const json::Value &JSON, Model &M, json::Path Path) {
   json::ObjectMapper Fields(JSON, Path);
   return Fields && Fields.map("kind", M.Kind) &&
          Fields.mapOptional("level", M.Level) &&
-         Fields.map("vocabulary", M.Words) && Fields.map("result", M.Outcome) &&
+         Fields.map("vocabulary", M.Vocab) && Fields.map("result", M.Outcome) &&
          Fields.mapOptional("sources", M.Sources);
 }
 } // namespace poset
@@ -129,15 +130,15 @@ Expected<Model> poset::parseModel(StringRef Text) {
     return M;
   const json::Array *Required = File->getArray("requires");
   M->OnlySources = Required && is_contained(*Required, OnlySourcesFeature);
-  Names Named(M->Words);
+  PlanCodec Codec(M->Vocab);
   if (const json::Value *Given = File->get("spectrum"))
-    if (Error E = decodeSpectrum(*Given, Named).moveInto(M->Predictor))
+    if (Error E = decodeSpectrum(*Given, Codec).moveInto(M->Predictor))
       return E;
   if (const json::Object *Given = File->getObject("spectrum"))
     M->IsLinear = Given->getString("scale") == "linear";
   if (const json::Value *Given = File->get("plan");
       Given && !Given->getAsNull())
-    if (Error E = Named.decodePlan(*Given).moveInto(M->Verified))
+    if (Error E = Codec.decodePlan(*Given).moveInto(M->Verified))
       return E;
   if (const json::Object *Given = File->getObject("provenance"))
     M->Provenance = *Given;

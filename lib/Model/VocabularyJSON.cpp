@@ -1,6 +1,6 @@
 //===- VocabularyJSON.cpp - A vocabulary as JSON --------------------------===//
 
-#include "Poset/Model/Names.h"
+#include "Poset/Model/PlanCodec.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
@@ -51,8 +51,8 @@ static bool fromJSON(const json::Value &JSON, Parameter &P, json::Path Path) {
                "expected a list of at most 255 values");
 }
 
-json::Value toJSON(const Vocabulary &Words) {
-  return json::Object{{"slots", Words.Slots}, {"parameters", Words.Parameters}};
+json::Value toJSON(const Vocabulary &Vocab) {
+  return json::Object{{"slots", Vocab.Slots}, {"parameters", Vocab.Parameters}};
 }
 
 template <typename T>
@@ -66,12 +66,12 @@ static bool checkNames(const std::vector<T> &Items, std::string T::*Name,
   return check(Items.size() <= MaxSlots, Path, "more than 1024 entries");
 }
 
-bool fromJSON(const json::Value &JSON, Vocabulary &Words, json::Path Path) {
+bool fromJSON(const json::Value &JSON, Vocabulary &Vocab, json::Path Path) {
   json::ObjectMapper Fields(JSON, Path);
-  return Fields && Fields.map("slots", Words.Slots) &&
-         Fields.mapOptional("parameters", Words.Parameters) &&
-         checkNames(Words.Slots, &Slot::Id, Path.field("slots")) &&
-         checkNames(Words.Parameters, &Parameter::Name,
+  return Fields && Fields.map("slots", Vocab.Slots) &&
+         Fields.mapOptional("parameters", Vocab.Parameters) &&
+         checkNames(Vocab.Slots, &Slot::Id, Path.field("slots")) &&
+         checkNames(Vocab.Parameters, &Parameter::Name,
                     Path.field("parameters"));
 }
 

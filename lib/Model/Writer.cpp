@@ -1,7 +1,7 @@
 //===- Writer.cpp - Write a model file ------------------------------------===//
 
 #include "Poset/Model/Model.h"
-#include "Poset/Model/Names.h"
+#include "Poset/Model/PlanCodec.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -23,9 +23,9 @@ json::Value poset::toJSON(const Verdict &V) {
   return JSON;
 }
 
-static Vocabulary wordsInUse(const Model &M) {
-  std::vector<bool> SlotUsed(M.Words.Slots.size()),
-      ParameterUsed(M.Words.Parameters.size());
+static Vocabulary vocabularyInUse(const Model &M) {
+  std::vector<bool> SlotUsed(M.Vocab.Slots.size()),
+      ParameterUsed(M.Vocab.Parameters.size());
   auto Use = [&](const Atom &Fact) {
     (Fact.Is == Atom::Value ? ParameterUsed : SlotUsed)[Fact.A] = true;
     if (Fact.Is == Atom::Inverted)
@@ -44,14 +44,14 @@ static Vocabulary wordsInUse(const Model &M) {
     UsePhase(M.Verified->Link.value_or(Phase()));
   }
 
-  Vocabulary Words;
-  for (auto [Index, S] : enumerate(M.Words.Slots))
+  Vocabulary Vocab;
+  for (auto [Index, S] : enumerate(M.Vocab.Slots))
     if (SlotUsed[Index] || !S.Optional)
-      Words.Slots.push_back(S);
-  for (auto [Index, P] : enumerate(M.Words.Parameters))
+      Vocab.Slots.push_back(S);
+  for (auto [Index, P] : enumerate(M.Vocab.Parameters))
     if (ParameterUsed[Index])
-      Words.Parameters.push_back(P);
-  return Words;
+      Vocab.Parameters.push_back(P);
+  return Vocab;
 }
 
 /// What identifies an object comes first, bulk last, and the rest by name.
@@ -99,10 +99,10 @@ void poset::printReadably(const json::Value &Value, raw_ostream &OS) {
 }
 
 std::string poset::modelText(const Model &M) {
-  Names Named(M.Words);
+  PlanCodec Codec(M.Vocab);
   json::Array Terms;
   for (const Term &T : M.Predictor.Terms) {
-    auto Encode = [&](const Atom &Fact) { return Named.encode(Fact); };
+    auto Encode = [&](const Atom &Fact) { return Codec.encode(Fact); };
     Terms.push_back(
         json::Object{{"weight", T.Weight},
                      {"atoms", json::Array(map_range(T.Atoms, Encode))}});
@@ -116,11 +116,11 @@ std::string poset::modelText(const Model &M) {
       {"provenance", json::Object(M.Provenance)},
       {"spectrum", json::Object{{"intercept", M.Predictor.Intercept},
                                 {"terms", std::move(Terms)}}},
-      {"vocabulary", wordsInUse(M)}};
+      {"vocabulary", vocabularyInUse(M)}};
   if (M.IsLinear)
     (*File.getObject("spectrum"))["scale"] = "linear";
   if (M.Verified)
-    File["plan"] = Named.encode(*M.Verified);
+    File["plan"] = Codec.encode(*M.Verified);
   if (M.Outcome)
     File["result"] = *M.Outcome;
   if (M.OnlySources)

@@ -171,9 +171,9 @@ void Domain::wander(Direction Way, Ordering &X, Random &Rng) const {
   }
 }
 
-Ordering Domain::sample(SamplerKind How, Random &Rng) const {
+Ordering Domain::sample(SamplerKind Status, Random &Rng) const {
   Ordering X = reference();
-  if (!selects() || How == SamplerKind::UniformLength) {
+  if (!selects() || Status == SamplerKind::UniformLength) {
     X = samplePartialPermutation(X, selects() ? 0 : Size, Rng);
   } else if (!orders()) {
     erase_if(X, [&](SlotIndex) { return Rng.chance(0.5); });

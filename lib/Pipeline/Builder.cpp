@@ -1,4 +1,4 @@
-//===- Builder.cpp - From a recipe to a pass manager ----------------------===//
+//===- Builder.cpp - From a plan to a pass manager ------------------------===//
 
 #include "Builder.h"
 #include "Settings.h"
@@ -21,7 +21,7 @@ namespace {
 /// its function turns up, so a file does not pay for those of other files.
 class DispatchPass : public PassInfoMixin<DispatchPass> {
 public:
-  DispatchPass(SlotBuilder Slots, std::shared_ptr<const Recipe> R,
+  DispatchPass(SlotBuilder Slots, std::shared_ptr<const ResolvedPlan> R,
                size_t StretchIndex, FunctionPassManager Shared)
       : Slots(Slots), R(std::move(R)), StretchIndex(StretchIndex),
         Shared(std::move(Shared)) {}
@@ -32,7 +32,7 @@ public:
       return Shared.run(F, AM);
     FunctionPassManager Own;
     if (Error E =
-            Slots.add(Own, layOut(R->Words, X)[StretchIndex].FunctionSlots, X))
+            Slots.add(Own, layOut(R->Vocab, X)[StretchIndex].FunctionSlots, X))
       F.getContext().emitError(toString(std::move(E)));
     return Own.run(F, AM);
   }
@@ -45,14 +45,14 @@ public:
 
 private:
   SlotBuilder Slots;
-  std::shared_ptr<const Recipe> R;
+  std::shared_ptr<const ResolvedPlan> R;
   size_t StretchIndex;
   FunctionPassManager Shared;
 };
 
 class PipelineBuilder {
 public:
-  PipelineBuilder(PassBuilder &PB, std::shared_ptr<const Recipe> TheRecipe,
+  PipelineBuilder(PassBuilder &PB, std::shared_ptr<const ResolvedPlan> ThePlan,
                   HostOptions Host);
   Expected<ModulePassManager> build();
 
@@ -63,7 +63,7 @@ private:
   Expected<ModuleInlinerWrapperPass> buildWalk(size_t &Index);
 
   PassBuilder &PB;
-  std::shared_ptr<const Recipe> R;
+  std::shared_ptr<const ResolvedPlan> R;
   HostOptions Host;
   SlotBuilder Slots;
   std::vector<Stretch> Stretches;
@@ -74,13 +74,13 @@ private:
 } // namespace
 
 PipelineBuilder::PipelineBuilder(PassBuilder &PB,
-                                 std::shared_ptr<const Recipe> TheRecipe,
+                                 std::shared_ptr<const ResolvedPlan> ThePlan,
                                  HostOptions Host)
-    : PB(PB), R(std::move(TheRecipe)), Host(Host), Slots(PB, *R, Host),
-      Stretches(layOut(R->Words, R->Orderings.Module)),
+    : PB(PB), R(std::move(ThePlan)), Host(Host), Slots(PB, *R, Host),
+      Stretches(layOut(R->Vocab, R->Orderings.Module)),
       UsedByOverride(Stretches.size()) {
   for (const auto &[Key, X] : R->Orderings.Functions)
-    for (auto [Index, Part] : enumerate(layOut(R->Words, X)))
+    for (auto [Index, Part] : enumerate(layOut(R->Vocab, X)))
       if (!Part.FunctionSlots.empty())
         UsedByOverride[Index] = true;
 }
@@ -141,7 +141,7 @@ Expected<ModuleInlinerWrapperPass> PipelineBuilder::buildWalk(size_t &Index) {
 Expected<ModulePassManager> PipelineBuilder::build() {
   ModulePassManager MPM;
   bool HasSettings = !R->Orderings.Functions.empty() ||
-                     !R->Words.settings(R->Orderings.Module).empty();
+                     !R->Vocab.settings(R->Orderings.Module).empty();
   if (HasSettings)
     MPM.addPass(SetAttributesPass(R));
   if (!Host.Profile)
@@ -175,12 +175,12 @@ Expected<ModulePassManager> PipelineBuilder::build() {
 }
 
 /// \p R without the slots that are not its to choose in \p Host.
-static std::shared_ptr<const Recipe> confine(std::shared_ptr<const Recipe> R,
-                                             const HostOptions &Host) {
+static std::shared_ptr<const ResolvedPlan>
+confine(std::shared_ptr<const ResolvedPlan> R, const HostOptions &Host) {
   if (!Host.Profile && !Host.isThin())
     return R;
-  auto Part = std::make_shared<Recipe>(*R);
-  auto IsOutside = [Span = Host.span(R->Words)](SlotIndex S) {
+  auto Part = std::make_shared<ResolvedPlan>(*R);
+  auto IsOutside = [Span = Host.span(R->Vocab)](SlotIndex S) {
     return S < Span.first || S >= Span.second;
   };
   erase_if(Part->Orderings.Module.Slots, IsOutside);
@@ -189,8 +189,8 @@ static std::shared_ptr<const Recipe> confine(std::shared_ptr<const Recipe> R,
   return Part;
 }
 
-Expected<ModulePassManager> poset::buildPasses(PassBuilder &PB,
-                                               std::shared_ptr<const Recipe> R,
-                                               HostOptions Host) {
+Expected<ModulePassManager>
+poset::buildPasses(PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
+                   HostOptions Host) {
   return PipelineBuilder(PB, confine(std::move(R), Host), Host).build();
 }

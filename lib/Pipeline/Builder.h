@@ -1,4 +1,4 @@
-//===- Builder.h - From a recipe to a pass manager --------------*- C++ -*-===//
+//===- Builder.h - From a plan to a pass manager ----------------*- C++ -*-===//
 
 #ifndef POSET_LIB_PIPELINE_BUILDER_H
 #define POSET_LIB_PIPELINE_BUILDER_H
@@ -11,7 +11,7 @@ namespace poset {
 /// profile from the inliner, up to the OptimizerLast extension point. \p PB
 /// must outlive the result's last run.
 llvm::Expected<llvm::ModulePassManager>
-buildPasses(llvm::PassBuilder &PB, std::shared_ptr<const Recipe> R,
+buildPasses(llvm::PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
             HostOptions Host);
 
 } // namespace poset

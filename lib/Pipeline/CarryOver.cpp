@@ -76,10 +76,10 @@ Point Translator::replay(const Point &Before, const Point &After,
 
 Phase poset::carryOver(const Phase &P, const Vocabulary &From,
                        const Vocabulary &To, ArrayRef<std::string> Excluded) {
-  Translator Words(From, To, Excluded);
-  Phase Carried{Words.replay(From.reference(), P.Module, To.reference()), {}};
+  Translator Vocab(From, To, Excluded);
+  Phase Carried{Vocab.replay(From.reference(), P.Module, To.reference()), {}};
   for (const auto &[Key, X] : P.Functions)
-    if (Point Own = Words.replay(P.Module, X, Carried.Module);
+    if (Point Own = Vocab.replay(P.Module, X, Carried.Module);
         Own != Carried.Module)
       Carried.Functions[Key] = std::move(Own);
   return Carried;

@@ -115,9 +115,9 @@ Vocabulary poset::stockVocabulary(OptimizationLevel Level, bool ForThesis) {
                     : Level == OptimizationLevel::O3 ? O3
                     : Level == OptimizationLevel::Os ? Os
                                                      : Oz;
-  Vocabulary Words;
+  Vocabulary Vocab;
   auto Add = [&](const Twine &Id, const SlotInfo &Info) {
-    Words.Slots.push_back({Id.str(), Info.Pass.str(), Info.Parameters.str(),
+    Vocab.Slots.push_back({Id.str(), Info.Pass.str(), Info.Parameters.str(),
                            Info.Nest, !(Info.Levels & Wanted)});
   };
   StringMap<unsigned> Uses;
@@ -130,10 +130,11 @@ Vocabulary poset::stockVocabulary(OptimizationLevel Level, bool ForThesis) {
   }
   for (const ParameterInfo &Info : Parameters)
     if (Info.Levels & Wanted)
-      Words.Parameters.push_back({Info.Name.str(), valuesOf(Info)});
-  if (ForThesis)
-    Words.Parameters.push_back({AddSROA.str(), {false}});
-  return Words;
+      Vocab.Parameters.push_back({Info.Name.str(), valuesOf(Info)});
+  for (const ParameterInfo &Info : Parameters)
+    if (ForThesis && Info.Means == Mechanism::AddSROA)
+      Vocab.Parameters.push_back({Info.Name.str(), valuesOf(Info)});
+  return Vocab;
 }
 
 static Error checkSlot(const Slot &S) {
@@ -171,11 +172,11 @@ static Error checkParameter(const Parameter &P) {
   return Error::success();
 }
 
-Error poset::checkAllowed(const Vocabulary &Words) {
-  for (const Slot &S : Words.Slots)
+Error poset::checkAllowed(const Vocabulary &Vocab) {
+  for (const Slot &S : Vocab.Slots)
     if (Error E = checkSlot(S))
       return E;
-  for (const Parameter &P : Words.Parameters)
+  for (const Parameter &P : Vocab.Parameters)
     if (Error E = checkParameter(P))
       return E;
   return Error::success();
@@ -216,25 +217,25 @@ static std::vector<std::string> keepRisky(const std::set<std::string> &Levers,
 }
 
 std::vector<std::string> poset::leversWith(unsigned Risks,
-                                           const Vocabulary &Words) {
+                                           const Vocabulary &Vocab) {
   std::set<std::string> Levers;
-  for (const Slot &S : Words.Slots)
+  for (const Slot &S : Vocab.Slots)
     Levers.insert(S.Pass);
-  for (const Parameter &P : Words.Parameters)
+  for (const Parameter &P : Vocab.Parameters)
     Levers.insert(P.Name);
   return keepRisky(Levers, Risks);
 }
 
 std::vector<std::string>
-poset::leversWith(unsigned Risks, const Vocabulary &Words, const Phase &P) {
+poset::leversWith(unsigned Risks, const Vocabulary &Vocab, const Phase &P) {
   std::set<std::string> Levers;
   auto Compare = [&](const Point &From, const Point &To) {
     for (const PointEdit &Edit : listEdits(From, To))
       Levers.insert(Edit.Does == PointEdit::Set
-                        ? Words.Parameters[Edit.Index].Name
-                        : Words.Slots[Edit.Index].Pass);
+                        ? Vocab.Parameters[Edit.Index].Name
+                        : Vocab.Slots[Edit.Index].Pass);
   };
-  Compare(Words.reference(), P.Module);
+  Compare(Vocab.reference(), P.Module);
   for (const Point &Own : make_second_range(P.Functions))
     Compare(P.Module, Own);
   return keepRisky(Levers, Risks);
@@ -248,10 +249,10 @@ const ParameterInfo &poset::infoOf(const Parameter &P) {
   return *lookup(Parameters, P.Name);
 }
 
-const json::Value &poset::valueOf(Mechanism Means, const Vocabulary &Words,
+const json::Value &poset::valueOf(Mechanism Means, const Vocabulary &Vocab,
                                   const Point &X) {
   static const json::Value Unset = nullptr;
-  for (auto [P, Number] : zip(Words.Parameters, X.Values))
+  for (auto [P, Number] : zip(Vocab.Parameters, X.Values))
     if (Number && infoOf(P).Means == Means)
       return P.Values[Number - 1];
   return Unset;

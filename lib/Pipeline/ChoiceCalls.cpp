@@ -47,12 +47,12 @@ static Expected<Choice> readDeclaration(const CallBase &Call, Declarer Kind) {
   };
   Choice C{Text(0).str()};
   C.Default = Number(Kind == Declarer::Select ? 2 : 1);
-  SmallVector<StringRef> Words;
+  SmallVector<StringRef> Vocab;
   if (Kind == Declarer::Tunable) {
     C.Low = Number(2);
     C.High = Number(3);
   } else {
-    SplitString(Text(Kind == Declarer::Select ? 3 : 2), Words, " ,");
+    SplitString(Text(Kind == Declarer::Select ? 3 : 2), Vocab, " ,");
   }
   auto Refuse = [&](const Twine &Why) {
     return createStringError(
@@ -62,7 +62,7 @@ static Expected<Choice> readDeclaration(const CallBase &Call, Declarer Kind) {
   if (!AllConstant)
     return Refuse("has an argument that is not a constant");
   StringSet<> Seen;
-  for (StringRef Word : Words) {
+  for (StringRef Word : Vocab) {
     if (!Seen.insert(Word).second)
       return Refuse("lists '" + Word + "' twice");
     if (Kind == Declarer::Select)
@@ -71,7 +71,7 @@ static Expected<Choice> readDeclaration(const CallBase &Call, Declarer Kind) {
       return Refuse("lists '" + Word + "', which is no integer");
   }
   if (Kind != Declarer::Tunable)
-    C.High = static_cast<int64_t>(Words.size()) - 1;
+    C.High = static_cast<int64_t>(Vocab.size()) - 1;
   if (!C.allows(C.Default))
     return Refuse("has a default that is not among its values");
   return C;

@@ -114,15 +114,16 @@ InliningContext::InliningContext(const Function &F) {
   ReadsFrame = Promises & promise::Frame;
 }
 
-static bool isStock(const Recipe &R) {
+static bool isStock(const ResolvedPlan &R) {
   Vocabulary Stock = stockVocabulary(R.Level);
   return R.Orderings.Functions.empty() &&
-         R.Words.settings(R.Orderings.Module).empty() &&
-         pipelineText(R.Words, R.Orderings.Module) ==
+         R.Vocab.settings(R.Orderings.Module).empty() &&
+         pipelineText(R.Vocab, R.Orderings.Module) ==
              pipelineText(Stock, Stock.reference());
 }
 
-void poset::pinInlining(Module &M, const Recipe &R, ModuleAnalysisManager &AM) {
+void poset::pinInlining(Module &M, const ResolvedPlan &R,
+                        ModuleAnalysisManager &AM) {
   DenseMap<const Function *, InliningContext> Contexts;
   for (const Function &F : M)
     Contexts.try_emplace(&F, F);

@@ -3,7 +3,7 @@
 #ifndef POSET_LIB_PIPELINE_GUARDS_H
 #define POSET_LIB_PIPELINE_GUARDS_H
 
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/IR/PassManager.h"
 
 namespace llvm {
@@ -20,7 +20,7 @@ void forceInlining(llvm::CallBase &Call);
 /// those differ from the callee's, this makes the call inlined or not as it is
 /// by the stock pipeline, whatever \p R does to others. It must come before any
 /// global option is set.
-void pinInlining(llvm::Module &M, const Recipe &R,
+void pinInlining(llvm::Module &M, const ResolvedPlan &R,
                  llvm::ModuleAnalysisManager &AM);
 
 /// LLVM's mergefunc, for functions that promise nothing and agree in the

@@ -6,12 +6,12 @@ using namespace llvm;
 using namespace poset;
 
 std::pair<SlotIndex, SlotIndex>
-HostOptions::span(const Vocabulary &Words) const {
+HostOptions::span(const Vocabulary &Vocab) const {
   auto IndexOf = [&](StringRef Pass) -> SlotIndex {
-    return find_if(Words.Slots, [&](const Slot &S) { return S.Pass == Pass; }) -
-           Words.Slots.begin();
+    return find_if(Vocab.Slots, [&](const Slot &S) { return S.Pass == Pass; }) -
+           Vocab.Slots.begin();
   };
-  SlotIndex End = Words.Slots.size(), Inliner = IndexOf("always-inline");
+  SlotIndex End = Vocab.Slots.size(), Inliner = IndexOf("always-inline");
   return {Profile != NoProfile && Inliner != End ? Inliner : 0,
           isThin() ? IndexOf("elim-avail-extern") : End};
 }

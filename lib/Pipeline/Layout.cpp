@@ -1,7 +1,7 @@
 //===- Layout.cpp - From any ordering to a valid pipeline -----------------===//
 
 #include "Poset/Pipeline/Catalogue.h"
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
@@ -50,14 +50,14 @@ static ArrayRef<Requirement> requirements() {
   return Table;
 }
 
-static std::vector<const Slot *> complete(const Vocabulary &Words,
+static std::vector<const Slot *> complete(const Vocabulary &Vocab,
                                           const Point &X) {
   // -finstrument-functions must see each function before anything is inlined.
   static const Slot Instrument{"", "ee-instrument", "", Nesting::Function};
   std::vector<const Slot *> Slots{&Instrument};
   StringSet<> Met;
   for (SlotIndex Index : X.Slots) {
-    const Slot &S = Words.Slots[Index];
+    const Slot &S = Vocab.Slots[Index];
     if (risksOf(S.Pass) & risk::Retired)
       continue;
     // These two discard what the others have yet to use.
@@ -75,7 +75,7 @@ static std::vector<const Slot *> complete(const Vocabulary &Words,
     }
     Slots.push_back(&S);
   }
-  if (valueOf(Mechanism::AddSROA, Words, X) == false)
+  if (valueOf(Mechanism::AddSROA, Vocab, X) == false)
     Met.insert("sroa");
   for (const Requirement &Rule : requirements())
     if (!Met.contains(Rule.Needed.Pass))
@@ -83,10 +83,10 @@ static std::vector<const Slot *> complete(const Vocabulary &Words,
   return Slots;
 }
 
-std::vector<Stretch> poset::layOut(const Vocabulary &Words, const Point &X) {
+std::vector<Stretch> poset::layOut(const Vocabulary &Vocab, const Point &X) {
   std::vector<Stretch> Stretches(1);
   bool AfterCGSCC = false;
-  for (const Slot *S : complete(Words, X)) {
+  for (const Slot *S : complete(Vocab, X)) {
     if (!S->isSkeleton()) {
       Stretches.back().FunctionSlots.push_back(S);
       continue;
@@ -99,7 +99,7 @@ std::vector<Stretch> poset::layOut(const Vocabulary &Words, const Point &X) {
   return Stretches;
 }
 
-std::string poset::pipelineText(const Vocabulary &Words, const Point &X,
+std::string poset::pipelineText(const Vocabulary &Vocab, const Point &X,
                                 bool ForOpt) {
   std::string Text;
   SmallVector<Nesting> Open;
@@ -125,7 +125,7 @@ std::string poset::pipelineText(const Vocabulary &Words, const Point &X,
     Open = Path;
     Text += S.text();
   };
-  for (const Stretch &Part : layOut(Words, X)) {
+  for (const Stretch &Part : layOut(Vocab, X)) {
     for (const Slot *S : Part.FunctionSlots)
       Print(*S, Part.InWalk);
     if (Part.Skeleton)

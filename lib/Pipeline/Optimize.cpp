@@ -1,4 +1,4 @@
-//===- Optimize.cpp - Run a recipe without clang or opt -------------------===//
+//===- Optimize.cpp - Run a plan without clang or opt ---------------------===//
 
 #include "Poset/Pipeline/Optimize.h"
 #include "Poset/Pipeline/Splice.h"
@@ -51,7 +51,7 @@ static ModulePassManager buildStock(PassBuilder &PB, OptimizationLevel Level,
   return PB.buildPerModuleDefaultPipeline(Level);
 }
 
-Error poset::optimizeModule(Module &M, std::shared_ptr<const Recipe> R,
+Error poset::optimizeModule(Module &M, std::shared_ptr<const ResolvedPlan> R,
                             const OptimizerSetup &Setup,
                             const Midpoint &Halfway) {
   PassInstrumentationCallbacks Callbacks;

@@ -15,11 +15,11 @@
 using namespace llvm;
 using namespace poset;
 
-InlineParams poset::inlineParams(const Recipe &R) {
+InlineParams poset::inlineParams(const ResolvedPlan &R) {
   InlineParams Params =
       getInlineParams(R.Level.getSpeedupLevel(), R.Level.getSizeLevel());
   std::optional<int64_t> Wanted =
-      valueOf(Mechanism::InlineThreshold, R.Words, R.Orderings.Module)
+      valueOf(Mechanism::InlineThreshold, R.Vocab, R.Orderings.Module)
           .getAsInteger();
   if (!Wanted ||
       cl::getRegisteredOptions()["inline-threshold"]->getNumOccurrences())
@@ -34,10 +34,10 @@ InlineParams poset::inlineParams(const Recipe &R) {
   return Params;
 }
 
-static void setAttributes(Function &F, const Vocabulary &Words,
+static void setAttributes(Function &F, const Vocabulary &Vocab,
                           const Point &X) {
   std::optional<StringRef> Inlining =
-      valueOf(Mechanism::Inlining, Words, X).getAsString();
+      valueOf(Mechanism::Inlining, Vocab, X).getAsString();
   if (Inlining == "always") {
     for (User *U : F.users())
       if (auto *Call = dyn_cast<CallBase>(U);
@@ -51,7 +51,7 @@ static void setAttributes(Function &F, const Vocabulary &Words,
   if (promisesOf(F) & promise::Section)
     return;
   if (std::optional<StringRef> Size =
-          valueOf(Mechanism::SizeAttribute, Words, X).getAsString()) {
+          valueOf(Mechanism::SizeAttribute, Vocab, X).getAsString()) {
     F.removeFnAttr(Attribute::OptimizeForSize);
     F.removeFnAttr(Attribute::MinSize);
     if (*Size != "none")
@@ -60,7 +60,7 @@ static void setAttributes(Function &F, const Vocabulary &Words,
       F.addFnAttr(Attribute::MinSize);
   }
   if (std::optional<int64_t> Bytes =
-          valueOf(Mechanism::Alignment, Words, X).getAsInteger())
+          valueOf(Mechanism::Alignment, Vocab, X).getAsInteger())
     F.setAlignment(std::max(F.getAlign().valueOrOne(), Align(*Bytes)));
 }
 
@@ -68,7 +68,7 @@ PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M)
     if (!F.isDeclaration() && !F.hasOptNone() &&
         !F.hasFnAttribute(Attribute::Naked))
-      setAttributes(F, R->Words, R->pointFor(F));
+      setAttributes(F, R->Vocab, R->pointFor(F));
   return PreservedAnalyses::none();
 }
 
@@ -80,7 +80,7 @@ static std::string commonestInstructionSet(const Module &M) {
 }
 
 PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
-  bool OutlinesMore = !IsPreLink && valueOf(Mechanism::OutlinerOption, R->Words,
+  bool OutlinesMore = !IsPreLink && valueOf(Mechanism::OutlinerOption, R->Vocab,
                                             R->Orderings.Module) != nullptr;
   std::string Usual = commonestInstructionSet(M);
   for (Function &F : M) {
@@ -97,7 +97,7 @@ PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
                                        promise::Interrupt | promise::Frame |
                                        promise::InlineAssembly;
     if (std::optional<StringRef> Kind =
-            valueOf(Mechanism::FramePointer, R->Words, R->pointFor(F))
+            valueOf(Mechanism::FramePointer, R->Vocab, R->pointFor(F))
                 .getAsString();
         Kind && !IsPreLink && !F.hasOptNone() && !(Promises & OwnsRegisters))
       F.addFnAttr("frame-pointer", *Kind);

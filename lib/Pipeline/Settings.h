@@ -3,37 +3,37 @@
 #ifndef POSET_LIB_PIPELINE_SETTINGS_H
 #define POSET_LIB_PIPELINE_SETTINGS_H
 
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/PassManager.h"
 #include <memory>
 
 namespace poset {
 
-llvm::InlineParams inlineParams(const Recipe &R);
+llvm::InlineParams inlineParams(const ResolvedPlan &R);
 
 /// Gives each function the attributes that its parameters ask for.
 class SetAttributesPass : public llvm::PassInfoMixin<SetAttributesPass> {
 public:
-  explicit SetAttributesPass(std::shared_ptr<const Recipe> R)
+  explicit SetAttributesPass(std::shared_ptr<const ResolvedPlan> R)
       : R(std::move(R)) {}
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
 
 private:
-  std::shared_ptr<const Recipe> R;
+  std::shared_ptr<const ResolvedPlan> R;
 };
 
 /// Sets the attributes that only the code generator reads. It comes last, since
 /// inlining changes what a function promises.
 class PrepareCodeGenPass : public llvm::PassInfoMixin<PrepareCodeGenPass> {
 public:
-  PrepareCodeGenPass(std::shared_ptr<const Recipe> R, bool IsPreLink)
+  PrepareCodeGenPass(std::shared_ptr<const ResolvedPlan> R, bool IsPreLink)
       : R(std::move(R)), IsPreLink(IsPreLink) {}
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
   static bool isRequired() { return true; }
 
 private:
-  std::shared_ptr<const Recipe> R;
+  std::shared_ptr<const ResolvedPlan> R;
   bool IsPreLink;
 };
 

@@ -109,7 +109,7 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
     return Error::success();
   SmallVector<LoopHint, 2> Hints;
   auto Hint = [&](bool Allowed, Mechanism Means, StringRef Property) {
-    if (std::optional<int64_t> Value = valueOf(Means, Words, X).getAsInteger();
+    if (std::optional<int64_t> Value = valueOf(Means, Vocab, X).getAsInteger();
         Value && Allowed)
       Hints.emplace_back(Property, *Value);
   };
@@ -141,7 +141,7 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
     addHinted(FPM, LoopUnrollPass(Options), Hints);
     // Only the last simplifycfg and the code generator read the mark.
     if (std::optional<StringRef> What =
-            valueOf(Mechanism::Unpredictable, Words, X).getAsString())
+            valueOf(Mechanism::Unpredictable, Vocab, X).getAsString())
       FPM.addPass(MarkUnpredictablePass(*What == "branches"));
   } else if (S.Pass == "lower-matrix-intrinsics") {
     return PB.parsePassPipeline(FPM, "lower-matrix-intrinsics,early-cse");

@@ -13,8 +13,8 @@ namespace poset {
 class SlotBuilder {
 public:
   /// \p R must outlive this.
-  SlotBuilder(llvm::PassBuilder &PB, const Recipe &R, HostOptions Host)
-      : PB(PB), Words(R.Words), Level(R.Level), Host(Host) {}
+  SlotBuilder(llvm::PassBuilder &PB, const ResolvedPlan &R, HostOptions Host)
+      : PB(PB), Vocab(R.Vocab), Level(R.Level), Host(Host) {}
 
   llvm::Error add(llvm::ModulePassManager &MPM, const Slot &S) const;
   llvm::Error add(llvm::CGSCCPassManager &CGPM, const Slot &S) const;
@@ -33,7 +33,7 @@ private:
   llvm::Error add(llvm::LoopPassManager &LPM, const Slot &S) const;
 
   llvm::PassBuilder &PB;
-  const Vocabulary &Words;
+  const Vocabulary &Vocab;
   llvm::OptimizationLevel Level;
   HostOptions Host;
 };

@@ -41,13 +41,13 @@ struct HeadPass : PassInfoMixin<HeadPass> {
   }
   static bool isRequired() { return true; }
 
-  std::shared_ptr<const Recipe> R;
+  std::shared_ptr<const ResolvedPlan> R;
   Hooks Told;
   ModulePassManager Stock;
 };
 
-/// Stands in for the stock passes, and keeps them for files that the recipe
-/// does not cover. A recipe's global options must reach neither those files nor
+/// Stands in for the stock passes, and keeps them for files that the plan
+/// does not cover. A plan's global options must reach neither those files nor
 /// the passes that come before, and some are read when a pass is made, so its
 /// passes are made only when they are due.
 struct TunedPass : PassInfoMixin<TunedPass> {
@@ -57,7 +57,7 @@ struct TunedPass : PassInfoMixin<TunedPass> {
 
     pinInlining(M, *R, AM);
     ModulePassManager Tuned;
-    Error E = setGlobalOptions(optionsOf(R->Words, R->Orderings.Module));
+    Error E = setGlobalOptions(optionsOf(R->Vocab, R->Orderings.Module));
     if (!E)
       E = buildPasses(*PB, R, Host).moveInto(Tuned);
     if (E)
@@ -74,7 +74,7 @@ struct TunedPass : PassInfoMixin<TunedPass> {
   static bool isRequired() { return true; }
 
   PassBuilder *PB;
-  std::shared_ptr<const Recipe> R;
+  std::shared_ptr<const ResolvedPlan> R;
   HostOptions Host;
   ModulePassManager Stock;
 };
@@ -121,7 +121,7 @@ static HostOptions readHostOptions(const StockPipeline &Stock, StringRef Text) {
   return Host;
 }
 
-/// The first of \p Passes that a recipe replaces.
+/// The first of \p Passes that a plan replaces.
 static size_t findAnchor(ArrayRef<std::string> Passes,
                          const HostOptions &Host) {
   auto Last = [&](StringRef Part) -> size_t {
@@ -145,7 +145,7 @@ static Error unexpectedShape(StringRef Stock, StringRef Known) {
       Rest.take_front(Rest.find_first_of(",()<")) + "'");
 }
 
-Error StockPipeline::replace(std::shared_ptr<const Recipe> R, Hooks Told,
+Error StockPipeline::replace(std::shared_ptr<const ResolvedPlan> R, Hooks Told,
                              bool VectorizeAsClang) {
   if (!Top)
     return make_error<NotApplicableError>(
@@ -166,12 +166,12 @@ Error StockPipeline::replace(std::shared_ptr<const Recipe> R, Hooks Told,
 
   // Replacing is safe only if the reference ordering rebuilds exactly what
   // goes. Anything else in there could be instrumentation.
-  Vocabulary Words = stockVocabulary(Level);
-  Phase Reference{Words.reference(), {}};
+  Vocabulary Vocab = stockVocabulary(Level);
+  Phase Reference{Vocab.reference(), {}};
   Expected<ModulePassManager> Rebuilt =
       buildPasses(PB,
-                  std::make_shared<Recipe>(
-                      Recipe{Level, std::move(Words), std::move(Reference)}),
+                  std::make_shared<ResolvedPlan>(ResolvedPlan{
+                      Level, std::move(Vocab), std::move(Reference)}),
                   Host);
   if (!Rebuilt)
     return Rebuilt.takeError();

@@ -41,7 +41,7 @@ private:
 } // namespace
 
 Error LegacyTunedPipeline::optimize(Module &M, StringRef Path) {
-  Expected<std::shared_ptr<const Recipe>> R = loadRecipe(Path);
+  Expected<std::shared_ptr<const ResolvedPlan>> R = loadResolvedPlan(Path);
   if (!R)
     return R.takeError();
 

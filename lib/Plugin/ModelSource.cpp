@@ -33,15 +33,15 @@ std::string poset::defaultModelPath() {
   return sys::Process::GetEnv("POSET_MODEL").value_or("");
 }
 
-Expected<std::shared_ptr<const Recipe>> poset::loadRecipe(StringRef Path,
-                                                          bool Minimize) {
+Expected<std::shared_ptr<const ResolvedPlan>>
+poset::loadResolvedPlan(StringRef Path, bool Minimize) {
   if (Path.empty())
     return createStringError(
         "no model given; name one with -poset-model or POSET_MODEL");
-  Expected<Recipe> R = readRecipe(Path, Minimize);
+  Expected<ResolvedPlan> R = readResolvedPlan(Path, Minimize);
   if (!R)
     return R.takeError();
-  return std::make_shared<const Recipe>(std::move(*R));
+  return std::make_shared<const ResolvedPlan>(std::move(*R));
 }
 
 static int diagnosticKind() {
@@ -63,7 +63,7 @@ ModelDiagnostic::ModelDiagnostic(StringRef Path, Error E)
 ModelDiagnostic::ModelDiagnostic(const Twine &Warning)
     : DiagnosticInfo(diagnosticKind(), DS_Warning), Message(Warning.str()) {}
 
-void poset::warnOfMisfit(Module &M, const Recipe &R, StringRef Path) {
+void poset::warnOfMisfit(Module &M, const ResolvedPlan &R, StringRef Path) {
   if (!R.OnlyTarget && !R.covers(M))
     return;
   if (R.isForAnotherTarget(M)) {

@@ -3,7 +3,7 @@
 #ifndef POSET_LIB_PLUGIN_MODELSOURCE_H
 #define POSET_LIB_PLUGIN_MODELSOURCE_H
 
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include <memory>
 
@@ -13,12 +13,12 @@ namespace poset {
 std::string defaultModelPath();
 
 /// Reads the model at \p Path. Errors name the file.
-llvm::Expected<std::shared_ptr<const Recipe>> loadRecipe(llvm::StringRef Path,
-                                                         bool Minimize = false);
+llvm::Expected<std::shared_ptr<const ResolvedPlan>>
+loadResolvedPlan(llvm::StringRef Path, bool Minimize = false);
 
 /// Warns if \p R, from \p Path, was measured for another target than that of
 /// \p M, or on other code. No pass may have run on it.
-void warnOfMisfit(llvm::Module &M, const Recipe &R, llvm::StringRef Path);
+void warnOfMisfit(llvm::Module &M, const ResolvedPlan &R, llvm::StringRef Path);
 
 /// A message for the user, which the host prints in its own way.
 class ModelDiagnostic : public llvm::DiagnosticInfo {

@@ -27,7 +27,8 @@ namespace {
 class ReportPass : public PassInfoMixin<ReportPass> {
 public:
   /// Is silent in the files that \p R, if given, does not cover.
-  ReportPass(StringRef Path, Error E, std::shared_ptr<const Recipe> R = nullptr)
+  ReportPass(StringRef Path, Error E,
+             std::shared_ptr<const ResolvedPlan> R = nullptr)
       : Diagnostic(Path, std::move(E)), R(std::move(R)) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
@@ -39,7 +40,7 @@ public:
 
 private:
   ModelDiagnostic Diagnostic;
-  std::shared_ptr<const Recipe> R;
+  std::shared_ptr<const ResolvedPlan> R;
 };
 
 struct LinkOptionsPass : PassInfoMixin<LinkOptionsPass> {
@@ -64,7 +65,7 @@ private:
   void addStockPipeline(PassBuilder &PB, ModulePassManager &MPM);
 
   /// Set while tuned-pipeline has a stock pipeline built to splice into.
-  std::shared_ptr<const Recipe> Requested;
+  std::shared_ptr<const ResolvedPlan> Requested;
   std::string RequestedPath;
   bool KeepingStock = false;
 };
@@ -84,7 +85,7 @@ Error Plugin::request(StringRef Arguments) {
                                "'minimize', not '" +
                                Argument + "'");
   }
-  return loadRecipe(RequestedPath, Minimize).moveInto(Requested);
+  return loadResolvedPlan(RequestedPath, Minimize).moveInto(Requested);
 }
 
 void Plugin::addStockPipeline(PassBuilder &PB, ModulePassManager &MPM) {
@@ -112,8 +113,8 @@ void Plugin::replace(StockPipeline Stock) {
   // A linker loads the plugin only for the options that its inputs carry.
   if (KeepingStock || (!Stock.Top && Path.empty()))
     return;
-  Expected<std::shared_ptr<const Recipe>> R =
-      Requested ? Requested : loadRecipe(Path);
+  Expected<std::shared_ptr<const ResolvedPlan>> R =
+      Requested ? Requested : loadResolvedPlan(Path);
   if (!R)
     return Stock.Late.addPass(ReportPass(Path, R.takeError()));
   Hooks Told{[R = *R, Path](Module &M) { warnOfMisfit(M, *R, Path); },

@@ -24,7 +24,7 @@ ExportedTrials poset::exportTrials(const TrialStore::Study &Study) {
   // Parameters have no order, so they always come in this one.
   std::map<std::string, size_t> Uses;
   for (const Trial &T : Study.Trials)
-    for (const std::string &Setting : describeSettings(Study.Words, pointOf(T)))
+    for (const std::string &Setting : describeSettings(Study.Vocab, pointOf(T)))
       ++Uses[Setting];
   auto IsConstant = [&](const std::string &Setting) {
     return Uses[Setting] == Study.Trials.size();
@@ -33,22 +33,22 @@ ExportedTrials poset::exportTrials(const TrialStore::Study &Study) {
   std::vector<double> Values = penalizedRatios(Study.Trials);
   for (auto [T, Value] : zip(Study.Trials, Values)) {
     const Point &X = pointOf(T);
-    Command Names = Study.Words.idsOf(X.Slots),
-            Settings = describeSettings(Study.Words, X);
+    Command Names = Study.Vocab.idsOf(X.Slots),
+            Settings = describeSettings(Study.Vocab, X);
     erase_if(Settings, IsConstant);
     sort(Settings);
     append_range(Names, Settings);
     Slots.insert(X.Slots.begin(), X.Slots.end());
     const json::Object &Choices = T.Candidate.Choices;
-    Files.Table +=
-        tableLine({join(Names, " "), toText(Value),
-                   T.Result.succeeded() ? "ok" : faultName(T.Result.How).str(),
-                   utostr(T.Candidate.Compile.Functions.size()),
-                   T.Result.InputSize ? utostr(T.Result.InputSize) : "",
-                   Choices.empty() ? "" : toText(json::Object(Choices))});
+    Files.Table += tableLine(
+        {join(Names, " "), toText(Value),
+         T.Result.succeeded() ? "ok" : faultName(T.Result.Status).str(),
+         utostr(T.Candidate.Compile.Functions.size()),
+         T.Result.InputSize ? utostr(T.Result.InputSize) : "",
+         Choices.empty() ? "" : toText(json::Object(Choices))});
   }
   for (SlotIndex Slot : Slots)
-    Files.Names += Study.Words.Slots[Slot].Id + "\n";
+    Files.Names += Study.Vocab.Slots[Slot].Id + "\n";
   for (const std::string &Setting : make_first_range(Uses))
     if (!IsConstant(Setting))
       Files.Names += Setting + "\n";

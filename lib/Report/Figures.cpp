@@ -1,7 +1,7 @@
 //===- Figures.cpp - Figures and names ------------------------------------===//
 
 #include "Figures.h"
-#include "Poset/Evaluate/Trial.h"
+#include "Poset/Trial/Trial.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 

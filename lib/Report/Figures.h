@@ -1,10 +1,10 @@
-//===- Figures.h - Figures and names ---------------------------*- C++ -*-===//
+//===- Figures.h - Figures and names ----------------------------*- C++ -*-===//
 
 #ifndef POSET_LIB_REPORT_FIGURES_H
 #define POSET_LIB_REPORT_FIGURES_H
 
-#include "Poset/Measure/Statistics.h"
 #include "Poset/Model/Model.h"
+#include "Poset/Statistics/Estimate.h"
 
 namespace poset {
 

@@ -1,8 +1,8 @@
 //===- Learnt.cpp - Sections on what a model holds ------------------------===//
 
 #include "Figures.h"
-#include "Poset/Evaluate/Trial.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Trial/Trial.h"
 #include "Sections.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -14,11 +14,11 @@ using namespace llvm;
 using namespace poset;
 
 /// A unified diff with a line of context, and then the parameters.
-static Listing diff(const Vocabulary &Words, const Point &From,
+static Listing diff(const Vocabulary &Vocab, const Point &From,
                     const Point &To) {
   std::vector<std::string> All;
   auto Add = [&](const char *Mark, SlotIndex Slot) {
-    All.push_back(Mark + Words.Slots[Slot].Id);
+    All.push_back(Mark + Vocab.Slots[Slot].Id);
   };
   Positions Dropped(difference(From.Slots, To.Slots).Drop);
   auto Next = To.Slots.begin();
@@ -40,8 +40,8 @@ static Listing diff(const Vocabulary &Words, const Point &From,
              (L.Lines.empty() || L.Lines.back() != "  ..."))
       L.Lines.emplace_back("  ...");
 
-  std::vector<std::string> Old = describeSettings(Words, From),
-                           New = describeSettings(Words, To);
+  std::vector<std::string> Old = describeSettings(Vocab, From),
+                           New = describeSettings(Vocab, To);
   for (auto [Mark, Own, Other] :
        {std::tuple("- ", &Old, &New), std::tuple("+ ", &New, &Old)})
     for (const std::string &Setting : *Own)
@@ -50,7 +50,7 @@ static Listing diff(const Vocabulary &Words, const Point &From,
   return L;
 }
 
-static void addOverrides(const Vocabulary &Words, const Phase &P, Section &S) {
+static void addOverrides(const Vocabulary &Vocab, const Phase &P, Section &S) {
   constexpr size_t MaxNames = 8;
   std::vector<std::string> Names;
   for (const FunctionKey &Key : make_first_range(P.Functions))
@@ -63,7 +63,7 @@ static void addOverrides(const Vocabulary &Words, const Phase &P, Section &S) {
                          "the model file gives: {1}.",
                          P.Functions.size(), List));
   S.say("Further, in " + List + ":");
-  S.Blocks.emplace_back(diff(Words, P.Module, P.Functions.begin()->second));
+  S.Blocks.emplace_back(diff(Vocab, P.Module, P.Functions.begin()->second));
 }
 
 Section poset::pipelineDiff(const Model &M) {
@@ -71,12 +71,12 @@ Section poset::pipelineDiff(const Model &M) {
   if (!M.Verified)
     return S;
   const Phase &P = M.Verified->Compile;
-  if (P.Module == M.Words.reference())
+  if (P.Module == M.Vocab.reference())
     S.say("The module's pipeline is the baseline's.");
   else
-    S.Blocks.emplace_back(diff(M.Words, M.Words.reference(), P.Module));
+    S.Blocks.emplace_back(diff(M.Vocab, M.Vocab.reference(), P.Module));
   if (!P.Functions.empty())
-    addOverrides(M.Words, P, S);
+    addOverrides(M.Vocab, P, S);
   return S;
 }
 
@@ -107,13 +107,13 @@ Section poset::predictedEffects(const Record &R) {
       break;
     double Weight = Terms[Index].Weight;
     if (M.Kind == TableKind) {
-      T.Rows.push_back({{describe(M.Words, Terms[Index].Atoms),
+      T.Rows.push_back({{describe(M.Vocab, Terms[Index].Atoms),
                          quantity(Weight, "metric")}});
       continue;
     }
     double Change = M.IsLinear ? Weight : std::expm1(Weight);
     Row &Own = T.Rows.emplace_back(
-        Row{{describe(M.Words, Terms[Index].Atoms), percent(Change)},
+        Row{{describe(M.Vocab, Terms[Index].Atoms), percent(Change)},
             Estimate{Change, Change, Change}});
     if (!HasRanges)
       continue;
@@ -162,7 +162,7 @@ Section poset::pairEffects(const Model &M) {
               "diagonal one alone. "
               "A star marks a pair that interacts; the others only add up."};
   for (auto [Down, First] : enumerate(Shown)) {
-    Map.Labels.push_back(describe(M.Words, First));
+    Map.Labels.push_back(describe(M.Vocab, First));
     std::vector<HeatMap::Cell> &Cells = Map.Cells.emplace_back();
     for (const Atom &Second : ArrayRef(Shown).take_front(Down + 1)) {
       std::array Both{First, Second};

@@ -1,11 +1,11 @@
 //===- Measured.cpp - Sections on what was measured -----------------------===//
 
 #include "Figures.h"
-#include "Poset/Evaluate/Trial.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Report/Noise.h"
 #include "Poset/Report/Outcome.h"
 #include "Poset/Support/Files.h"
+#include "Poset/Trial/Trial.h"
 #include "Sections.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -15,10 +15,10 @@
 using namespace llvm;
 using namespace poset;
 
-/// The objective's own figures for one workload, lap by lap.
-static std::vector<double> figuresOf(ArrayRef<Costs> Laps, size_t Workload,
-                                     const Verdict &V) {
-  std::vector<double> Figures = costsOf(Laps, Workload);
+/// The objective's own figures for one workload, repetition by repetition.
+static std::vector<double> figuresOf(ArrayRef<Costs> Repetitions,
+                                     size_t Workload, const Verdict &V) {
+  std::vector<double> Figures = costsOf(Repetitions, Workload);
   for (double &Figure : Figures)
     Figure = V.Maximize ? 1 / Figure : Figure;
   return Figures;
@@ -44,11 +44,11 @@ static void addWorkload(const Pairs &Samples, size_t Index,
       Tuned{V.Improved ? "tuned" : "candidate", Series::Dots};
   Table Raw{
       {"Pair", "Baseline", Summary.Header[2]}, {}, "Raw samples of " + Name};
-  for (auto [Lap, Old] : enumerate(Before)) {
-    double New = After[Lap];
-    Baseline.Points.emplace_back(Lap + 1, IsTime ? 1000 * Old : Old);
-    Tuned.Points.emplace_back(Lap + 1, IsTime ? 1000 * New : New);
-    Raw.Rows.push_back({{utostr(Lap + 1), quantity(Old, V.Objective),
+  for (auto [Repetition, Old] : enumerate(Before)) {
+    double New = After[Repetition];
+    Baseline.Points.emplace_back(Repetition + 1, IsTime ? 1000 * Old : Old);
+    Tuned.Points.emplace_back(Repetition + 1, IsTime ? 1000 * New : New);
+    Raw.Rows.push_back({{utostr(Repetition + 1), quantity(Old, V.Objective),
                          quantity(New, V.Objective)}});
   }
   auto Span = [&](ArrayRef<double> Figures) {

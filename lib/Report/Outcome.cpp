@@ -4,7 +4,7 @@
 #include "Figures.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/Catalogue.h"
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -57,7 +57,7 @@ std::vector<std::string> poset::verdictLines(const Model &M) {
   if (M.Kind != PipelineKind || !M.Verified)
     return Lines;
   if (std::vector<std::string> Levers =
-          leversWith(risk::Branches, M.Words, M.Verified->Compile);
+          leversWith(risk::Branches, M.Vocab, M.Verified->Compile);
       !Levers.empty())
     Lines.push_back("not for constant-time code: its edits of " +
                     join(Levers, ", ") +
@@ -74,8 +74,8 @@ std::string poset::trialsLine(const Evidence &Seen) {
     Kinds.push_back(formatv("{0} resumed", Seen.ResumedTrials));
   if (Seen.Duplicates)
     Kinds.push_back(formatv("{0} duplicate", Seen.Duplicates));
-  for (auto [How, Count] : Seen.Faults)
-    Kinds.push_back(formatv("{0} {1}", Count, faultName(How)));
+  for (auto [Status, Count] : Seen.Faults)
+    Kinds.push_back(formatv("{0} {1}", Count, faultName(Status)));
   return counted(Seen.Trials, "trial") +
          (Kinds.empty() ? "" : " (" + join(Kinds, ", ") + ")");
 }

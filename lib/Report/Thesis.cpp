@@ -15,8 +15,8 @@ static std::string scoreText(std::optional<double> RSquared) {
 }
 
 static std::string ratioText(const Contender &C) {
-  if (C.How != Fault::None)
-    return faultName(C.How).str();
+  if (C.Status != Fault::None)
+    return faultName(C.Status).str();
   std::string Text = formatv("{0:f3}", C.Ratio.Value);
   if (C.Ratio.Low != C.Ratio.High)
     Text += formatv(" ({0:f3} to {1:f3})", C.Ratio.Low, C.Ratio.High);
@@ -70,7 +70,7 @@ Document poset::describeSwaps(ArrayRef<PairSwap> Swaps) {
       Map.Labels.push_back(Swap.Second);
       Map.Cells.emplace_back();
     }
-    Map.Cells.back().push_back({Swap.How == Fault::None
+    Map.Cells.back().push_back({Swap.Status == Fault::None
                                     ? std::optional(Swap.Ratio.Value - 1)
                                     : std::nullopt,
                                 Swap.Ratio.Low > 1 || Swap.Ratio.High < 1});
@@ -87,7 +87,7 @@ Document poset::describeSwaps(ArrayRef<PairSwap> Swaps) {
 json::Value poset::exportSwaps(ArrayRef<PairSwap> Swaps) {
   json::Array Pairs;
   for (const PairSwap &Swap : Swaps) {
-    json::Value JSON = Contender{Swap.Ratio, Swap.How};
+    json::Value JSON = Contender{Swap.Ratio, Swap.Status};
     json::Object &Fields = *JSON.getAsObject();
     Fields["first"] = Swap.First;
     Fields["second"] = Swap.Second;

@@ -147,7 +147,7 @@ Genome Breeder::cross(Genome A, const Genome &B, Random &Rng) const {
       Own = atOffset((double(High) - double(Low)) * Rng.fraction(), Low, High);
   };
   A.X.Slots = crossOver(A.X.Slots, B.X.Slots,
-                        Rng.below(Problem.Passes.Words.Slots.size()));
+                        Rng.below(Problem.Passes.Vocab.Slots.size()));
   for (auto [Own, Other] : zip(A.X.Values, B.X.Values))
     Swap(Own, Other);
   for (auto [C, Own, Other] : zip(Problem.Choices, A.Settings, B.Settings)) {

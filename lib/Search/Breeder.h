@@ -11,7 +11,7 @@ namespace poset {
 class Breeder {
 public:
   explicit Breeder(const EvolutionProblem &Problem)
-      : Problem(Problem), Edits(Problem.Passes, EditSpace::Reach::Module) {}
+      : Problem(Problem), Edits(Problem.Passes, EditSpace::EditScope::Module) {}
 
   /// One way to change a genome.
   struct Gene {

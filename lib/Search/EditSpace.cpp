@@ -8,45 +8,45 @@
 using namespace llvm;
 using namespace poset;
 
-static std::vector<uint16_t> findStages(const Vocabulary &Words) {
+static std::vector<uint16_t> findStages(const Vocabulary &Vocab) {
   auto Level = [](const Slot &S) {
     return std::min(S.Nest, Nesting::Function);
   };
   std::vector<uint16_t> Stages{0};
-  for (auto [Last, Next] : zip(Words.Slots, drop_begin(Words.Slots)))
+  for (auto [Last, Next] : zip(Vocab.Slots, drop_begin(Vocab.Slots)))
     Stages.push_back(Stages.back() + (Level(Last) != Level(Next)));
   return Stages;
 }
 
-static bool isInReach(const Parameter &P, EditSpace::Reach Extent) {
+static bool isInScope(const Parameter &P, EditSpace::EditScope Scope) {
   const ParameterInfo &Info = infoOf(P);
-  switch (Extent) {
-  case EditSpace::Reach::Module:
-  case EditSpace::Reach::Skeleton:
+  switch (Scope) {
+  case EditSpace::EditScope::Module:
+  case EditSpace::EditScope::Skeleton:
     return Info.Site != ParameterInfo::SiteKind::Function;
-  case EditSpace::Reach::Function:
+  case EditSpace::EditScope::Function:
     // Inlining is tried by itself, since it is the callers that change.
     return Info.Site == ParameterInfo::SiteKind::Either;
-  case EditSpace::Reach::Late:
+  case EditSpace::EditScope::Late:
     return Info.isLate();
   }
   llvm_unreachable("covered switch");
 }
 
-EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
-    : Words(Problem.Words), Stages(findStages(Words)),
-      Midpoint(find_if(Words.Slots,
+EditSpace::EditSpace(const SearchProblem &Problem, EditScope Scope)
+    : Vocab(Problem.Vocab), Stages(findStages(Vocab)),
+      Midpoint(find_if(Vocab.Slots,
                        [](const Slot &S) {
                          return S.Pass == "ep-optimizer-early";
                        }) -
-               Words.Slots.begin()) {
+               Vocab.Slots.begin()) {
   // A parameter acts more often than a pass, most of which find nothing to do.
   constexpr double ParameterOdds = 3;
-  double SkeletonOdds = Extent <= Reach::Skeleton ? 2 : 0;
+  double SkeletonOdds = Scope <= EditScope::Skeleton ? 2 : 0;
   // Function passes are cheaper to try in the phase that follows these two.
-  double FunctionOdds = Extent == Reach::Skeleton ? 0.15
-                        : Extent == Reach::Module ? 0.5
-                                                  : 1;
+  double FunctionOdds = Scope == EditScope::Skeleton ? 0.15
+                        : Scope == EditScope::Module ? 0.5
+                                                     : 1;
   auto Add = [&](Edit::Kind Does, size_t Index, size_t Value, double Prior,
                  bool IsLate) {
     if (Prior > 0)
@@ -55,8 +55,8 @@ EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
   };
 
   std::vector<double> StageOdds(Stages.back() + 1);
-  for (auto [Index, S] : enumerate(Words.Slots)) {
-    Fixed.push_back((Extent == Reach::Late && Index < Midpoint) ||
+  for (auto [Index, S] : enumerate(Vocab.Slots)) {
+    Fixed.push_back((Scope == EditScope::Late && Index < Midpoint) ||
                     !Problem.isInSpan(Index) || isPinned(S) ||
                     is_contained(Problem.Excluded, S.Pass));
     if (Fixed.back())
@@ -70,13 +70,14 @@ EditSpace::EditSpace(const SearchProblem &Problem, Reach Extent)
     Add(Edit::Move, Stage, 0, Odds / 3, Stage > Stages[Midpoint]);
     Add(Edit::Shuffle, Stage, 0, Odds / 30, Stage > Stages[Midpoint]);
   }
-  for (auto [Index, P] : enumerate(Words.Parameters)) {
+  for (auto [Index, P] : enumerate(Vocab.Parameters)) {
     // Alignment is part of the starting point.
-    if (!isInReach(P, Extent) || infoOf(P).Means == Mechanism::Alignment ||
+    if (!isInScope(P, Scope) || infoOf(P).Means == Mechanism::Alignment ||
         is_contained(Problem.Excluded, P.Name))
       continue;
     for (size_t Value = 1; Value <= P.Values.size(); ++Value)
-      Add(Edit::Set, Index, Value, ParameterOdds, isInReach(P, Reach::Late));
+      Add(Edit::Set, Index, Value, ParameterOdds,
+          isInScope(P, EditScope::Late));
   }
 }
 
@@ -92,8 +93,8 @@ Point EditSpace::splice(Point Early, const Point &Late) const {
   Early.Slots.insert(std::next(find(Early.Slots, Midpoint)), Tail.begin(),
                      Tail.end());
   for (auto [P, Value, Wanted] :
-       zip(Words.Parameters, Early.Values, Late.Values))
-    if (isInReach(P, Reach::Late))
+       zip(Vocab.Parameters, Early.Values, Late.Values))
+    if (isInScope(P, EditScope::Late))
       Value = Wanted;
   return Early;
 }
@@ -140,7 +141,7 @@ bool EditSpace::undoes(const Edit &E, const Point &X,
   if (E.Does == Edit::Set)
     return X.Values[E.Index] == E.Value;
   return E.Does == Edit::Toggle &&
-         Where.has(E.Index) == Words.Slots[E.Index].Optional;
+         Where.has(E.Index) == Vocab.Slots[E.Index].Optional;
 }
 
 Point EditSpace::mutate(Point X, unsigned Count, Random &Rng) const {

@@ -11,7 +11,7 @@ namespace poset {
 /// from a prior and follow what has paid.
 class EditSpace {
 public:
-  enum class Reach : uint8_t {
+  enum class EditScope : uint8_t {
     /// Anything that the module's point can say.
     Module,
     /// What no function can choose for itself, above all.
@@ -22,7 +22,7 @@ public:
     Late,
   };
 
-  EditSpace(const SearchProblem &Problem, Reach Extent);
+  EditSpace(const SearchProblem &Problem, EditScope Scope);
 
   /// Makes \p Count random edits to \p X.
   Point mutate(Point X, unsigned Count, Random &Rng) const;
@@ -32,8 +32,8 @@ public:
 
   /// \p X without the slots that no edit touches.
   Point freePart(Point X) const;
-  Point reference() const { return Words.reference(); }
-  /// \p Early, but like \p Late in all that Reach::Late may edit.
+  Point reference() const { return Vocab.reference(); }
+  /// \p Early, but like \p Late in all that EditScope::Late may edit.
   Point splice(Point Early, const Point &Late) const;
 
   /// Takes note that changing \p From into \p To earned \p Reward, from 0 to 1.
@@ -45,7 +45,7 @@ public:
   /// Favours the edits that \p Effects says are good, and shuns the bad.
   void heed(const Spectrum &Effects, bool Noisy);
 
-  /// Whether to draw none of the edits that Reach::Late has.
+  /// Whether to draw none of the edits that EditScope::Late has.
   void postponeLateEdits(bool Postpone) { LatePostponed = Postpone; }
 
 private:
@@ -67,7 +67,7 @@ private:
   };
 
   bool isLate(size_t Slot) const {
-    return Slot > Midpoint && !Words.Slots[Slot].isSkeleton();
+    return Slot > Midpoint && !Vocab.Slots[Slot].isSkeleton();
   }
   void apply(const Edit &E, Point &X, Random &Rng) const;
   void reorder(const Edit &E, Ordering &Slots, Random &Rng) const;
@@ -75,7 +75,7 @@ private:
   /// The edits that lead from \p From to \p To, other than by taking one back.
   std::vector<Edit *> editsBetween(const Point &From, const Point &To);
 
-  const Vocabulary &Words;
+  const Vocabulary &Vocab;
   /// For each slot, its stage: a run of neighbours at the same level. Slots
   /// move only within their stage.
   std::vector<uint16_t> Stages;

@@ -36,14 +36,14 @@ static size_t hashOf(const Phase &P) {
 }
 
 FunctionSearch::FunctionSearch(const SearchProblem &Problem)
-    : Problem(Problem), Edits(Problem, EditSpace::Reach::Function),
-      Inlining(find_if(Problem.Words.Parameters,
+    : Problem(Problem), Edits(Problem, EditSpace::EditScope::Function),
+      Inlining(find_if(Problem.Vocab.Parameters,
                        [](const Parameter &P) {
                          return infoOf(P).Means == Mechanism::Inlining;
                        }) -
-               Problem.Words.Parameters.begin()),
+               Problem.Vocab.Parameters.begin()),
       Callees(Problem.Functions.size()),
-      Combined{Problem.Words.reference(), {}}, Sizes(Problem.BaselineSizes),
+      Combined{Problem.Vocab.reference(), {}}, Sizes(Problem.BaselineSizes),
       Samples(Sizes.size(), History(/*Capacity=*/200)), Best(Combined) {
   for (auto [Index, F] : enumerate(Problem.Functions))
     for (unsigned Caller : F.Callers)
@@ -126,7 +126,7 @@ Phase FunctionSearch::vary(bool Reduce, double ChanceToFit, Random &Rng) const {
 
   if (!Reduce &&
       !is_contained(Problem.Excluded,
-                    Problem.Words.Parameters[Inlining].Name) &&
+                    Problem.Vocab.Parameters[Inlining].Name) &&
       Rng.chance(ChanceOfInlining)) {
     // Inlining matters most for a small survivor, or for a large function that
     // was copied into several callers.

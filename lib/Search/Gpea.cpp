@@ -9,20 +9,20 @@ namespace {
 class Gpea {
 public:
   Gpea(const EvolutionProblem &Problem, const EvolutionOptions &Options,
-       Habitat &World, Random &Rng)
-      : Options(Options), World(World), Rng(Rng), Breeding(Problem),
+       FitnessFunction &Fitness, Random &Rng)
+      : Options(Options), Fitness(Fitness), Rng(Rng), Breeding(Problem),
         Size(Problem.Sizes.back()) {}
 
-  Expected<std::vector<Genome>> run();
+  std::vector<Genome> run();
 
 private:
   Genome breed();
   const Genome &holdTournament();
   /// Makes the population of as many of \p Children as the budget allows.
-  Error measure(ArrayRef<Genome> Children);
+  void measure(ArrayRef<Genome> Children);
 
   const EvolutionOptions &Options;
-  Habitat &World;
+  FitnessFunction &Fitness;
   Random &Rng;
   Breeder Breeding;
   uint64_t Size;
@@ -54,39 +54,34 @@ Genome Gpea::breed() {
   return Breeding.mutate(std::move(Child), Where, Size, Rng);
 }
 
-Error Gpea::measure(ArrayRef<Genome> Children) {
-  constexpr size_t BuildsAtOnce = 8, NumBest = 4;
+void Gpea::measure(ArrayRef<Genome> Children) {
+  constexpr size_t NumBest = 4;
   Population.clear();
-  for (auto [Index, G] : enumerate(Children)) {
-    if (!World.admit())
+  Fitness.expect(Children);
+  for (const Genome &G : Children) {
+    if (!Fitness.admit())
       break;
-    if (Index % BuildsAtOnce == 0)
-      if (Error E =
-              World.expect(Children.drop_front(Index).take_front(BuildsAtOnce)))
-        return E;
-    Expected<double> Cost = World.run(G, Size);
-    if (!Cost || World.isOver())
-      return Cost.takeError();
-    Population.emplace_back(*Cost, G);
-    if (std::isinf(*Cost) || is_contained(make_second_range(Best), G))
+    double Cost = Fitness.run(G, Size);
+    if (Fitness.isOver())
+      return;
+    Population.emplace_back(Cost, G);
+    if (std::isinf(Cost) || is_contained(make_second_range(Best), G))
       continue;
-    if (auto It = Best.emplace(*Cost, G); It == Best.begin())
-      World.noteLeader(G, Size, *Cost);
+    if (auto It = Best.emplace(Cost, G); It == Best.begin())
+      Fitness.noteLeader(G, Size, Cost);
     if (Best.size() > NumBest)
       Best.erase(std::prev(Best.end()));
   }
-  return Error::success();
 }
 
-Expected<std::vector<Genome>> Gpea::run() {
+std::vector<Genome> Gpea::run() {
   for (unsigned Generation = 0; Generation != Options.Generations;
        ++Generation) {
     std::vector<Genome> Children;
     while (Children.size() != Options.Population)
       Children.push_back(breed());
-    if (Error E = measure(Children))
-      return E;
-    World.noteGeneration(Size, Population.size());
+    measure(Children);
+    Fitness.noteGeneration(Size, Population.size());
     if (Population.size() != Children.size())
       break;
   }
@@ -95,8 +90,8 @@ Expected<std::vector<Genome>> Gpea::run() {
   return Ranked;
 }
 
-Expected<std::vector<Genome>> poset::runGpea(const EvolutionProblem &Problem,
-                                             const EvolutionOptions &Options,
-                                             Habitat &World, Random &Rng) {
-  return Gpea(Problem, Options, World, Rng).run();
+std::vector<Genome> poset::runGpea(const EvolutionProblem &Problem,
+                                   const EvolutionOptions &Options,
+                                   FitnessFunction &Fitness, Random &Rng) {
+  return Gpea(Problem, Options, Fitness, Rng).run();
 }

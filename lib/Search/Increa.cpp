@@ -1,7 +1,7 @@
 //===- Increa.cpp - Evolve bottom-up over input sizes ---------------------===//
 
 #include "Breeder.h"
-#include "Poset/Measure/Statistics.h"
+#include "Poset/Statistics/Estimate.h"
 
 using namespace llvm;
 using namespace poset;
@@ -18,24 +18,31 @@ struct Individual {
 class Increa {
 public:
   Increa(const EvolutionProblem &Problem, const EvolutionOptions &Options,
-         Habitat &World, Random &Rng)
-      : Problem(Problem), Options(Options), World(World), Rng(Rng),
+         FitnessFunction &Fitness, Random &Rng)
+      : Problem(Problem), Options(Options), Fitness(Fitness), Rng(Rng),
         Breeding(Problem), Population{{Problem.Start}} {}
 
-  Expected<std::vector<Genome>> run();
+  std::vector<Genome> run();
 
 private:
-  Error runGeneration(double Until);
-  Error measureParents();
+  struct Offspring {
+    Individual &Parent;
+    Breeder::Gene Where;
+    Individual Child;
+  };
+  Offspring breed(Random &Source);
+  std::vector<Genome> genomes() const;
+  void runGeneration(double Until);
+  void measureParents();
   /// Breeds until progress reaches \p Until, at most.
-  Error explore(double Until);
-  Error rankThenPrune();
-  Error sortByFitness(std::vector<Individual> &Ranked);
-  Expected<Standing> compare(Individual &A, Individual &B);
+  void explore(double Until);
+  void rankThenPrune();
+  void sortByFitness(std::vector<Individual> &Ranked);
+  Standing compare(Individual &A, Individual &B);
 
   const EvolutionProblem &Problem;
   const EvolutionOptions &Options;
-  Habitat &World;
+  FitnessFunction &Fitness;
   Random &Rng;
   Breeder Breeding;
   std::vector<Individual> Population;
@@ -44,15 +51,15 @@ private:
 };
 } // namespace
 
-Expected<Standing> Increa::compare(Individual &A, Individual &B) {
+Standing Increa::compare(Individual &A, Individual &B) {
   Individual OldA = A, OldB = B;
-  Expected<Standing> Result = compareFitness(
+  Standing Result = compareFitness(
       A.Runs, B.Runs,
       [&](const LogCosts &Whose) {
-        return World.run((&Whose == &A.Runs ? A : B).G, Size);
+        return Fitness.run((&Whose == &A.Runs ? A : B).G, Size);
       },
       Options.Rules);
-  if (!Result || !World.isOver())
+  if (!Fitness.isOver())
     return Result;
   A = std::move(OldA);
   B = std::move(OldB);
@@ -60,66 +67,78 @@ Expected<Standing> Increa::compare(Individual &A, Individual &B) {
 }
 
 /// What was fit at one size may fail at the next. The start never does.
-Error Increa::measureParents() {
+void Increa::measureParents() {
+  Fitness.expect(genomes());
   for (Individual &Parent : Population) {
-    Expected<double> Cost = World.run(Parent.G, Size);
-    if (!Cost || World.isOver())
-      return Cost.takeError();
-    Parent.Runs = {std::log(*Cost)};
+    double Cost = Fitness.run(Parent.G, Size);
+    if (Fitness.isOver())
+      return;
+    Parent.Runs = {std::log(Cost)};
   }
   erase_if(Population,
            [](const Individual &I) { return std::isinf(I.meanCost()); });
   if (Population.empty())
     Population.push_back({Problem.Start});
-  return Error::success();
 }
 
-Error Increa::explore(double Until) {
+Increa::Offspring Increa::breed(Random &Source) {
+  Individual &Parent = Population[Source.below(Population.size())];
+  std::vector<Breeder::Gene> Genes = Breeding.genesOf(Parent.G, Size);
+  Breeder::Gene Where = Genes[Source.below(Genes.size())];
+  Individual Child{Breeding.mutate(Parent.G, Where, Size, Source)};
+  for (Setting &S : Child.G.Settings)
+    S = S.simplified();
+  return {Parent, Where, std::move(Child)};
+}
+
+std::vector<Genome> Increa::genomes() const {
+  std::vector<Genome> Genomes;
+  append_range(Genomes, map_range(Population, std::mem_fn(&Individual::G)));
+  return Genomes;
+}
+
+void Increa::explore(double Until) {
   size_t Attempts = Options.MutationAttempts *
                     Breeding.genesOf(Population.front().G, Size).size();
   Exhausted = !Attempts;
   for (; Attempts && Population.size() < Options.PopulationHigh &&
-         World.progress() < Until && !World.isOver();
+         Fitness.progress() < Until && !Fitness.isOver();
        --Attempts) {
-    Exhausted = !World.admit();
+    Exhausted = !Fitness.admit();
     if (Exhausted)
       break;
-    Individual &Parent = Population[Rng.below(Population.size())];
-    std::vector<Breeder::Gene> Genes = Breeding.genesOf(Parent.G, Size);
-    Breeder::Gene Where = Genes[Rng.below(Genes.size())];
-    Individual Child{Breeding.mutate(Parent.G, Where, Size, Rng)};
-    for (Setting &S : Child.G.Settings)
-      S = S.simplified();
+    auto [Parent, Where, Child] = breed(Rng);
+    // Most children lose, and the next ones are then these.
+    Random Ahead = Rng;
+    std::vector<Genome> Next;
+    while (Next.size() < std::min<size_t>(Fitness.lookahead(), Attempts - 1))
+      Next.push_back(breed(Ahead).Child.G);
+    Fitness.expect(Next);
+
     if (any_of(Population,
-               [&](const Individual &I) { return I.G == Child.G; })) {
-      World.noteMutation(Where.name(), Standing::Same);
+               [&G = Child.G](const Individual &I) { return I.G == G; })) {
+      Fitness.noteMutation(Where.name(), Standing::Same);
       continue;
     }
-    Expected<Standing> Outcome = compare(Child, Parent);
-    if (!Outcome)
-      return Outcome.takeError();
-    World.noteMutation(Where.name(), *Outcome);
-    if (*Outcome == Standing::Better)
+    Standing Outcome = compare(Child, Parent);
+    Fitness.noteMutation(Where.name(), Outcome);
+    if (Outcome == Standing::Better)
       Population.push_back(std::move(Child));
   }
-  return Error::success();
 }
 
 /// By insertion, which needs no consistent order.
-Error Increa::sortByFitness(std::vector<Individual> &Ranked) {
+void Increa::sortByFitness(std::vector<Individual> &Ranked) {
   for (size_t Next = 1; Next < Ranked.size(); ++Next)
     for (size_t I = Next; I; --I) {
-      Expected<Standing> Outcome = compare(Ranked[I], Ranked[I - 1]);
-      if (!Outcome)
-        return Outcome.takeError();
-      if (*Outcome != Standing::Better)
+      Standing Outcome = compare(Ranked[I], Ranked[I - 1]);
+      if (Outcome != Standing::Better)
         break;
       std::swap(Ranked[I], Ranked[I - 1]);
     }
-  return Error::success();
 }
 
-Error Increa::rankThenPrune() {
+void Increa::rankThenPrune() {
   std::multimap<double, Individual> ByMean;
   for (Individual &I : std::exchange(Population, {}))
     ByMean.emplace(I.meanCost(), std::move(I));
@@ -127,60 +146,47 @@ Error Increa::rankThenPrune() {
   for (Individual &I : make_second_range(ByMean))
     (Population.size() < Options.PopulationLow ? Population : Discarded)
         .push_back(std::move(I));
-  if (Error E = sortByFitness(Population))
-    return E;
+  sortByFitness(Population);
   size_t Kept = Population.size();
   for (Individual &I : Discarded) {
-    Expected<Standing> Outcome = compare(I, Population[Kept - 1]);
-    if (!Outcome)
-      return Outcome.takeError();
-    if (*Outcome == Standing::Better)
+    Standing Outcome = compare(I, Population[Kept - 1]);
+    if (Outcome == Standing::Better)
       Population.push_back(std::move(I));
   }
-  if (Error E = sortByFitness(Population))
-    return E;
+  sortByFitness(Population);
   Population.resize(Kept);
-  return Error::success();
 }
 
-Error Increa::runGeneration(double Until) {
-  if (Error E = measureParents(); E || World.isOver())
-    return E;
-  if (Error E = explore(Until))
-    return E;
+void Increa::runGeneration(double Until) {
+  measureParents();
+  if (Fitness.isOver())
+    return;
+  explore(Until);
   size_t Grown = Population.size();
-  if (Error E = rankThenPrune())
-    return E;
-  World.noteLeader(Population.front().G, Size,
-                   std::exp(Population.front().meanCost()));
-  World.noteGeneration(Size, Grown);
-  return Error::success();
+  rankThenPrune();
+  Fitness.noteLeader(Population.front().G, Size,
+                     std::exp(Population.front().meanCost()));
+  Fitness.noteGeneration(Size, Grown);
 }
 
-Expected<std::vector<Genome>> Increa::run() {
+std::vector<Genome> Increa::run() {
   // A small budget must still reach the target. Larger sizes get larger shares.
   size_t Count = Problem.Sizes.size();
-  for (size_t I = 0; !World.isOver(); ++I) {
+  for (size_t I = 0; !Fitness.isOver(); ++I) {
     if (I >= Count &&
-        (Options.StopAtTarget || Exhausted || World.progress() >= 1))
+        (Options.StopAtTarget || Exhausted || Fitness.progress() >= 1))
       break;
-    size_t Rung = std::min(I, Count - 1);
-    Size = Problem.Sizes[Rung];
-    double Share =
-        2.0 * double(Rung + 1) / double((Count - Rung) * (Count + Rung + 1));
-    if (Error E =
-            runGeneration(World.progress() + Share * (1 - World.progress())))
-      return E;
+    size_t SizeIndex = std::min(I, Count - 1);
+    Size = Problem.Sizes[SizeIndex];
+    double Share = 2.0 * double(SizeIndex + 1) /
+                   double((Count - SizeIndex) * (Count + SizeIndex + 1));
+    runGeneration(Fitness.progress() + Share * (1 - Fitness.progress()));
   }
-  std::vector<Genome> Best;
-  Best.reserve(Population.size());
-  for (Individual &I : Population)
-    Best.push_back(std::move(I.G));
-  return Best;
+  return genomes();
 }
 
-Expected<std::vector<Genome>> poset::runIncrea(const EvolutionProblem &Problem,
-                                               const EvolutionOptions &Options,
-                                               Habitat &World, Random &Rng) {
-  return Increa(Problem, Options, World, Rng).run();
+std::vector<Genome> poset::runIncrea(const EvolutionProblem &Problem,
+                                     const EvolutionOptions &Options,
+                                     FitnessFunction &Fitness, Random &Rng) {
+  return Increa(Problem, Options, Fitness, Rng).run();
 }

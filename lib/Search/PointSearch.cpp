@@ -13,18 +13,19 @@
 using namespace llvm;
 using namespace poset;
 
-PointSearch::PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
-                         Point Start)
+PointSearch::PointSearch(const SearchProblem &Problem,
+                         EditSpace::EditScope Scope, Point Start)
     : Noisy(Problem.Noisy), OwnShare(Problem.OwnShare), Home(std::move(Start)),
-      Best(Home), Edits(Problem, Extent), Samples(/*Capacity=*/400) {
-  Prior Learnt = priorFor(Problem, Extent == EditSpace::Reach::Late);
+      Best(Home), Edits(Problem, Scope), Samples(/*Capacity=*/400) {
+  Prior Learnt = priorFor(Problem, Scope == EditSpace::EditScope::Late);
   Edits.heed(Learnt.Effects, Noisy);
-  if (Learnt.Best && Extent == EditSpace::Reach::Late)
+  if (Learnt.Best && Scope == EditSpace::EditScope::Late)
     Opening = Edits.splice(Home, *Learnt.Best);
-  else if (Learnt.Best && Extent != EditSpace::Reach::Function)
+  else if (Learnt.Best && Scope != EditSpace::EditScope::Function)
     Opening =
         Problem.MayFocus ? Edits.splice(*Learnt.Best, Home) : *Learnt.Best;
-  if (Home == Problem.Words.reference() && Extent != EditSpace::Reach::Late) {
+  if (Home == Problem.Vocab.reference() &&
+      Scope != EditSpace::EditScope::Late) {
     Samples.add(Home, 0);
     BestScore = 0;
   }

@@ -14,7 +14,7 @@ namespace poset {
 class PointSearch {
 public:
   /// The search starts at \p Home, and counts edits from there.
-  PointSearch(const SearchProblem &Problem, EditSpace::Reach Extent,
+  PointSearch(const SearchProblem &Problem, EditSpace::EditScope Scope,
               Point Home);
 
   /// With \p Reduce, mostly proposes the best point with fewer edits.

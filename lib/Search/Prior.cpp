@@ -3,11 +3,11 @@
 #include "Prior.h"
 #include "Poset/Model/Builtin.h"
 #include "Poset/Model/Model.h"
-#include "Poset/Model/Names.h"
+#include "Poset/Model/PlanCodec.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 
 using namespace llvm;
 using namespace poset;
@@ -16,8 +16,8 @@ using namespace poset;
 /// every function at the start of a line, that is decided by the function's own
 /// code, and is the same whichever linker lays the program out.
 Point poset::startingPoint(const SearchProblem &Problem) {
-  Point Start = Problem.Words.reference();
-  for (auto [P, Value] : zip(Problem.Words.Parameters, Start.Values))
+  Point Start = Problem.Vocab.reference();
+  for (auto [P, Value] : zip(Problem.Vocab.Parameters, Start.Values))
     if (Problem.Timed && infoOf(P).Means == Mechanism::Alignment &&
         !is_contained(Problem.Excluded, P.Name))
       Value = P.Values.size();
@@ -34,15 +34,15 @@ static Prior readBuiltin(const SearchProblem &Problem) {
                           Problem.Target))
     return {};
   // The two vocabularies number their slots differently, but name them alike.
-  Names Theirs(Builtin.Words), Ours(Problem.Words);
+  PlanCodec Theirs(Builtin.Vocab), Ours(Problem.Vocab);
   Prior Learnt;
   for (const auto &[Atoms, Weight] : Builtin.Predictor.Terms)
     if (Atoms.size() == 1)
       if (std::optional<Atom> Fact =
               expectedToOptional(Ours.decodeAtom(Theirs.encode(Atoms.front()))))
         Learnt.Effects.Terms.push_back({{*Fact}, Weight});
-  Point Reference = Problem.Words.reference(),
-        Best = carryOver(orderingsOf(Builtin), Builtin.Words, Problem.Words,
+  Point Reference = Problem.Vocab.reference(),
+        Best = carryOver(orderingsOf(Builtin), Builtin.Vocab, Problem.Vocab,
                          Problem.Excluded)
                    .Module;
   for (const PointEdit &Edit : listEdits(Reference, Best))

@@ -22,16 +22,16 @@ static Phase withoutModuleEdit(Phase P, const PointEdit &Edit,
   return P;
 }
 
-std::vector<Removal> poset::removeEachEdit(const Vocabulary &Words,
+std::vector<Removal> poset::removeEachEdit(const Vocabulary &Vocab,
                                            const Phase &P,
                                            const Spectrum &Belief) {
   std::multimap<double, Removal, std::greater<>> ByEffect;
-  Point Reference = Words.reference();
+  Point Reference = Vocab.reference();
   for (const PointEdit &Edit : listEdits(Reference, P.Module)) {
     Phase Without = withoutModuleEdit(P, Edit, Reference);
     double Effect = std::abs(Belief(P.Module) - Belief(Without.Module));
     ByEffect.emplace(Effect,
-                     Removal{describe(Words, Edit), std::move(Without)});
+                     Removal{describe(Vocab, Edit), std::move(Without)});
   }
 
   std::string Functions = counted(P.Functions.size(), "function");
@@ -48,7 +48,7 @@ std::vector<Removal> poset::removeEachEdit(const Vocabulary &Words,
       double Effect =
           std::abs(Belief(Shared) - Belief(Without.Functions.begin()->second));
       ByEffect.emplace(Effect,
-                       Removal{describe(Words, Edit) + ", in " + Functions,
+                       Removal{describe(Vocab, Edit) + ", in " + Functions,
                                std::move(Without)});
     }
   }

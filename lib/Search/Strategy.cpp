@@ -35,9 +35,9 @@ static std::vector<Sample> samplesOf(ArrayRef<Trial> Round) {
 }
 
 /// What a point that serves the whole program may change.
-static EditSpace::Reach wholeReach(const SearchProblem &Problem) {
-  return Problem.Frozen.empty() ? EditSpace::Reach::Module
-                                : EditSpace::Reach::Function;
+static EditSpace::EditScope wholeScope(const SearchProblem &Problem) {
+  return Problem.Frozen.empty() ? EditSpace::EditScope::Module
+                                : EditSpace::EditScope::Function;
 }
 
 /// Plans in which each point serves every function that is not frozen.
@@ -45,7 +45,7 @@ static std::vector<Plan> asPlans(const SearchProblem &Problem,
                                  ArrayRef<Point> Points) {
   std::vector<Plan> Plans;
   for (const Point &X : Points) {
-    Phase P{Problem.Frozen.empty() ? X : Problem.Words.reference(), {}};
+    Phase P{Problem.Frozen.empty() ? X : Problem.Vocab.reference(), {}};
     for (auto [F, IsFrozen] : zip(Problem.Functions, Problem.Frozen))
       if (!IsFrozen)
         P.Functions[F.Key] = X;
@@ -69,11 +69,11 @@ class ItemizedStrategy : public Strategy {
 public:
   explicit ItemizedStrategy(const SearchProblem &Problem)
       : Problem(Problem),
-        Module(Problem, EditSpace::Reach::Skeleton, startingPoint(Problem)),
+        Module(Problem, EditSpace::EditScope::Skeleton, startingPoint(Problem)),
         Functions(Problem) {}
 
   std::vector<Plan> propose(unsigned Count, double Progress,
-                            Random &Rng) const override {
+                            Random &Rng) override {
     if (OnFunctions || Progress >= (isStillGaining() ? 0.7 : 0.3))
       return Functions.propose(Count, shouldReduce(Progress), Rng);
     return asPlans(Problem, Module.propose(Count, /*Reduce=*/false, Rng));
@@ -125,7 +125,7 @@ class WholeCostStrategy : public Strategy {
 public:
   explicit WholeCostStrategy(const SearchProblem &Problem)
       : Problem(Problem),
-        Module(Problem, wholeReach(Problem), startingPoint(Problem)) {
+        Module(Problem, wholeScope(Problem), startingPoint(Problem)) {
     // Those edits will be cheaper to try then, and will spare the cold code.
     Module.postponeLateEdits(Problem.MayFocus);
   }
@@ -145,7 +145,7 @@ public:
   }
 
   std::vector<Plan> propose(unsigned Count, double Progress,
-                            Random &Rng) const override {
+                            Random &Rng) override {
     bool Reduce = shouldReduce(Progress);
     // The focus will fix the module's point, so that is reduced just before.
     bool FocusIsNear = Problem.MayFocus && Progress >= 0.8 * ModuleShare &&
@@ -178,12 +178,12 @@ private:
 
   void startLate() {
     if (!Late)
-      Late.emplace(Problem, EditSpace::Reach::Late, Module.best());
+      Late.emplace(Problem, EditSpace::EditScope::Late, Module.best());
   }
 
   Plan forHotFunctions(const Point &X) const {
     Phase P{Module.best(), {}};
-    for (auto [Index, Setting] : enumerate(Problem.Words.Parameters))
+    for (auto [Index, Setting] : enumerate(Problem.Vocab.Parameters))
       if (infoOf(Setting).isOption())
         P.Module.Values[Index] = X.Values[Index];
     if (X != P.Module)
@@ -202,11 +202,10 @@ class RandomStrategy : public Strategy {
 public:
   explicit RandomStrategy(const SearchProblem &Problem)
       : Problem(Problem), Start(startingPoint(Problem)),
-        Edits(Problem, wholeReach(Problem)),
-        Observer(Problem, wholeReach(Problem), Start) {}
+        Edits(Problem, wholeScope(Problem)),
+        Observer(Problem, wholeScope(Problem), Start) {}
 
-  std::vector<Plan> propose(unsigned Count, double,
-                            Random &Rng) const override {
+  std::vector<Plan> propose(unsigned Count, double, Random &Rng) override {
     constexpr unsigned MaxEdits = 24;
     std::vector<Point> Points;
     while (Points.size() != Count)

@@ -1,7 +1,8 @@
 //===- TrialStore.cpp - Trials on disk ------------------------------------===//
 
 #include "Poset/Store/TrialStore.h"
-#include "Poset/Model/Names.h"
+#include "Poset/Model/PlanCodec.h"
+#include "Poset/Support/Clock.h"
 #include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
 #include "llvm/Support/Endian.h"
@@ -208,16 +209,16 @@ Expected<TrialStore> TrialStore::open(StringRef Path) {
   return Store;
 }
 
-void TrialStore::setTraining(Fingerprint Of, Vocabulary TheWords,
+void TrialStore::setTraining(Fingerprint Of, Vocabulary TheVocab,
                              bool IsFresh) {
   Training = std::move(Of);
-  Words = std::move(TheWords);
+  Vocab = std::move(TheVocab);
   Fresh = IsFresh;
 }
 
 Expected<std::vector<std::string>> TrialStore::keysOf(const Fingerprint &Of,
                                                       StringRef Variant) {
-  std::vector<std::string> Keys{Of.key(toText(Words), Variant)};
+  std::vector<std::string> Keys{Of.key(toText(Vocab), Variant)};
   Statement Query(*this, "SELECT vocabulary FROM studies GROUP BY vocabulary "
                          "ORDER BY max(id) DESC");
   while (!Fresh && Query.nextRow())
@@ -250,7 +251,7 @@ Expected<bool> TrialStore::selectStudy(StringRef Variant) {
   if (Error E = Statement(*this,
                           "INSERT OR IGNORE INTO studies (fingerprint, "
                           "vocabulary) VALUES (?, ?)",
-                          Selected, toText(Words))
+                          Selected, toText(Vocab))
                     .finish())
     return E;
   bool IsNew = sqlite3_changes(Database.get());
@@ -280,9 +281,9 @@ Expected<bool> TrialStore::selectStudy(StringRef Variant) {
   return IsNew && HasTrials && !*Earlier && !Fresh;
 }
 
-Expected<std::optional<Plan>>
-TrialStore::findBestPlan(const Fingerprint &Other) {
-  Expected<std::vector<std::string>> Keys = keysOf(Other, "");
+Expected<std::optional<Plan>> TrialStore::findBestPlan(const Fingerprint &Other,
+                                                       StringRef Variant) {
+  Expected<std::vector<std::string>> Keys = keysOf(Other, Variant);
   Expected<int64_t> Id = Keys ? findStudy(*Keys) : Keys.takeError();
   if (!Id)
     return Id.takeError();
@@ -296,17 +297,17 @@ TrialStore::findBestPlan(const Fingerprint &Other) {
       return E;
     return std::nullopt;
   }
-  Expected<Plan> Best = Names(Words).decodePlanText(Query.text(0));
+  Expected<Plan> Best = PlanCodec(Vocab).decodePlanText(Query.text(0));
   if (!Best)
     return damaged(toString(Best.takeError()));
   return std::move(*Best);
 }
 
-static Expected<Trial> decodeTrial(const Names &Named, StringRef PlanText,
+static Expected<Trial> decodeTrial(const PlanCodec &Codec, StringRef PlanText,
                                    StringRef ResultText) {
 
   Trial T;
-  if (Error E = Named.decodePlanText(PlanText).moveInto(T.Candidate))
+  if (Error E = Codec.decodePlanText(PlanText).moveInto(T.Candidate))
     return E;
   if (Error E = decodeAs<Measurement>(parseBoundedJSON(ResultText), "result")
                     .moveInto(T.Result))
@@ -321,12 +322,12 @@ Error TrialStore::forEachRound(uint64_t MaxTrials,
                   "SELECT round, plan, result FROM trials WHERE study = ? "
                   "ORDER BY round, id LIMIT ?",
                   StudyId, static_cast<int64_t>(MaxTrials));
-  Names Named(Words);
+  PlanCodec Codec(Vocab);
   std::vector<Trial> Round;
   for (int64_t Number = 0; Query.nextRow(); Number = Query.integer(0)) {
     if (!Round.empty() && Query.integer(0) != Number)
       Visit(std::exchange(Round, {}));
-    if (Error E = decodeTrial(Named, Query.text(1), Query.text(2))
+    if (Error E = decodeTrial(Codec, Query.text(1), Query.text(2))
                       .moveInto(Round.emplace_back()))
       return damaged(toString(std::move(E)));
     const Measurement &M = Round.back().Result;
@@ -348,18 +349,27 @@ Error TrialStore::addRound(ArrayRef<Trial> Round) {
     return E;
 
   // After an error, closing the database rolls the transaction back.
-  if (Error E = execute("BEGIN"))
-    return E;
-  Names Named(Words);
+  if (sqlite3_get_autocommit(Database.get()))
+    if (Error E = execute("BEGIN"))
+      return E;
+  PlanCodec Codec(Vocab);
   for (const Trial &T : Round)
     if (Error E = Statement(*this,
                             "INSERT INTO trials (study, round, plan, result) "
                             "VALUES (?, ?, ?, ?)",
-                            StudyId, Number, Named.encodeAsText(T.Candidate),
+                            StudyId, Number, Codec.encodeAsText(T.Candidate),
                             toText(T.Result))
                       .finish())
       return E;
-  return execute("COMMIT");
+  bool MayWait =
+      Round.front().Result.InputSize && steadySeconds() < LastCommit + 1;
+  return MayWait ? Error::success() : flush();
+}
+
+Error TrialStore::flush() {
+  LastCommit = steadySeconds();
+  return sqlite3_get_autocommit(Database.get()) ? Error::success()
+                                                : execute("COMMIT");
 }
 
 Expected<json::Value> TrialStore::decision(StringRef Key) {
@@ -393,7 +403,7 @@ Expected<json::Value> TrialStore::settledChoices() {
 }
 
 Error TrialStore::putSettledChoices(const json::Object &Choices) {
-  return putDecision("choices " + Training.key(toText(Words), ""),
+  return putDecision("choices " + Training.key(toText(Vocab), ""),
                      json::Object(Choices));
 }
 
@@ -446,9 +456,9 @@ Expected<TrialStore::Study> TrialStore::readStudy(StringRef Path,
   Store.StudyId = Query.integer(0);
   if (Error E =
           decodeAs<Vocabulary>(parseBoundedJSON(Query.text(1)), "vocabulary")
-              .moveInto(Store.Words))
+              .moveInto(Store.Vocab))
     return Store.damaged(toString(std::move(E)));
-  Study Whole{Store.Words, {}};
+  Study Whole{Store.Vocab, {}};
   if (Error E = Store.forEachRound(
           INT64_MAX, std::nullopt,
           [&](ArrayRef<Trial> Round) { append_range(Whole.Trials, Round); }))

@@ -128,6 +128,11 @@ Expected<std::string> poset::makeScratchDirectory() {
   return std::string(Directory);
 }
 
+void poset::discardDirectory(StringRef Directory) {
+  if (!Directory.empty())
+    consumeError(errorCodeToError(fs::remove_directories(Directory)));
+}
+
 Error poset::makeParent(StringRef Path) {
   std::error_code EC = fs::create_directories(Path.take_front(Path.rfind('/')));
   return EC ? createFileError(Path, EC) : Error::success();

@@ -1,20 +1,22 @@
 //===- Check.cpp - Measure an existing model again ------------------------===//
 
 #include "Poset/Model/Describe.h"
+#include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Drift.h"
-#include "Poset/Program/PromiseCheck.h"
-#include "Session.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
+#include "Steps.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace poset;
 
-void poset::reportDrift(Session &S, const Model &M) {
+void poset::reportDrift(const FunctionTable &Functions, const Model &M,
+                        TrainObserver &Observer) {
   StringSet<> Hashes;
   std::map<FunctionKey, Point> Stale =
       M.Verified.value_or(Plan()).Compile.Functions;
   size_t Overrides = Stale.size();
-  for (const FunctionInfo &F : S.Functions) {
+  for (const FunctionInfo &F : Functions) {
     Hashes.insert(F.Hash);
     Stale.erase(F.Key);
   }
@@ -22,116 +24,92 @@ void poset::reportDrift(Session &S, const Model &M) {
   for (const SourceFile &Source : M.Sources)
     Found.count(Source, Hashes);
   if (Found.Changed)
-    S.warn(
+    Observer.warning(
         formatv("{0} of the {1} that the model was trained on no longer match",
                 Found.Changed, counted(Found.Total, "function")));
   if (!Stale.empty())
-    S.warn(formatv("the program no longer has {0} of the {1} that the model "
-                   "gives their own ordering",
-                   Stale.size(), counted(Overrides, "function")));
+    Observer.warning(
+        formatv("the program no longer has {0} of the {1} that the model "
+                "gives their own ordering",
+                Stale.size(), counted(Overrides, "function")));
 }
 
-/// Compares \p Built with the baseline if the objective is a size, and with the
-/// constraints.
-static Error checkSizes(Session &S, const Model &M, const Artifact &Built,
-                        CheckResult &Result) {
-  Expected<BuildResult> Whole = completeArtifact(S, M, Built);
-  if (!Whole)
-    return Whole.takeError();
-  if (Whole->How != Fault::None)
-    return createStringError(Whole->Detail);
-  std::string &Reason = Result.Figures.Reason;
-  if (isStatic(S.Options.Measuring.Goal))
-    setFigures(Whole->Built.Size, Result.Figures);
-  if (Result.Figures.Ratio > 1 + S.minGain())
-    Reason = "it is larger than the baseline";
-  if (S.Options.Keep.needWholeBuilds())
-    if (std::string Breach = findBreach(Whole->Built, describeEvaluation(S));
-        !Breach.empty())
-      Reason = "it is over a limit: " + Breach;
-  if (!Reason.empty())
-    Result.Is = CheckResult::Worse;
-  return Error::success();
+Expected<Finalist> poset::buildModel(const Model &M,
+                                     const ExternalBuilder::Job &Job,
+                                     const TrainOptions &Options,
+                                     Toolchain &Tools, const Baseline &Base,
+                                     std::string &Breach) {
+  Expected<std::vector<BuildResult>> Builds = Tools.external().run(Job);
+  if (!Builds)
+    return Builds.takeError();
+  Finalist F{{}, Builds->front(), Builds->front().Built};
+  if (!F.Build.succeeded())
+    return F;
+  Breach = findBreach(F.Counted, constrainedBy(Options, Base.External));
+  bool CountsIR = Options.Measuring.Goal == Objective::IRSize;
+  if (!CountsIR && !Options.Keep.MaxFrame && Options.Keep.Functions.empty())
+    return F;
+
+  // Only a build in process tells of instructions, frames and excluded
+  // functions.
+  Plan P{carryOver(orderingsOf(M), M.Vocab, Tools.program().Vocab),
+         {},
+         {},
+         M.Verified.value_or(Plan()).Choices};
+  Expected<BuildResult> Own = Tools.searchBuilder().buildOne(P, /*Seconds=*/0);
+  if (!Own)
+    return Own.takeError();
+  if (Breach.empty())
+    Breach =
+        Own->succeeded()
+            ? findBreach(Own->Built, constrainedBy(Options, Base.Reference))
+            : Own->Detail;
+  if (CountsIR && Own->succeeded())
+    F.Counted = Own->Built;
+  return F;
 }
 
-static Error compareRuns(Session &S, const Harness &Runs,
-                         const RealBuild &Tuned, unsigned Laps,
-                         CheckResult &Result) {
-  if (Runs.workloads().empty() || Result.Is == CheckResult::Wrong)
-    return Error::success();
-  Random Rng(S.Options.Seed);
-  auto Results = Runs.race(S.Stock.binary(), {Tuned.binary()}, {Laps}, Rng);
-  if (!Results)
-    return Results.takeError();
-  const RaceResult &R = Results->front();
-  if (R.How != Fault::None) {
-    Result.Is = CheckResult::Wrong;
-    Result.Figures.Reason = R.Detail;
-    return Error::success();
-  }
-  if (isStatic(S.Options.Measuring.Goal))
-    return Error::success();
-  if (&Runs == S.Runs.get())
-    setFigures(S, R.Laps, Result.Figures);
-  // A check that runs on every commit must seldom fail by chance.
-  if (std::optional<size_t> Worse =
-          findRegression(R.Laps, S.minGain(), VerdictConfidence)) {
-    Result.Is = CheckResult::Worse;
-    Result.Figures.Reason =
-        formatv("on '{0}' it comes to {1:f3} of the baseline",
-                Runs.workloads()[*Worse].Run,
-                S.displayed(R.Laps.ratio(VerdictConfidence, Worse).Value));
-  }
-  return Error::success();
+Verifier poset::createVerifier(const TrainOptions &Options, Toolchain &Tools,
+                               const Baseline &Base, Budget &Time,
+                               TrainObserver &Observer) {
+  bool CountsIR = Options.Measuring.Goal == Objective::IRSize;
+  VerifierOptions Settings{constrainedBy(Options, Base.External),
+                           (CountsIR ? Base.Reference : Base.External).Built,
+                           Options.MinGain, Options.Seed,
+                           Tools.external().compiler().str()};
+  return {Tools.external(),    *Base.Runs, *Base.Validation,
+          std::move(Settings), Time,       Observer};
 }
 
 Expected<CheckResult> poset::check(const Model &M, StringRef Path,
                                    const TrainOptions &Options,
                                    TrainObserver &Observer) {
-  Expected<Project> Commands = describeProject(Options, M.Level);
+  Expected<Project> Commands = describeProject(Options, &M);
   if (!Commands)
     return Commands.takeError();
-  Session S(Options, Observer, std::move(*Commands));
-  if (Error E = prepareBaseline(S, {nullptr, &M}))
+  Budget Time(Options.Time, Observer);
+  Toolchain Tools(std::move(*Commands));
+  Baseline Base;
+  if (Error E = Base.measure(Options, Tools, {nullptr, &M}, Time, Observer))
     return E;
-  if (S.Captured.Level != M.Level)
+  const TunableProgram &Code = Tools.program();
+  if (Code.Captured.Level != M.Level)
     return createStringError("the model is for -" + M.Level +
-                             ", but the flags ask for -" + S.Captured.Level);
-  reportDrift(S, M);
+                             ", but the flags ask for -" + Code.Captured.Level);
+  reportDrift(Code.Functions, M, Observer);
 
-  S.begin("measuring the model", [] { return false; });
-  CheckResult Result{CheckResult::Fine, baselineVerdict(S)};
-  RealBuild Tuned;
-  if (Error E = S.startTunedBuild(Tuned, Path))
-    return E;
-  if (Error E = S.finishBuilds({&Tuned}))
-    return E;
-  if (std::optional<std::string> Failure = Tuned.failure()) {
-    Result.Is = CheckResult::Wrong;
-    Result.Figures.Reason = "it does not build: " + *Failure;
-    return Result;
+  Time.begin("measuring the model");
+  std::string Breach;
+  Expected<ExternalBuilder::Job> Job = Tools.external().jobFor(M, Path);
+  Expected<Finalist> Tuned =
+      Job ? buildModel(M, *Job, Options, Tools, Base, Breach) : Job.takeError();
+  if (!Tuned)
+    return Tuned.takeError();
+  Expected<CheckResult> Result =
+      createVerifier(Options, Tools, Base, Time, Observer).check(*Tuned);
+  if (Result && Result->Is != CheckResult::Wrong && !Breach.empty()) {
+    Result->Is = CheckResult::Worse;
+    Result->Figures.Reason = "it is over a limit: " + Breach;
   }
-  Expected<BuildResult> Inspected = S.inspect(Tuned);
-  if (!Inspected)
-    return Inspected.takeError();
-  if (Inspected->How != Fault::None)
-    return createStringError(Inspected->Detail);
-  if (Error E =
-          findBrokenPromise(S.Captured, S.Stock.Directory, Tuned.Directory)
-              .moveInto(Result.Figures.Reason))
-    return E;
-  if (!Result.Figures.Reason.empty()) {
-    Result.Is = CheckResult::Wrong;
-    return Result;
-  }
-
-  if (Error E = checkSizes(S, M, Inspected->Built, Result))
-    return E;
-  if (Inspected->Built.Code == S.StockArtifact.Code)
-    return Result;
-  unsigned Laps = lapsWithin(S, std::min(racingSeconds(S), S.secondsLeft()));
-  for (const Harness *Runs : {S.Runs.get(), S.Validation.get()})
-    if (Error E = compareRuns(S, *Runs, Tuned, Laps, Result))
-      return E;
   return Result;
 }

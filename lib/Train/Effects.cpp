@@ -7,114 +7,76 @@
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Search/Reduce.h"
-#include "Session.h"
+#include "Steps.h"
 
 using namespace llvm;
 using namespace poset;
 
 /// Both at once, so that whatever else the machine is doing slows both.
-static Error measureCompileTime(Session &S, const Plan &Winner) {
-  RealBuild Stock, Tuned;
-  if (Error E = S.startBuild(Stock, {}))
+static Error measureCompileTime(ExternalBuilder &External, const Plan &Winner,
+                                Evidence &Seen) {
+  ExternalBuilder::Job Stock, Tuned;
+  if (Error E = External.jobFor(Winner).moveInto(Tuned))
     return E;
-  if (Error E = S.startTunedBuild(Tuned, Winner))
-    return E;
-  if (Error E = S.Pool.wait())
-    return E;
-  if (!Stock.failure() && !Tuned.failure())
-    S.Seen.CompileSeconds = {Stock.seconds(), Tuned.seconds()};
-  return Error::success();
+  Stock.Last = Tuned.Last = ExternalBuilder::Job::Compile;
+  Expected<std::vector<BuildResult>> Both = External.run({Stock, Tuned});
+  if (Both && all_of(*Both, std::mem_fn(&BuildResult::succeeded)))
+    Seen.CompileSeconds = {Both->front().Seconds, Both->back().Seconds};
+  return Both.takeError();
 }
 
-/// Fills in the effects whose builds have to be run.
-static Error raceWinner(Session &S, const OwnBuild &Winner,
-                        ArrayRef<OwnBuild> Builds,
-                        MutableArrayRef<Effect> Effects, Random &Rng) {
-  Command Binaries;
-  std::vector<Effect *> Waiting;
-  for (auto [Build, Own] : zip(Builds, Effects))
-    if (Own.ChangesCode && Own.Without == Fault::None) {
-      Binaries.push_back(Build.binary());
-      Waiting.push_back(&Own);
-    }
-  unsigned Laps = S.Runs->isNoisy() ? 14 : 2;
-  auto Results = S.Runs->race(Winner.binary(), Binaries, {Laps}, Rng);
-  if (!Results)
-    return Results.takeError();
-  for (auto [R, Own] : zip(*Results, Waiting)) {
-    Own->Without = R.How;
-    if (R.How == Fault::None && R.Laps.Challenger.size() < Laps)
-      Own->Without = Fault::Cancelled;
-    if (Own->Without != Fault::None)
-      continue;
-    Estimate Loss = R.Laps.ratio(EffectConfidence);
-    Own->Ratio = {1 / Loss.Value, 1 / Loss.High, 1 / Loss.Low};
-  }
-  return Error::success();
-}
-
-static Error measureBatch(Session &S, const OwnBuild &Winner,
-                          ArrayRef<std::pair<std::string, Plan>> Batch,
-                          Random &Rng) {
-  std::vector<OwnBuild> Builds(Batch.size());
-  for (auto [R, Build] : zip(Batch, Builds))
-    if (Error E = S.startBuild(R.second, S.generousBuildSeconds(), Build))
-      return E;
-  if (Error E = S.Pool.wait())
-    return E;
-
-  std::vector<Effect> Effects;
-  Objective Goal = S.Options.Measuring.Goal;
-  for (auto [R, Build] : zip(Batch, Builds)) {
-    Effect &Own = Effects.emplace_back(Effect{R.first});
-    Own.Without = Build.How;
-    Own.ChangesCode = Build.Built.Code != Winner.Built.Code ||
-                      Build.Built.Size != Winner.Built.Size;
-    if (isStatic(Goal) && Build.How == Fault::None) {
-      double Ratio = static_cast<double>(Winner.Built.Size) /
-                     static_cast<double>(Build.Built.Size);
-      Own.Ratio = {Ratio, Ratio, Ratio};
-    }
-  }
-  if (!isStatic(Goal))
-    if (Error E = raceWinner(S, Winner, Builds, Effects, Rng))
-      return E;
-
-  for (auto [Own, Build] : zip(Effects, Builds)) {
-    discardDirectory(Build.Directory);
-    if (Own.Without == Fault::Cancelled)
-      continue;
-    S.Seen.Effects.push_back(std::move(Own));
-    --S.Seen.UnmeasuredEdits;
-  }
-  return Error::success();
-}
-
-Error poset::measureEffects(Session &S, const Model &Trained) {
+Error poset::measureEffects(const Model &Trained, const TrainOptions &Options,
+                            Toolchain &Tools, const Harness &Runs, Budget &Time,
+                            Evidence &Seen) {
+  constexpr unsigned Repetitions = 14;
   const Plan &P = *Trained.Verified;
-  std::vector<std::pair<std::string, Plan>> Removals;
-  if (!P.Choices.empty())
-    Removals.push_back({"the program's own choices", {P.Compile}});
-  for (Removal &R : removeEachEdit(Trained.Words, P.Compile, Trained.Predictor))
-    Removals.emplace_back(std::move(R.Edit),
-                          Plan{std::move(R.Without), {}, {}, P.Choices});
-  S.Seen.UnmeasuredEdits = Removals.size();
-  if (Error E = measureCompileTime(S, P))
+  std::vector<std::string> Edits;
+  std::vector<Plan> Removals;
+  if (!P.Choices.empty()) {
+    Edits.emplace_back("the program's own choices");
+    Removals.push_back({P.Compile});
+  }
+  for (Removal &R :
+       removeEachEdit(Trained.Vocab, P.Compile, Trained.Predictor)) {
+    Edits.push_back(std::move(R.Edit));
+    Removals.push_back({std::move(R.Without), {}, {}, P.Choices});
+  }
+  Seen.UnmeasuredEdits = Removals.size();
+  if (Error E = measureCompileTime(Tools.external(), P, Seen))
     return E;
+  Builder &Maker = Tools.searchBuilder();
+  Expected<BuildResult> Winner = Maker.buildOne(P, Time.generousBuildSeconds());
+  if (!Winner || !Winner->succeeded())
+    return Winner.takeError();
 
-  OwnBuild Winner;
-  if (Error E = S.startBuild(P, S.generousBuildSeconds(), Winner))
-    return E;
-  if (Error E = S.Pool.wait())
-    return E;
-  Random Rng(S.Options.Seed);
-  size_t BatchSize = std::max(4U, S.Options.Jobs);
-  for (size_t I = 0;
-       I < Removals.size() && Winner.How == Fault::None && !S.shouldStop();
-       I += BatchSize)
-    if (Error E = measureBatch(
-            S, Winner, ArrayRef(Removals).drop_front(I).take_front(BatchSize),
-            Rng))
-      return E;
+  Evaluator Measurer(
+      Maker, Runs,
+      fixedRuns(Options.Measuring.Goal, *Winner, Repetitions, Time));
+  Random Rng(Options.Seed);
+  size_t BatchSize = std::max(4U, Options.Jobs);
+  for (size_t I = 0; I < Removals.size() && !Time.shouldStop();
+       I += BatchSize) {
+    auto Trials = Measurer.evaluate(
+        ArrayRef(Removals).drop_front(I).take_front(BatchSize), Rng);
+    if (!Trials)
+      return Trials.takeError();
+    for (auto [T, Edit] : zip(*Trials, drop_begin(Edits, I))) {
+      const Measurement &M = T.Result;
+      bool WasCutShort =
+          Runs.isNoisy() && M.NumPairs && M.NumPairs < Repetitions;
+      if (M.Status == Fault::Cancelled || WasCutShort)
+        continue;
+      Estimate Ratio = M.interval(EffectConfidence).inverse();
+      // A user can check this one, to the last digit.
+      if (isStatic(Options.Measuring.Goal) && M.succeeded())
+        Ratio.Value = Ratio.Low = Ratio.High =
+            double(Winner->Built.Size) / double(M.Built.Size);
+      Seen.Effects.push_back({Edit, Ratio,
+                              M.Built.CodeHash != Winner->Built.CodeHash ||
+                                  M.Built.Size != Winner->Built.Size,
+                              M.Status});
+      --Seen.UnmeasuredEdits;
+    }
+  }
   return Error::success();
 }

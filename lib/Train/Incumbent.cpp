@@ -1,13 +1,13 @@
 //===- Incumbent.cpp - The model that a new one would replace -------------===//
 
-#include "Poset/Model/Names.h"
+#include "Poset/Model/PlanCodec.h"
 #include "Poset/Pipeline/CarryOver.h"
-#include "Poset/Pipeline/Recipe.h"
-#include "Poset/Program/Gcc.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
-#include "Session.h"
+#include "Steps.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include <utime.h>
 
 using namespace llvm;
@@ -36,15 +36,15 @@ Expected<Incumbent> poset::readIncumbent(StringRef Path) {
                     Text.takeError());
 }
 
-static bool editsNothing(const Phase &P, const Vocabulary &Words) {
-  return P.Module.Slots == Words.reference().Slots && P.Functions.empty() &&
-         Words.settings(P.Module).empty();
+static bool editsNothing(const Phase &P, const Vocabulary &Vocab) {
+  return P.Module.Slots == Vocab.reference().Slots && P.Functions.empty() &&
+         Vocab.settings(P.Module).empty();
 }
 
 static bool onlyKeepsBaseline(const Model &M) {
   return M.Outcome && !M.Outcome->Improved && M.Verified &&
          M.Verified->Choices.empty() &&
-         editsNothing(M.Verified->Compile, M.Words);
+         editsNothing(M.Verified->Compile, M.Vocab);
 }
 
 Expected<std::string> poset::installModel(StringRef Path, StringRef Text,
@@ -94,49 +94,46 @@ std::string poset::whyIncumbentIsOut(const TrainOptions &Options) {
   return "";
 }
 
-std::string poset::findMisfit(const Session &S, const Model &M) {
-  if (M.Level != S.Captured.Level)
+/// Why \p M does not suit this program and its constraints, as far as that
+/// shows without a build, or the empty string.
+static std::string findMisfit(const Model &M, const TrainOptions &Options,
+                              const TunableProgram &Code,
+                              const Baseline &Base) {
+  if (M.Level != Code.Captured.Level)
     return "it is for -" + M.Level;
-  if (!S.buildsInProcess()) {
+  if (Code.Kind == GccKind) {
     if (!M.Verified)
       return "it has no plan";
     // A model is not trusted to name flags of its own.
     for (SlotIndex Index : M.Verified->Compile.Module.Slots)
-      if (const std::string &Flag = M.Words.Slots[Index].Pass;
-          none_of(S.vocabulary().Slots,
+      if (const std::string &Flag = M.Vocab.Slots[Index].Pass;
+          none_of(Code.Vocab.Slots,
                   [&](const Slot &Known) { return Known.Pass == Flag; }))
         return "-f" + Flag + " is not among the flags to tune";
     return "";
   }
   Phase Own = orderingsOf(M);
-  if (S.Options.ModuleOnly && !Own.Functions.empty())
+  if (Options.ModuleOnly && !Own.Functions.empty())
     return "it has orderings for functions, which --module-only forbids";
-  if (S.Options.FreezeOrdering && !editsNothing(Own, M.Words))
+  if (Options.FreezeOrdering && !editsNothing(Own, M.Vocab))
     return "it edits the pipeline, which --freeze-ordering forbids";
-  Phase Whole = carryOver(Own, M.Words, M.Words);
-  for (const std::string &Name : describeProblem(S).Excluded)
-    if (Phase Without = carryOver(Own, M.Words, M.Words, Name);
+  Phase Whole = carryOver(Own, M.Vocab, M.Vocab);
+  for (const std::string &Name : describeProblem(Options, Code, Base).Excluded)
+    if (Phase Without = carryOver(Own, M.Vocab, M.Vocab, Name);
         Without.Module != Whole.Module || Without.Functions != Whole.Functions)
       return "it edits '" + Name + "', which is excluded";
   return "";
 }
 
-Error poset::startIncumbentBuild(Session &S, RealBuild &Build) {
-  const Incumbent &Old = S.Options.Existing;
-  if (!S.buildsInProcess())
-    return S.startBuild(Build,
-                        gccFlags(Old.Parsed->Words,
-                                 Old.Parsed->Verified->Compile.Module.Slots));
-  return S.startTunedBuild(Build, absolutePath(Old.Path));
-}
-
-bool poset::haveEqualPlans(const Model &A, const Model &B) {
+static bool haveEqualPlans(const Model &A, const Model &B) {
   return A.Verified && B.Verified &&
-         Names(A.Words).encode(*A.Verified) ==
-             Names(B.Words).encode(*B.Verified);
+         PlanCodec(A.Vocab).encode(*A.Verified) ==
+             PlanCodec(B.Vocab).encode(*B.Verified);
 }
 
-bool poset::continuesTraining(const Model &New, const Model &Old) {
+/// Whether \p New comes of the same training as \p Old, taken as far or
+/// further.
+static bool continuesTraining(const Model &New, const Model &Old) {
   json::Object Before = Old.Provenance, After = New.Provenance;
   bool IsLonger = After.getInteger("trials") >= Before.getInteger("trials");
   Before.erase("trials");
@@ -144,23 +141,75 @@ bool poset::continuesTraining(const Model &New, const Model &Old) {
   return IsLonger && toText(std::move(Before)) == toText(std::move(After));
 }
 
-Expected<BuildResult> poset::completeArtifact(Session &S, const Model &M,
-                                              Artifact Built) {
-  bool CountsIR = S.Options.Measuring.Goal == Objective::IRSize;
-  if (!CountsIR && !S.Options.Keep.MaxFrame && S.Options.Keep.Functions.empty())
-    return BuildResult{Fault::None, "", std::move(Built)};
-  Plan P{carryOver(orderingsOf(M), M.Words, S.vocabulary()),
-         {},
-         {},
-         M.Verified.value_or(Plan()).Choices};
-  OwnBuild Own;
-  if (Error E = S.startBuild(P, S.generousBuildSeconds(), Own))
+Error poset::judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
+                            const Baseline &Base, Verifier &Judge, Budget &Time,
+                            std::optional<Finalist> &Winner,
+                            TrainResult &Result) {
+  std::string &Why = Result.WhyFate;
+  if (Why = whyIncumbentIsOut(Options); !Why.empty())
+    return Error::success();
+  const Model &Existing = *Options.Existing.Parsed;
+  if (Why = findMisfit(Existing, Options, Tools.program(), Base); !Why.empty())
+    return Error::success();
+  if (Winner && haveEqualPlans(Result.Trained, Existing)) {
+    Result.Fate = IncumbentFate::Replaced;
+    Why = "the new one has the same plan";
+    return Error::success();
+  }
+
+  Time.begin("measuring the existing model");
+  ExternalBuilder::Job Job;
+  if (Why = toString(Tools.external()
+                         .jobFor(Existing, absolutePath(Options.Existing.Path))
+                         .moveInto(Job));
+      !Why.empty())
+    return Error::success();
+  Expected<Finalist> Old = buildModel(Existing, Job, Options, Tools, Base, Why);
+  if (!Old || !Why.empty())
+    return Old.takeError();
+  if (Error E = Judge.vet(Old->Build).moveInto(Why); E || !Why.empty())
     return E;
-  if (Error E = S.Pool.wait())
-    return E;
-  if (CountsIR)
-    return Own;
-  Built.LargeFrames = std::move(Own.Built.LargeFrames);
-  Built.WatchedCode = std::move(Own.Built.WatchedCode);
-  return BuildResult{Own.How, Own.Detail, std::move(Built)};
+  double Seconds = std::min(Time.secondsToRace(), Time.secondsLeft() - 0.2) /
+                   (Winner ? 2 : 1);
+  Expected<Assessment> A = Judge.assess(*Old, Seconds, /*IsIncumbent=*/true);
+  if (!A)
+    return A.takeError();
+  // A minimum gain that the user asks for is a constraint like the others.
+  const Verdict &V = A->Figures;
+  double BestCost =
+      Options.Measuring.displayed(Estimate{V.Ratio, V.Low, V.High}).Low;
+  if (A->IsHarmful || (Options.MinGain && BestCost >= 1 - *Options.MinGain)) {
+    Why = V.Reason;
+    return Error::success();
+  }
+
+  // Resuming must end with the model that training in one go does.
+  Expected<bool> IsBeaten =
+      Winner ? Judge.beats(*Winner, *Old, Seconds,
+                           continuesTraining(Result.Trained, Existing))
+             : false;
+  if (!IsBeaten)
+    return IsBeaten.takeError();
+  if (*IsBeaten) {
+    Why = formatv("it measured {0:f3} of the baseline", V.Ratio);
+    // To be beaten on one program says nothing of its worth for another.
+    if (json::Object Before = Existing.Provenance;
+        toText(Before["inputs"]) == toText(Result.Trained.Provenance["inputs"]))
+      Result.Fate = IncumbentFate::Replaced;
+    return Error::success();
+  }
+
+  const Verdict &Lost = *Result.Trained.Outcome;
+  Why = Winner ? formatv("the best candidate, at {0:f3} of the baseline, is "
+                         "not {1}better",
+                         Lost.Ratio, Base.Runs->isNoisy() ? "clearly " : "")
+                     .str()
+               : Lost.Reason;
+  Result.Fate = IncumbentFate::Kept;
+  Result.Trained = Existing;
+  Result.Trained.Outcome = V;
+  Result.Seen.Runs = std::move(A->Runs);
+  Result.Seen.Validation = std::move(A->Validation);
+  Winner = std::move(*Old);
+  return Error::success();
 }

@@ -6,33 +6,35 @@
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Support/Files.h"
-#include "Session.h"
+#include "Steps.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace poset;
 
 /// Whether any workload notices that the output of \p Broken is no library.
-static Expected<bool> isLoaded(Session &S, const Link &Broken) {
-  Expected<std::string> Directory = S.Pool.makeDirectory();
+static Expected<bool> isLoaded(Toolchain &Tools, const Baseline &Base,
+                               const Link &Broken) {
+  Expected<std::string> Directory = Tools.client().makeDirectory();
   if (!Directory)
     return Directory.takeError();
-  for (const Link &L : S.Captured.Links)
-    if (Error E = copyFile(within(S.Stock.Directory, L.Output),
+  for (const Link &L : Tools.program().Captured.Links)
+    if (Error E = copyFile(within(Base.External.Directory, L.Output),
                            within(*Directory, L.Output)))
       return E;
   if (Error E = writeScratchFile(within(*Directory, Broken.Output), "broken"))
     return E;
-  Expected<RunResult> Seen = S.Runs->run(binaryPath(*Directory));
+  Expected<RunResult> Seen = Base.Runs->run(binaryPath(*Directory));
   if (!Seen)
     return Seen.takeError();
-  return Seen->How != Fault::None;
+  return Seen->Status != Fault::None;
 }
 
-Error poset::checkLibrariesAreLoaded(Session &S) {
-  const Program &P = S.Captured;
+Error poset::checkLibrariesAreLoaded(Toolchain &Tools, const Baseline &Base,
+                                     TrainObserver &Observer) {
+  const Program &P = Tools.program().Captured;
   for (const Link &L : drop_begin(P.Links, !P.isSharedLibrary())) {
-    Expected<bool> Loaded = isLoaded(S, L);
+    Expected<bool> Loaded = isLoaded(Tools, Base, L);
     if (!Loaded)
       return Loaded.takeError();
     if (*Loaded)
@@ -41,10 +43,11 @@ Error poset::checkLibrariesAreLoaded(Session &S) {
       return createStringError(
           "no workload loads the candidate for '" + P.Name +
           "'; give it {exe}, or let it search LD_LIBRARY_PATH");
-    S.warn("no workload loads the candidate for '" +
-           sys::path::filename(L.Output) +
-           "', so its code is neither checked nor timed; it must be found "
-           "through LD_LIBRARY_PATH");
+    Observer.warning(
+        "no workload loads the candidate for '" +
+        sys::path::filename(L.Output) +
+        "', so its code is neither checked nor timed; it must be found "
+        "through LD_LIBRARY_PATH");
   }
   return Error::success();
 }

@@ -2,7 +2,7 @@
 
 #include "Poset/Store/TrialStore.h"
 #include "Poset/Support/Files.h"
-#include "Session.h"
+#include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"

@@ -1,16 +1,16 @@
-//===- Problem.cpp - What a search is told of a session -------------------===//
+//===- Problem.cpp - What a search is told of a program -------------------===//
 
+#include "Poset/Build/Compiler.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
-#include "Poset/Program/Compiler.h"
-#include "Session.h"
+#include "Poset/Train/Baseline.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 using namespace poset;
 
 /// The excluded functions, and all that could be inlined into them.
-static std::vector<bool> findFrozen(const Outline &Functions,
+static std::vector<bool> findFrozen(const FunctionTable &Functions,
                                     ArrayRef<std::string> Excluded) {
   std::vector<bool> Frozen(Functions.size());
   for (bool Changed = !Excluded.empty(); std::exchange(Changed, false);)
@@ -23,12 +23,13 @@ static std::vector<bool> findFrozen(const Outline &Functions,
 }
 
 /// The parameters that would do nothing here, or that the user's link sets.
-static Command findIdleParameters(const Session &S, const HostOptions &Host) {
+static Command findIdleParameters(const TunableProgram &Code,
+                                  const HostOptions &Host) {
   Command Names;
-  const Program &P = S.Captured;
+  const Program &P = Code.Captured;
   bool LinkTakesOptions =
-      !S.Options.borrowsBuild() || !(Host.isThin() || S.Commands.IsPartlyTuned);
-  for (const Parameter &Setting : S.vocabulary().Parameters) {
+      !Code.borrowsBuild() || !(Host.isThin() || Code.Commands.IsPartlyTuned);
+  for (const Parameter &Setting : Code.Vocab.Parameters) {
     auto Sets = [&](StringRef Word) {
       return Word.contains("-" + Setting.Name);
     };
@@ -45,10 +46,10 @@ static Command findIdleParameters(const Session &S, const HostOptions &Host) {
 }
 
 /// What is left of \p Earlier in this program and these options.
-static Phase adapt(const Phase &Earlier, const Vocabulary &Words,
+static Phase adapt(const Phase &Earlier, const Vocabulary &Vocab,
                    const SearchProblem &Problem) {
-  Phase Old = carryOver(Earlier, Words, Problem.Words, Problem.Excluded);
-  Phase New{Problem.Frozen.empty() ? Old.Module : Problem.Words.reference(),
+  Phase Old = carryOver(Earlier, Vocab, Problem.Vocab, Problem.Excluded);
+  Phase New{Problem.Frozen.empty() ? Old.Module : Problem.Vocab.reference(),
             {}};
   if (!Problem.ModuleOnly && Problem.Frozen.empty())
     for (const FunctionInfo &F : Problem.Functions)
@@ -57,55 +58,72 @@ static Phase adapt(const Phase &Earlier, const Vocabulary &Words,
   return New;
 }
 
-SearchProblem poset::describeProblem(const Session &S) {
+SearchProblem poset::describeProblem(const TrainOptions &Options,
+                                     const TunableProgram &Code,
+                                     const Baseline &Base) {
   SearchProblem Problem;
-  Problem.Level = S.Captured.Level;
-  Problem.Target = S.Captured.triple().str();
-  Problem.Words = S.vocabulary();
-  Problem.Functions = S.Functions;
-  Problem.BaselineSizes = S.Reference.Built.FunctionSizes;
+  Problem.Level = Code.Captured.Level;
+  Problem.Target = Code.Captured.triple().str();
+  Problem.Vocab = Code.Vocab;
+  Problem.Functions = Code.Functions;
+  Problem.BaselineSizes = Base.Reference.Built.FunctionSizes;
 
-  Problem.CostsByFunction = isStatic(S.Options.Measuring.Goal);
+  Problem.CostsByFunction = isStatic(Options.Measuring.Goal);
   if (Problem.CostsByFunction)
-    Problem.OwnShare = static_cast<double>(S.Reference.Built.OwnBytes) /
-                       static_cast<double>(S.Reference.Built.Size);
-  Problem.Noisy = S.Runs->isNoisy();
-  Problem.Timed = isTimed(S.Options.Measuring.Goal);
-  HostOptions Host = hostOf(S.Captured.Units.front());
-  Problem.Span = Host.span(Problem.Words);
-  Problem.Excluded = S.Options.Keep.Passes;
-  append_range(Problem.Excluded, findIdleParameters(S, Host));
+    Problem.OwnShare = static_cast<double>(Base.Reference.Built.OwnBytes) /
+                       static_cast<double>(Base.Reference.Built.Size);
+  Problem.Noisy = Base.Runs->isNoisy();
+  Problem.Timed = isTimed(Options.Measuring.Goal);
+  HostOptions Host = hostOf(Code.Captured.Units.front());
+  Problem.Span = Host.span(Problem.Vocab);
+  Problem.Excluded = Options.Keep.Passes;
+  append_range(Problem.Excluded, findIdleParameters(Code, Host));
   unsigned Risks = risk::Retired;
-  if (S.Options.Workloads.empty())
+  if (Options.Workloads.empty())
     Risks |= risk::NeedsWorkload;
-  if (S.Options.Keep.ConstantTime)
+  if (Options.Keep.ConstantTime)
     Risks |= risk::Branches;
-  append_range(Problem.Excluded, leversWith(Risks, Problem.Words));
-  if (!S.Options.Keep.Functions.empty())
-    Problem.Frozen = findFrozen(S.Functions, S.Options.Keep.Functions);
-  Problem.ModuleOnly = S.Options.ModuleOnly;
-  Problem.UsePrior = S.Options.UsePrior;
-  Problem.MayFocus = Problem.Timed && !Problem.ModuleOnly &&
-                     !S.Options.Keep.needWholeBuilds() &&
-                     !S.Captured.usesLTO() &&
-                     S.Reference.Seconds >= S.Options.FocusAbove;
-  if (S.StoredBest)
-    Problem.Earlier = adapt(S.StoredBest->Compile, Problem.Words, Problem);
-  else if (const std::optional<Model> &Old = S.Options.Earlier)
-    Problem.Earlier = adapt(orderingsOf(*Old), Old->Words, Problem);
+  append_range(Problem.Excluded, leversWith(Risks, Problem.Vocab));
+  if (!Options.Keep.Functions.empty())
+    Problem.Frozen = findFrozen(Code.Functions, Options.Keep.Functions);
+  Problem.ModuleOnly = Options.ModuleOnly;
+  Problem.UsePrior = Options.UsePrior;
+  Problem.MayFocus =
+      Problem.Timed && !Problem.ModuleOnly && !Options.Keep.needWholeBuilds() &&
+      !Code.Captured.usesLTO() && Base.Reference.Seconds >= Options.FocusAbove;
+  if (Base.StoredBest)
+    Problem.Earlier = adapt(Base.StoredBest->Compile, Problem.Vocab, Problem);
+  else if (const std::optional<Model> &Old = Options.Earlier)
+    Problem.Earlier = adapt(orderingsOf(*Old), Old->Vocab, Problem);
   return Problem;
 }
 
-EvaluatorOptions poset::describeEvaluation(const Session &S) {
-  const TrainOptions &Options = S.Options;
-  double Unit = Options.Keep.SizeIsRelative
-                    ? static_cast<double>(S.Reference.Built.OwnBytes)
-                    : 1;
-  return {Options.Measuring.Goal,
-          S.Reference,
-          S.Reference.binary(),
-          Options.Measuring.MemoryLimit,
-          Options.Overlap,
-          static_cast<uint64_t>(Options.Keep.MaxSize * Unit),
-          std::min(1.0, S.Reference.Seconds / S.Stock.seconds())};
+EvaluatorOptions poset::constrainedBy(const TrainOptions &Options,
+                                      const BuildResult &Against) {
+  const Constraints &Keep = Options.Keep;
+  EvaluatorOptions Evaluation{Options.Measuring.Goal, Against};
+  // On machines of unknown speed, only a real hang may make the clock matter.
+  if (!Options.Remote.Launcher.empty())
+    Evaluation.BuildSeconds = 20 + 3 * Against.Seconds;
+  Evaluation.Constrained = true;
+  Evaluation.MaxSize = static_cast<uint64_t>(
+      Keep.MaxSize *
+      (Keep.SizeIsRelative ? double(Against.Built.OwnBytes) : 1));
+  return Evaluation;
+}
+
+EvaluatorOptions poset::fixedRuns(Objective Goal, const BuildResult &Against,
+                                  unsigned Repetitions, const Budget &Time) {
+  EvaluatorOptions Evaluation{Goal, Against, Time.generousBuildSeconds()};
+  Evaluation.Repetitions = Repetitions;
+  Evaluation.BaselineIsTuned = Repetitions && !isStatic(Goal);
+  return Evaluation;
+}
+
+std::unique_ptr<TrialQueue> poset::createQueue(Evaluator &Measurer,
+                                               Toolchain &Tools,
+                                               const InProcessBuilder *Maker) {
+  if (Cluster *Remote = Tools.client().cluster(); Remote && Maker)
+    return createClusterQueue(Measurer, *Maker, *Remote);
+  return std::make_unique<TrialQueue>(Measurer);
 }

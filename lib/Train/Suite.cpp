@@ -1,7 +1,7 @@
 //===- Suite.cpp - A list of programs to train on -------------------------===//
 
 #include "Poset/Train/Suite.h"
-#include "Poset/Program/Project.h"
+#include "Poset/Capture/Project.h"
 #include "Poset/Support/Files.h"
 #include "Poset/Support/JSON.h"
 #include "llvm/ADT/ScopeExit.h"

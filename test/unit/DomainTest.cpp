@@ -138,12 +138,13 @@ TEST(Compare, ImpliedAtomsAreLeftOut) {
 TEST(Domain, SamplersHaveTheirDistributions) {
   constexpr double Draws = 60000;
   for (DomainKind Kind : AllDomains)
-    for (SamplerKind How : {SamplerKind::UniformLength, SamplerKind::Uniform}) {
+    for (SamplerKind Status :
+         {SamplerKind::UniformLength, SamplerKind::Uniform}) {
       Domain D(Kind, 4);
       Random Rng(1);
       std::map<Ordering, double> Counts;
       for (unsigned I = 0; I != Draws; ++I)
-        ++Counts[D.sample(How, Rng)];
+        ++Counts[D.sample(Status, Rng)];
       std::vector<Ordering> All = allElements(D);
       ASSERT_EQ(Counts.size(), All.size());
       std::map<size_t, double> OfLength;
@@ -152,7 +153,7 @@ TEST(Domain, SamplersHaveTheirDistributions) {
       double ChiSquared = 0, Size = static_cast<double>(All.size());
       for (const Ordering &X : All) {
         double Wanted =
-            How == SamplerKind::Uniform
+            Status == SamplerKind::Uniform
                 ? Draws / Size
                 : Draws / double(OfLength.size()) / OfLength[X.size()];
         ChiSquared += std::pow(Counts[X] - Wanted, 2) / Wanted;

@@ -1,7 +1,7 @@
 //===- EvolutionTest.cpp - Tests of INCREA and GPEA, on scripts -----------===//
 
 #include "Poset/Search/Evolution.h"
-#include "Poset/Evaluate/Screen.h"
+#include "Poset/Evaluate/SmallInputFilter.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "gmock/gmock.h"
 
@@ -12,40 +12,41 @@ using testing::ElementsAre;
 /// Compares two candidates whose runs cycle through the given costs. Returns
 /// the standing of the first, and how often each was run.
 static std::tuple<Standing, size_t, size_t>
-duel(std::vector<double> OfA, std::vector<double> OfB, FitterRules Rules = {}) {
+duel(std::vector<double> OfA, std::vector<double> OfB,
+     SequentialTestRules Rules = {}) {
   LogCosts A, B;
   auto Run = [&](const LogCosts &Whose) {
     const std::vector<double> &Script = &Whose == &A ? OfA : OfB;
     return Script[Whose.size() % Script.size()];
   };
-  Standing Result = cantFail(compareFitness(A, B, Run, Rules));
+  Standing Result = compareFitness(A, B, Run, Rules);
   return {Result, A.size(), B.size()};
 }
 
-TEST(Fitter, PrefersTheLowerCostAtOnceIfTheGapIsWide) {
+TEST(SequentialTest, PrefersTheLowerCostAtOnceIfTheGapIsWide) {
   EXPECT_EQ(duel({1}, {2}), std::tuple(Standing::Better, 1, 1));
   EXPECT_EQ(duel({2}, {1}), std::tuple(Standing::Worse, 1, 1));
 }
 
-TEST(Fitter, RunsMoreForANarrowGapOrAHigherConfidence) {
+TEST(SequentialTest, RunsMoreForANarrowGapOrAHigherConfidence) {
   EXPECT_EQ(duel({1}, {1.07}), std::tuple(Standing::Better, 2, 2));
   EXPECT_EQ(duel({1}, {1.07}, {0.95}), std::tuple(Standing::Undecided, 5, 5));
 }
 
-TEST(Fitter, FindsEqualityOnceRunsOutweighThePrior) {
+TEST(SequentialTest, FindsEqualityOnceRunsOutweighThePrior) {
   EXPECT_EQ(duel({1}, {1}), std::tuple(Standing::Undecided, 5, 5));
   auto [Result, OfA, OfB] = duel({1}, {1}, {0.7, 1, 100, 0.15});
   EXPECT_EQ(Result, Standing::Same);
   EXPECT_LT(OfA + OfB, 100U);
 }
 
-TEST(Fitter, RunsTheNoisierCandidateMore) {
+TEST(SequentialTest, RunsTheNoisierCandidateMore) {
   auto [Result, OfA, OfB] = duel({1.2}, {0.9, 1.1}, {0.999, 2, 50, 0.01});
   EXPECT_EQ(Result, Standing::Worse);
   EXPECT_GT(OfB, 2 * OfA);
 }
 
-TEST(Fitter, TakesAFailureAsFinal) {
+TEST(SequentialTest, TakesAFailureAsFinal) {
   EXPECT_EQ(duel({INFINITY}, {1}, {0.7, 3}), std::tuple(Standing::Worse, 1, 3));
   EXPECT_EQ(duel({1}, {1, INFINITY}), std::tuple(Standing::Better, 2, 2));
 }
@@ -53,7 +54,7 @@ TEST(Fitter, TakesAFailureAsFinal) {
 namespace {
 /// Algorithm 0 takes n * n, algorithm 1 takes 20 * n and two halves, and
 /// algorithm 2 never ends. The tunable is best at 100.
-struct Sorting : Habitat {
+struct Sorting : FitnessFunction {
   bool admit() override {
     bool HasRoom = Trials != MaxTrials;
     Trials += HasRoom;
@@ -61,7 +62,7 @@ struct Sorting : Habitat {
   }
   double progress() const override { return double(Trials) / MaxTrials; }
   bool isOver() const override { return false; }
-  Expected<double> run(const Genome &G, uint64_t Size) override {
+  double run(const Genome &G, uint64_t Size) override {
     Spent += double(Size);
     return costOf(G, Size) * std::exp(0.01 * Noise.normal());
   }
@@ -90,7 +91,7 @@ struct Sorting : Habitat {
       /*OrderingIsFrozen=*/true,
       {{"sort", {"a", "b", "c"}, 0, 0, 2}, {"block", {}, 8, 1, 4096}},
       {4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 3000},
-      {Passes.Words.reference(), {{{0}}, {{8}}}}};
+      {Passes.Vocab.reference(), {{{0}}, {{8}}}}};
   unsigned Trials = 0, MaxTrials = 1500;
   double Spent = 0;
   Random Noise{7};
@@ -104,26 +105,25 @@ TEST(Evolution, IncreaClimbsTheLadderAndFindsTheCutoffCheaply) {
   EvolutionOptions Options;
   Options.StopAtTarget = true;
   Random Rng(1);
-  std::vector<Genome> Best =
-      cantFail(runIncrea(Small.Problem, Options, Small, Rng));
+  std::vector<Genome> Best = runIncrea(Small.Problem, Options, Small, Rng);
   EXPECT_EQ(Small.Sizes, Small.Problem.Sizes);
   EXPECT_EQ(Best.size(), 2U);
   EXPECT_THAT(Small.Largest, testing::AllOf(testing::Gt(2U), testing::Le(10U)));
   EXPECT_LT(Sorting::costOf(Best.front(), 3000), 1.1 * Sorting::least());
 
-  Best = cantFail(runGpea(Large.Problem, Options, Large, Rng));
+  Best = runGpea(Large.Problem, Options, Large, Rng);
   EXPECT_THAT(Large.Sizes, testing::Each(3000U));
   EXPECT_EQ(Large.Spent, 3000.0 * Large.Trials);
   EXPECT_LT(Sorting::costOf(Best.front(), 3000), 1.1 * Sorting::least());
 }
 
 TEST(Evolution, IncreaReachesTheTargetOnAnyBudget) {
-  Sorting World;
-  World.MaxTrials = 5;
+  Sorting Fitness;
+  Fitness.MaxTrials = 5;
   Random Rng(1);
-  cantFail(runIncrea(World.Problem, {}, World, Rng));
-  EXPECT_EQ(World.Sizes, World.Problem.Sizes);
-  EXPECT_EQ(World.Trials, 5U);
+  runIncrea(Fitness.Problem, {}, Fitness, Rng);
+  EXPECT_EQ(Fitness.Sizes, Fitness.Problem.Sizes);
+  EXPECT_EQ(Fitness.Trials, 5U);
 }
 
 TEST(Evolution, CrossoverKeepsEachParentsOrder) {
@@ -137,16 +137,16 @@ TEST(Choices, SimplifyingDropsWhatIsNeverChosen) {
   EXPECT_THAT(Plain.Cutoffs, ElementsAre(9));
 }
 
-TEST(Screen, ConfirmsOnlyWhatWouldLeadAndMovesUpWhenMisled) {
-  Screen Sieve(0, 2);
-  ASSERT_TRUE(Sieve.wantsConfirmation(0.8));
-  Sieve.confirm(0.8, 0.9);
-  EXPECT_FALSE(Sieve.wantsConfirmation(0.88));
-  EXPECT_DOUBLE_EQ(Sieve.predict(0.88), 0.99);
-  EXPECT_GT(Sieve.predict(0.799), 0.9);
-  Sieve.confirm(0.5, 1.2);
-  EXPECT_EQ(Sieve.rung(), 0U);
+TEST(SmallInputFilter, ConfirmsOnlyWhatWouldLeadAndMovesUpWhenMisled) {
+  SmallInputFilter Filter(0, 2);
+  ASSERT_TRUE(Filter.wantsConfirmation(0.8));
+  Filter.confirm(0.8, 0.9);
+  EXPECT_FALSE(Filter.wantsConfirmation(0.88));
+  EXPECT_DOUBLE_EQ(Filter.predict(0.88), 0.99);
+  EXPECT_GT(Filter.predict(0.799), 0.9);
+  Filter.confirm(0.5, 1.2);
+  EXPECT_EQ(Filter.sizeIndex(), 0U);
   // The other way round: no better on the screen, but much better at the top.
-  Sieve.confirm(0.81, 0.6);
-  EXPECT_EQ(Sieve.rung(), 1U);
+  Filter.confirm(0.81, 0.6);
+  EXPECT_EQ(Filter.sizeIndex(), 1U);
 }

@@ -10,12 +10,12 @@ using testing::HasSubstr;
 static Model fullModel() {
   Model M;
   M.Level = "O3";
-  M.Words.Slots = {{"a", "sroa", "modify-cfg", Nesting::Function},
+  M.Vocab.Slots = {{"a", "sroa", "modify-cfg", Nesting::Function},
                    {"m", "globalopt", "", Nesting::Module},
                    {"b", "licm", "", Nesting::LoopMSSA},
                    {"c", "gvn", "", Nesting::Function, true},
                    {"unused", "gvn", "", Nesting::Function, true}};
-  M.Words.Parameters = {{"width", {2, 4}}, {"mode", {"x"}}};
+  M.Vocab.Parameters = {{"width", {2, 4}}, {"mode", {"x"}}};
   M.Predictor = {0.25,
                  {{{{Atom::Dropped, 0}, {Atom::Inverted, 3, 2}}, -0.1},
                   {{{Atom::Present, 3}, {Atom::Value, 0, 2}}, 1.0 / 3}}};
@@ -39,7 +39,7 @@ TEST(Model, RoundTrips) {
   Model Written = fullModel();
   Model Read = cantFail(parseModel(modelText(Written)));
   EXPECT_EQ(modelText(Read), modelText(Written));
-  EXPECT_EQ(Read.Words.Slots.size(), 4U);
+  EXPECT_EQ(Read.Vocab.Slots.size(), 4U);
   EXPECT_EQ(Read.Predictor.Terms[1].Weight, 1.0 / 3);
   Plan Before = Written.Verified.value_or(Plan());
   Plan After = Read.Verified.value_or(Plan());

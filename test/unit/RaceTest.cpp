@@ -1,6 +1,6 @@
 //===- RaceTest.cpp - Tests of comparison under noise ---------------------===//
 
-#include "Poset/Measure/Race.h"
+#include "Poset/Statistics/Race.h"
 #include "gtest/gtest.h"
 
 using namespace llvm;
@@ -30,18 +30,19 @@ private:
 };
 } // namespace
 
-static double rateOfGains(double Ratio, unsigned Laps, double MinGain) {
+static double rateOfGains(double Ratio, unsigned Repetitions, double MinGain) {
   constexpr unsigned Repeats = 2000;
   unsigned Gains = 0;
   for (unsigned Seed = 0; Seed != Repeats; ++Seed)
-    Gains += showsGain(ScriptedClock(Seed, {Ratio}).race({Laps})[0], MinGain);
+    Gains +=
+        showsGain(ScriptedClock(Seed, {Ratio}).race({Repetitions})[0], MinGain);
   return double(Gains) / Repeats;
 }
 
 TEST(Verdict, NoiseIsRarelyAGain) {
-  for (unsigned Laps : {10, 30, 100}) {
-    EXPECT_LT(rateOfGains(1, Laps, 0), 0.012) << Laps;
-    EXPECT_LT(rateOfGains(1, Laps, 0.01), 0.004) << Laps;
+  for (unsigned Repetitions : {10, 30, 100}) {
+    EXPECT_LT(rateOfGains(1, Repetitions, 0), 0.012) << Repetitions;
+    EXPECT_LT(rateOfGains(1, Repetitions, 0.01), 0.004) << Repetitions;
   }
 }
 
@@ -80,7 +81,7 @@ TEST(Race, NobodyLeadsOnADisturbedBaseline) {
     return Costs{!Index && ++BaselineRuns <= 8 ? 1.25 : 1};
   };
   for (const Pairs &P :
-       cantFail(race(3, Run, {8, 0.95, {}, /*RematchLaps=*/16}, Rng)))
+       cantFail(race(3, Run, {8, 0.95, {}, /*RematchRepetitions=*/16}, Rng)))
     EXPECT_EQ(guardedRatio(P), 1);
 }
 
@@ -92,11 +93,11 @@ TEST(Race, RunsTheBaselineInEveryLap) {
     return Costs{1};
   };
   cantFail(race(1, Run, {50}, Rng));
-  std::map<std::string, unsigned> Laps;
+  std::map<std::string, unsigned> Repetitions;
   for (size_t I = 0; I != Order.size(); I += 2)
-    ++Laps[Order.substr(I, 2)];
-  EXPECT_EQ(Laps["bc"] + Laps["cb"], 50U);
-  EXPECT_NEAR(Laps["bc"], 25, 10);
+    ++Repetitions[Order.substr(I, 2)];
+  EXPECT_EQ(Repetitions["bc"] + Repetitions["cb"], 50U);
+  EXPECT_NEAR(Repetitions["bc"], 25, 10);
 }
 
 TEST(Statistics, MatchTheTables) {

@@ -9,11 +9,11 @@ using testing::ElementsAre;
 
 /// Slots a to h, of which h is optional, and a parameter p.
 static Vocabulary makeWords() {
-  Vocabulary Words{{}, {{"p", {10, 20}}}};
+  Vocabulary Vocab{{}, {{"p", {10, 20}}}};
   for (char Name = 'a'; Name <= 'h'; ++Name)
-    Words.Slots.push_back(
+    Vocab.Slots.push_back(
         {{Name}, {Name}, "", Nesting::Function, /*Optional=*/Name == 'h'});
-  return Words;
+  return Vocab;
 }
 
 TEST(Reduce, RemovesEachEditAlone) {

@@ -19,32 +19,36 @@ TEST(Printable, EscapesOnlyWhatWouldAct) {
             R"(\x1b\x0d\xc2\x9b\xff\xe2\x80)");
 }
 
-/// The tuned build takes nine tenths of what \p Baseline gives for each lap.
-static Evidence timings(unsigned Laps,
+/// The tuned build takes nine tenths of what \p Baseline gives for each
+/// repetition.
+static Evidence timings(unsigned Repetitions,
                         function_ref<double(unsigned)> Baseline) {
   Evidence Seen;
   Seen.Runs.Workloads = {"w"};
-  for (unsigned Lap = 0; Lap != Laps; ++Lap) {
-    Seen.Runs.Samples.Baseline.push_back({Baseline(Lap)});
-    Seen.Runs.Samples.Challenger.push_back({0.9 * Baseline(Lap)});
+  for (unsigned Repetition = 0; Repetition != Repetitions; ++Repetition) {
+    Seen.Runs.Samples.Baseline.push_back({Baseline(Repetition)});
+    Seen.Runs.Samples.Challenger.push_back({0.9 * Baseline(Repetition)});
   }
   return Seen;
 }
 
 TEST(Noise, NamesEachKindOfTrouble) {
-  auto Quiet = [](unsigned Lap) { return 1 + Lap % 3 * 0.001; };
+  auto Quiet = [](unsigned Repetition) { return 1 + Repetition % 3 * 0.001; };
   auto Diagnose = [](const Evidence &Seen) { return diagnoseNoise(Seen, {}); };
   EXPECT_THAT(Diagnose(timings(40, Quiet)), IsEmpty());
   EXPECT_THAT(Diagnose(timings(10, Quiet)),
               ElementsAre(HasSubstr("only 10 pairs")));
   EXPECT_THAT(
-      Diagnose(timings(40, [](unsigned Lap) { return Lap < 20 ? 1 : 1.1; })),
+      Diagnose(timings(
+          40, [](unsigned Repetition) { return Repetition < 20 ? 1 : 1.1; })),
       ElementsAre(HasSubstr("drifted by +10.00%")));
   EXPECT_THAT(
-      Diagnose(timings(40, [](unsigned Lap) { return 1 + Lap % 4 * 0.05; })),
+      Diagnose(timings(
+          40, [](unsigned Repetition) { return 1 + Repetition % 4 * 0.05; })),
       ElementsAre(HasSubstr("--pin")));
   EXPECT_THAT(
-      Diagnose(timings(40, [](unsigned Lap) { return Lap % 8 ? 1 : 2; })),
+      Diagnose(timings(
+          40, [](unsigned Repetition) { return Repetition % 8 ? 1 : 2; })),
       ElementsAre(HasSubstr("5 of the baseline's 40 runs")));
   Evidence Misled = timings(40, Quiet);
   Misled.Curve = {{1, 0.8}};
@@ -78,7 +82,7 @@ TEST(Report, ShowsTheDiffAndThePairs) {
   Record R;
   Model &M = R.Trained;
   for (char Name = 'a'; Name <= 'h'; ++Name)
-    M.Words.Slots.push_back({{Name}, {Name}});
+    M.Vocab.Slots.push_back({{Name}, {Name}});
   M.Verified = {{{{0, 1, 2, 3, 7, 5, 6}}, {}}};
   Atom NoE{Atom::Dropped, 4}, HFirst{Atom::Inverted, 7, 5};
   M.Predictor.Terms = {{{NoE}, std::log(0.9)}, {{NoE, HFirst}, std::log(0.5)}};

@@ -12,7 +12,7 @@ using namespace poset;
 
 static SearchProblem makeProblem() {
   SearchProblem Problem;
-  Problem.Words = stockVocabulary(OptimizationLevel::Oz);
+  Problem.Vocab = stockVocabulary(OptimizationLevel::Oz);
   return Problem;
 }
 
@@ -20,7 +20,7 @@ static SearchProblem makeProblem() {
 static Trial run(Strategy &Search, const SearchProblem &Problem,
                  unsigned NumTrials,
                  function_ref<Measurement(const Phase &)> Measure) {
-  Point Reference = Problem.Words.reference();
+  Point Reference = Problem.Vocab.reference();
   Trial Best{{{Reference, {}}}, {}};
   for (unsigned Done = 0; Done != NumTrials; Done += 4) {
     Random Rng(1, Done);
@@ -50,7 +50,7 @@ static double plantedCost(const Point &X, const Point &Reference,
 TEST(Search, ActiveBeatsRandom) {
   SearchProblem Problem = makeProblem();
   auto Measure = [&](const Phase &P) {
-    return Measurement{{}, plantedCost(P.Module, Problem.Words.reference())};
+    return Measurement{{}, plantedCost(P.Module, Problem.Vocab.reference())};
   };
   Trial Active = run(*createActiveStrategy(Problem), Problem, 200, Measure);
   Trial Control = run(*createRandomStrategy(Problem), Problem, 200, Measure);
@@ -69,7 +69,7 @@ TEST(Search, EachFunctionGetsItsOwnOrdering) {
     Measurement M{{}, 0};
     for (auto [Index, F] : enumerate(Problem.Functions)) {
       double Cost =
-          plantedCost(P.pointFor(F.Key), Problem.Words.reference(), 2 * Index);
+          plantedCost(P.pointFor(F.Key), Problem.Vocab.reference(), 2 * Index);
       M.Built.FunctionSizes.push_back(static_cast<unsigned>(1000 * Cost));
       M.Ratio += M.Built.FunctionSizes.back() / 10000.0;
     }
@@ -85,10 +85,10 @@ TEST(Search, EachFunctionGetsItsOwnOrdering) {
 TEST(Search, LeavesPinnedAndExcludedPassesAlone) {
   SearchProblem Problem = makeProblem();
   Problem.Excluded = {"gvn"};
-  Point Reference = Problem.Words.reference();
+  Point Reference = Problem.Vocab.reference();
   auto Fixed = [&](Ordering Slots) {
     erase_if(Slots, [&](SlotIndex Index) {
-      const Slot &S = Problem.Words.Slots[Index];
+      const Slot &S = Problem.Vocab.Slots[Index];
       return !isPinned(S) && S.Pass != "gvn";
     });
     return Slots;
@@ -105,7 +105,7 @@ TEST(Search, OpensWithTheBuiltInModel) {
         cantFail(readModel(Timed ? "builtin:speed" : "builtin:size"));
     SearchProblem Problem;
     Problem.Level = Builtin.Level;
-    Problem.Words = stockVocabulary(cantFail(parseLevel(Builtin.Level)));
+    Problem.Vocab = stockVocabulary(cantFail(parseLevel(Builtin.Level)));
     Problem.Timed = Timed;
     Problem.CostsByFunction = !Timed;
     for (bool UsePrior : {false, true}) {
@@ -113,7 +113,7 @@ TEST(Search, OpensWithTheBuiltInModel) {
       Random Rng(1);
       Plan First = createActiveStrategy(Problem)->propose(4, 0, Rng).front();
       Point Wanted = carryOver(Builtin.Verified.value_or(Plan()).Compile,
-                               Builtin.Words, Problem.Words)
+                               Builtin.Vocab, Problem.Vocab)
                          .Module;
       EXPECT_EQ(First.Compile.Module == Wanted, UsePrior);
     }
@@ -122,13 +122,13 @@ TEST(Search, OpensWithTheBuiltInModel) {
 
 TEST(Search, KeepsLateEditsForTheHotFunctions) {
   SearchProblem Problem;
-  Problem.Words = stockVocabulary(OptimizationLevel::O3);
+  Problem.Vocab = stockVocabulary(OptimizationLevel::O3);
   Problem.MayFocus = true;
   std::unique_ptr<Strategy> Search = createActiveStrategy(Problem);
   auto CountUnrolled = [&](const FunctionKey &Key) {
     Random Rng(1);
     return count_if(Search->propose(100, 0.1, Rng), [&](const Plan &P) {
-      return Problem.Words.settings(P.Compile.pointFor(Key))
+      return Problem.Vocab.settings(P.Compile.pointFor(Key))
           .get("unroll-count");
     });
   };
@@ -143,7 +143,7 @@ TEST(Search, KeepsLateEditsForTheHotFunctions) {
 
 TEST(Search, ShunsEditsThatChangedNothing) {
   SearchProblem Problem = makeProblem();
-  Point Reference = Problem.Words.reference(), Edited = Reference;
+  Point Reference = Problem.Vocab.reference(), Edited = Reference;
   std::fill(Edited.Values.begin(), Edited.Values.end(), 1);
   auto CountRepeats = [&](double Ratio) {
     std::unique_ptr<Strategy> Search = createActiveStrategy(Problem);

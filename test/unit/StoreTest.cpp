@@ -1,7 +1,7 @@
 //===- StoreTest.cpp - Tests of the trial store ---------------------------===//
 
 #include "Poset/Model/Model.h"
-#include "Poset/Model/Names.h"
+#include "Poset/Model/PlanCodec.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Store/TrialStore.h"
 #include "Poset/Support/Files.h"
@@ -43,15 +43,15 @@ protected:
   Expected<std::vector<std::vector<Trial>>>
   readRounds(ArrayRef<Parameter> Added = {}) {
     Fingerprint Training{"[", "]"};
-    Vocabulary Words = cantFail(decodeAs<Vocabulary>(
+    Vocabulary Vocab = cantFail(decodeAs<Vocabulary>(
         json::parse(query("SELECT vocabulary FROM studies")), "vocabulary"));
-    std::string Key = Training.key(toText(Words), "");
+    std::string Key = Training.key(toText(Vocab), "");
     query(("UPDATE studies SET fingerprint = '" + Key + "'").c_str());
-    append_range(Words.Parameters, Added);
+    append_range(Vocab.Parameters, Added);
     Expected<TrialStore> Opened = TrialStore::open(Path);
     if (!Opened)
       return Opened.takeError();
-    Opened->setTraining(Training, Words, /*Fresh=*/false);
+    Opened->setTraining(Training, Vocab, /*Fresh=*/false);
     EXPECT_FALSE(cantFail(Opened->selectStudy("")));
     std::vector<std::vector<Trial>> Rounds;
     if (Error E = Opened->forEachRound(
@@ -103,10 +103,10 @@ TEST_F(Store, RefusesANewerVersion) {
 
 TEST_F(Store, LeavesAnotherDatabaseAlone) {
   query("PRAGMA application_id = 0");
-  std::string Before = cantFail(readFile(Path));
-  EXPECT_THAT(toString(readRounds().takeError()),
+  std::string Before = digest(cantFail(readFile(Path)));
+  EXPECT_THAT(toString(TrialStore::open(Path).takeError()),
               HasSubstr("not a trial store"));
-  EXPECT_EQ(cantFail(readFile(Path)), Before);
+  EXPECT_EQ(digest(cantFail(readFile(Path))), Before);
 }
 
 TEST_F(Store, NoticesADamagedTrial) {

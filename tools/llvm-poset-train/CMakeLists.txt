@@ -1,13 +1,11 @@
 add_executable(llvm-poset-train
   llvm-poset-train.cpp CheckCommand.cpp EvolutionOptions.cpp FitCommand.cpp
-  FlagsCommand.cpp ProgramOptions.cpp ReportCommands.cpp SuiteCommand.cpp
-  SwapCommand.cpp ThesisOptions.cpp TrainCommand.cpp)
-target_link_libraries(llvm-poset-train PRIVATE PosetReport)
+  FlagsCommand.cpp Help.cpp ProgramOptions.cpp ReportCommands.cpp
+  SuiteCommand.cpp SwapCommand.cpp ThesisOptions.cpp TrainCommand.cpp)
+target_link_libraries(llvm-poset-train PRIVATE PosetReport PosetResearch)
 target_compile_definitions(llvm-poset-train PRIVATE
   POSET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
 add_dependencies(llvm-poset-train LLVMPoset)
-# Subcommands name their options alike.
-set_target_properties(llvm-poset-train PROPERTIES UNITY_BUILD OFF)
 
 # CMake takes what comes before "clang" or "cc" for a prefix of ar and the like.
 set(wrappers clang clang++)

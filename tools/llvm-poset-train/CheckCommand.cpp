@@ -1,7 +1,7 @@
 //===- CheckCommand.cpp - Measure a model again ---------------------------===//
 
 #include "Commands.h"
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Report/Outcome.h"
 #include "Poset/Report/Printable.h"
 #include "Poset/Report/ProgressLine.h"
@@ -17,32 +17,32 @@ cl::SubCommand &poset::checkCommand() {
   return Check;
 }
 
-static Text ModelPath(cl::Positional, cl::Required, cl::desc("MODEL"),
-                      cl::sub(checkCommand()), cl::cat(toolOptions()));
-static Texts Inputs(cl::Positional,
-                    cl::desc("INPUT... [-- COMPILER AND LINKER FLAGS]"),
-                    cl::sub(checkCommand()), cl::cat(toolOptions()));
+static Text CheckedModel(cl::Positional, Topic::Program, cl::Required,
+                         cl::desc("MODEL"), cl::sub(checkCommand()));
+static Texts CheckedInputs(cl::Positional, Topic::Program,
+                           cl::desc("INPUT... [-- COMPILER AND LINKER FLAGS]"),
+                           cl::sub(checkCommand()));
 
 static Expected<CheckResult> checkWithProgress(const Model &M, Command Flags) {
   ProgressLine Observer(errs(), /*Live=*/errs().is_displayed());
-  Expected<TrainOptions> Options =
-      gatherProgramOptions(Inputs, std::move(Flags), Observer, M.Outcome);
+  Expected<TrainOptions> Options = gatherProgramOptions(
+      CheckedInputs, std::move(Flags), Observer, M.Outcome);
   if (!Options)
     return Options.takeError();
-  if (Error E = checkOutputs(Options->Outputs, ModelPath.getValue()))
+  if (Error E = checkOutputs(Options->Outputs, CheckedModel.getValue()))
     return E;
   if (Error E = checkHoldNoResults(Options->Outputs))
     return E;
-  return check(M, ModelPath, *Options, Observer);
+  return check(M, CheckedModel, *Options, Observer);
 }
 
 Expected<int> poset::runCheck(Command Flags) {
-  Expected<Model> M = readModel(ModelPath);
+  Expected<Model> M = readModel(CheckedModel);
   if (!M)
     return M.takeError();
-  if (Error E = readApplicable(ModelPath).takeError())
+  if (Error E = readApplicable(CheckedModel).takeError())
     return E;
-  if (Inputs.empty() && !namesBuild())
+  if (CheckedInputs.empty() && !namesBuild())
     return createStringError(
         "no input files; give the inputs, workloads and flags as for training, "
         "since no command is ever run from a model ('show' lists them)");

@@ -3,23 +3,20 @@
 #ifndef POSET_TOOLS_LLVM_POSET_TRAIN_COMMANDS_H
 #define POSET_TOOLS_LLVM_POSET_TRAIN_COMMANDS_H
 
-#include "Poset/Pipeline/Recipe.h"
-#include "Poset/Program/Program.h"
+#include "Help.h"
+#include "Poset/Capture/Program.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Report/Document.h"
-#include "llvm/Support/CommandLine.h"
 
 namespace poset {
-
-/// The tool's own options, as opposed to those that come with libLLVM.
-llvm::cl::OptionCategory &toolOptions();
 
 std::string executablePath();
 /// The plugin that was built or installed with this tool.
 llvm::Expected<std::string> findPlugin();
 
-/// Like readRecipe, but every error names the file.
-llvm::Expected<Recipe> readApplicable(llvm::StringRef Path,
-                                      std::string *Digest = nullptr);
+/// Like readResolvedPlan, but every error names the file.
+llvm::Expected<ResolvedPlan> readApplicable(llvm::StringRef Path,
+                                            std::string *Digest = nullptr);
 /// The clang flags that apply the model at \p Path.
 llvm::Expected<Command> flagsFor(llvm::StringRef Path);
 

@@ -9,47 +9,58 @@ using namespace poset;
 using Count = cl::opt<unsigned>;
 using Fraction = cl::opt<double>;
 
-static const cl::cat Tool(toolOptions());
 static constexpr EvolutionOptions Paper;
 
 static cl::opt<bool>
-    FreezeOrdering("freeze-ordering", Tool,
+    FreezeOrdering("freeze-ordering", Topic::Search,
                    cl::desc("Tune only the program's own choices"));
 static cl::opt<double>
-    TimeoutFactor("timeout-factor", cl::init(3), Tool,
+    TimeoutFactor("timeout-factor", Topic::Evolution, cl::init(3),
                   cl::desc("An evolving candidate may take this many times as "
                            "long as the best (default: 3)"));
 
-static Fraction Confidence("increa-confidence",
-                           cl::init(Paper.Rules.Confidence), Tool,
-                           cl::desc("Of its t-test (default: 0.7)"));
-static Fraction
-    Deviation("increa-deviation", cl::init(Paper.Rules.PriorDeviation), Tool,
-              cl::desc("The noise that it expects of a run (default: 0.15)"));
-static Count MinRuns("increa-min-runs", cl::init(Paper.Rules.MinRuns), Tool,
-                     cl::desc("Of a candidate in a generation (default: 1)"));
-static Count MaxRuns("increa-max-runs", cl::init(Paper.Rules.MaxRuns), Tool,
-                     cl::desc("Of a candidate in a generation (default: 5)"));
-static Count Low("increa-population-low", cl::init(Paper.PopulationLow), Tool,
-                 cl::desc("What it is pruned to (default: 2)"));
-static Count High("increa-population-high", cl::init(Paper.PopulationHigh),
-                  Tool, cl::desc("What it may grow to (default: 10)"));
+static Fraction Confidence("increa-confidence", Topic::Evolution,
+                           cl::init(Paper.Rules.Confidence),
+                           cl::desc("The confidence of the test that compares "
+                                    "two candidates (default: 0.7)"));
+static Fraction Deviation(
+    "increa-deviation", Topic::Evolution, cl::init(Paper.Rules.PriorDeviation),
+    cl::desc("The noise expected of a run, as a fraction (default: 0.15)"));
+static Count MinRuns(
+    "increa-min-runs", Topic::Evolution, cl::init(Paper.Rules.MinRuns),
+    cl::desc("The fewest runs of a candidate in a generation (default: 1)"));
+static Count MaxRuns(
+    "increa-max-runs", Topic::Evolution, cl::init(Paper.Rules.MaxRuns),
+    cl::desc("The most runs of a candidate in a generation (default: 5)"));
 static Count
-    Attempts("increa-attempts", cl::init(Paper.MutationAttempts), Tool,
+    Low("increa-population-low", Topic::Evolution,
+        cl::init(Paper.PopulationLow),
+        cl::desc("The size that the population is pruned to (default: 2)"));
+static Count
+    High("increa-population-high", Topic::Evolution,
+         cl::init(Paper.PopulationHigh),
+         cl::desc("The size that the population may grow to (default: 10)"));
+static Count
+    Attempts("increa-attempts", Topic::Evolution,
+             cl::init(Paper.MutationAttempts),
              cl::desc("Mutations in a generation, for each gene (default: 6)"));
 
-static Count Population("gpea-population", cl::init(Paper.Population), Tool,
+static Count Population("gpea-population", Topic::Evolution,
+                        cl::init(Paper.Population),
                         cl::desc("Candidates in a generation (default: 100)"));
-static Count Tournament("gpea-tournament", cl::init(Paper.TournamentSize), Tool,
+static Count Tournament("gpea-tournament", Topic::Evolution,
+                        cl::init(Paper.TournamentSize),
                         cl::desc("Rivals for each parent (default: 10)"));
-static Count Generations("gpea-generations", cl::init(Paper.Generations), Tool,
-                         cl::desc("At most (default: 100)"));
+static Count Generations("gpea-generations", Topic::Evolution,
+                         cl::init(Paper.Generations),
+                         cl::desc("The most generations (default: 100)"));
 static Fraction
-    MutationRate("gpea-mutation-rate", cl::init(Paper.MutationRate), Tool,
+    MutationRate("gpea-mutation-rate", Topic::Evolution,
+                 cl::init(Paper.MutationRate),
                  cl::desc("The share of children that mutate (default: 0.5)"));
-static Fraction
-    CrossoverRate("gpea-crossover-rate", cl::init(Paper.CrossoverRate), Tool,
-                  cl::desc("The share with two parents (default: 1)"));
+static Fraction CrossoverRate(
+    "gpea-crossover-rate", Topic::Evolution, cl::init(Paper.CrossoverRate),
+    cl::desc("The share of children with two parents (default: 1)"));
 
 Error poset::addEvolutionOptions(TrainOptions &Options) {
   constexpr double Many = 100'000;
@@ -76,7 +87,7 @@ Error poset::addEvolutionOptions(TrainOptions &Options) {
   return joinAll(Checks);
 }
 
-Error poset::checkEvolutionOptionsApply(TrainOptions &Options) {
+void poset::warnOfIdleEvolutionOptions(TrainOptions &Options) {
   OptionList OfIncrea = {&Confidence, &Deviation, &MinRuns, &MaxRuns,
                          &Low,        &High,      &Attempts};
   // The other strategies run INCREA only if the program has choices.
@@ -85,15 +96,13 @@ Error poset::checkEvolutionOptionsApply(TrainOptions &Options) {
     if (Given && !Options.Evolve)
       Options.OptionForChoices = Given->ArgStr.str();
   bool IsGpea = Options.Evolve == runGpea;
-  Error Checks[] = {
-      refuseIdle(OfIncrea, IsGpea, "with --strategy=gpea"),
-      refuseIdle(OfIncrea, Options.Thesis.has_value(),
-                 "with the thesis's strategy"),
-      refuseIdle({&TimeoutFactor},
-                 Options.Thesis || isStatic(Options.Measuring.Goal),
-                 "with a size objective or the thesis's strategy"),
-      refuseIdle({&Population, &Tournament, &Generations, &MutationRate,
-                  &CrossoverRate},
-                 !IsGpea, "without --strategy=gpea")};
-  return joinAll(Checks);
+  warnIfIdle(OfIncrea, IsGpea, "with --strategy=gpea");
+  warnIfIdle(OfIncrea, Options.Thesis.has_value(),
+             "with the thesis's strategy");
+  warnIfIdle({&TimeoutFactor},
+             Options.Thesis || isStatic(Options.Measuring.Goal),
+             "with a size objective or the thesis's strategy");
+  warnIfIdle(
+      {&Population, &Tournament, &Generations, &MutationRate, &CrossoverRate},
+      !IsGpea, "without --strategy=gpea");
 }

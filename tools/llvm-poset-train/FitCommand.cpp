@@ -17,14 +17,16 @@ cl::SubCommand &poset::fitCommand() {
   return Fit;
 }
 
-static const SharedBy ForFit{{&fitCommand()}};
-static Text Data(cl::Positional, cl::Required, cl::desc("DATA.csv"), ForFit);
-static Text Output("o", cl::Required, cl::value_desc("model"), ForFit,
-                   cl::desc("The model file to write"));
+static const SharedBy OnlyForFit{{&fitCommand()}};
+static Text Data(cl::Positional, Topic::Program, cl::Required,
+                 cl::desc("DATA.csv"), OnlyForFit);
+static Text FittedModel("o", Topic::Results, cl::Required,
+                        cl::value_desc("model"), OnlyForFit,
+                        cl::desc("The model file to write"));
 
 Error poset::runFit() {
   TrainOptions Common = gatherCommonOptions();
-  Common.Outputs.push_back(Output);
+  Common.Outputs.push_back(FittedModel);
   if (passListPath().empty())
     return createStringError("fit needs --passes: a file with a name on each "
                              "line, in reference order");
@@ -42,7 +44,7 @@ Error poset::runFit() {
       readTable(Data, Options->Passes, Elements);
   if (!Samples)
     return Samples.takeError();
-  if (Error E = readIncumbent(Output).takeError())
+  if (Error E = readIncumbent(FittedModel).takeError())
     return E;
 
   size_t NumSamples = Samples->size();
@@ -52,12 +54,12 @@ Error poset::runFit() {
     WithColor::warning() << UnfinishedSearch << '\n';
   Model M{TableKind.str(), "", {}, Learnt.Fitted, /*IsLinear=*/true};
   for (const std::string &Name : Options->Passes)
-    M.Words.Slots.push_back({Name, Name, "", Nesting::Module});
+    M.Vocab.Slots.push_back({Name, Name, "", Nesting::Module});
   M.Provenance = json::Object{{"tool", "llvm-poset " POSET_VERSION},
                               {"seed", Common.Seed},
                               {"samples", NumSamples}};
   Expected<std::string> OldModel =
-      installModel(Output, modelText(M), Common.Outputs);
+      installModel(FittedModel, modelText(M), Common.Outputs);
   if (!OldModel)
     return OldModel.takeError();
   if (!OldModel->empty())
@@ -65,7 +67,7 @@ Error poset::runFit() {
                         shellQuote(*OldModel))
            << '\n';
 
-  Command Minimizer = M.Words.idsOf(Learnt.Minimizer);
+  Command Minimizer = M.Vocab.idsOf(Learnt.Minimizer);
   size_t NumTerms = M.Predictor.Terms.size();
   if (Error E = exportJSON(json::Object{
           {"r2", Learnt.RSquared},

@@ -1,9 +1,9 @@
 //===- FlagsCommand.cpp - Print the flags that apply a model --------------===//
 
 #include "Commands.h"
+#include "Poset/Capture/Driver.h"
 #include "Poset/Model/Builtin.h"
-#include "Poset/Pipeline/Recipe.h"
-#include "Poset/Program/Driver.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Report/Outcome.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
@@ -17,23 +17,25 @@ using namespace poset;
 cl::SubCommand poset::FlagsCommand("flags",
                                    "Print the clang flags that apply a model");
 
-static cl::opt<std::string> ModelPath(cl::Positional, cl::Required,
-                                      cl::desc("MODEL"), cl::sub(FlagsCommand),
-                                      cl::cat(toolOptions()));
+static cl::opt<std::string> ModelPath(cl::Positional, Topic::Program,
+                                      cl::Required, cl::desc("MODEL"),
+                                      cl::sub(FlagsCommand));
 
 namespace {
 enum class FlagFormat : uint8_t { Shell, Lines, Response };
 } // namespace
 
 static cl::opt<FlagFormat> Format(
-    "format", cl::desc("How to print the flags"), cl::init(FlagFormat::Shell),
-    cl::values(clEnumValN(FlagFormat::Shell, "shell", "Quoted for a shell"),
-               clEnumValN(FlagFormat::Lines, "lines", "One a line, unquoted"),
-               clEnumValN(FlagFormat::Response, "rsp", "For clang's @FILE")),
-    cl::sub(FlagsCommand), cl::cat(toolOptions()));
+    "format", Topic::Results, cl::desc("How to print the flags"),
+    cl::init(FlagFormat::Shell),
+    OneOf{{clEnumValN(FlagFormat::Shell, "shell", "Quoted for a shell"),
+           clEnumValN(FlagFormat::Lines, "lines", "One a line, unquoted"),
+           clEnumValN(FlagFormat::Response, "rsp", "For clang's @FILE")}},
+    cl::sub(FlagsCommand));
 
-Expected<Recipe> poset::readApplicable(StringRef Path, std::string *Digest) {
-  Expected<Recipe> R = readRecipe(Path, /*Minimize=*/false, Digest);
+Expected<ResolvedPlan> poset::readApplicable(StringRef Path,
+                                             std::string *Digest) {
+  Expected<ResolvedPlan> R = readResolvedPlan(Path, /*Minimize=*/false, Digest);
   if (R.errorIsA<NotApplicableError>())
     return createFileError(Path, R.takeError());
   return R;
@@ -41,7 +43,7 @@ Expected<Recipe> poset::readApplicable(StringRef Path, std::string *Digest) {
 
 Expected<Command> poset::flagsFor(StringRef Path) {
   std::string Digest;
-  Expected<Recipe> R = readApplicable(Path, &Digest);
+  Expected<ResolvedPlan> R = readApplicable(Path, &Digest);
   if (!R)
     return R.takeError();
   Expected<std::string> Plugin = findPlugin();

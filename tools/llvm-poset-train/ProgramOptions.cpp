@@ -9,6 +9,7 @@
 #include "llvm/Support/Parallel.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/Threading.h"
+#include "llvm/Support/WithColor.h"
 #include <poll.h>
 #include <sched.h>
 #include <unistd.h>
@@ -32,13 +33,8 @@ bool DurationParser::parse(cl::Option &Option, StringRef, StringRef Text,
 }
 
 void SharedBy::apply(cl::Option &Option) const {
-  Option.addCategory(toolOptions());
   for (cl::SubCommand *Own : Commands)
     Option.addSubCommand(*Own);
-}
-
-std::string poset::spelling(const cl::Option &Option) {
-  return (Option.ArgStr.size() == 1 ? "-" : "--") + Option.ArgStr.str();
 }
 
 const cl::Option *poset::findGiven(OptionList Options) {
@@ -48,10 +44,10 @@ const cl::Option *poset::findGiven(OptionList Options) {
   return nullptr;
 }
 
-Error poset::refuseIdle(OptionList Options, bool IsIdle, StringRef When) {
+void poset::warnIfIdle(OptionList Options, bool IsIdle, StringRef When) {
   if (const cl::Option *Given = findGiven(Options); Given && IsIdle)
-    return createStringError(spelling(*Given) + " has no effect " + When);
-  return Error::success();
+    WithColor::warning() << spelling(*Given) << " has no effect " << When
+                         << '\n';
 }
 
 static const SharedBy ForVerdicts{
@@ -61,102 +57,120 @@ static const SharedBy ForPrograms{
 static const cl::sub ForFit(fitCommand());
 
 static Text
-    Build("build", cl::value_desc("command"), ForPrograms,
+    Build("build", Topic::Program, cl::value_desc("command"), ForPrograms,
           cl::desc("In place of inputs: a build that honours CC and CXX"));
-static Text Binary("exe", cl::value_desc("path"), ForPrograms,
-                   cl::desc("The program or shared library that it makes"));
+static Text
+    Binary("exe", Topic::Program, cl::value_desc("path"), ForPrograms,
+           cl::desc("The program or shared library that --build makes"));
 static Text CompileCommands(
-    "p", cl::value_desc("directory"), ForPrograms,
-    cl::desc("Take sources and flags from its compile_commands.json"));
+    "p", Topic::Program, cl::value_desc("directory"), ForPrograms,
+    cl::desc(
+        "Take sources and flags from compile_commands.json in this directory"));
 
-static Texts Runs("run", cl::value_desc("command"), ForPrograms,
+static Texts Runs("run", Topic::Workloads, cl::value_desc("command"),
+                  ForPrograms,
                   cl::desc("A workload; {exe} is the candidate. Repeatable"));
-static Texts Validations("validate", cl::value_desc("command"), ForVerdicts,
+static Texts Validations("validate", Topic::Workloads,
+                         cl::value_desc("command"), ForVerdicts,
                          cl::desc("A workload kept out of the search, on which "
                                   "the winner must be right and no worse"));
-static Text Prepare("prepare", cl::value_desc("command"), ForPrograms,
-                    cl::desc("Untimed set-up before each run"));
-static Text Verify("verify", cl::value_desc("command"), ForPrograms,
+static Text Prepare("prepare", Topic::Workloads, cl::value_desc("command"),
+                    ForPrograms, cl::desc("Untimed set-up before each run"));
+static Text Verify("verify", Topic::Workloads, cl::value_desc("command"),
+                   ForPrograms,
                    cl::desc("A check to use in place of comparing stdout, "
                             "which it gets as its stdin"));
-static Texts CheckFiles("check-file", cl::value_desc("file"), ForPrograms,
+static Texts CheckFiles("check-file", Topic::Workloads, cl::value_desc("file"),
+                        ForPrograms,
                         cl::desc("A file that the workload writes, to compare "
                                  "too. Repeatable"));
 static cl::opt<double> Tolerance(
-    "tolerance", cl::value_desc("fraction"), ForPrograms,
+    "tolerance", Topic::Workloads, cl::value_desc("fraction"), ForPrograms,
     cl::desc("How far real numbers in the output may be from the baseline's"));
 static Text Sizes(
-    "sizes", cl::value_desc("low..high"), ForPrograms,
+    "sizes", Topic::Workloads, cl::value_desc("low..high"), ForPrograms,
     cl::desc("What {size} stands for: doubling up to the size that matters"));
-static Time RunTimeout("run-timeout", cl::value_desc("time"), ForPrograms,
+static Time RunTimeout("run-timeout", Topic::Workloads, cl::value_desc("time"),
+                       ForPrograms,
                        cl::desc("A limit on each run (default: a few times "
                                 "the baseline's time)"));
 static cl::opt<unsigned>
-    MemoryLimit("memory-limit", cl::value_desc("MiB"), cl::init(4096),
-                ForPrograms,
+    MemoryLimit("memory-limit", Topic::Workloads, cl::value_desc("MiB"),
+                cl::init(4096), ForPrograms,
                 cl::desc("A limit on each compile and run (default: 4096)"));
-static Text Pin("pin", cl::value_desc("cpus"), ForPrograms,
+static Text Pin("pin", Topic::Workloads, cl::value_desc("cpus"), ForPrograms,
                 cl::desc("The processors to run workloads on, such as 0,2-3"));
 static cl::opt<Objective> Goal(
-    "objective", ForPrograms, cl::desc("What to minimise"),
-    cl::values(
-        clEnumValN(Objective::Time, "time", "Wall time (default with --run)"),
-        clEnumValN(Objective::CPUTime, "cpu-time", "User and system time"),
-        clEnumValN(Objective::Size, "size", "Loaded bytes (default without)"),
-        clEnumValN(Objective::IRSize, "ir-size", "IR instructions"),
-        clEnumValN(Objective::Metric, "metric", "A number that a run prints")));
-static Text MetricPattern("metric-regex", cl::value_desc("regex"), ForPrograms,
+    "objective", Topic::Objective, ForPrograms, cl::desc("What to minimise"),
+    OneOf{
+        {clEnumValN(Objective::Time, "time", "Wall time (default with --run)"),
+         clEnumValN(Objective::CPUTime, "cpu-time", "User and system time"),
+         clEnumValN(Objective::Size, "size", "Loaded bytes (default without)"),
+         clEnumValN(Objective::IRSize, "ir-size", "IR instructions"),
+         clEnumValN(Objective::Metric, "metric",
+                    "A number that a run prints")}});
+static Text MetricPattern("metric-regex", Topic::Objective,
+                          cl::value_desc("regex"), ForPrograms,
                           cl::desc("Finds the metric, in its first group "
                                    "(default: the last number printed)"));
-static cl::opt<bool> Maximize("maximize", ForPrograms,
+static cl::opt<bool> Maximize("maximize", Topic::Objective, ForPrograms,
                               cl::desc("A higher metric is better"));
 static cl::opt<double>
-    MinGain("min-gain", cl::value_desc("percent"), ForVerdicts,
+    MinGain("min-gain", Topic::Objective, cl::value_desc("percent"),
+            ForVerdicts,
             cl::desc("The least difference that counts (default: 1 if the "
                      "objective is noisy, else 0)"));
-static Text
-    MaxSize("max-size", cl::value_desc("bytes"), ForVerdicts,
-            cl::desc("A limit on the tuned size, such as 65536 or +5%"));
+static Text MaxSize("max-size", Topic::Constraints, cl::value_desc("bytes"),
+                    ForVerdicts,
+                    cl::desc("A limit on the bytes of the program's own "
+                             "objects, such as 65536 or +5%"));
 static cl::opt<unsigned>
-    MaxFrame("max-stack-frame", cl::value_desc("bytes"), ForVerdicts,
-             cl::desc("No stack frame may grow past this"));
-static Time TimeLimit("time-limit", cl::value_desc("time"), ForPrograms,
+    MaxFrame("max-stack-frame", Topic::Constraints, cl::value_desc("bytes"),
+             ForVerdicts, cl::desc("No stack frame may grow past this"));
+static Time TimeLimit("time-limit", Topic::Budget, cl::value_desc("time"),
+                      ForPrograms,
                       cl::desc("A limit on the whole command, such as 90s"));
-static cl::opt<uint64_t> Seed("seed", cl::value_desc("n"), ForPrograms, ForFit,
+static cl::opt<uint64_t> Seed("seed", Topic::Search, cl::value_desc("n"),
+                              ForPrograms, ForFit,
                               cl::desc("The random seed (default: 0)"));
 static cl::opt<unsigned> Jobs(
-    "j", cl::value_desc("n"), cl::Prefix, ForPrograms, ForFit,
+    "j", Topic::Budget, cl::value_desc("n"), cl::Prefix, ForPrograms, ForFit,
     cl::desc("Compiles or threads at once (default: one for each processor)"));
-static Text Launcher("launcher", cl::value_desc("command"), ForPrograms,
-                     cl::desc("Build and measure on workers that this starts, "
-                              "such as 'ssh host' or 'srun -N1 -n1'"));
+static Text
+    Launcher("launcher", Topic::Machines, cl::value_desc("command"),
+             ForPrograms,
+             cl::desc("Build and measure on workers that this starts, such as "
+                      "'ssh host' or 'srun --exclusive -N1 -n1'"));
 static cl::opt<unsigned>
-    NumWorkers("workers", cl::value_desc("n"), cl::init(1), ForPrograms,
+    NumWorkers("workers", Topic::Machines, cl::value_desc("n"), cl::init(1),
+               ForPrograms,
                cl::desc("How many workers to launch (default: 1)"));
 static Text WorkerPath(
-    "worker-path", cl::value_desc("path"), ForPrograms,
-    cl::desc("Where this program is on their machines (default: as here)"));
+    "worker-path", Topic::Machines, cl::value_desc("path"), ForPrograms,
+    cl::desc(
+        "Where this program is on the workers' machines (default: as here)"));
 static Text BoardLauncher(
-    "board", cl::value_desc("command"), ForPrograms,
+    "board", Topic::Machines, cl::value_desc("command"), ForPrograms,
     cl::desc(
         "Build here, and run in a shell that this starts, such as 'ssh pi'"));
-static Texts Sent("send", cl::value_desc("path"), ForPrograms,
-                  cl::desc("A file or directory that workloads need there, and "
+static Texts Sent("send", Topic::Machines, cl::value_desc("path"), ForPrograms,
+                  cl::desc("A file or directory that remote workloads need and "
                            "do not name. Repeatable"));
 static Time WorkerTimeout(
-    "worker-timeout", cl::value_desc("time"),
-    cl::init(Elsewhere().SilenceSeconds), ForPrograms,
+    "worker-timeout", Topic::Machines, cl::value_desc("time"),
+    cl::init(RemoteOptions().SilenceSeconds), ForPrograms,
     cl::desc(
         "Give up on a worker or board that is silent this long (default: 1m)"));
 static Time LaunchTimeout(
-    "launch-timeout", cl::value_desc("time"),
-    cl::init(Elsewhere().LaunchSeconds), ForPrograms,
+    "launch-timeout", Topic::Machines, cl::value_desc("time"),
+    cl::init(RemoteOptions().LaunchSeconds), ForPrograms,
     cl::desc("Give up when there has been no worker this long (default: 10m)"));
 
-static Text ExportJSON("export-json", cl::value_desc("file"), ForPrograms,
-                       ForFit, cl::desc("Write the result as JSON"));
-static Text Clang("clang", cl::value_desc("path"), cl::init(POSET_CLANG),
-                  ForPrograms,
+static Text ExportJSON("export-json", Topic::Results, cl::value_desc("file"),
+                       ForPrograms, ForFit,
+                       cl::desc("Write the result as JSON"));
+static Text Clang("clang", Topic::Program, cl::value_desc("path"),
+                  cl::init(POSET_CLANG), ForPrograms,
                   cl::desc("The clang to use (default: that of the LLVM that "
                            "this was built with)"));
 
@@ -283,7 +297,7 @@ static Error addLimits(Objective Measured, Constraints &Keep) {
   return Error::success();
 }
 
-static Expected<Elsewhere> gatherElsewhere(Objective Measured) {
+static Expected<RemoteOptions> gatherRemoteOptions(Objective Measured) {
   constexpr unsigned MaxWorkers = 4096;
   if (!Launcher.empty() && !BoardLauncher.empty())
     return createStringError("--launcher and --board do not go together");
@@ -297,12 +311,12 @@ static Expected<Elsewhere> gatherElsewhere(Objective Measured) {
   if (!BoardLauncher.empty() && Measured == Objective::CPUTime)
     return createStringError(
         "a board's shell cannot measure cpu-time closely; use time");
-  Elsewhere There{Launcher,
-                  BoardLauncher,
-                  WorkerPath.empty() ? executablePath() : WorkerPath,
-                  NumWorkers,
-                  WorkerTimeout,
-                  LaunchTimeout};
+  RemoteOptions There{Launcher,
+                      BoardLauncher,
+                      WorkerPath.empty() ? executablePath() : WorkerPath,
+                      NumWorkers,
+                      WorkerTimeout,
+                      LaunchTimeout};
   if (!There && !Sent.empty())
     return createStringError("--send needs --launcher or --board");
   return There;
@@ -346,20 +360,18 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
   if (MinGain.getNumOccurrences())
     Options.MinGain = MinGain / 100;
   if (TimeLimit.getNumOccurrences())
-    Options.TimeLimit = TimeLimit;
+    Options.Time.TimeLimit = TimeLimit;
   if (Error E =
-          gatherElsewhere(Options.Measuring.Goal).moveInto(Options.Remote))
+          gatherRemoteOptions(Options.Measuring.Goal).moveInto(Options.Remote))
     return E;
-  Error Checks[] = {
-      addLimits(Options.Measuring.Goal, Options.Keep),
-      refuseIdle({&RunTimeout, &Pin, &Tolerance},
-                 Runs.empty() && Validations.empty(), "without --run"),
-      refuseIdle({&Tolerance}, !Verify.empty(), "with --verify"),
-      refuseIdle({&WorkerTimeout}, !Options.Remote,
-                 "without --launcher or --board"),
-      refuseIdle({&LaunchTimeout}, Launcher.empty(), "without --launcher")};
-  if (Error E = joinAll(Checks))
+  if (Error E = addLimits(Options.Measuring.Goal, Options.Keep))
     return E;
+  warnIfIdle({&RunTimeout, &Pin, &Tolerance},
+             Runs.empty() && Validations.empty(), "without --run");
+  warnIfIdle({&Tolerance}, !Verify.empty(), "with --verify");
+  warnIfIdle({&WorkerTimeout}, !Options.Remote,
+             "without --launcher or --board");
+  warnIfIdle({&LaunchTimeout}, Launcher.empty(), "without --launcher");
   Options.Sent = Sent;
   // A build runs it from other directories.
   Options.Clang = StringRef(Clang).contains('/') ? absolutePath(Clang) : Clang;

@@ -3,8 +3,8 @@
 #ifndef POSET_TOOLS_PROGRAMOPTIONS_H
 #define POSET_TOOLS_PROGRAMOPTIONS_H
 
+#include "Help.h"
 #include "Poset/Train/Train.h"
-#include "llvm/Support/CommandLine.h"
 
 namespace poset {
 
@@ -19,7 +19,7 @@ using Text = llvm::cl::opt<std::string>;
 using Texts = llvm::cl::list<std::string>;
 using Time = llvm::cl::opt<double, false, DurationParser>;
 
-/// Makes an option one of the tool's own, in several subcommands.
+/// Puts an option in several subcommands.
 struct SharedBy {
   std::vector<llvm::cl::SubCommand *> Commands;
   void apply(llvm::cl::Option &Option) const;
@@ -42,14 +42,11 @@ inline llvm::Error joinAll(llvm::MutableArrayRef<llvm::Error> Errors) {
   return All;
 }
 
-/// The name of \p Option, with its dashes.
-std::string spelling(const llvm::cl::Option &Option);
-
 using OptionList = std::initializer_list<const llvm::cl::Option *>;
 /// The first of \p Options that was given, or null.
 const llvm::cl::Option *findGiven(OptionList Options);
-/// Fails if one of \p Options was given though it \p IsIdle, as it is \p When.
-llvm::Error refuseIdle(OptionList Options, bool IsIdle, llvm::StringRef When);
+/// Warns if one of \p Options was given though it \p IsIdle, as it is \p When.
+void warnIfIdle(OptionList Options, bool IsIdle, llvm::StringRef When);
 
 /// Gathers the options that fit has too, and sets the number of threads.
 TrainOptions gatherCommonOptions();
@@ -64,8 +61,8 @@ gatherProgramOptions(Command Inputs, Command Flags, TrainObserver &Observer,
                      const std::optional<Verdict> &Earlier = std::nullopt);
 
 llvm::Error addEvolutionOptions(TrainOptions &Options);
-/// Refuses those of them that the strategy in \p Options does not use.
-llvm::Error checkEvolutionOptionsApply(TrainOptions &Options);
+/// Warns of those of them that the strategy in \p Options does not use.
+void warnOfIdleEvolutionOptions(TrainOptions &Options);
 
 /// \p Defaults, with what the options change in them.
 llvm::Expected<ThesisOptions> gatherThesisOptions(ThesisOptions Defaults,

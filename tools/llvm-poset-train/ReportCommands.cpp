@@ -1,7 +1,7 @@
 //===- ReportCommands.cpp - show, report and export -----------------------===//
 
 #include "Commands.h"
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Report/Export.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Support/Files.h"
@@ -13,30 +13,28 @@ using namespace poset;
 cl::SubCommand poset::ShowCommand("show",
                                   "Describe a model, or sum up several");
 cl::SubCommand poset::ReportCommand("report",
-                                    "Write the same as one HTML page");
+                                    "Describe models in one HTML page");
 
 cl::SubCommand poset::ExportCommand("export", "Write a model's trials as CSV");
 
-static const cl::cat Tool(toolOptions());
 static const SharedBy ForAll{{&ShowCommand, &ReportCommand, &ExportCommand}};
-static Texts Models(cl::Positional, cl::OneOrMore, cl::desc("MODEL..."),
-                    ForAll);
-static Text
-    Store("store", cl::value_desc("file"),
-          cl::desc("The trial store (default: MODEL.db, if there is one)"),
-          ForAll);
-static cl::opt<bool> ShowPipeline("pipeline",
+static Texts Models(cl::Positional, Topic::Program, cl::OneOrMore,
+                    cl::desc("MODEL..."), ForAll);
+static Text StoreToRead(
+    "store", Topic::Results, cl::value_desc("file"),
+    cl::desc("The trial store (default: MODEL.db, if there is one)"), ForAll);
+static cl::opt<bool> ShowPipeline("pipeline", Topic::Results,
                                   cl::desc("Print only the module's passes"),
-                                  cl::sub(ShowCommand), Tool);
-static Text Output("o", cl::Required, cl::value_desc("file"),
-                   cl::desc("The file to write"), cl::sub(ReportCommand),
-                   cl::sub(ExportCommand), Tool);
-static Text NamesOutput("export-passes", cl::value_desc("file"),
+                                  cl::sub(ShowCommand));
+static Text ReportPath("o", Topic::Results, cl::Required,
+                       cl::value_desc("file"), cl::desc("The file to write"),
+                       cl::sub(ReportCommand), cl::sub(ExportCommand));
+static Text NamesOutput("export-passes", Topic::Results, cl::value_desc("file"),
                         cl::desc("Also write the list of names that fit needs"),
-                        cl::sub(ExportCommand), Tool);
+                        cl::sub(ExportCommand));
 
 static std::string storeOf(const std::string &Path) {
-  return Store.empty() ? Path + ".db" : Store;
+  return StoreToRead.empty() ? Path + ".db" : StoreToRead;
 }
 
 static Expected<Document> describeModels() {
@@ -55,7 +53,7 @@ static Expected<Document> describeModels() {
 
   Record &R = Records.front();
   if (Error E = readEvidence(R.Trained, storeOf(R.Path)).moveInto(R.Seen)) {
-    if (!Store.empty())
+    if (!StoreToRead.empty())
       return E;
     R.WhyUnseen = toString(std::move(E));
   }
@@ -64,8 +62,7 @@ static Expected<Document> describeModels() {
 }
 
 Error poset::runShow() {
-  if (Error E = refuseIdle({&Store}, ShowPipeline, "with --pipeline"))
-    return E;
+  warnIfIdle({&StoreToRead}, ShowPipeline, "with --pipeline");
   if (!ShowPipeline) {
     Expected<Document> Page = describeModels();
     if (Page)
@@ -73,10 +70,10 @@ Error poset::runShow() {
     return Page.takeError();
   }
   for (const std::string &Path : Models) {
-    Expected<Recipe> R = readApplicable(Path);
+    Expected<ResolvedPlan> R = readApplicable(Path);
     if (!R)
       return R.takeError();
-    outs() << pipelineText(R->Words, R->Orderings.Module) << '\n';
+    outs() << pipelineText(R->Vocab, R->Orderings.Module) << '\n';
   }
   return Error::success();
 }
@@ -91,21 +88,21 @@ Error poset::writePage(const Document &Page, StringRef Path) {
 Error poset::runReport() {
   Command Inputs = Models;
   append_range(Inputs, map_range(Models, storeOf));
-  if (Error E = checkOutputs(Output.getValue(), Inputs))
+  if (Error E = checkOutputs(ReportPath.getValue(), Inputs))
     return E;
-  if (Error E = checkHoldNoResults(Output.getValue()))
+  if (Error E = checkHoldNoResults(ReportPath.getValue()))
     return E;
   Expected<Document> Page = describeModels();
   if (!Page)
     return Page.takeError();
-  return writePage(*Page, Output);
+  return writePage(*Page, ReportPath);
 }
 
 Error poset::runExport() {
   if (Models.size() != 1)
     return createStringError("export takes one model");
   std::string StorePath = storeOf(Models.front());
-  Command Outputs{Output, NamesOutput};
+  Command Outputs{ReportPath, NamesOutput};
   erase(Outputs, "");
   if (Error E = checkOutputs(Outputs, {Models.front(), StorePath}))
     return E;
@@ -120,7 +117,7 @@ Error poset::runExport() {
   if (!Study)
     return Study.takeError();
   ExportedTrials Files = exportTrials(*Study);
-  if (Error E = replaceFile(Output, Files.Table); E || NamesOutput.empty())
+  if (Error E = replaceFile(ReportPath, Files.Table); E || NamesOutput.empty())
     return E;
   return replaceFile(NamesOutput, Files.Names);
 }

@@ -1,7 +1,7 @@
 //===- SuiteCommand.cpp - Train on each program of a suite ----------------===//
 
 #include "Commands.h"
-#include "Poset/Program/Project.h"
+#include "Poset/Capture/Project.h"
 #include "Poset/Report/Printable.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Support/Descriptor.h"
@@ -25,17 +25,19 @@ cl::SubCommand poset::SuiteCommand(
 
 static const SharedBy ForSuite{{&SuiteCommand}};
 static Text
-    SuitePath(cl::Positional, cl::Required, ForSuite,
+    SuitePath(cl::Positional, Topic::Program, cl::Required, ForSuite,
               cl::desc("SUITE.json [-- OPTIONS FOR TRAINING [-- FLAGS]]"));
-static Text Output("o", cl::Required, cl::value_desc("directory"), ForSuite,
-                   cl::desc("Where models and results go"));
-static Texts Only("only", cl::CommaSeparated, cl::value_desc("names"), ForSuite,
+static Text SuiteDirectory("o", Topic::Results, cl::Required,
+                           cl::value_desc("directory"), ForSuite,
+                           cl::desc("Where models and results go"));
+static Texts Only("only", Topic::Budget, cl::CommaSeparated,
+                  cl::value_desc("names"), ForSuite,
                   cl::desc("Only the programs with these names or tags"));
 
-static volatile std::sig_atomic_t Interrupted;
+static volatile std::sig_atomic_t SuiteInterrupted;
 
 static std::string pathOf(const SuiteEntry &Entry, StringRef Extension) {
-  return (absolutePath(Output) + "/" + Entry.Name + Extension).str();
+  return (absolutePath(SuiteDirectory) + "/" + Entry.Name + Extension).str();
 }
 
 /// The command says itself what went wrong.
@@ -129,8 +131,8 @@ static Error trainOn(const SuiteEntry &Entry, ArrayRef<std::string> Arguments) {
   if (Error E = runTrainer(inDirectory(Entry.Directory, std::move(Line)),
                            Entry.Input))
     return E;
-  return Interrupted ? Error::success()
-                     : replaceFile(pathOf(Entry, ".done"), WithModel());
+  return SuiteInterrupted ? Error::success()
+                          : replaceFile(pathOf(Entry, ".done"), WithModel());
 }
 
 static Expected<Record> resultOf(const SuiteEntry &Entry,
@@ -168,14 +170,14 @@ Error poset::runSuite(ArrayRef<std::string> Arguments) {
         is_contained({"o", "export-json"}, Name.ltrim('-')))
       return createStringError("'suite' names each training's results, so " +
                                Name + " has no effect after --");
-  Expected<Suite> Read = readSuite(SuitePath, absolutePath(Output));
+  Expected<Suite> Read = readSuite(SuitePath, absolutePath(SuiteDirectory));
   if (!Read)
     return Read.takeError();
   if (Error E = selectPrograms(Read->Programs))
     return E;
-  if (Error E = makeParent(Output + "/"))
+  if (Error E = makeParent(SuiteDirectory + "/"))
     return E;
-  std::string Report = Output + "/report.html";
+  std::string Report = SuiteDirectory + "/report.html";
   if (Error E = checkOutputs(Report, SuitePath.getValue()))
     return E;
   if (Error E = checkHoldNoResults(Report))
@@ -184,7 +186,7 @@ Error poset::runSuite(ArrayRef<std::string> Arguments) {
     if (Error E = runSetup(Read->Setup))
       return createStringError("the suite's set-up: " + toString(std::move(E)));
 
-  std::signal(SIGINT, [](int) { Interrupted = 1; });
+  std::signal(SIGINT, [](int) { SuiteInterrupted = 1; });
   std::vector<Record> Records;
   Command Failures;
   for (const SuiteEntry &Entry : Read->Programs) {
@@ -193,7 +195,7 @@ Error poset::runSuite(ArrayRef<std::string> Arguments) {
     else
       Failures.push_back("no result for '" + Entry.Name +
                          "': " + toString(R.takeError()));
-    if (Interrupted)
+    if (SuiteInterrupted)
       return createStringError("interrupted; the same command resumes");
   }
   Document Page = summarizeSuite(Records);

@@ -3,6 +3,7 @@
 #include "Commands.h"
 #include "Poset/Report/ProgressLine.h"
 #include "Poset/Report/Thesis.h"
+#include "Poset/Research/Thesis.h"
 #include "ProgramOptions.h"
 
 using namespace llvm;
@@ -14,16 +15,16 @@ cl::SubCommand &poset::swapCommand() {
   return Swap;
 }
 
-static Texts Inputs(cl::Positional,
-                    cl::desc("INPUT... [-- COMPILER AND LINKER FLAGS]"),
-                    cl::sub(swapCommand()), cl::cat(toolOptions()));
+static Texts SwapInputs(cl::Positional, Topic::Program,
+                        cl::desc("INPUT... [-- COMPILER AND LINKER FLAGS]"),
+                        cl::sub(swapCommand()));
 
 static Expected<std::vector<PairSwap>> swapWithProgress(Command Flags) {
-  if (Inputs.empty() && !namesBuild())
+  if (SwapInputs.empty() && !namesBuild())
     return createStringError("no input files; see --help");
   ProgressLine Observer(errs(), /*Live=*/errs().is_displayed());
   Expected<TrainOptions> Options =
-      gatherProgramOptions(Inputs, std::move(Flags), Observer);
+      gatherProgramOptions(SwapInputs, std::move(Flags), Observer);
   if (!Options)
     return Options.takeError();
   if (Error E = checkOutputs(Options->Outputs, passListPath()))

@@ -1,12 +1,13 @@
 //===- TrainCommand.cpp - Options for training ----------------------------===//
 
 #include "Commands.h"
+#include "Poset/Capture/Gcc.h"
 #include "Poset/Model/Describe.h"
-#include "Poset/Program/Gcc.h"
 #include "Poset/Report/Outcome.h"
 #include "Poset/Report/Printable.h"
 #include "Poset/Report/ProgressLine.h"
 #include "Poset/Report/Thesis.h"
+#include "Poset/Research/Thesis.h"
 #include "Poset/Search/Strategy.h"
 #include "Poset/Support/Files.h"
 #include "ProgramOptions.h"
@@ -22,76 +23,76 @@ namespace {
 enum class StrategyKind : uint8_t { Active, Random, Increa, Gpea, Thesis };
 } // namespace
 
-static const cl::cat Tool(toolOptions());
-
-static Texts Inputs(cl::Positional, Tool,
+static Texts Inputs(cl::Positional, Topic::Program,
                     cl::desc("INPUT... [-- COMPILER AND LINKER FLAGS]"));
-static Text Output("o", cl::value_desc("model"), Tool,
+static Text Output("o", Topic::Results, cl::value_desc("model"),
                    cl::desc("The model file to write"));
 static cl::opt<StrategyKind>
-    Search("strategy", Tool, cl::desc("How to choose candidates"),
-           cl::values(clEnumValN(StrategyKind::Active, "active",
-                                 "Learn from each round (default)"),
-                      clEnumValN(StrategyKind::Random, "random", "The control"),
-                      clEnumValN(StrategyKind::Increa, "increa",
-                                 "Evolve from small inputs up"),
-                      clEnumValN(StrategyKind::Gpea, "gpea",
-                                 "Evolve on the largest input"),
-                      clEnumValN(StrategyKind::Thesis, "thesis",
-                                 "Fit one random data set")));
-static Text Gcc("gcc", cl::value_desc("path"), Tool,
+    Search("strategy", Topic::Search, cl::desc("How to choose candidates"),
+           OneOf{{clEnumValN(StrategyKind::Active, "active",
+                             "Learn from each round (default)"),
+                  clEnumValN(StrategyKind::Random, "random", "The control"),
+                  clEnumValN(StrategyKind::Increa, "increa",
+                             "Evolve from small inputs up"),
+                  clEnumValN(StrategyKind::Gpea, "gpea",
+                             "Evolve on the largest input"),
+                  clEnumValN(StrategyKind::Thesis, "thesis",
+                             "Fit one random data set")}});
+static Text Gcc("gcc", Topic::Program, cl::value_desc("path"),
                 cl::desc("Tune the on/off flags of this GCC, by the thesis's "
                          "strategy, into MODEL.rsp"));
 static Text
-    LinkModules("link-modules", cl::value_desc("file.bc"), Tool,
+    LinkModules("link-modules", Topic::Program, cl::value_desc("file.bc"),
                 cl::desc("Link the inputs into this module, and tune that"));
-static Texts Excluded("exclude-pass", cl::value_desc("name"), Tool,
-                      cl::CommaSeparated,
+static Texts Excluded("exclude-pass", Topic::Constraints,
+                      cl::value_desc("name"), cl::CommaSeparated,
                       cl::desc("A pass or parameter to leave as the baseline "
                                "has it. Repeatable"));
 static Texts ExcludedFunctions(
-    "exclude-function", cl::value_desc("symbol"), Tool,
+    "exclude-function", Topic::Constraints, cl::value_desc("symbol"),
     cl::desc("A function whose code must stay the baseline's. Repeatable"));
 static cl::opt<bool> ConstantTime(
-    "constant-time", Tool,
+    "constant-time", Topic::Constraints,
     cl::desc("Leave alone all that can turn branch-free code into branches"));
 static cl::opt<bool>
-    ModuleOnly("module-only", Tool,
+    ModuleOnly("module-only", Topic::Constraints,
                cl::desc("Give no function an ordering of its own"));
 static cl::opt<bool>
-    AllFiles("all-files", Tool,
+    AllFiles("all-files", Topic::Program,
              cl::desc("With --build or -p, tune the cold files too"));
-static Text From("from", cl::value_desc("model"), Tool,
+static Text From("from", Topic::Results, cl::value_desc("model"),
                  cl::desc("Start from the plan of an earlier model"));
-static cl::opt<bool> NoPrior("no-prior", Tool,
+static cl::opt<bool> NoPrior("no-prior", Topic::Search,
                              cl::desc("Do not start from a built-in model"));
 static cl::opt<unsigned>
-    Trials("trials", cl::value_desc("n"), cl::init(300), Tool,
+    Trials("trials", Topic::Budget, cl::value_desc("n"), cl::init(300),
            cl::desc("Candidates to build (default: 300, or no limit with "
                     "--time-limit)"));
-static cl::opt<unsigned>
-    RoundSize("round-size", cl::value_desc("n"), cl::init(4), Tool,
-              cl::desc("Candidates in each early round, and half of those in "
-                       "a later one (default: 4)"));
-static cl::opt<bool> Overlap("overlap", Tool,
+static cl::opt<unsigned> RoundSize(
+    "round-size", Topic::Search, cl::value_desc("n"), cl::init(4),
+    cl::desc("Candidates in each of the first rounds; later ones have twice as "
+             "many (default: 4, or -j if the clock steers the search)"));
+static cl::opt<bool> Overlap("overlap", Topic::Search,
                              cl::desc("Time candidates while others compile"));
-static Time FocusAbove("focus-above", cl::value_desc("time"), Tool,
+static Time FocusAbove("focus-above", Topic::Search, cl::value_desc("time"),
                        cl::desc("When timing, recompile only hot functions if "
                                 "a build takes this long (default: 400ms)"));
 static Time
-    Explain("explain", cl::value_desc("time"), Tool,
+    Explain("explain", Topic::Budget, cl::value_desc("time"),
             cl::desc("Time for measuring the winner's edits and reducing "
                      "failures (default: a share of the whole)"));
-static cl::opt<bool> NoExplain("no-explain", Tool,
-                               cl::desc("Spend no time on that"));
+static cl::opt<bool>
+    NoExplain("no-explain", Topic::Budget,
+              cl::desc("Spend no time on explaining the result"));
 static Text
-    Failures("failures", cl::value_desc("directory"), Tool,
+    Failures("failures", Topic::Results, cl::value_desc("directory"),
              cl::desc("Where reproducers go (default: MODEL.failures)"));
-static Text Store("store", cl::value_desc("file"), Tool,
+static Text Store("store", Topic::Results, cl::value_desc("file"),
                   cl::desc("The trial store (default: MODEL.db)"));
-static cl::opt<bool> Fresh("fresh", Tool,
-                           cl::desc("Start again in place of resuming"));
-static Text SaveBinary("save-binary", cl::value_desc("file"), Tool,
+static cl::opt<bool>
+    Fresh("fresh", Topic::Results,
+          cl::desc("Start again, and do not resume from the store"));
+static Text SaveBinary("save-binary", Topic::Results, cl::value_desc("file"),
                        cl::desc("Keep the binary that the verdict is about"));
 static std::atomic<bool> Interrupted;
 
@@ -142,32 +143,30 @@ static Error addThesisOptions(TrainOptions &Options) {
           gatherThesisOptions(Defaults, Options.Seed).moveInto(Options.Thesis))
     return E;
   Options.StrategyName = "thesis";
+  Options.Method = followThesis;
   if (!Trials.getNumOccurrences())
     Options.MaxTrials.reset();
   return Gcc.empty() ? Error::success() : addGcc(Options);
 }
 
-static Error checkOptionsApply(TrainOptions &Options) {
+static void warnOfIdleOptions(TrainOptions &Options) {
   bool InRounds = !Options.Evolve && Gcc.empty();
-  Error Checks[] = {
-      checkEvolutionOptionsApply(Options),
-      refuseIdle({&Search},
-                 Options.FreezeOrdering && Search < StrategyKind::Increa,
-                 "with --freeze-ordering, unless it is increa or gpea"),
-      refuseIdle({&AllFiles}, !Options.borrowsBuild(), "without --build or -p"),
-      refuseIdle({&Explain}, NoExplain, "with --no-explain"),
-      refuseIdle({&NoPrior}, Options.Thesis.has_value(),
-                 "with the thesis's strategy"),
-      refuseIdle({&Failures}, !Gcc.empty(), "with --gcc"),
-      refuseIdle({&Overlap},
-                 !InRounds || isStatic(Options.Measuring.Goal) ||
-                     !Options.Remote.Launcher.empty(),
-                 "with a size objective, an evolution, --gcc or --launcher"),
-      refuseIdle({&FocusAbove},
-                 !InRounds || Options.Thesis || ModuleOnly ||
-                     Options.Keep.needWholeBuilds(),
-                 "with a strategy or a constraint that needs whole builds")};
-  return joinAll(Checks);
+  warnOfIdleEvolutionOptions(Options);
+  warnIfIdle({&Search}, Options.FreezeOrdering && Search < StrategyKind::Increa,
+             "with --freeze-ordering, unless it is increa or gpea");
+  warnIfIdle({&AllFiles}, !Options.borrowsBuild(), "without --build or -p");
+  warnIfIdle({&Explain}, NoExplain, "with --no-explain");
+  warnIfIdle({&NoPrior}, Options.Thesis.has_value(),
+             "with the thesis's strategy");
+  warnIfIdle({&Failures}, !Gcc.empty(), "with --gcc");
+  warnIfIdle({&Overlap},
+             !InRounds || isStatic(Options.Measuring.Goal) ||
+                 !Options.Remote.Launcher.empty(),
+             "with a size objective, an evolution, --gcc or --launcher");
+  warnIfIdle({&FocusAbove},
+             !InRounds || Options.Thesis || ModuleOnly ||
+                 Options.Keep.needWholeBuilds(),
+             "with a strategy or a constraint that needs whole builds");
 }
 
 static Expected<TrainOptions> gatherOptions(Command Flags,
@@ -210,13 +209,14 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
                                                         : createActiveStrategy;
   if (Kind == StrategyKind::Increa || Kind == StrategyKind::Gpea)
     Options.Evolve = Kind == StrategyKind::Increa ? runIncrea : runGpea;
+  Options.Method = Options.Evolve ? evolve : searchInRounds;
   if (Error E = addConstraints(Options.Keep))
     return E;
   Options.ModuleOnly = ModuleOnly;
   Options.UsePrior = !NoPrior;
   if (NoExplain || Explain.getNumOccurrences())
-    Options.ExplainSeconds = NoExplain ? 0 : Explain.getValue();
-  if (Trials.getNumOccurrences() || !Options.TimeLimit)
+    Options.Time.ExplainSeconds = NoExplain ? 0 : Explain.getValue();
+  if (Trials.getNumOccurrences() || !Options.Time.TimeLimit)
     Options.MaxTrials = Trials;
 
   if (Kind == StrategyKind::Thesis || !Gcc.empty()) {
@@ -225,15 +225,17 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   } else if (std::optional<StringRef> Name = findThesisOption()) {
     return createStringError("--" + *Name + " needs --strategy=thesis");
   }
-  if (Error E = checkOptionsApply(Options))
-    return E;
+  warnOfIdleOptions(Options);
   if (!LinkModules.empty() && !StringRef(LinkModules).ends_with(".bc"))
     return createStringError("--link-modules takes a name that ends in .bc");
   Options.LinkedModule = LinkModules;
 
-  Options.RoundSize = RoundSize;
-  // More workers than a round has candidates would only sit idle.
-  Options.Jobs = std::min(Options.Jobs, 2 * RoundSize);
+  // Rounds keep all the workers busy, unless the search is one that must give
+  // the same model with any number of them.
+  bool IsRepeatable = Options.MaxTrials && !isTimed(Options.Measuring.Goal);
+  Options.RoundSize = RoundSize.getNumOccurrences() || IsRepeatable
+                          ? RoundSize
+                          : std::max<unsigned>(RoundSize, Options.Jobs);
 
   Options.StorePath = Store.empty() ? Output + ".db" : Store;
   Options.Fresh = Fresh;
@@ -253,7 +255,7 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
     return E;
   if (Error E = readIncumbent(Output).moveInto(Options.Existing))
     return E;
-  Options.Interrupted = &Interrupted;
+  Options.Time.Interrupted = &Interrupted;
   return Options;
 }
 
@@ -276,7 +278,7 @@ static Error writeModel(const TrainOptions &Options, const TrainResult &Result,
   if (const Model &M = Result.Trained; M.Kind == GccKind)
     return replaceFile(
         Output + ".rsp",
-        join(gccFlags(M.Words, M.Verified->Compile.Module.Slots), "\n") + "\n");
+        join(gccFlags(M.Vocab, M.Verified->Compile.Module.Slots), "\n") + "\n");
   return Error::success();
 }
 

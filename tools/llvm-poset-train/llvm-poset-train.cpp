@@ -1,8 +1,8 @@
 //===- llvm-poset-train.cpp - Tune passes for a program -------------------===//
 
 #include "Commands.h"
-#include "Poset/Evaluate/Worker.h"
-#include "Poset/Program/Recording.h"
+#include "Poset/Capture/Recording.h"
+#include "Poset/Remote/Worker.h"
 #include "Poset/Report/Printable.h"
 #include "ProgramOptions.h"
 #include "llvm/Config/llvm-config.h"
@@ -21,17 +21,6 @@ static cl::SubCommand WorkerCommand("worker",
 static cl::SubCommand
     RecordCommand("record",
                   "Run the compiler command that follows, for --build");
-
-static constexpr const char *Overview =
-    "choose and order LLVM's passes for one program\n\n"
-    "  llvm-poset-train codec.c --run '{exe} in.bin' -o codec.poset"
-    " -- -O3 -lm\n"
-    "  clang -O3 $(llvm-poset-train flags codec.poset) codec.c -lm\n";
-
-cl::OptionCategory &poset::toolOptions() {
-  static cl::OptionCategory Category("llvm-poset-train options");
-  return Category;
-}
 
 std::string poset::executablePath() {
   return sys::fs::getMainExecutable("", &WorkerCommand);
@@ -86,12 +75,13 @@ static Error run(ArrayRef<const char *> Arguments, int &Status) {
       Arguments.take_until([](StringRef Word) { return Word == "--"; });
   ArrayRef<const char *> Flags =
       Arguments.drop_front(std::min(Own.size() + 1, Arguments.size()));
+  if (printHelpIfAsked(Own.drop_front(), outs()))
+    return Error::success();
   dropUnrelatedOptions();
   cl::SetVersionPrinter([](raw_ostream &OS) {
     OS << "llvm-poset " POSET_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
   });
-  cl::ParseCommandLineOptions(static_cast<int>(Own.size()), Own.data(),
-                              Overview);
+  cl::ParseCommandLineOptions(static_cast<int>(Own.size()), Own.data());
   for (cl::SubCommand *Sub : cl::getRegisteredSubcommands())
     if (*Sub && !Sub->getName().empty())
       if (Error E = checkOptionsBelong(*Sub, !Flags.empty()))

@@ -16,9 +16,16 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package})
 configure_file(include/poset-choices.h include/poset-choices.h COPYONLY)
 install(FILES include/poset-choices.h DESTINATION include)
 install(DIRECTORY data/examples data/models data/passes DESTINATION share/llvm-poset)
-install(FILES docs/llvm-poset-train.1 DESTINATION share/man/man1)
+add_custom_command(OUTPUT llvm-poset-train.1 completion.bash
+  COMMAND llvm-poset-train --print-man-page > llvm-poset-train.1
+  COMMAND llvm-poset-train --print-completion > completion.bash
+  DEPENDS llvm-poset-train)
+add_custom_target(manual ALL DEPENDS llvm-poset-train.1 completion.bash)
+install(FILES ${PROJECT_BINARY_DIR}/llvm-poset-train.1 DESTINATION share/man/man1)
+install(FILES ${PROJECT_BINARY_DIR}/completion.bash
+  DESTINATION share/bash-completion/completions RENAME llvm-poset-train)
 install(FILES README.md DESTINATION share/doc/llvm-poset)
-install(DIRECTORY docs DESTINATION share/doc/llvm-poset PATTERN *.1 EXCLUDE)
+install(DIRECTORY docs DESTINATION share/doc/llvm-poset)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The llvm-poset developers")

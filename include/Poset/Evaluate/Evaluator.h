@@ -3,132 +3,124 @@
 #ifndef POSET_EVALUATE_EVALUATOR_H
 #define POSET_EVALUATE_EVALUATOR_H
 
-#include "Poset/Evaluate/Harness.h"
-#include "Poset/Evaluate/Screen.h"
-#include "Poset/Evaluate/Workers.h"
+#include "Poset/Build/Builder.h"
+#include "Poset/Evaluate/SmallInputFilter.h"
+#include "Poset/Run/Harness.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace poset {
 
 struct EvaluatorOptions {
   Objective Goal;
-  /// The reference ordering, built as candidates are.
+  /// What candidates are compared with.
   BuildResult Baseline;
-  std::string BaselineBinary;
-  uint64_t MemoryLimit = 0;
-  /// Time each candidate while others are still compiling.
-  bool Overlap = false;
-  /// If not zero, the largest size that a candidate may have.
+  /// A limit on each build. If it is zero, one follows from other builds.
+  double BuildSeconds = 0;
+
+  /// Whether to hold candidates to the baseline's frames, imports and excluded
+  /// functions and, if it is not zero, to MaxSize.
+  bool Constrained = false;
   uint64_t MaxSize = 0;
-  /// The share of the user's compile time that follows the front end.
-  double BackendShare = 1;
-  /// The workloads at smaller sizes, smallest first, to screen candidates on.
-  std::vector<const Harness *> Rungs = {};
-  /// If not zero, losers too run this many laps.
-  unsigned FixedLaps = 0;
+
+  /// If set, every candidate of a noisy objective is run this often beside the
+  /// baseline or, for zero, once alone. Otherwise losers stop early.
+  std::optional<unsigned> Repetitions = std::nullopt;
+  /// Whether the baseline costs other than what the harness was calibrated
+  /// with.
+  bool BaselineIsTuned = false;
+  /// Whether candidates with the same machine code share one measurement.
+  bool SharesByCode = true;
+  /// What to add to the limit on a run.
+  double GraceSeconds = 0;
+  /// A run may take this many times as long as the fastest at its input size.
+  double TimeoutFactor = INFINITY;
+  /// Run each candidate while others are still compiling.
+  bool Overlap = false;
+  /// Leave each trial's directory to the caller.
+  bool KeepsBinaries = false;
+  /// If not zero, the share of the user's compile time that follows the front
+  /// end. Candidates that would slow the build then get a penalty.
+  double BackendShare = 0;
+  /// The workloads at smaller sizes, smallest first, to filter candidates on.
+  std::vector<const Harness *> SmallerInputs = {};
 };
 
 /// The constraint that \p Built breaks, or the empty string.
 std::string findBreach(const Artifact &Built, const EvaluatorOptions &Options);
 
-/// Builds, checks and measures candidates. Machine code is measured only once.
+/// Builds, checks and measures candidates, for every strategy and step.
 class Evaluator {
 public:
   /// \p Runs may have no workloads, if the objective is static.
-  Evaluator(Workers &Pool, const Harness &Runs, EvaluatorOptions Options);
+  Evaluator(Builder &Maker, const Harness &Runs, EvaluatorOptions Options);
+
+  /// Returns the trials in the order of \p Candidates. They are run on \p
+  /// Sized, if it is given.
+  llvm::Expected<std::vector<Trial>> evaluate(std::vector<Plan> Candidates,
+                                              Random &Rng,
+                                              const Harness *Sized = nullptr);
+
+  /// The same for what is built already.
+  llvm::Expected<Measurement> evaluateBuilt(BuildResult Built, Random &Rng);
 
   /// Takes note of a measurement from an earlier training.
   void remember(const Measurement &Result);
 
-  /// From now on, candidates differ from \p Base only in what follows inlining,
-  /// and only the functions returned matter. If none is, nothing changes.
-  llvm::Expected<std::vector<FunctionKey>> focus(const Program &P,
-                                                 const Plan &Base);
+  // The rest is for carrying out the same steps on other machines.
 
-  /// Returns the trials in the order of \p Candidates, less any cancelled.
-  llvm::Expected<std::vector<Trial>> evaluate(std::vector<Plan> Candidates,
-                                              Random &Rng);
+  /// Runs that have to be made, against the baseline's binary.
+  struct Race {
+    const Harness *Runs;
+    std::vector<std::string> Binaries;
+    RaceRules Rules;
+  };
 
-  /// Queues \p Candidates for the cluster. Each is built and measured by one
-  /// worker.
-  void submit(std::vector<Plan> Candidates, Random &Rng);
-  /// The rounds whose every trial is in, in the order in which that happened.
-  std::vector<std::vector<Trial>> takeRounds() {
-    return std::exchange(Landed, {});
-  }
-  bool hasRounds() const { return !Landed.empty(); }
-  bool isIdle() const { return InFlight.empty(); }
-  /// Gives up on the trials that are still out, which completes every round.
-  void recall();
+  /// Takes builds that are on one machine through the checks and the runs.
+  class Batch {
+  public:
+    explicit Batch(Evaluator &Owner, const Harness *Sized = nullptr)
+        : Owner(Owner), Runs(Sized ? *Sized : Owner.Runs) {}
+
+    /// \p M has a build's result, and must stay where it is.
+    void add(Measurement &M);
+    /// Once there is none, every measurement that was added is complete.
+    std::optional<Race> nextRace();
+    /// Takes what came of that race.
+    void accept(std::vector<RaceResult> Results);
+
+  private:
+    Race start(const Harness &On, RaceRules Rules, unsigned RematchRepetitions);
+
+    Evaluator &Owner;
+    const Harness &Runs;
+    std::vector<Measurement *> Waiting, Racing, Duplicates;
+    /// Those that have been run on a smaller input only, best first.
+    std::multimap<double, Measurement *> Filtered;
+    bool IsFiltering = false;
+    /// The standing on the smaller input of the one that is being confirmed.
+    std::optional<double> Confirming;
+  };
+
+  const BuildResult &baseline() const { return Options.Baseline; }
+  double buildSeconds() const;
 
 private:
-  /// What running some machine code showed.
-  struct Behaviour {
-    Fault How = Fault::None;
-    std::string Detail;
-    double Ratio = 1;
-    unsigned NumPairs = 0;
-    double Handicap = 1;
-  };
-  struct Entrant {
-    std::string Binary;
-    double Handicap;
-  };
-  /// Machine code that has yet to be run.
-  using Pending = std::map<std::string, Entrant>;
+  llvm::Error runRaces(Batch &Steps, Random &Rng) const;
+  double sizePenalty(const Artifact &Built) const;
+  void record(const Measurement &M);
 
-  /// A round that is with the cluster. A trial is cancelled until it is in.
-  struct Flight {
-    std::vector<Trial> Trials;
-    size_t Outstanding;
-  };
-
-  struct Attempt;
-  using NextRequest = llvm::Expected<std::optional<llvm::json::Object>>;
-  llvm::json::Object raceRequest(const Harness &On, const RaceRules &Rules,
-                                 const Attempt &A) const;
-  NextRequest acceptBuild(const llvm::json::Value &Reply, Attempt &A);
-  NextRequest acceptRace(const llvm::json::Value &Reply, Attempt &A);
-  Job makeJob(std::list<Flight>::iterator Round, Trial &T, uint64_t Seed);
-  void land(std::list<Flight>::iterator Round);
-
-  double handicapOf(const Artifact &Built) const;
-  /// What the search minimises.
-  static double standingOf(const RaceResult &R, double Handicap);
-  /// Where candidates are timed first.
-  const Harness &firstRuns() const {
-    return Sieve.isActive() ? *Options.Rungs[Sieve.rung()] : Runs;
-  }
-  RaceRules rulesFor(std::vector<double> Handicaps) const;
-  RaceRules confirmationRules(double Handicap) const;
-  /// Records \p R, from a smaller size, unless it needs confirming first.
-  bool recordScreened(llvm::StringRef Code, const RaceResult &R,
-                      double Handicap);
-  void recordConfirmed(llvm::StringRef Code, const RaceResult &R,
-                       double Screened, double Handicap);
-  void record(llvm::StringRef Code, const RaceResult &R, double Handicap);
-  /// Fails \p M if it breaks a constraint. Returns whether its code has yet to
-  /// be run.
-  bool vet(Measurement &M) const;
-  /// Fills in what is known of the code of each trial, and drops the cancelled.
-  std::vector<Trial> complete(std::vector<Trial> Trials);
-  llvm::Error measure(const Pending &Binaries, Random &Rng);
-  llvm::Error time(const Pending &Binaries, Random &Rng);
-  Limits buildLimits() const;
-  void record(llvm::StringRef Code, Behaviour Seen);
-
-  Workers &Pool;
+  Builder &Maker;
   const Harness &Runs;
   EvaluatorOptions Options;
-  Screen Sieve;
-  llvm::StringMap<Behaviour> Known;
-  /// The least product of ratio and handicap.
+  SmallInputFilter Filter;
+  /// By machine code, and without their artifacts.
+  llvm::StringMap<Measurement> Known;
+  /// The least product of ratio and penalty.
   double BestRatio = 1;
   /// The median time of a build in the last round.
   double TypicalSeconds = INFINITY;
-  Checkpoint Saved;
-  std::list<Flight> InFlight;
-  std::vector<std::vector<Trial>> Landed;
+  /// The least wall time of a run so far, at each input size.
+  std::map<const Harness *, double> Fastest;
 };
 
 } // namespace poset

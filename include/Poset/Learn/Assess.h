@@ -13,6 +13,10 @@ struct TermRange {
   double Low = 0, High = 0;
   /// The number of samples that the term holds of.
   unsigned Support = 0;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("low", Low)("high", High)("trials", Support);
+  }
 };
 
 /// A range for each term of \p F, which was fitted to \p Data. A refit that
@@ -23,6 +27,10 @@ std::vector<TermRange> bootstrapTerms(const Spectrum &F, const Dataset &Data,
 
 struct Prediction {
   double Predicted = 0, Measured = 0;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("predicted", Predicted)("measured", Measured);
+  }
 };
 
 /// Predicts each sample from a fit to the four fifths of \p Data that it is not

@@ -3,7 +3,7 @@
 #ifndef POSET_MODEL_CHOICES_H
 #define POSET_MODEL_CHOICES_H
 
-#include "llvm/Support/JSON.h"
+#include "Poset/Support/JSON.h"
 
 namespace poset {
 
@@ -22,10 +22,12 @@ struct Choice {
 
   bool isSelector() const { return !Algorithms.empty(); }
   bool allows(int64_t Value) const;
-};
 
-llvm::json::Value toJSON(const Choice &C);
-bool fromJSON(const llvm::json::Value &JSON, Choice &C, llvm::json::Path Path);
+  template <typename IO> void mapFields(IO &Map) {
+    Map("name", Name)("algorithms", Algorithms)("default", Default);
+    Map("low", Low)("high", High)("values", Values);
+  }
+};
 
 /// What a choice comes to. A tunable has one value and no cutoff.
 struct Setting {

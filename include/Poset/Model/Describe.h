@@ -15,16 +15,16 @@ std::string plainText(const llvm::json::Value &Value);
 std::string counted(uint64_t Count, llvm::StringRef Noun);
 
 /// Such as "drop gvn.1" or "set unroll-count=4".
-std::string describe(const Vocabulary &Words, const PointEdit &Edit);
+std::string describe(const Vocabulary &Vocab, const PointEdit &Edit);
 
 /// Such as "dropping gvn.1 and dse.1 before adce.1".
-std::string describe(const Vocabulary &Words, llvm::ArrayRef<Atom> Atoms);
+std::string describe(const Vocabulary &Vocab, llvm::ArrayRef<Atom> Atoms);
 
 /// Whether one description serves all the overrides of \p P.
 bool overridesAgree(const Phase &P);
 
 /// Each parameter that \p X sets, as "name=value".
-std::vector<std::string> describeSettings(const Vocabulary &Words,
+std::vector<std::string> describeSettings(const Vocabulary &Vocab,
                                           const Point &X);
 
 } // namespace poset

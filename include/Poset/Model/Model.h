@@ -51,7 +51,7 @@ struct Model {
   std::string Kind = PipelineKind.str();
   /// The optimisation level that the plan stands in for, such as "O3".
   std::string Level;
-  Vocabulary Words;
+  Vocabulary Vocab;
   /// Predicts the logarithm of cost over the baseline's or, if it is linear,
   /// that ratio itself or a table's values.
   Spectrum Predictor;

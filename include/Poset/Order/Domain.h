@@ -52,7 +52,7 @@ public:
   /// Makes uniformly random moves, of which stopping is one.
   void wander(Direction Way, Ordering &X, Random &Rng) const;
 
-  Ordering sample(SamplerKind How, Random &Rng) const;
+  Ordering sample(SamplerKind Status, Random &Rng) const;
 
 private:
   Ordering absentFrom(llvm::ArrayRef<SlotIndex> X) const;

@@ -17,15 +17,12 @@ llvm::Expected<llvm::OptimizationLevel> parseLevel(llvm::StringRef Name);
 std::string levelName(llvm::OptimizationLevel Level);
 
 /// Clang's pipeline at \p Level as the reference ordering, with all that the
-/// search may add to it. \p ForThesis adds AddSROA, as the last parameter.
+/// search may add to it. \p ForThesis adds the parameter for AddSROA, last.
 Vocabulary stockVocabulary(llvm::OptimizationLevel Level,
                            bool ForThesis = false);
 
-/// If this parameter is false, an ordering that lacks SROA stays without.
-constexpr llvm::StringLiteral AddSROA = "add-sroa";
-
-/// Fails if \p Words has a pass, nesting or value outside the allow-list.
-llvm::Error checkAllowed(const Vocabulary &Words);
+/// Fails if \p Vocab has a pass, nesting or value outside the allow-list.
+llvm::Error checkAllowed(const Vocabulary &Vocab);
 
 /// Where \p Pass runs, if this LLVM has it.
 std::optional<Nesting> nestingOf(llvm::StringRef Pass);
@@ -56,11 +53,11 @@ enum : uint8_t {
 /// Those of the pass or parameter called \p Lever; none if there is no such.
 unsigned risksOf(llvm::StringRef Lever);
 
-/// The levers of \p Words that have any of \p Risks.
-std::vector<std::string> leversWith(unsigned Risks, const Vocabulary &Words);
+/// The levers of \p Vocab that have any of \p Risks.
+std::vector<std::string> leversWith(unsigned Risks, const Vocabulary &Vocab);
 
 /// Those of them in which \p P differs from the reference, sorted.
-std::vector<std::string> leversWith(unsigned Risks, const Vocabulary &Words,
+std::vector<std::string> leversWith(unsigned Risks, const Vocabulary &Vocab,
                                     const Phase &P);
 
 /// How the plugin carries out a parameter.
@@ -113,7 +110,7 @@ struct ParameterInfo {
 const ParameterInfo &infoOf(const Parameter &P);
 
 /// The value that \p X gives to a parameter that works by \p Means, or null.
-const llvm::json::Value &valueOf(Mechanism Means, const Vocabulary &Words,
+const llvm::json::Value &valueOf(Mechanism Means, const Vocabulary &Vocab,
                                  const Point &X);
 
 } // namespace poset

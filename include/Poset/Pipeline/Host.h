@@ -20,10 +20,10 @@ struct HostOptions {
   bool isThin() const {
     return Phase == llvm::ThinOrFullLTOPhase::ThinLTOPreLink;
   }
-  /// The first slot of \p Words that is the model's to choose, and the one past
+  /// The first slot of \p Vocab that is the model's to choose, and the one past
   /// the last. A profile fits only the code that the stock passes leave before
   /// inlining, and ThinLTO runs the late passes in the linker.
-  std::pair<SlotIndex, SlotIndex> span(const Vocabulary &Words) const;
+  std::pair<SlotIndex, SlotIndex> span(const Vocabulary &Vocab) const;
 };
 
 } // namespace poset

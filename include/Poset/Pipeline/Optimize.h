@@ -1,9 +1,9 @@
-//===- Optimize.h - Run a recipe without clang or opt -----------*- C++ -*-===//
+//===- Optimize.h - Run a plan without clang or opt -------------*- C++ -*-===//
 
 #ifndef POSET_PIPELINE_OPTIMIZE_H
 #define POSET_PIPELINE_OPTIMIZE_H
 
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Passes/PassBuilder.h"
 
@@ -29,7 +29,8 @@ struct Midpoint {
 };
 
 /// Optimises \p M as clang with the plugin would.
-llvm::Error optimizeModule(llvm::Module &M, std::shared_ptr<const Recipe> R,
+llvm::Error optimizeModule(llvm::Module &M,
+                           std::shared_ptr<const ResolvedPlan> R,
                            const OptimizerSetup &Setup,
                            const Midpoint &Halfway = {});
 

@@ -2,7 +2,7 @@
 //
 // A plugin cannot ask for clang's pipeline to be left out, but it is handed the
 // top pass manager at PipelineStart and the late one at OptimizerLast. Between
-// them lie all the optimisation passes. Those are erased and the recipe's put
+// them lie all the optimisation passes. Those are erased and the plan's put
 // in their place; the head and tail, with most instrumentation, stay.
 //
 //===----------------------------------------------------------------------===//
@@ -11,7 +11,7 @@
 #define POSET_PIPELINE_SPLICE_H
 
 #include "Poset/Pipeline/Host.h"
-#include "Poset/Pipeline/Recipe.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/IR/PassManager.h"
 #include <memory>
 
@@ -42,7 +42,7 @@ struct StockPipeline {
   /// Replaces the optimisation passes with those of \p R, in the files that it
   /// covers, or changes no pass and fails. With \p VectorizeAsClang, the
   /// vectorisers are on as they are by default in clang, whatever PB was told.
-  llvm::Error replace(std::shared_ptr<const Recipe> R, Hooks Told = {},
+  llvm::Error replace(std::shared_ptr<const ResolvedPlan> R, Hooks Told = {},
                       bool VectorizeAsClang = false);
 };
 

@@ -7,7 +7,7 @@
 #ifndef POSET_REPORT_DOCUMENT_H
 #define POSET_REPORT_DOCUMENT_H
 
-#include "Poset/Measure/Statistics.h"
+#include "Poset/Statistics/Estimate.h"
 #include "llvm/Support/raw_ostream.h"
 #include <optional>
 #include <variant>

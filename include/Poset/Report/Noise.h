@@ -4,7 +4,7 @@
 #define POSET_REPORT_NOISE_H
 
 #include "Poset/Model/Model.h"
-#include "Poset/Train/Evidence.h"
+#include "Poset/Trial/Evidence.h"
 
 namespace poset {
 

@@ -3,7 +3,7 @@
 #ifndef POSET_REPORT_OUTCOME_H
 #define POSET_REPORT_OUTCOME_H
 
-#include "Poset/Train/Train.h"
+#include "Poset/Trial/Results.h"
 
 namespace poset {
 

@@ -3,7 +3,8 @@
 #ifndef POSET_REPORT_PROGRESSLINE_H
 #define POSET_REPORT_PROGRESSLINE_H
 
-#include "Poset/Train/Train.h"
+#include "Poset/Trial/Progress.h"
+#include "llvm/Support/raw_ostream.h"
 
 namespace poset {
 

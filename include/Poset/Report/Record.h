@@ -5,7 +5,7 @@
 
 #include "Poset/Model/Model.h"
 #include "Poset/Report/Document.h"
-#include "Poset/Train/Evidence.h"
+#include "Poset/Trial/Evidence.h"
 
 namespace poset {
 

@@ -4,7 +4,7 @@
 #define POSET_REPORT_THESIS_H
 
 #include "Poset/Report/Document.h"
-#include "Poset/Train/Train.h"
+#include "Poset/Trial/Results.h"
 
 namespace poset {
 

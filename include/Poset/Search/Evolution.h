@@ -9,9 +9,9 @@
 #ifndef POSET_SEARCH_EVOLUTION_H
 #define POSET_SEARCH_EVOLUTION_H
 
-#include "Poset/Measure/Fitter.h"
 #include "Poset/Model/Choices.h"
 #include "Poset/Search/Strategy.h"
+#include "Poset/Statistics/SequentialTest.h"
 
 namespace poset {
 
@@ -35,7 +35,7 @@ struct EvolutionProblem {
 };
 
 struct EvolutionOptions {
-  FitterRules Rules;
+  SequentialTestRules Rules;
   unsigned PopulationLow = 2, PopulationHigh = 10;
   /// In each generation, for each gene.
   unsigned MutationAttempts = 6;
@@ -47,9 +47,9 @@ struct EvolutionOptions {
 };
 
 /// Where genomes are run, and who hears how evolution goes.
-class Habitat {
+class FitnessFunction {
 public:
-  virtual ~Habitat() = default;
+  virtual ~FitnessFunction() = default;
 
   /// Counts a new candidate. Returns false if there may be no more.
   virtual bool admit() = 0;
@@ -58,12 +58,13 @@ public:
   /// Once this holds, what run() returns means nothing.
   virtual bool isOver() const = 0;
 
-  /// Says which genomes will be run next, so that they can be built together.
-  virtual llvm::Error expect(llvm::ArrayRef<Genome> /*Genomes*/) {
-    return llvm::Error::success();
-  }
+  /// Says which genomes are likely to be run next, so that several can be built
+  /// and run at once.
+  virtual void expect(llvm::ArrayRef<Genome> /*Genomes*/) {}
+  /// How many of those it is worth guessing.
+  virtual unsigned lookahead() const { return 0; }
   /// The cost of one run, which is infinite if it fails or takes too long.
-  virtual llvm::Expected<double> run(const Genome &G, uint64_t Size) = 0;
+  virtual double run(const Genome &G, uint64_t Size) = 0;
 
   virtual void noteMutation(llvm::StringRef /*Kind*/, Standing /*OfChild*/) {}
   virtual void noteLeader(const Genome & /*Best*/, uint64_t /*Size*/,
@@ -73,12 +74,12 @@ public:
 };
 
 /// Each returns a few genomes, best first.
-llvm::Expected<std::vector<Genome>> runIncrea(const EvolutionProblem &Problem,
-                                              const EvolutionOptions &Options,
-                                              Habitat &World, Random &Rng);
-llvm::Expected<std::vector<Genome>> runGpea(const EvolutionProblem &Problem,
-                                            const EvolutionOptions &Options,
-                                            Habitat &World, Random &Rng);
+std::vector<Genome> runIncrea(const EvolutionProblem &Problem,
+                              const EvolutionOptions &Options,
+                              FitnessFunction &Fitness, Random &Rng);
+std::vector<Genome> runGpea(const EvolutionProblem &Problem,
+                            const EvolutionOptions &Options,
+                            FitnessFunction &Fitness, Random &Rng);
 
 /// The slots of \p A below \p Cut and then those of \p B from there on, each in
 /// its parent's order.

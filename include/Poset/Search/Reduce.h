@@ -18,7 +18,7 @@ struct Removal {
 
 /// Removes each edit of \p P in turn; first those that \p Belief thinks matter
 /// most. Overrides that differ from each other count as one edit together.
-std::vector<Removal> removeEachEdit(const Vocabulary &Words, const Phase &P,
+std::vector<Removal> removeEachEdit(const Vocabulary &Vocab, const Phase &P,
                                     const Spectrum &Belief);
 
 /// Takes overrides, passes and parameters out of \p P for as long as \p Fails

@@ -3,10 +3,10 @@
 #ifndef POSET_SEARCH_STRATEGY_H
 #define POSET_SEARCH_STRATEGY_H
 
-#include "Poset/Evaluate/Trial.h"
 #include "Poset/Learn/Fit.h"
 #include "Poset/Order/Sampler.h"
 #include "Poset/Spectrum/Spectrum.h"
+#include "Poset/Trial/Trial.h"
 #include <memory>
 
 namespace poset {
@@ -15,8 +15,8 @@ namespace poset {
 struct SearchProblem {
 
   std::string Level;
-  Vocabulary Words;
-  Outline Functions;
+  Vocabulary Vocab;
+  FunctionTable Functions;
   /// Each function's size in the baseline.
   std::vector<unsigned> BaselineSizes;
 
@@ -56,9 +56,13 @@ class Strategy {
 public:
   virtual ~Strategy() = default;
 
-  /// Returns \p Count candidates. \p Progress is the share of the budget spent.
+  /// Returns \p Count candidates, or fewer if it has no more until others are
+  /// learnt. \p Progress is the share of the budget spent.
   virtual std::vector<Plan> propose(unsigned Count, double Progress,
-                                    Random &Rng) const = 0;
+                                    Random &Rng) = 0;
+
+  /// If not zero, the input size at which to run those.
+  virtual uint64_t inputSize() const { return 0; }
 
   /// \p Round is in the order proposed, but may lack some candidates. With
   /// a cluster, others are proposed before it is learnt, and may overtake it.
@@ -77,7 +81,7 @@ public:
   virtual void focusOn(llvm::ArrayRef<FunctionKey> /*Hot*/) {}
 
   /// What has been seen of module-wide orderings. Its fit goes in the model.
-  virtual Dataset dataset() const = 0;
+  virtual Dataset dataset() const { return {}; }
 };
 
 /// Starts from the baseline, and in each round fits a spectrum, minimises it,

@@ -3,9 +3,9 @@
 #ifndef POSET_STORE_TRIALSTORE_H
 #define POSET_STORE_TRIALSTORE_H
 
-#include "Poset/Evaluate/Trial.h"
 #include "Poset/Store/Fingerprint.h"
 #include "Poset/Support/Descriptor.h"
+#include "Poset/Trial/Trial.h"
 #include <memory>
 
 struct sqlite3;
@@ -26,14 +26,15 @@ public:
 
   /// Says what is being trained, before any study is selected. With \p Fresh,
   /// what earlier trainings found no longer counts.
-  void setTraining(Fingerprint Of, Vocabulary Words, bool Fresh);
+  void setTraining(Fingerprint Of, Vocabulary Vocab, bool Fresh);
 
   /// Selects that training's study called \p Variant, adding it if it is new.
   /// Returns whether it is new while others exist.
   llvm::Expected<bool> selectStudy(llvm::StringRef Variant);
 
   /// The best plan of the training with \p Other as its fingerprint, if any.
-  llvm::Expected<std::optional<Plan>> findBestPlan(const Fingerprint &Other);
+  llvm::Expected<std::optional<Plan>> findBestPlan(const Fingerprint &Other,
+                                                   llvm::StringRef Variant);
 
   const std::string &path() const { return Path; }
   /// The fingerprint of that study, if one has been selected.
@@ -45,8 +46,10 @@ public:
   forEachRound(uint64_t MaxTrials, std::optional<size_t> NumFunctions,
                llvm::function_ref<void(llvm::ArrayRef<Trial>)> Visit);
 
-  /// Adds a round to the study: all of it or, on an error, none.
+  /// Adds a round to the study: all of it or, on an error, none. The runs
+  /// of an evolution are too short for a commit each, and wait up to a second.
   llvm::Error addRound(llvm::ArrayRef<Trial> Round);
+  llvm::Error flush();
 
   /// What was decided under \p Key, or null. A study may rest on a decision
   /// that measuring again would not repeat.
@@ -68,7 +71,7 @@ public:
   readEvidence(llvm::StringRef Path, llvm::StringRef ModelDigest);
 
   struct Study {
-    Vocabulary Words;
+    Vocabulary Vocab;
     std::vector<Trial> Trials;
   };
   /// Reads the study with \p Fingerprint or, if that is empty, the last to get
@@ -101,8 +104,9 @@ private:
   /// Outlives the database.
   Descriptor Lock;
   std::unique_ptr<sqlite3, int (*)(sqlite3 *)> Database;
-  Vocabulary Words;
+  Vocabulary Vocab;
   int64_t StudyId = 0;
+  double LastCommit = 0;
   bool Fresh = false, ReadOnly = false;
 };
 

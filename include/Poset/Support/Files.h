@@ -8,6 +8,9 @@
 
 namespace poset {
 
+/// A program and its arguments.
+using Command = std::vector<std::string>;
+
 /// Errors name the file.
 llvm::Expected<std::string> readFile(llvm::StringRef Path);
 /// The same, but reads no more than the limit before refusing.
@@ -48,6 +51,9 @@ llvm::Error copyFile(llvm::StringRef From, llvm::StringRef To);
 
 /// Makes a new directory among the temporary files.
 llvm::Expected<std::string> makeScratchDirectory();
+
+/// Removes a scratch directory. Failing to is of no consequence.
+void discardDirectory(llvm::StringRef Directory);
 
 /// Makes the directory that \p Path names before its last slash.
 llvm::Error makeParent(llvm::StringRef Path);

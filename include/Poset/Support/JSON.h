@@ -17,6 +17,80 @@ inline std::string toText(const llvm::json::Value &JSON) {
   return writeJSON([&](llvm::json::OStream &J) { J.value(JSON); });
 }
 
+// A struct gets both toJSON and fromJSON by listing its fields once:
+//
+//   template <typename IO> void mapFields(IO &Map) { Map("x", X)("y", Y); }
+//
+// A field that is defaulted() may be missing. One that is optional() is also
+// left out when it has its default.
+
+struct FieldWriter {
+  template <typename T>
+  FieldWriter &operator()(llvm::StringLiteral Key, const T &Value) {
+    Fields[Key] = Value;
+    return *this;
+  }
+  template <typename T>
+  FieldWriter &operator()(llvm::StringLiteral Key,
+                          const std::map<std::string, T> &Values) {
+    llvm::json::Object Members;
+    for (const auto &[Name, Value] : Values)
+      Members[Name] = Value;
+    Fields[Key] = std::move(Members);
+    return *this;
+  }
+  template <typename T>
+  FieldWriter &defaulted(llvm::StringLiteral Key, const T &Value) {
+    return (*this)(Key, Value);
+  }
+  template <typename T>
+  FieldWriter &optional(llvm::StringLiteral Key, const T &Value,
+                        const T &Default = T()) {
+    return Value == Default ? *this : (*this)(Key, Value);
+  }
+
+  llvm::json::Object Fields;
+};
+
+struct FieldReader {
+  template <typename T>
+  FieldReader &operator()(llvm::StringLiteral Key, T &Value) {
+    Valid = Valid && Fields.map(Key, Value);
+    return *this;
+  }
+  template <typename T>
+  FieldReader &defaulted(llvm::StringLiteral Key, T &Value) {
+    Valid = Valid && Fields.mapOptional(Key, Value);
+    return *this;
+  }
+  template <typename T>
+  FieldReader &optional(llvm::StringLiteral Key, T &Value,
+                        const T &Default = T()) {
+    return defaulted(Key, Value = Default);
+  }
+
+  llvm::json::ObjectMapper Fields;
+  bool Valid = static_cast<bool>(Fields);
+};
+
+template <typename T>
+using ListsFields =
+    decltype(std::declval<T &>().mapFields(std::declval<FieldWriter &>()));
+
+template <typename T, typename = ListsFields<T>>
+llvm::json::Value toJSON(const T &Value) {
+  FieldWriter Map;
+  const_cast<T &>(Value).mapFields(Map);
+  return std::move(Map.Fields);
+}
+
+template <typename T, typename = ListsFields<T>>
+bool fromJSON(const llvm::json::Value &JSON, T &Value, llvm::json::Path Path) {
+  FieldReader Map{{JSON, Path}};
+  Value.mapFields(Map);
+  return Map.Valid;
+}
+
 /// Converts \p JSON with its fromJSON. Errors start their path at \p Name.
 template <typename T>
 llvm::Expected<T> decodeAs(const llvm::json::Value &JSON,

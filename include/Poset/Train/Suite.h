@@ -7,7 +7,7 @@
 #ifndef POSET_TRAIN_SUITE_H
 #define POSET_TRAIN_SUITE_H
 
-#include "Poset/Program/Program.h"
+#include "Poset/Capture/Program.h"
 
 namespace poset {
 

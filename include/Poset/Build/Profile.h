@@ -1,0 +1,40 @@
+//===- Profile.h - Find hot functions by sampling ---------------*- C++ -*-===//
+
+#ifndef POSET_BUILD_PROFILE_H
+#define POSET_BUILD_PROFILE_H
+
+#include "Poset/Capture/Program.h"
+#include "Poset/Trial/Artifact.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace poset {
+
+uint64_t countSamples(llvm::ArrayRef<Hit> Samples);
+
+/// With fewer samples than this, nothing is known to be hot.
+constexpr size_t MinSamples = 30;
+
+/// The functions that a search for speed may keep to.
+struct HotFunctions {
+  /// Their names in the checkpoint, hottest first.
+  std::vector<std::string> Symbols;
+  std::vector<FunctionKey> Keys;
+};
+
+/// Chooses the fewest replaceable functions of the checkpoint in \p Directory
+/// that have nearly all of its \p Samples. Chooses none if there are too few to
+/// tell, or most fall elsewhere.
+llvm::Expected<HotFunctions> findHotFunctions(const Program &P,
+                                              llvm::StringRef Directory,
+                                              llvm::ArrayRef<Hit> Samples);
+
+/// How much of the build in \p Directory comes from each of the linker's
+/// inputs, by the name that its map has: in \p Samples or, if there is none, in
+/// bytes.
+llvm::Expected<llvm::StringMap<uint64_t>>
+weighInputs(const Program &P, llvm::StringRef Directory,
+            llvm::ArrayRef<Hit> Samples);
+
+} // namespace poset
+
+#endif // POSET_BUILD_PROFILE_H

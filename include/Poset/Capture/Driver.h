@@ -1,0 +1,44 @@
+//===- Driver.h - Build the program with real clang -------------*- C++ -*-===//
+
+#ifndef POSET_CAPTURE_DRIVER_H
+#define POSET_CAPTURE_DRIVER_H
+
+#include "Poset/Capture/Project.h"
+
+namespace poset {
+
+/// Runs commands, several at once if it can, and returns what each printed to
+/// its standard error. Fails if any does.
+using CommandRunner = llvm::function_ref<llvm::Expected<Command>(
+    llvm::ArrayRef<Command> Commands)>;
+
+/// The flags with which clang loads \p Plugin and applies the model at
+/// \p ModelPath, and has lld set \p LinkOptions. They do nothing in a command
+/// that has no use for them. With \p OnlySources, lld takes the options from
+/// the files that the model lists, so that other programs do not get them.
+Command pluginFlags(llvm::StringRef Plugin, llvm::StringRef ModelPath,
+                    llvm::StringRef ModelDigest,
+                    llvm::ArrayRef<std::string> LinkOptions, bool OnlySources);
+
+/// The directories that a build of \p P in \p Directory needs.
+Command buildDirectories(const Project &P, llvm::StringRef Directory);
+llvm::Error makeBuildDirectories(const Project &P, llvm::StringRef Directory);
+
+/// The commands of that build. \p Extra follows the user's flags.
+std::vector<Command> compileCommands(const Project &P,
+                                     llvm::StringRef Directory,
+                                     llvm::ArrayRef<std::string> Extra = {});
+std::vector<Command> linkCommands(const Project &P, llvm::StringRef Directory,
+                                  llvm::ArrayRef<std::string> Extra = {});
+
+/// Gets each source's IR into \p Directory, and learns how clang would have
+/// compiled and linked it.
+llvm::Expected<Program>
+captureProgram(const Project &P, llvm::StringRef Directory, CommandRunner Run);
+
+/// The sources of \p P, and the headers that they include.
+Command dependencies(const Program &P);
+
+} // namespace poset
+
+#endif // POSET_CAPTURE_DRIVER_H

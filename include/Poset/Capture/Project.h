@@ -1,0 +1,68 @@
+//===- Project.h - The commands that build a program ------------*- C++ -*-===//
+
+#ifndef POSET_CAPTURE_PROJECT_H
+#define POSET_CAPTURE_PROJECT_H
+
+#include "Poset/Capture/Program.h"
+
+namespace poset {
+
+/// A command that runs \p Line in \p Directory.
+Command inDirectory(llvm::StringRef Directory, Command Line);
+
+/// One source file, and how clang compiles it.
+struct Compilation {
+  /// As the command has it, and the end of that which a model knows it by.
+  std::string Source, File;
+  std::string Directory;
+  /// Clang and its flags, without any input or output.
+  Command Line;
+  /// The value of -x, if it had one.
+  std::string Language;
+  std::string Object;
+  /// A copy of the object that the user's own build made, if it kept one.
+  std::string Built = "";
+  /// False for assembly.
+  bool HasIR = true;
+
+  /// Such as "O3".
+  std::string level() const;
+  /// \p Extra follows the user's flags.
+  Command command(llvm::StringRef Output,
+                  llvm::ArrayRef<std::string> Extra = {}) const;
+};
+
+struct Project {
+  std::vector<Compilation> Compilations;
+  std::vector<Archive> Archives;
+  /// Clang's commands, in the order of Program::Links.
+  std::vector<Link> Links;
+  std::string Name;
+  /// Those that were given to the trainer.
+  Command Flags;
+  /// Whether narrow() has left out a file that has IR.
+  bool IsPartlyTuned = false;
+
+  /// Stops compiling all but those that \p Wanted marks. Builds then use the
+  /// objects of the others that are in \p Kept, where this also puts each
+  /// archive that can no longer change.
+  llvm::Error narrow(const std::vector<bool> &Wanted, llvm::StringRef Kept);
+};
+
+/// The program that \p Inputs make with \p Flags. \p DefaultLevel, such as
+/// "O3", applies unless those choose one.
+llvm::Expected<Project> listedProject(llvm::StringRef Clang,
+                                      llvm::ArrayRef<std::string> Inputs,
+                                      Command Flags,
+                                      llvm::StringRef DefaultLevel);
+
+/// The program that \p Inputs make, or else all the files of the compilation
+/// database at \p Path, each with its own flags and then \p Flags.
+llvm::Expected<Project> readCompileCommands(llvm::StringRef Clang,
+                                            llvm::StringRef Path,
+                                            llvm::ArrayRef<std::string> Inputs,
+                                            Command Flags);
+
+} // namespace poset
+
+#endif // POSET_CAPTURE_PROJECT_H

@@ -1,0 +1,21 @@
+//===- Relocate.h - Build a program on another machine ----------*- C++ -*-===//
+
+#ifndef POSET_CAPTURE_RELOCATE_H
+#define POSET_CAPTURE_RELOCATE_H
+
+#include "Poset/Capture/Program.h"
+#include <map>
+
+namespace poset {
+
+/// Makes \p P need nothing outside \p Scratch, by moving all other paths below
+/// \p Root, which is inside it. \p LinkInputs has what its links read, each by
+/// its absolute path. Returns the source of every file that it then needs,
+/// which is empty for a directory.
+std::map<std::string, std::string> relocate(Program &P, llvm::StringRef Scratch,
+                                            llvm::StringRef Root,
+                                            llvm::StringRef LinkInputs);
+
+} // namespace poset
+
+#endif // POSET_CAPTURE_RELOCATE_H

@@ -1,0 +1,67 @@
+//===- ExternalBuilder.h - Build as the user does ---------------*- C++ -*-===//
+
+#ifndef POSET_EVALUATE_EXTERNALBUILDER_H
+#define POSET_EVALUATE_EXTERNALBUILDER_H
+
+#include "Poset/Build/Builder.h"
+#include "Poset/Evaluate/TunableProgram.h"
+#include "Poset/Remote/BuildClient.h"
+
+namespace poset {
+
+/// Builds by running the user's compiler and linker, with no limit on time.
+class ExternalBuilder : public Builder {
+public:
+  ExternalBuilder(BuildClient &Client, const TunableProgram &Code,
+                  llvm::StringRef Compiler)
+      : Client(Client), Code(Code), Compiler(Compiler) {}
+
+  struct Job {
+    enum Step : uint8_t { Compile, Link, Inspect };
+    /// What follows the user's flags, and LLVM's options that those give to
+    /// LTO.
+    std::vector<std::string> Flags = {}, LinkOptions = {};
+    Step Last = Inspect;
+  };
+
+  /// The job that applies \p M, which is at \p Path, or else fails.
+  virtual llvm::Expected<Job> jobFor(const Model &M,
+                                     llvm::StringRef Path) const = 0;
+  llvm::Expected<Job> jobFor(const Plan &Candidate) const;
+  llvm::Expected<std::vector<BuildResult>> run(llvm::ArrayRef<Job> Jobs);
+  llvm::Error build(llvm::ArrayRef<Plan> Plans, double Seconds,
+                    Callback OnBuilt) override;
+
+  /// From now on, a build fails if it breaks a promise that \p Stock keeps.
+  void setBaseline(const BuildResult &Stock) { Baseline = Stock.Directory; }
+  /// "clang" or "gcc".
+  llvm::StringRef compiler() const { return Compiler; }
+
+protected:
+  virtual llvm::Expected<BuildResult> inspect(llvm::StringRef Directory,
+                                              const Job &Done) const = 0;
+
+  BuildClient &Client;
+  const TunableProgram &Code;
+  std::string Baseline;
+
+private:
+  llvm::StringRef Compiler;
+};
+
+/// Clang, with the plugin at the path \p Plugin.
+std::unique_ptr<ExternalBuilder> createClangBuilder(BuildClient &Client,
+                                                    const TunableProgram &Code,
+                                                    llvm::StringRef Plugin);
+/// GCC, for which a plan's slots are flags.
+std::unique_ptr<ExternalBuilder> createGccBuilder(BuildClient &Client,
+                                                  const TunableProgram &Code);
+
+/// The flags with which clang applies the model at \p Path or else fails.
+Command strictFlags(const TunableProgram &Code, llvm::StringRef Plugin,
+                    llvm::StringRef Path, llvm::StringRef Digest,
+                    llvm::ArrayRef<std::string> LinkOptions);
+
+} // namespace poset
+
+#endif // POSET_EVALUATE_EXTERNALBUILDER_H

@@ -1,0 +1,67 @@
+//===- InProcessBuilder.h - Build in the workers, with lld ------*- C++ -*-===//
+
+#ifndef POSET_EVALUATE_INPROCESSBUILDER_H
+#define POSET_EVALUATE_INPROCESSBUILDER_H
+
+#include "Poset/Build/Builder.h"
+#include "Poset/Build/Profile.h"
+#include "Poset/Evaluate/TunableProgram.h"
+#include "Poset/Remote/BuildClient.h"
+
+namespace poset {
+
+/// Builds as the search does. The workers must have loaded the program.
+class InProcessBuilder : public Builder {
+public:
+  InProcessBuilder(BuildClient &Client, const TunableProgram &Code,
+                   uint64_t MemoryLimit)
+      : Client(Client), Code(Code), MemoryLimit(MemoryLimit) {}
+
+  llvm::Error build(llvm::ArrayRef<Plan> Plans, double Seconds,
+                    Callback OnBuilt) override;
+  /// Only queues a build, which the client's next wait does.
+  llvm::Error submit(const Plan &Candidate, double Seconds,
+                     std::function<llvm::Error(BuildResult)> OnBuilt);
+  BuildRequest request(const Plan &Candidate, llvm::StringRef Directory,
+                       double Seconds) const;
+
+  /// Saves \p Base where inlining is over, and samples \p Runs on it. From then
+  /// on, this builds only the functions returned, and only from that point. If
+  /// none is returned, nothing changes.
+  llvm::Expected<std::vector<FunctionKey>>
+  focus(const Plan &Base, const Harness &Runs, double Seconds);
+
+protected:
+  BuildClient &Client;
+  const TunableProgram &Code;
+  bool WithTable = false;
+
+private:
+  uint64_t MemoryLimit;
+  std::string Checkpoint;
+  HotFunctions Hot;
+};
+
+/// For evolutions, which try many choices with few orderings. Each ordering is
+/// built once, with its choices in a table that is then filled in for each
+/// plan.
+class ChoiceTableBuilder : public InProcessBuilder {
+public:
+  explicit ChoiceTableBuilder(const InProcessBuilder &Plain)
+      : InProcessBuilder(Plain) {
+    WithTable = true;
+  }
+
+  llvm::Error build(llvm::ArrayRef<Plan> Plans, double Seconds,
+                    Callback OnBuilt) override;
+
+private:
+  llvm::Expected<BuildResult> fillIn(BuildResult Table, const Plan &Candidate);
+
+  /// The most recently used last.
+  std::list<std::pair<Point, BuildResult>> Cache;
+};
+
+} // namespace poset
+
+#endif // POSET_EVALUATE_INPROCESSBUILDER_H

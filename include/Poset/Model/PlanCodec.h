@@ -1,0 +1,50 @@
+//===- PlanCodec.h - Plans and atoms as JSON --------------------*- C++ -*-===//
+
+#ifndef POSET_MODEL_PLANCODEC_H
+#define POSET_MODEL_PLANCODEC_H
+
+#include "Poset/Model/Plan.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace poset {
+
+llvm::json::Value toJSON(const Vocabulary &Vocab);
+bool fromJSON(const llvm::json::Value &JSON, Vocabulary &Vocab,
+              llvm::json::Path Path);
+
+/// Translates between the numbers of a vocabulary, which must outlive this, and
+/// the names that files and messages use.
+class PlanCodec {
+public:
+  explicit PlanCodec(const Vocabulary &Vocab);
+
+  /// As text, since a tree of it would take longer to make than a search has.
+  std::string encodeAsText(const Plan &P) const;
+  llvm::json::Value encode(const Plan &P) const;
+  llvm::json::Value encode(const Atom &Fact) const;
+  llvm::Expected<Plan> decodePlan(const llvm::json::Value &JSON) const;
+  llvm::Expected<Plan> decodePlanText(llvm::StringRef Text) const;
+  llvm::Expected<Atom> decodeAtom(const llvm::json::Value &JSON) const;
+
+private:
+  void writeSlots(llvm::json::OStream &J, llvm::StringRef Key,
+                  llvm::ArrayRef<SlotIndex> Slots) const;
+  void writePhase(llvm::json::OStream &J, llvm::StringRef Key,
+                  const Phase &P) const;
+  void writeOverride(llvm::json::OStream &J, const FunctionKey &Key,
+                     const Point &X, const Point &Module) const;
+  llvm::Expected<SlotIndex> decodeSlot(llvm::StringRef Id) const;
+  llvm::Expected<Ordering> decodeSlots(llvm::ArrayRef<std::string> Ids) const;
+  llvm::Expected<Atom> decodeValue(llvm::StringRef Name,
+                                   const llvm::json::Value &Value) const;
+  llvm::Error decodeSettings(const llvm::json::Object &Owner, Point &X) const;
+  llvm::Expected<Phase> decodePhase(const llvm::json::Value &JSON) const;
+  llvm::Error decodeOverride(const llvm::json::Value &JSON, Phase &P) const;
+
+  const Vocabulary &Vocab;
+  llvm::StringMap<uint16_t> SlotIndices, ParameterIndices;
+};
+
+} // namespace poset
+
+#endif // POSET_MODEL_PLANCODEC_H

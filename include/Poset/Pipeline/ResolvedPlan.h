@@ -1,0 +1,93 @@
+//===- ResolvedPlan.h - A plan that is ready to be built --------*- C++ -*-===//
+
+#ifndef POSET_PIPELINE_RESOLVEDPLAN_H
+#define POSET_PIPELINE_RESOLVEDPLAN_H
+
+#include "Poset/Model/Model.h"
+#include "llvm/Passes/OptimizationLevel.h"
+
+namespace llvm {
+class Function;
+class Module;
+} // namespace llvm
+
+namespace poset {
+
+/// The model is sound, but this pipeline is not the one that it replaces.
+class NotApplicableError : public llvm::ErrorInfo<NotApplicableError> {
+public:
+  static char ID;
+  explicit NotApplicableError(const llvm::Twine &Why) : Why(Why.str()) {}
+  void log(llvm::raw_ostream &OS) const override { OS << Why; }
+  std::error_code convertToErrorCode() const override {
+    return llvm::inconvertibleErrorCode();
+  }
+
+private:
+  std::string Why;
+};
+
+/// What the pipeline builder needs of a model or a candidate.
+struct ResolvedPlan {
+  llvm::OptimizationLevel Level;
+  /// Has passed checkAllowed.
+  Vocabulary Vocab;
+  Phase Orderings;
+  llvm::json::Object Choices = {};
+  std::vector<SourceFile> Sources = {};
+  bool OnlySources = false;
+  /// The triple that it was measured for, if any.
+  std::string Target = "";
+  /// For the linker, if it was trained with LTO.
+  std::vector<std::string> LinkOptions = {};
+  /// Other targets keep the stock pipeline.
+  bool OnlyTarget = false;
+
+  bool isForAnotherTarget(const llvm::Module &M) const;
+  bool covers(const llvm::Module &M) const;
+
+  /// The override for \p F, or else the module's point.
+  const Point &pointFor(const llvm::Function &F) const;
+};
+
+/// The verified plan of \p M. If it has none, or \p Minimize is set, the
+/// minimiser of its spectrum.
+Phase orderingsOf(const Model &M, bool Minimize = false);
+
+/// Reads the model at \p Path, and checks it against this LLVM and its
+/// allow-list. Errors other than NotApplicableError name the file.
+llvm::Expected<ResolvedPlan> readResolvedPlan(llvm::StringRef Path,
+                                              bool Minimize = false,
+                                              std::string *Digest = nullptr);
+
+/// Those of LLVM's global options that \p X sets, as "-name=value".
+std::vector<std::string> optionsOf(const Vocabulary &Vocab, const Point &X);
+
+/// The part of \p X that an LTO link can carry out.
+Point linkPart(const Vocabulary &Vocab, Point X);
+
+/// The levers that the plan of \p M uses, and that the plugin does not apply.
+std::vector<std::string> leversLeftOut(const Model &M);
+
+/// One stretch of a pipeline: function and loop passes, then a module or CGSCC
+/// pass. The last stretch has none of the latter.
+struct Stretch {
+  std::vector<const Slot *> FunctionSlots;
+  const Slot *Skeleton = nullptr;
+  /// Whether the function passes lie between two CGSCC passes, and so run
+  /// during the same walk of the call graph.
+  bool InWalk = false;
+};
+
+/// Adds to \p X whatever a valid pipeline must have and it lacks, and cuts it
+/// into stretches. Points with equal skeletons give stretches that correspond.
+std::vector<Stretch> layOut(const Vocabulary &Vocab, const Point &X);
+
+/// The layout of \p X in the syntax of opt's -passes. opt does not know our
+/// names for extension points, so \p ForOpt leaves those out.
+std::string pipelineText(const Vocabulary &Vocab, const Point &X,
+                         bool ForOpt = false);
+
+} // namespace poset
+
+#endif // POSET_PIPELINE_RESOLVEDPLAN_H

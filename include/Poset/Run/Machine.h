@@ -1,0 +1,64 @@
+//===- Machine.h - Where a workload's commands run --------------*- C++ -*-===//
+
+#ifndef POSET_RUN_MACHINE_H
+#define POSET_RUN_MACHINE_H
+
+#include "Poset/Run/Supervisor.h"
+#include <memory>
+
+namespace poset {
+
+class CheckedFiles;
+
+class Machine {
+public:
+  virtual ~Machine() = default;
+
+  /// Replaces the file at \p Path with an executable one.
+  virtual llvm::Error write(llvm::StringRef Path, llvm::StringRef Contents) = 0;
+  /// Runs \p Script on \p Processors, or on any if there is none. If it runs
+  /// here, \p Meanwhile, which may be null, is called several times a second.
+  virtual llvm::Expected<Finished>
+  shell(llvm::StringRef Script, const Limits &L, llvm::StringRef Input,
+        llvm::ArrayRef<unsigned> Processors,
+        llvm::function_ref<void()> Meanwhile) = 0;
+
+  /// Until release(), the files at \p Paths exist only if a command writes
+  /// them.
+  virtual llvm::Error claim(llvm::ArrayRef<std::string> Paths) = 0;
+  /// A hash of each of those; empty for one that was not written.
+  virtual llvm::Expected<std::vector<std::string>> digests() = 0;
+  virtual void release() {}
+};
+
+/// The machine that this process is on.
+class ThisMachine : public Machine {
+public:
+  explicit ThisMachine(Supervisor &Runner);
+  ~ThisMachine() override;
+
+  llvm::Error write(llvm::StringRef Path, llvm::StringRef Contents) override;
+  llvm::Expected<Finished> shell(llvm::StringRef Script, const Limits &L,
+                                 llvm::StringRef Input,
+                                 llvm::ArrayRef<unsigned> Processors,
+                                 llvm::function_ref<void()> Meanwhile) override;
+  llvm::Error claim(llvm::ArrayRef<std::string> Paths) override;
+  llvm::Expected<std::vector<std::string>> digests() override;
+  void release() override;
+
+private:
+  Supervisor &Runner;
+  std::unique_ptr<CheckedFiles> Claimed;
+};
+
+/// Whether \p Messages tell of a lack of space, descriptors, processes or the
+/// like. Returns the system's words for it, or the empty string.
+std::string findShortage(llvm::StringRef Messages);
+
+/// Fails if this machine is to blame for a build in \p Directory that failed
+/// with \p Messages.
+llvm::Error checkMachine(llvm::StringRef Directory, llvm::StringRef Messages);
+
+} // namespace poset
+
+#endif // POSET_RUN_MACHINE_H

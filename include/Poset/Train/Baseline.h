@@ -1,0 +1,49 @@
+//===- Baseline.h - What candidates are compared with -----------*- C++ -*-===//
+
+#ifndef POSET_TRAIN_BASELINE_H
+#define POSET_TRAIN_BASELINE_H
+
+#include "Poset/Evaluate/TrialQueue.h"
+#include "Poset/Run/InputSizes.h"
+#include "Poset/Train/Toolchain.h"
+
+namespace poset {
+
+struct Baseline {
+  /// The user's own build, and the reference ordering as the search builds it.
+  BuildResult External, Reference;
+  std::optional<Harness> Runs, Validation;
+  std::optional<InputSizes> Sizes;
+  /// The best plan of stored trials whose figures no longer hold.
+  std::optional<Plan> StoredBest;
+
+  /// Starts \p Tools, builds and runs the baseline, and checks that it can be
+  /// tuned. Then tells \p Time what each step costs, and the store of \p
+  /// Choice, if there is one, what is being trained.
+  llvm::Error measure(const TrainOptions &Options, Toolchain &Tools,
+                      const FileChoice &Choice, Budget &Time,
+                      TrainObserver &Observer);
+
+  /// What to add to the limit on a run, for code that is hardly optimised.
+  double generousGrace() const { return 30 * Runs->secondsPerRun(); }
+};
+
+SearchProblem describeProblem(const TrainOptions &Options,
+                              const TunableProgram &Code, const Baseline &Base);
+
+/// Compares with \p Against, under the user's constraints.
+EvaluatorOptions constrainedBy(const TrainOptions &Options,
+                               const BuildResult &Against);
+
+/// Compares with \p Against, \p Repetitions times if the objective is noisy and
+/// with a limit on builds that only a hang would reach.
+EvaluatorOptions fixedRuns(Objective Goal, const BuildResult &Against,
+                           unsigned Repetitions, const Budget &Time);
+
+/// The queue for a search that builds with \p Maker, or else externally.
+std::unique_ptr<TrialQueue> createQueue(Evaluator &Measurer, Toolchain &Tools,
+                                        const InProcessBuilder *Maker);
+
+} // namespace poset
+
+#endif // POSET_TRAIN_BASELINE_H

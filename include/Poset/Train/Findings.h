@@ -1,0 +1,60 @@
+//===- Findings.h - Ways to search, and what they find ----------*- C++ -*-===//
+
+#ifndef POSET_TRAIN_FINDINGS_H
+#define POSET_TRAIN_FINDINGS_H
+
+#include "Poset/Train/Baseline.h"
+#include "Poset/Train/SearchLoop.h"
+#include "Poset/Trial/Evidence.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace poset {
+
+struct Findings {
+  /// The best distinct trials that beat the baseline, best first.
+  std::vector<Trial> Finalists;
+  /// The first few of each kind.
+  std::vector<Trial> Failures;
+  Dataset Learnt;
+  /// If given, the model has this, which is linear, in place of a fit to those.
+  std::optional<Spectrum> Fitted;
+  Evidence Seen;
+  llvm::StringSet<> SeenCode;
+
+  /// Counts \p T, and whether it failed or had machine code that was not new.
+  void count(const Trial &T);
+  /// Counts the failure of \p T, and keeps it if it is among the first of its
+  /// kind.
+  void noteFailure(const Trial &T);
+  /// Makes finalists of those of \p Candidates that keep to the constraints.
+  llvm::Error addFinalists(std::vector<Plan> Candidates,
+                           const TrainOptions &Options, Toolchain &Tools,
+                           const Baseline &Base, SearchLoop &Loop);
+};
+
+/// Equal for failures that look alike. Empty if \p M is no failure, or only
+/// breaks a constraint.
+std::string failureSignature(const Measurement &M);
+
+// Each of these is a SearchMethod.
+
+/// Runs the options' strategy until the budget is spent, after settling the
+/// program's choices if it has any.
+llvm::Error searchInRounds(const TrainOptions &Options, Toolchain &Tools,
+                           Baseline &Base, SearchLoop &Loop, Findings &Found);
+
+/// Runs the options' evolution until the budget is spent.
+llvm::Error evolve(const TrainOptions &Options, Toolchain &Tools,
+                   Baseline &Base, SearchLoop &Loop, Findings &Found);
+
+/// Settles the program's own choices by INCREA, in a part of the budget.
+llvm::Expected<llvm::json::Object>
+settleChoices(const TrainOptions &Options, Toolchain &Tools, Baseline &Base,
+              SearchLoop &Loop, Evidence &Seen);
+
+/// What the store calls an evolution's study.
+constexpr llvm::StringLiteral EvolutionStudy = " evolution";
+
+} // namespace poset
+
+#endif // POSET_TRAIN_FINDINGS_H

@@ -1,0 +1,147 @@
+//===- Options.h - What the user asks of a training -------------*- C++ -*-===//
+
+#ifndef POSET_TRAIN_OPTIONS_H
+#define POSET_TRAIN_OPTIONS_H
+
+#include "Poset/Learn/Thesis.h"
+#include "Poset/Model/Model.h"
+#include "Poset/Remote/BuildClient.h"
+#include "Poset/Search/Evolution.h"
+#include "Poset/Train/Budget.h"
+#include <climits>
+
+namespace poset {
+
+/// What the winner must keep to, whatever it gains.
+struct Constraints {
+  /// In bytes or, if SizeIsRelative, as a multiple of the baseline's. Zero
+  /// means no limit.
+  double MaxSize = 0;
+  bool SizeIsRelative = false;
+  /// If not zero, no stack frame may grow past this many bytes.
+  unsigned MaxFrame = 0;
+  /// Symbols whose code must stay the baseline's.
+  std::vector<std::string> Functions;
+  /// Passes and parameters that must stay as the baseline has them.
+  std::vector<std::string> Passes;
+  /// So must all those that can turn branch-free code into branches.
+  bool ConstantTime = false;
+
+  /// Whether checking a candidate takes a build of all of it.
+  bool needWholeBuilds() const {
+    return MaxSize > 0 || MaxFrame || !Functions.empty();
+  }
+};
+
+struct ThesisOptions {
+  DomainKind Domain = DomainKind::PartialPermutations;
+  SamplerKind Sampler = SamplerKind::UniformLength;
+  LearningOptions Learning;
+  /// The passes to choose from. If there are none, all those of the level.
+  Command Passes;
+  /// If there are more, only this many of the best alone are kept.
+  unsigned NumPasses = UINT_MAX;
+  /// The paired runs of each sample.
+  unsigned Repetitions = 5;
+};
+
+/// What is already at the path that a model is to be written to.
+struct Incumbent {
+  std::string Path;
+  /// Empty if there is nothing.
+  std::string Text;
+  /// Unset if this release cannot read it.
+  std::optional<Model> Parsed = std::nullopt;
+};
+
+class SearchLoop;
+class Toolchain;
+struct Baseline;
+struct Findings;
+struct TrainOptions;
+
+/// A way to search. It runs strategies in the loop, and notes what they find.
+using SearchMethod = llvm::Error(const TrainOptions &, Toolchain &, Baseline &,
+                                 SearchLoop &, Findings &);
+
+struct TrainOptions {
+  Command Inputs, Flags;
+  /// In place of inputs: a shell command, and the binary that it makes.
+  std::string BuildScript, BuiltBinary;
+  /// If not empty, the compilation database that has the inputs' flags.
+  std::string CompileCommands;
+  /// Of a project with either of those, tune the cold files too.
+  bool AllFiles = false;
+  /// If not empty, where to link the inputs into one module, which is then
+  /// tuned.
+  std::string LinkedModule;
+  /// If not empty, the GCC whose flags to tune in place of clang's passes.
+  std::string Gcc;
+  /// A model to start from.
+  std::optional<Model> Earlier;
+  Incumbent Existing;
+  std::vector<Workload> Workloads;
+  /// Workloads that the search never sees.
+  std::vector<Workload> Validations;
+  /// The ladder for {size}, which those two have at its top, and the workloads
+  /// as they were given. Empty if there is none.
+  std::vector<uint64_t> Sizes;
+  std::vector<Workload> SizedWorkloads;
+  HarnessOptions Measuring;
+  /// The least gain worth having, as a fraction. By default it is 1% for a
+  /// noisy objective, and none for an exact one.
+  std::optional<double> MinGain;
+  bool Overlap = false;
+  /// When timing, recompile only hot functions if a build takes this many
+  /// seconds.
+  double FocusAbove = 0.4;
+
+  std::string StrategyName;
+  SearchMethod *Method = nullptr;
+  /// What the method runs: a strategy, an evolution or the thesis's protocol.
+  std::unique_ptr<Strategy> (*CreateStrategy)(const SearchProblem &) = nullptr;
+  decltype(&runIncrea) Evolve = nullptr;
+  EvolutionOptions Evolution;
+  std::optional<ThesisOptions> Thesis;
+  /// An evolving candidate may take this many times as long as the best.
+  double TimeoutFactor = 3;
+  /// If not empty, an option that was given and acts only on choices.
+  std::string OptionForChoices;
+  /// Tune only the program's own choices.
+  bool FreezeOrdering = false;
+  Constraints Keep;
+  /// Give no function an ordering of its own.
+  bool ModuleOnly = false;
+  /// Start from a built-in model, if there is one for this objective.
+  bool UsePrior = true;
+  std::optional<uint64_t> MaxTrials;
+  BudgetOptions Time;
+  uint64_t Seed = 0;
+  unsigned Jobs = 1, RoundSize = 4;
+
+  /// Where reproducers go.
+  std::string FailuresPath;
+
+  std::string StorePath;
+  bool Fresh = false;
+  /// Whether to return the binary that the verdict was measured on.
+  bool KeepBinary = false;
+  /// Every file that will be written. None may be one that is read.
+  std::vector<std::string> Outputs;
+
+  /// The paths of clang, the plugin and the program that serves as a worker.
+  std::string Clang, Plugin, Worker;
+  RemoteOptions Remote;
+  /// Files and directories that workloads need there, besides those that they
+  /// name.
+  Command Sent;
+
+  /// Whether the program comes from the user's own build.
+  bool borrowsBuild() const {
+    return !BuildScript.empty() || !CompileCommands.empty();
+  }
+};
+
+} // namespace poset
+
+#endif // POSET_TRAIN_OPTIONS_H

@@ -1,0 +1,64 @@
+//===- Toolchain.h - The program, and the means to build it -----*- C++ -*-===//
+
+#ifndef POSET_TRAIN_TOOLCHAIN_H
+#define POSET_TRAIN_TOOLCHAIN_H
+
+#include "Poset/Evaluate/ExternalBuilder.h"
+#include "Poset/Evaluate/InProcessBuilder.h"
+#include "Poset/Train/Options.h"
+
+namespace poset {
+
+class TrialStore;
+
+/// How to choose the files of a borrowed build.
+struct FileChoice {
+  /// Where the choice is remembered.
+  TrialStore *Store = nullptr;
+  /// A model whose files are to be among them or, without a store, to be all.
+  const Model *Earlier = nullptr;
+};
+
+/// Checks \p Options for mistakes that take no build to find. The result is
+/// empty if it takes one to learn the project. Without a level among the flags,
+/// it is that of \p Earlier, or else follows from the objective.
+llvm::Expected<Project> describeProject(const TrainOptions &Options,
+                                        const Model *Earlier);
+
+class Toolchain {
+public:
+  explicit Toolchain(Project Commands) : Code{std::move(Commands)} {}
+
+  /// Starts the workers, here and elsewhere.
+  llvm::Error start(const TrainOptions &Options, Budget &Time,
+                    TrainObserver &Observer);
+  /// Runs the user's build if there is one, and captures the program.
+  llvm::Error capture(const TrainOptions &Options, const FileChoice &Choice,
+                      TrainObserver &Observer);
+
+  const TunableProgram &program() const { return Code; }
+  const BuildQueries &queries() const { return Queries; }
+  BuildClient &client() { return Client; }
+  ExternalBuilder &external() { return *External; }
+  /// Null if GCC makes every build.
+  InProcessBuilder *inProcess() { return InProcess.get(); }
+  /// The quickest there is.
+  Builder &searchBuilder() {
+    return InProcess ? static_cast<Builder &>(*InProcess) : *External;
+  }
+
+private:
+  llvm::Error captureForClang(const TrainOptions &Options,
+                              TrainObserver &Observer);
+  llvm::Error captureForGcc(const TrainOptions &Options);
+
+  BuildClient Client;
+  TunableProgram Code;
+  BuildQueries Queries;
+  std::unique_ptr<ExternalBuilder> External;
+  std::unique_ptr<InProcessBuilder> InProcess;
+};
+
+} // namespace poset
+
+#endif // POSET_TRAIN_TOOLCHAIN_H

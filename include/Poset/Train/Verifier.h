@@ -1,0 +1,98 @@
+//===- Verifier.h - Measure the winner afresh -------------------*- C++ -*-===//
+//
+// The best time in a search is mostly luck, so none of it counts here. The
+// finalists are rebuilt by the user's compiler and linker. One race picks among
+// them, and a second, of fixed length, measures that one alone.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POSET_TRAIN_VERIFIER_H
+#define POSET_TRAIN_VERIFIER_H
+
+#include "Poset/Evaluate/Evaluator.h"
+#include "Poset/Train/Budget.h"
+#include "Poset/Trial/Results.h"
+
+namespace poset {
+
+/// A build that would ship.
+struct Finalist {
+  Plan Candidate;
+  BuildResult Build;
+  /// Its sizes in the objective's unit. Only the search counts instructions.
+  Artifact Counted;
+};
+
+/// How a finalist did against the baseline.
+struct Assessment {
+  Verdict Figures;
+  Comparison Runs = {}, Validation = {};
+  /// Beyond showing no gain, it is wrong or clearly worse.
+  bool IsHarmful = false;
+};
+
+struct VerifierOptions {
+  /// Has the user's own build as its baseline.
+  EvaluatorOptions Checks;
+  /// That build's sizes in the objective's unit.
+  Artifact Counted;
+  /// The least gain worth having, as a fraction. By default it is 1% for a
+  /// noisy objective, and none for an exact one.
+  std::optional<double> MinGain = std::nullopt;
+  uint64_t Seed = 0;
+  std::string Compiler = "clang";
+};
+
+class Verifier {
+public:
+  Verifier(Builder &External, const Harness &Runs, const Harness &Validation,
+           VerifierOptions Options, Budget &Time, TrainObserver &Observer);
+
+  /// Sets \p Outcome, and the runs behind it in \p Seen. Returns the one of \p
+  /// Trials that gains, if any does.
+  llvm::Expected<std::optional<Finalist>>
+  judge(llvm::ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen);
+
+  /// Why \p Build may not ship, or the empty string.
+  llvm::Expected<std::string> vet(const BuildResult &Build);
+  /// Races \p F alone, for about \p Seconds. An incumbent may be kept without a
+  /// gain, so it is validated even then.
+  llvm::Expected<Assessment> assess(const Finalist &F, double Seconds,
+                                    bool IsIncumbent);
+  /// Whether \p New is better than \p Old; under noise, clearly so.
+  llvm::Expected<bool> beats(const Finalist &New, const Finalist &Old,
+                             double Seconds, bool WinsTies);
+  /// Whether \p F is still right, and no worse than the baseline.
+  llvm::Expected<CheckResult> check(const Finalist &F);
+
+  double minGain() const {
+    return Options.MinGain.value_or(Runs.isNoisy() ? 0.01 : 0);
+  }
+  /// A verdict with no figures but the baseline's.
+  Verdict baselineVerdict() const;
+  const VerifierOptions &options() const { return Options; }
+
+private:
+  std::string objectionTo(const Measurement &M) const;
+  llvm::Expected<size_t> pick(llvm::ArrayRef<Finalist> Finalists,
+                              double Seconds);
+  /// Races \p F against the baseline on \p On, and keeps the runs in \p Into.
+  llvm::Expected<RaceResult> duel(const Harness &On, const Finalist &F,
+                                  double Seconds, Comparison &Into);
+  /// Sets the reason if \p R is a failure or a regression.
+  void findFault(const Harness &On, const RaceResult &R, Assessment &A) const;
+  void setFigures(const Pairs &Samples, Verdict &V) const;
+  void setFigures(const Finalist &F, Verdict &V) const;
+
+  const Harness &Runs, &Validation;
+  const HarnessOptions &Measuring;
+  VerifierOptions Options;
+  Evaluator Checker;
+  Budget &Time;
+  TrainObserver &Observer;
+  Random Rng;
+};
+
+} // namespace poset
+
+#endif // POSET_TRAIN_VERIFIER_H

@@ -1,0 +1,92 @@
+//===- Artifact.h - What is known of a build --------------------*- C++ -*-===//
+
+#ifndef POSET_TRIAL_ARTIFACT_H
+#define POSET_TRIAL_ARTIFACT_H
+
+#include "Poset/Model/Plan.h"
+#include "Poset/Support/JSON.h"
+
+namespace poset {
+
+/// A function that the unoptimised program defines.
+struct FunctionInfo {
+  FunctionKey Key;
+  /// Indices of the functions that call it directly.
+  std::vector<unsigned> Callers;
+  unsigned Instructions = 0;
+  bool OptNone = false;
+  /// The first unit that defines it, and its hash there.
+  unsigned Unit = 0;
+  std::string Hash = "";
+  /// It is a template or an inline function, which other units may have too.
+  bool IsInline = false;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("symbol", Key.Symbol)("file", Key.File)("callers", Callers);
+    Map("instructions", Instructions)("optnone", OptNone)("unit", Unit);
+    Map("hash", Hash)("inline", IsInline);
+  }
+};
+
+/// All of a program's functions. Others refer to them by index.
+using FunctionTable = std::vector<FunctionInfo>;
+
+/// What to find out about each build, besides its code and size.
+struct BuildQueries {
+  /// Give sizes as numbers of IR instructions.
+  bool CountIR = false;
+  /// If not zero, list the stack frames that are larger.
+  unsigned FrameLimit = 0;
+  /// Functions whose optimised form to hash.
+  std::vector<std::string> Watched;
+  /// List the symbols that the objects use and do not define.
+  bool ListImports = false;
+  /// Plans are in the vocabulary that the thesis's pipelines need.
+  bool ForThesis = false;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("count-ir", CountIR)("frame-limit", FrameLimit)("watched", Watched);
+    Map("imports", ListImports)("thesis", ForThesis);
+  }
+};
+
+/// What a build turned out to be.
+struct Artifact {
+  /// Equal for equal machine code and data, whatever the debug information.
+  std::string CodeHash;
+  /// The loaded bytes of the binaries or, if nothing is linked, of the objects.
+  uint64_t Size = 0;
+  /// The share of Size of each function in the table; zero if it is gone.
+  std::vector<unsigned> FunctionSizes;
+  /// The answers to the other BuildQueries.
+  std::map<std::string, unsigned> LargeFrames;
+  std::string WatchedCode;
+  std::vector<std::string> Imports;
+  /// The bytes that come from the program's own objects, without libraries,
+  /// padding or the linker's tables. Like Size, it counts IR instructions
+  /// instead if those were asked for.
+  uint64_t OwnBytes = 0;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("code", CodeHash)("size", OwnBytes)("functions", FunctionSizes);
+    Map.optional("image", Size, OwnBytes).optional("frames", LargeFrames);
+    Map.optional("watched", WatchedCode).optional("imports", Imports);
+  }
+};
+
+/// How often a program was found at one instruction.
+struct Hit {
+  /// The file name of a shared library, or empty for the main binary.
+  std::string Library;
+  /// Where the instruction is in that file.
+  uint64_t Offset = 0;
+  uint64_t Count = 0;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("library", Library)("offset", Offset)("count", Count);
+  }
+};
+
+} // namespace poset
+
+#endif // POSET_TRIAL_ARTIFACT_H

@@ -1,0 +1,164 @@
+//===- Evidence.h - What training saw ---------------------------*- C++ -*-===//
+//
+// A model holds only what a build needs, and is the same from one training to
+// the next. The measurements behind it go to the trial store.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POSET_TRIAL_EVIDENCE_H
+#define POSET_TRIAL_EVIDENCE_H
+
+#include "Poset/Learn/Assess.h"
+#include "Poset/Trial/Trial.h"
+
+namespace poset {
+
+constexpr double EffectConfidence = 0.95;
+
+/// What one of the winner's edits is worth, found by building without it.
+struct Effect {
+  std::string Edit;
+  /// Cost with the edit over cost without it.
+  Estimate Ratio{1, 1, 1};
+  bool ChangesCode = true;
+  /// What goes wrong without the edit, if anything. There is then no ratio.
+  Fault Without = Fault::None;
+};
+
+struct BeforeAndAfter {
+  double Baseline = 0, Tuned = 0;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("baseline", Baseline)("tuned", Tuned);
+  }
+};
+
+struct FunctionChange {
+  std::string Symbol;
+  /// Zero if it was inlined away.
+  BeforeAndAfter Size;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("symbol", Symbol)("size", Size);
+  }
+};
+
+/// A failure that was kept on disk.
+struct Reproducer {
+  /// Such as "compiler crash".
+  std::string Kind;
+  std::string Detail, Script;
+  /// The passes and parameters that it takes.
+  std::vector<std::string> Passes;
+  /// False if time ran out first.
+  bool Reduced = false;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("kind", Kind)("detail", Detail)("script", Script);
+    Map("passes", Passes)("reduced", Reduced);
+  }
+};
+
+/// Paired runs of some workloads.
+struct Comparison {
+  std::vector<std::string> Workloads;
+  Pairs Samples;
+};
+
+/// One generation of an evolution.
+struct Generation {
+  uint64_t Size = 0, Population = 0, Runs = 0, Timeouts = 0;
+  double Seconds = 0;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("size", Size)("population", Population)("runs", Runs);
+    Map("timeouts", Timeouts)("seconds", Seconds);
+  }
+};
+
+/// The best genome at some moment of an evolution.
+struct Leader {
+  uint64_t Size = 0;
+  double Seconds = 0;
+  llvm::json::Value Choices = nullptr;
+};
+
+/// How children did against their parents, after one kind of mutation.
+struct MutationCounts {
+  uint64_t Better = 0, Worse = 0, Neither = 0;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("better", Better)("worse", Worse)("neither", Neither);
+  }
+};
+
+/// A pipeline that the thesis compares, measured afresh against the baseline.
+struct Contender {
+  Estimate Ratio{1, 1, 1};
+  /// If it went wrong, there is no ratio.
+  Fault Status = Fault::None;
+};
+
+llvm::json::Value toJSON(const Contender &C);
+bool fromJSON(const llvm::json::Value &JSON, Contender &C,
+              llvm::json::Path Path);
+
+struct ThesisFigures {
+  /// In reference order.
+  std::vector<std::string> Passes;
+  uint64_t Samples = 0, Terms = 0;
+  std::optional<double> RSquared;
+  std::vector<std::string> Minimizer;
+  /// The minimiser, all the passes in reference order, and the best sample.
+  Contender AtMinimizer, AtReference, AtBestSample;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("passes", Passes)("samples", Samples)("terms", Terms)("r2", RSquared);
+    Map("minimizer", Minimizer)("at_minimizer", AtMinimizer);
+    Map("at_reference_order", AtReference)("at_best_sample", AtBestSample);
+  }
+};
+
+struct Evidence {
+  uint64_t Trials = 0, ResumedTrials = 0;
+  /// Trials whose machine code had been seen before.
+  uint64_t Duplicates = 0;
+  /// How many trials went wrong in each way.
+  std::map<Fault, uint64_t> Faults;
+  /// The seconds spent and the best ratio, each time that the latter fell.
+  std::vector<std::pair<double, double>> Curve;
+  double SearchSeconds = 0;
+
+  /// The runs that the verdict comes from, even if it went against them.
+  Comparison Runs, Validation;
+  /// Whether clang and the plugin made the winner's machine code. Unset if
+  /// there was no winner, or the search built only its hot functions.
+  std::optional<bool> CodeMatches;
+  std::optional<BeforeAndAfter> Bytes, CompileSeconds;
+  /// The largest changes first.
+  std::vector<FunctionChange> Functions;
+
+  std::vector<Effect> Effects;
+  uint64_t UnmeasuredEdits = 0;
+  /// One for each term of the model's spectrum, or none.
+  std::vector<TermRange> Terms;
+  std::vector<Prediction> HeldOut;
+  std::vector<Reproducer> Reproducers;
+  std::vector<std::string> Warnings;
+
+  std::vector<Generation> Generations;
+  std::vector<Leader> Leaders;
+  std::map<std::string, MutationCounts> Mutations;
+
+  std::optional<ThesisFigures> Thesis;
+  /// The fingerprint of the study that the trials are in, if that is known.
+  std::string Study;
+};
+
+llvm::json::Value toJSON(const Evidence &Seen);
+bool fromJSON(const llvm::json::Value &JSON, Evidence &Seen,
+              llvm::json::Path Path);
+
+} // namespace poset
+
+#endif // POSET_TRIAL_EVIDENCE_H

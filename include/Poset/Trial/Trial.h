@@ -1,0 +1,122 @@
+//===- Trial.h - A candidate and how it did ---------------------*- C++ -*-===//
+
+#ifndef POSET_TRIAL_TRIAL_H
+#define POSET_TRIAL_TRIAL_H
+
+#include "Poset/Statistics/Race.h"
+#include "Poset/Support/Files.h"
+#include "Poset/Trial/Artifact.h"
+#include <cmath>
+
+namespace poset {
+
+enum class Objective : uint8_t { Time, CPUTime, Size, IRSize, Metric };
+
+llvm::StringRef objectiveName(Objective Goal);
+std::optional<Objective> parseObjective(llvm::StringRef Name);
+inline llvm::json::Value toJSON(Objective Goal) { return objectiveName(Goal); }
+bool fromJSON(const llvm::json::Value &JSON, Objective &Goal,
+              llvm::json::Path Path);
+
+/// Whether \p Goal is known from a build alone, function by function.
+inline bool isStatic(Objective Goal) {
+  return Goal == Objective::Size || Goal == Objective::IRSize;
+}
+
+inline bool isTimed(Objective Goal) {
+  return Goal == Objective::Time || Goal == Objective::CPUTime;
+}
+
+/// How a compile or a run went wrong.
+enum class Fault : uint8_t {
+  None,
+  Failed,
+  Crashed,
+  TimedOut,
+  OutOfMemory,
+  Flooded,
+  InvalidIR,
+  WrongOutput,
+  /// It breaks one of the user's constraints.
+  OverLimit,
+  /// Stopped on request, so nothing is known.
+  Cancelled,
+  /// The workers that tried it kept dying.
+  SetAside,
+};
+
+llvm::StringRef faultName(Fault F);
+inline llvm::json::Value toJSON(Fault F) { return faultName(F); }
+bool fromJSON(const llvm::json::Value &JSON, Fault &F, llvm::json::Path Path);
+
+/// Where a build has its main binary, and the shared libraries that go with it.
+inline std::string binaryPath(llvm::StringRef Directory) {
+  return Directory.str() + "/poset-binary";
+}
+inline std::string libraryDirectory(llvm::StringRef Directory) {
+  return companionDirectory(binaryPath(Directory));
+}
+
+struct BuildResult {
+  Fault Status = Fault::None;
+  std::string Detail;
+  Artifact Built;
+  double Seconds = 0;
+  /// Only the hot functions were built, and linked with the rest of a
+  /// checkpoint.
+  bool Focused = false;
+  /// Where its files are, for as long as they are kept.
+  std::string Directory = "";
+
+  bool succeeded() const { return Status == Fault::None; }
+  bool failedToBuild() const { return !succeeded() && Built.CodeHash.empty(); }
+  std::string binary() const { return binaryPath(Directory); }
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("fault", Status)("detail", Detail)("artifact", Built);
+    Map("seconds", Seconds);
+  }
+};
+
+/// A build's result, with the fault, if any, from running it.
+struct Measurement : BuildResult {
+  /// Cost over the baseline's; lower is better. Meaningless after a fault.
+  double Ratio = 1;
+  /// How many paired runs the ratio comes from.
+  unsigned NumPairs = 0;
+  /// What the search multiplies the ratio by, for the sake of compile time or
+  /// to break a tie in size.
+  double SizePenalty = 1;
+  /// If not zero, this is one run of an evolving candidate, at this input size.
+  uint64_t InputSize = 0;
+  /// Those runs. They are not stored.
+  Pairs Samples = {};
+
+  /// What a search minimises: a logarithm, or infinity after a fault.
+  double loss() const {
+    return succeeded() ? std::log(Ratio * SizePenalty) : INFINITY;
+  }
+  Estimate interval(double Confidence) const {
+    return Samples.Challenger.empty() ? Estimate{Ratio, Ratio, Ratio}
+                                      : Samples.ratio(Confidence);
+  }
+
+  template <typename IO> void mapFields(IO &Map) {
+    BuildResult::mapFields(Map);
+    Map("ratio", Ratio)("pairs", NumPairs)("focused", Focused);
+    Map.defaulted("handicap", SizePenalty).optional("input_size", InputSize);
+  }
+};
+
+struct Trial {
+  Plan Candidate;
+  Measurement Result;
+};
+
+/// The ratio of each trial or, as a penalty for a failure, twice the worst of
+/// those and the baseline's.
+std::vector<double> penalizedRatios(llvm::ArrayRef<Trial> Trials);
+
+} // namespace poset
+
+#endif // POSET_TRIAL_TRIAL_H

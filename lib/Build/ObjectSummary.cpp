@@ -1,0 +1,218 @@
+//===- ObjectSummary.cpp - What an object file loads ----------------------===//
+
+#include "ObjectSummary.h"
+#include "Poset/Build/Binary.h"
+#include "Poset/Support/Files.h"
+#include "llvm/Object/Wasm.h"
+#include "llvm/Support/DataExtractor.h"
+#include <map>
+
+using namespace llvm;
+using namespace llvm::object;
+using namespace poset;
+
+namespace {
+/// A place in an object: a section's index and an offset into it.
+using Place = std::pair<uint64_t, uint64_t>;
+
+/// LLVM has just written these objects, so they are well formed.
+class Summarizer {
+public:
+  explicit Summarizer(const ELFObjectFileBase &Object) : Object(Object) {}
+  ObjectSummary run();
+
+private:
+  Place placeOf(const SymbolRef &Symbol) const;
+  void addSection(ELFSectionRef Section);
+  void addRelocations(SectionRef Relocations, SectionRef Target);
+
+  const ELFObjectFileBase &Object;
+  ObjectSummary Summary;
+  std::string Essence;
+  raw_string_ostream OS{Essence};
+  std::multimap<Place, StringRef> FunctionsAt;
+};
+} // namespace
+
+bool poset::isLoaded(ELFSectionRef Section) {
+  return (Section.getFlags() & ELF::SHF_ALLOC) &&
+         Section.getType() != ELF::SHT_NOBITS;
+}
+
+/// ThinLTO appends a hash of its module to the name of a local that it exports.
+static StringRef plainName(Expected<StringRef> Name) {
+  return cantFail(std::move(Name)).split(".llvm.").first;
+}
+
+Place Summarizer::placeOf(const SymbolRef &Symbol) const {
+  section_iterator Section = cantFail(Symbol.getSection());
+  return {Section == Object.section_end() ? 0 : Section->getIndex(),
+          cantFail(Symbol.getValue())};
+}
+
+void Summarizer::addSection(ELFSectionRef Section) {
+  OS << plainName(Section.getName()) << ' ' << Section.getAlignment().value()
+     << ' ' << Section.getSize() << ' ';
+  if (!isLoaded(Section))
+    return;
+  OS << cantFail(Section.getContents());
+  Summary.LoadedBytes += Section.getSize();
+  if ((Section.getFlags() & ELF::SHF_MERGE) ||
+      plainName(Section.getName()).starts_with(".ARM.exidx"))
+    Summary.MergeableBytes += Section.getSize();
+}
+
+void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
+  bool IsUnwindTable = cantFail(Target.getName()) == ".eh_frame";
+  DataExtractor Bytes(cantFail(Target.getContents()), Object.isLittleEndian(),
+                      Object.getBytesInAddress());
+  for (ELFRelocationRef Relocation : Relocations.relocations()) {
+    int64_t Addend = expectedToOptional(Relocation.getAddend()).value_or(0);
+    OS << Relocation.getOffset() << ' ' << Relocation.getType() << ' ' << Addend
+       << ' ';
+    symbol_iterator Symbol = Relocation.getSymbol();
+    if (Symbol == Object.symbol_end())
+      continue;
+    // Temporary labels are numbered differently with debug information.
+    StringRef Name = plainName(Symbol->getName());
+    auto [Section, Offset] = placeOf(*Symbol);
+    if (Name.starts_with(".L") && Section)
+      Name = plainName(cantFail(Symbol->getSection())->getName());
+    OS << Name << ' ' << Offset << ' ';
+
+    // A function's unwind record is a length, a link and then its address.
+    if (!IsUnwindTable || Relocation.getOffset() < 8)
+      continue;
+    uint64_t Record = Relocation.getOffset() - 8;
+    unsigned Length = Bytes.getU32(&Record) + 4;
+    for (const auto &[Where, Function] :
+         make_range(FunctionsAt.equal_range({Section, Offset + Addend})))
+      Summary.FunctionBytes[Function] += Length;
+  }
+}
+
+ObjectSummary Summarizer::run() {
+  for (ELFSymbolRef Symbol : Object.symbols())
+    if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize()) {
+      StringRef Name = plainName(Symbol.getName());
+      Summary.FunctionBytes[Name] = Symbol.getSize();
+      FunctionsAt.emplace(placeOf(Symbol), Name);
+    }
+  for (ELFSectionRef Section : Object.sections()) {
+    section_iterator Target = cantFail(Section.getRelocatedSection());
+    if (Section.getFlags() & ELF::SHF_ALLOC)
+      addSection(Section);
+    else if (Target != Object.section_end() && isLoaded(*Target))
+      addRelocations(Section, *Target);
+  }
+  Summary.Digest = digest(Essence);
+  return std::move(Summary);
+}
+
+static ObjectSummary summarizeWasm(const WasmObjectFile &Object) {
+  ObjectSummary Summary;
+  std::string Essence;
+  for (SectionRef Section : Object.sections()) {
+    if (!Section.isText() && !Section.isData())
+      continue;
+    Essence += cantFail(Section.getContents());
+    for (RelocationRef Relocation : Section.relocations())
+      if (Relocation.getSymbol() != Object.symbol_end())
+        Essence += cantFail(Relocation.getSymbol()->getName());
+  }
+  for (const wasm::WasmFunction &F : Object.functions()) {
+    Summary.FunctionBytes[F.SymbolName] = F.Size;
+    Summary.LoadedBytes += F.Size;
+  }
+  for (const WasmSegment &Segment : Object.dataSegments()) {
+    if (Segment.Data.Name.starts_with(".bss"))
+      continue;
+    Summary.LoadedBytes += Segment.Data.Content.size();
+    if (Segment.Data.LinkingFlags & wasm::WASM_SEG_FLAG_STRINGS)
+      Summary.MergeableBytes += Segment.Data.Content.size();
+  }
+  Summary.Digest = digest(Essence);
+  return Summary;
+}
+
+Expected<ObjectSummary> poset::summarize(StringRef Path) {
+  Expected<OwningBinary<ObjectFile>> File = ObjectFile::createObjectFile(Path);
+  if (!File)
+    return createFileError(Path, File.takeError());
+  const ObjectFile &Object = *File->getBinary();
+  ObjectSummary Summary =
+      Object.isWasm() ? summarizeWasm(cast<WasmObjectFile>(Object))
+                      : Summarizer(cast<ELFObjectFileBase>(Object)).run();
+  for (SymbolRef Symbol : Object.symbols())
+    if (cantFail(Symbol.getFlags()) & SymbolRef::SF_Undefined)
+      Summary.Imports.push_back(plainName(Symbol.getName()).str());
+  return Summary;
+}
+
+static uint64_t loadedBytes(const ObjectFile &Binary) {
+  const auto *Wasm = dyn_cast<WasmObjectFile>(&Binary);
+  uint64_t Bytes = 0;
+  for (SectionRef Section : Binary.sections())
+    if (Wasm ? Wasm->getWasmSection(Section).Type != wasm::WASM_SEC_CUSTOM
+             : isLoaded(Section))
+      Bytes += Section.getSize();
+  return Bytes;
+}
+
+/// Without a soname, lld names a binary's base version after its path, which
+/// differs from build to build.
+static uint64_t bytesNaming(StringRef Directory, const ObjectFile &Binary) {
+  for (SectionRef Section : Binary.sections())
+    if (expectedToOptional(Section.getName()) == ".dynstr")
+      return (Directory.size() + 1) * expectedToOptional(Section.getContents())
+                                          .value_or("")
+                                          .count((Directory + "/").str());
+  return 0;
+}
+
+Expected<uint64_t> poset::imageBytes(ArrayRef<Link> Links,
+                                     StringRef Directory) {
+  uint64_t Bytes = 0;
+  for (const Link &L : Links) {
+    std::string Path = within(Directory, L.Output);
+    auto File = ObjectFile::createObjectFile(Path);
+    if (!File)
+      return createFileError(Path, File.takeError());
+    const ObjectFile &Binary = *File->getBinary();
+    if ((!Binary.isELF() && !Binary.isWasm()) || Binary.sections().empty())
+      return createStringError("cannot tell the size of '" + Path +
+                               "': it has no ELF or WebAssembly sections");
+    Bytes += loadedBytes(Binary) - bytesNaming(Directory, Binary);
+  }
+  return Bytes;
+}
+
+Expected<std::string> poset::digestCode(StringRef Path) {
+  Expected<OwningBinary<ObjectFile>> File = ObjectFile::createObjectFile(Path);
+  if (!File)
+    return createFileError(Path, File.takeError());
+  std::string Code;
+  for (SectionRef Section : File->getBinary()->sections())
+    if (Section.isText())
+      Code += expectedToOptional(Section.getContents()).value_or("");
+  return digest(Code);
+}
+
+Expected<Artifact> poset::describeObjects(const Project &P,
+                                          StringRef Directory) {
+  Artifact Built;
+  for (const Compilation &C : P.Compilations) {
+    Expected<ObjectSummary> Summary = summarize(within(Directory, C.Object));
+    if (!Summary)
+      return Summary.takeError();
+    Built.CodeHash = digest(Built.CodeHash + Summary->Digest);
+    Built.OwnBytes += Summary->LoadedBytes;
+    if (is_contained(P.Flags, "-ffreestanding"))
+      append_range(Built.Imports, Summary->Imports);
+  }
+  Built.Size = Built.OwnBytes;
+  if (!P.Links.empty())
+    if (Error E = imageBytes(P.Links, Directory).moveInto(Built.Size))
+      return E;
+  return Built;
+}

@@ -1,0 +1,31 @@
+//===- ObjectSummary.h - What an object file loads --------------*- C++ -*-===//
+
+#ifndef POSET_LIB_BUILD_OBJECTSUMMARY_H
+#define POSET_LIB_BUILD_OBJECTSUMMARY_H
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Object/ELFObjectFile.h"
+
+namespace poset {
+
+struct ObjectSummary {
+  /// A hash of the loaded sections and their relocations.
+  std::string Digest;
+  /// Code, constants, initialised data and unwind tables.
+  uint64_t LoadedBytes = 0;
+  /// The part of those that the linker may merge with other objects' constants.
+  uint64_t MergeableBytes = 0;
+  /// Each function's code and unwind information.
+  llvm::StringMap<unsigned> FunctionBytes;
+  /// The symbols that it uses and does not define.
+  std::vector<std::string> Imports;
+};
+
+llvm::Expected<ObjectSummary> summarize(llvm::StringRef Path);
+
+/// Whether \p Section takes up room both in the file and in memory.
+bool isLoaded(llvm::object::ELFSectionRef Section);
+
+} // namespace poset
+
+#endif // POSET_LIB_BUILD_OBJECTSUMMARY_H

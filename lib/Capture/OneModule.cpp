@@ -1,0 +1,67 @@
+//===- OneModule.cpp - Link a program's files before optimising -----------===//
+
+#include "Poset/Capture/OneModule.h"
+#include "Poset/Support/Files.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace llvm;
+using namespace poset;
+
+namespace {
+/// LLVM's own handler would exit.
+struct KeepMessage : DiagnosticHandler {
+  explicit KeepMessage(raw_ostream &OS) : Printer(OS) {}
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    if (Info.getSeverity() == DS_Error)
+      Info.print(Printer);
+    return true;
+  }
+  DiagnosticPrinterRawOStream Printer;
+};
+} // namespace
+
+static Expected<std::string> linkUnits(ArrayRef<Unit> Units) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  LLVMContext Context;
+  Context.setDiagnosticHandler(std::make_unique<KeepMessage>(OS));
+  std::unique_ptr<Module> Whole;
+  for (const Unit &U : Units) {
+    SMDiagnostic Trouble;
+    std::unique_ptr<Module> Part = parseIRFile(U.Bitcode, Trouble, Context);
+    if (!Part)
+      return createStringError("'" + U.Source + "': " + Trouble.getMessage());
+    if (!Whole)
+      Whole = std::move(Part);
+    else if (Linker::linkModules(*Whole, std::move(Part)))
+      return createStringError("cannot link '" + U.Source + "': " + Text);
+  }
+  WriteBitcodeToFile(*Whole, OS);
+  return Text;
+}
+
+Expected<Project> poset::linkIntoOneModule(const Project &P, StringRef Path,
+                                           StringRef Scratch,
+                                           CommandRunner Run) {
+  Expected<Program> Captured = captureProgram(P, Scratch, Run);
+  if (!Captured)
+    return Captured.takeError();
+  Expected<std::string> Bitcode = linkUnits(Captured->Units);
+  if (!Bitcode)
+    return Bitcode.takeError();
+  if (Error E = replaceFile(Path, *Bitcode))
+    return E;
+
+  Command Flags = P.Flags;
+  if (!P.Links.empty() &&
+      is_contained(P.Links.front().Line, "--driver-mode=g++"))
+    Flags.emplace_back("--driver-mode=g++");
+  return listedProject(P.Compilations.front().Line.front(), Path.str(),
+                       std::move(Flags), Captured->Level);
+}

@@ -1,0 +1,115 @@
+//===- Project.cpp - The commands that build a program --------------------===//
+
+#include "Poset/Capture/Project.h"
+#include "CommandLine.h"
+#include "Poset/Support/Files.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+#include <set>
+
+using namespace llvm;
+using namespace poset;
+
+Command poset::inDirectory(StringRef Directory, Command Line) {
+  if (Directory != absolutePath("."))
+    Line.insert(Line.begin(), {"env", "-C", Directory.str()});
+  return Line;
+}
+
+std::string Compilation::level() const {
+  StringRef Level = "O0", Previous;
+  for (StringRef Flag : Line)
+    if (std::exchange(Previous, Flag) != "-Xlinker" && Flag.starts_with("-O"))
+      Level = Flag.drop_front();
+  return Level == "Ofast" || Level == "O4" ? "O3" : Level.str();
+}
+
+Command Compilation::command(StringRef Output,
+                             ArrayRef<std::string> Extra) const {
+  Command Whole = Line;
+  append_range(Whole, Extra);
+  if (!Language.empty())
+    Whole.insert(Whole.end(), {"-x", Language});
+  Whole.insert(Whole.end(), {"-c", Source, "-o", Output.str()});
+  return inDirectory(Directory, std::move(Whole));
+}
+
+Error Project::narrow(const std::vector<bool> &Wanted, StringRef Kept) {
+  StringSet<> Settled;
+  auto Settle = [&](Command &Words) {
+    for (std::string &Word : Words)
+      if (Settled.contains(Word))
+        Word = within(Kept, Word);
+  };
+  std::vector<Compilation> All = std::exchange(Compilations, {});
+  for (size_t I = 0; I != All.size(); ++I) {
+    IsPartlyTuned |= !Wanted[I] && All[I].HasIR;
+    if (Wanted[I])
+      Compilations.push_back(std::move(All[I]));
+    else
+      Settled.insert(All[I].Object);
+  }
+  for (Archive &A : std::exchange(Archives, {})) {
+    Settle(A.Members);
+    if (any_of(A.Members, [](StringRef M) { return M.starts_with(InBuild); })) {
+      Archives.push_back(std::move(A));
+      continue;
+    }
+    Settled.insert(A.Path);
+    if (Error E = writeArchives(A, Kept))
+      return E;
+  }
+  for (Link &L : Links)
+    Settle(L.Line);
+  return Error::success();
+}
+
+static Error checkInputs(ArrayRef<std::string> Inputs) {
+  std::set<sys::fs::UniqueID> Seen;
+  for (StringRef Input : Inputs) {
+    sys::fs::UniqueID ID{};
+    if (std::error_code EC = sys::fs::getUniqueID(Input, ID))
+      return createFileError(Input, EC);
+    if (is_contained({Language::Unknown, Language::Assembly},
+                     languageOf(Input)))
+      return createStringError("'" + Input +
+                               "' is not a C, C++, .ll or .bc file; objects "
+                               "and libraries go after '--'");
+    if (!Seen.insert(ID).second)
+      return createStringError("'" + Input + "' is given twice");
+  }
+  return Error::success();
+}
+
+Expected<Project> poset::listedProject(StringRef Clang,
+                                       ArrayRef<std::string> Inputs,
+                                       Command Flags, StringRef DefaultLevel) {
+  if (Error E = checkInputs(Inputs))
+    return E;
+  if (Error E = checkFlags(Flags))
+    return E;
+  if (none_of(Flags, [](StringRef Flag) { return Flag.starts_with("-O"); }))
+    Flags.insert(Flags.begin(), ("-" + DefaultLevel).str());
+
+  auto IsCXX = [](StringRef Path) { return languageOf(Path) == Language::CXX; };
+  bool Mixed = any_of(Inputs, IsCXX) && !all_of(Inputs, IsCXX);
+  Command Paths;
+  for (StringRef Input : Inputs)
+    Paths.push_back(absolutePath(Input));
+  Command Files = relativeToRoot(std::move(Paths));
+  Project P;
+  for (size_t I = 0; I != Inputs.size(); ++I) {
+    Command Line{Clang.str(), "-Qunused-arguments"};
+    // One list of flags serves C and C++ files, and a standard suits only one.
+    for (StringRef Flag : Flags)
+      if (!Mixed || !Flag.starts_with("-std=") ||
+          Flag.contains("++") == IsCXX(Inputs[I]))
+        Line.push_back(Flag.str());
+    P.Compilations.push_back({Inputs[I], Files[I], absolutePath("."),
+                              std::move(Line), "",
+                              objectPath(I, defaultObject(Inputs[I]))});
+  }
+  P.Flags = std::move(Flags);
+  linkAll(P, Clang, any_of(Inputs, IsCXX));
+  return P;
+}

@@ -1,0 +1,139 @@
+//===- InProcessBuilder.cpp - Build in the workers, with lld --------------===//
+
+#include "Poset/Evaluate/InProcessBuilder.h"
+#include "Poset/Model/PlanCodec.h"
+#include "Poset/Pipeline/ChoiceCalls.h"
+
+using namespace llvm;
+using namespace poset;
+
+BuildRequest InProcessBuilder::request(const Plan &Candidate,
+                                       StringRef Directory,
+                                       double Seconds) const {
+  BuildRequest Request{PlanCodec(Code.Vocab).encodeAsText(Candidate),
+                       Directory.str(),
+                       {Seconds, MemoryLimit, /*OutputBytes=*/64 << 20}};
+  Request.WithTable = WithTable && !Candidate.Choices.empty();
+  Request.Hot = Hot.Symbols;
+  Request.Checkpoint = Checkpoint;
+  return Request;
+}
+
+Error InProcessBuilder::submit(const Plan &Candidate, double Seconds,
+                               std::function<Error(BuildResult)> OnBuilt) {
+  Expected<std::string> Directory = Client.makeDirectory();
+  if (!Directory)
+    return Directory.takeError();
+  auto Result = std::make_shared<BuildResult>();
+  auto Finish = [Result, Directory = *Directory, Focused = !Hot.Keys.empty(),
+                 OnBuilt = std::move(OnBuilt)](StringRef WhySetAside) {
+    if (!WhySetAside.empty())
+      *Result = {Fault::SetAside, WhySetAside.str()};
+    Result->Focused = Focused;
+    Result->Directory = Directory;
+    return OnBuilt(std::move(*Result));
+  };
+  Client.pool().submit(
+      {askInto(request(Candidate, *Directory, Seconds), *Result), Finish,
+       /*IsCandidate=*/true});
+  return Error::success();
+}
+
+Error InProcessBuilder::build(ArrayRef<Plan> Plans, double Seconds,
+                              Callback OnBuilt) {
+  for (size_t I = 0; I != Plans.size(); ++I)
+    if (Error E = submit(Plans[I], Seconds, [OnBuilt, I](BuildResult Built) {
+          return OnBuilt(I, std::move(Built));
+        }))
+      return E;
+  return Client.pool().wait();
+}
+
+Expected<std::vector<FunctionKey>>
+InProcessBuilder::focus(const Plan &Base, const Harness &Runs, double Seconds) {
+  if (!Client.canSample())
+    return Hot.Keys;
+  if (Error E = Client.makeDirectory().moveInto(Checkpoint))
+    return E;
+  BuildRequest Request = request(Base, Checkpoint, Seconds);
+  Request.IsCheckpoint = true;
+  Expected<BuildResult> Built = Client.pool().fetch(Request);
+  if (!Built)
+    return Built.takeError();
+  if (!Built->succeeded())
+    return Hot.Keys;
+
+  Expected<RunResult> Seen = Runs.run(binaryPath(Checkpoint));
+  if (!Seen)
+    return Seen.takeError();
+  if (Seen->Status != Fault::None)
+    return Hot.Keys;
+  auto Samples = Client.takeSamples(Runs.workloads(), binaryPath(Checkpoint),
+                                    Runs.baselineLimits());
+  if (!Samples)
+    return Samples.takeError();
+  if (Error E =
+          findHotFunctions(Code.Captured, Checkpoint, *Samples).moveInto(Hot))
+    return E;
+  if (Cluster *Remote = Client.cluster(); Remote && !Hot.Keys.empty())
+    if (Error E = Remote->send(Checkpoint))
+      return E;
+  return Hot.Keys;
+}
+
+Expected<BuildResult> ChoiceTableBuilder::fillIn(BuildResult Table,
+                                                 const Plan &Candidate) {
+  std::string From = Table.Directory;
+  if (Error E = Client.makeDirectory().moveInto(Table.Directory))
+    return E;
+  if (!Table.succeeded())
+    return Table;
+  std::vector<Setting> Settings;
+  for (const Choice &C : Code.Choices)
+    if (const json::Value *Value = Candidate.Choices.get(C.Name))
+      Settings.push_back(cantFail(decode(C, *Value)));
+  for (const Link &L : Code.Captured.Links) {
+    Expected<std::string> Binary = readFile(within(From, L.Output));
+    if (!Binary)
+      return Binary.takeError();
+    patchChoices(*Binary, Settings);
+    std::string Path = within(Table.Directory, L.Output);
+    if (Error E = makeParent(Path))
+      return E;
+    if (Error E = writeScratchFile(Path, *Binary))
+      return E;
+  }
+  return Table;
+}
+
+Error ChoiceTableBuilder::build(ArrayRef<Plan> Plans, double Seconds,
+                                Callback OnBuilt) {
+  constexpr size_t MaxKept = 64;
+  for (; Cache.size() > MaxKept; Cache.pop_front())
+    discardDirectory(Cache.front().second.Directory);
+
+  std::vector<const BuildResult *> Tables;
+  for (const Plan &P : Plans) {
+    auto It = find_if(Cache, [&](const auto &Entry) {
+      return Entry.first == P.Compile.Module;
+    });
+    if (It == Cache.end()) {
+      It = Cache.insert(It, {P.Compile.Module, {}});
+      if (Error E = submit(P, Seconds, [It](BuildResult Built) {
+            It->second = std::move(Built);
+            return Error::success();
+          }))
+        return E;
+    }
+    Cache.splice(Cache.end(), Cache, It);
+    Tables.push_back(&It->second);
+  }
+  if (Error E = Client.pool().wait())
+    return E;
+  for (size_t I = 0; I != Plans.size(); ++I) {
+    Expected<BuildResult> Filled = fillIn(*Tables[I], Plans[I]);
+    if (Error E = Filled ? OnBuilt(I, std::move(*Filled)) : Filled.takeError())
+      return E;
+  }
+  return Error::success();
+}

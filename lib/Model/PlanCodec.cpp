@@ -1,0 +1,283 @@
+//===- PlanCodec.cpp - Plans and atoms as JSON ----------------------------===//
+
+#include "Poset/Model/PlanCodec.h"
+#include "Poset/Order/Difference.h"
+#include "Poset/Support/JSON.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace poset;
+
+static constexpr size_t MaxOverrides = 65536, MaxEdits = 2048;
+
+PlanCodec::PlanCodec(const Vocabulary &Vocab) : Vocab(Vocab) {
+  for (auto [Index, S] : enumerate(Vocab.Slots))
+    SlotIndices[S.Id] = Index;
+  for (auto [Index, P] : enumerate(Vocab.Parameters))
+    ParameterIndices[P.Name] = Index;
+}
+
+json::Value PlanCodec::encode(const Atom &Fact) const {
+  switch (Fact.Is) {
+  case Atom::Present:
+    return json::Object{{"present", Vocab.Slots[Fact.A].Id}};
+  case Atom::Dropped:
+    return json::Object{{"dropped", Vocab.Slots[Fact.A].Id}};
+  case Atom::Inverted:
+    return json::Object{
+        {"inverted", {Vocab.Slots[Fact.A].Id, Vocab.Slots[Fact.B].Id}}};
+  case Atom::Value:
+    return json::Object{{"parameter", Vocab.Parameters[Fact.A].Name},
+                        {"value", Vocab.Parameters[Fact.A].Values[Fact.B - 1]}};
+  }
+  llvm_unreachable("covered switch");
+}
+
+void PlanCodec::writeSlots(json::OStream &J, StringRef Key,
+                           ArrayRef<SlotIndex> Slots) const {
+  J.attributeArray(Key, [&] {
+    for (SlotIndex S : Slots)
+      J.value(StringRef(Vocab.Slots[S].Id));
+  });
+}
+
+void PlanCodec::writeOverride(json::OStream &J, const FunctionKey &Key,
+                              const Point &X, const Point &Module) const {
+  J.attribute("symbol", Key.Symbol);
+  if (!Key.File.empty())
+    J.attribute("file", Key.File);
+  Difference Edits = difference(Module.Slots, X.Slots);
+  if (!Edits.Drop.empty())
+    writeSlots(J, "drop", Edits.Drop);
+  if (!Edits.Insert.empty())
+    J.attributeArray("insert", [&] {
+      for (const Insertion &Added : Edits.Insert)
+        J.object([&] {
+          J.attribute("slot", StringRef(Vocab.Slots[Added.Slot].Id));
+          J.attribute("after",
+                      Added.After
+                          ? json::Value(StringRef(Vocab.Slots[*Added.After].Id))
+                          : nullptr);
+        });
+    });
+  if (X.Values != Module.Values)
+    J.attributeObject("parameters", [&] {
+      for (auto [P, Own, Shared] :
+           zip(Vocab.Parameters, X.Values, Module.Values))
+        if (Own != Shared)
+          J.attribute(P.Name, Own ? P.Values[Own - 1] : nullptr);
+    });
+}
+
+void PlanCodec::writePhase(json::OStream &J, StringRef Key,
+                           const Phase &P) const {
+  J.attributeObject(Key, [&] {
+    writeSlots(J, "ordering", P.Module.Slots);
+    J.attribute("parameters", Vocab.settings(P.Module));
+    J.attributeArray("functions", [&] {
+      for (const auto &Override : P.Functions)
+        J.object([&] {
+          writeOverride(J, Override.first, Override.second, P.Module);
+        });
+    });
+  });
+}
+
+std::string PlanCodec::encodeAsText(const Plan &P) const {
+  return writeJSON([&](json::OStream &J) {
+    J.object([&] {
+      writePhase(J, "compile", P.Compile);
+      if (P.PreLink)
+        writePhase(J, "lto-pre-link", *P.PreLink);
+      if (P.Link)
+        writePhase(J, "link", *P.Link);
+      J.attribute("choices", json::Object(P.Choices));
+    });
+  });
+}
+
+json::Value PlanCodec::encode(const Plan &P) const {
+  return cantFail(json::parse(encodeAsText(P)));
+}
+
+Expected<SlotIndex> PlanCodec::decodeSlot(StringRef Id) const {
+  auto It = SlotIndices.find(Id);
+  if (It == SlotIndices.end())
+    return createStringError("slot '" + Id + "' is not in the vocabulary");
+  return It->second;
+}
+
+Expected<Ordering> PlanCodec::decodeSlots(ArrayRef<std::string> Ids) const {
+  Ordering Slots;
+  std::vector<bool> Seen(Vocab.Slots.size());
+  for (StringRef Id : Ids) {
+    if (Error E = decodeSlot(Id).moveInto(Slots.emplace_back()))
+      return E;
+    if (Seen[Slots.back()])
+      return createStringError("slot '" + Id + "' is listed twice");
+    Seen[Slots.back()] = true;
+  }
+  return Slots;
+}
+
+/// Null is value zero, which unsets the parameter.
+Expected<Atom> PlanCodec::decodeValue(StringRef Name,
+                                      const json::Value &Value) const {
+  auto It = ParameterIndices.find(Name);
+  if (It == ParameterIndices.end())
+    return createStringError("parameter '" + Name +
+                             "' is not in the vocabulary");
+  if (Value.getAsNull())
+    return Atom{Atom::Value, It->second, 0};
+  for (auto [Index, Listed] : enumerate(Vocab.Parameters[It->second].Values))
+    if (Listed == Value)
+      return Atom{Atom::Value, It->second, static_cast<uint16_t>(Index + 1)};
+  return createStringError(formatv(
+      "the vocabulary has no value {0} for parameter '{1}'", Value, Name));
+}
+
+Expected<Atom> PlanCodec::decodeAtom(const json::Value &JSON) const {
+  json::Path::Root Root("atom");
+  json::ObjectMapper Fields(JSON, Root);
+  std::optional<std::string> Present, Dropped, Name;
+  std::vector<std::string> Pair;
+  if (!Fields || !Fields.map("present", Present) ||
+      !Fields.map("dropped", Dropped) || !Fields.map("parameter", Name) ||
+      !Fields.mapOptional("inverted", Pair))
+    return Root.getError();
+
+  if (const std::optional<std::string> &Id = Present ? Present : Dropped) {
+    Atom Fact{Present ? Atom::Present : Atom::Dropped, 0};
+    if (Error E = decodeSlot(*Id).moveInto(Fact.A))
+      return E;
+    return Fact;
+  }
+  const json::Value *Value = JSON.getAsObject()->get("value");
+  if (Name && Value && !Value->getAsNull())
+    return decodeValue(*Name, *Value);
+  Expected<Ordering> Slots = decodeSlots(Pair);
+  if (!Slots)
+    return Slots.takeError();
+  if (Slots->size() == 2 && Slots->front() > Slots->back())
+    return Atom{Atom::Inverted, Slots->front(), Slots->back()};
+  return createStringError(formatv("{0} is not an atom", JSON));
+}
+
+Error PlanCodec::decodeSettings(const json::Object &Owner, Point &X) const {
+  const json::Value *Settings = Owner.get("parameters");
+  if (!Settings)
+    return Error::success();
+  if (!Settings->getAsObject())
+    return createStringError("a plan's parameters must be an object");
+  for (const auto &[Name, Value] : *Settings->getAsObject()) {
+    Expected<Atom> Setting = decodeValue(Name, Value);
+    if (!Setting)
+      return Setting.takeError();
+    X.Values[Setting->A] = Setting->B;
+  }
+  return Error::success();
+}
+
+namespace {
+struct NamedInsertion {
+  std::string Slot;
+  std::optional<std::string> After;
+};
+
+bool fromJSON(const json::Value &JSON, NamedInsertion &Edit, json::Path Path) {
+  json::ObjectMapper Fields(JSON, Path);
+  return Fields && Fields.map("slot", Edit.Slot) &&
+         Fields.map("after", Edit.After);
+}
+} // namespace
+
+Error PlanCodec::decodeOverride(const json::Value &JSON, Phase &P) const {
+  json::Path::Root Root("function");
+  json::ObjectMapper Fields(JSON, Root);
+  FunctionKey Key;
+  std::vector<std::string> Drop;
+  std::vector<NamedInsertion> Insert;
+  if (!Fields || !Fields.map("symbol", Key.Symbol) ||
+      !Fields.mapOptional("file", Key.File) ||
+      !Fields.mapOptional("drop", Drop) ||
+      !Fields.mapOptional("insert", Insert))
+    return Root.getError();
+  auto Refuse = [&](StringRef Cause) {
+    return createStringError("the override of '" + Key.Symbol + "' " + Cause);
+  };
+  if (Insert.size() > MaxEdits)
+    return Refuse("inserts more slots than there can be");
+
+  Difference Edits;
+  if (Error E = decodeSlots(Drop).moveInto(Edits.Drop))
+    return E;
+  for (const NamedInsertion &Codec : Insert) {
+    Insertion &Edit = Edits.Insert.emplace_back();
+    if (Error E = decodeSlot(Codec.Slot).moveInto(Edit.Slot))
+      return E;
+    if (Codec.After)
+      if (Error E = decodeSlot(*Codec.After).moveInto(Edit.After))
+        return E;
+  }
+  std::optional<Ordering> Slots = patch(P.Module.Slots, Edits);
+  if (!Slots)
+    return Refuse("does not fit the module's ordering");
+
+  auto IsSkeleton = [&](SlotIndex S) { return Vocab.Slots[S].isSkeleton(); };
+  if (!equal(make_filter_range(*Slots, IsSkeleton),
+             make_filter_range(P.Module.Slots, IsSkeleton)))
+    return Refuse("changes module or CGSCC passes");
+
+  auto [It, IsNew] =
+      P.Functions.try_emplace(Key, Point{std::move(*Slots), P.Module.Values});
+  if (!IsNew)
+    return Refuse("is given twice");
+  return decodeSettings(*JSON.getAsObject(), It->second);
+}
+
+Expected<Phase> PlanCodec::decodePhase(const json::Value &JSON) const {
+  json::Path::Root Root("phase");
+  json::ObjectMapper Fields(JSON, Root);
+  std::vector<std::string> Ids;
+  if (!Fields || !Fields.map("ordering", Ids))
+    return Root.getError();
+
+  Phase P{Vocab.reference(), {}};
+  if (Error E = decodeSlots(Ids).moveInto(P.Module.Slots))
+    return E;
+  if (Error E = decodeSettings(*JSON.getAsObject(), P.Module))
+    return E;
+  const json::Value *Functions = JSON.getAsObject()->get("functions");
+  if (!Functions)
+    return P;
+  if (!Functions->getAsArray() ||
+      Functions->getAsArray()->size() > MaxOverrides)
+    return createStringError(
+        formatv("expected a list of at most {0} functions", MaxOverrides));
+  for (const json::Value &Override : *Functions->getAsArray())
+    if (Error E = decodeOverride(Override, P))
+      return E;
+  return P;
+}
+
+Expected<Plan> PlanCodec::decodePlan(const json::Value &JSON) const {
+  const json::Object *Fields = JSON.getAsObject();
+  if (!Fields || !Fields->get("compile"))
+    return createStringError("the plan has no 'compile' phase");
+  Plan P;
+  if (Error E = decodePhase(*Fields->get("compile")).moveInto(P.Compile))
+    return E;
+  for (auto [Name, Target] :
+       {std::pair("lto-pre-link", &P.PreLink), std::pair("link", &P.Link)})
+    if (const json::Value *Given = Fields->get(Name))
+      if (Error E = decodePhase(*Given).moveInto(*Target))
+        return E;
+  if (const json::Object *Choices = Fields->getObject("choices"))
+    P.Choices = *Choices;
+  return P;
+}
+
+Expected<Plan> PlanCodec::decodePlanText(StringRef Text) const {
+  Expected<json::Value> JSON = parseBoundedJSON(Text);
+  return JSON ? decodePlan(*JSON) : JSON.takeError();
+}

@@ -1,0 +1,142 @@
+//===- ResolvedPlan.cpp - A plan that is ready to be built ----------------===//
+
+#include "Poset/Pipeline/ResolvedPlan.h"
+#include "Poset/Model/Builtin.h"
+#include "Poset/Model/Describe.h"
+#include "Poset/Pipeline/CarryOver.h"
+#include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Pipeline/Drift.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
+
+#define GET_COMPAT_PASSES
+#include "Poset/Compat.h"
+
+using namespace llvm;
+using namespace poset;
+
+char NotApplicableError::ID;
+
+const Point &ResolvedPlan::pointFor(const Function &F) const {
+  const auto &Overrides = Orderings.Functions;
+  FunctionKey Global{F.getName().str(), ""};
+  if (!F.hasLocalLinkage())
+    return Orderings.pointFor(Global);
+
+  // The sources' root is wherever the checkout is, so a key's file matches the
+  // end of the path. The longest match is the most specific.
+  const Point *Best = &Orderings.Module;
+  size_t Longest = 0;
+  for (auto It = Overrides.upper_bound(Global);
+       It != Overrides.end() && It->first.Symbol == Global.Symbol; ++It) {
+    const std::string &File = It->first.File;
+    if (File.size() > Longest &&
+        matchesFile(sourcePath(*F.getParent()), File)) {
+      Best = &It->second;
+      Longest = File.size();
+    }
+  }
+  return *Best;
+}
+
+bool ResolvedPlan::isForAnotherTarget(const Module &M) const {
+  return !isSameArchitecture(Target, compat::tripleOf(M).str());
+}
+
+bool ResolvedPlan::covers(const Module &M) const {
+  if (OnlyTarget && isForAnotherTarget(M))
+    return false;
+  return !OnlySources ||
+         any_of(Sources, [Path = sourcePath(M)](const SourceFile &S) {
+           return matchesFile(Path, S.File);
+         });
+}
+
+Phase poset::orderingsOf(const Model &M, bool Minimize) {
+  if (M.Verified && !Minimize)
+    return M.Verified->Compile;
+  return {minimize(M.Predictor, M.Vocab.reference()).Where, {}};
+}
+
+std::vector<std::string> poset::optionsOf(const Vocabulary &Vocab,
+                                          const Point &X) {
+  std::vector<std::string> Options;
+  for (auto [P, Number] : zip(Vocab.Parameters, X.Values))
+    if (Number && infoOf(P).isOption() && !(infoOf(P).Risks & risk::Retired))
+      Options.push_back("-" + P.Name + "=" + plainText(P.Values[Number - 1]));
+  return Options;
+}
+
+Point poset::linkPart(const Vocabulary &Vocab, Point X) {
+  X.Slots.clear();
+  for (auto [P, Number] : zip(Vocab.Parameters, X.Values))
+    if (const ParameterInfo &Info = infoOf(P);
+        !Info.isOption() || !Info.isLate() || !Info.worksUnderLTO())
+      Number = 0;
+  return X;
+}
+
+std::vector<std::string> poset::leversLeftOut(const Model &M) {
+  if (!M.Verified || errorToBool(checkAllowed(M.Vocab)))
+    return {};
+  std::vector<std::string> Levers =
+      leversWith(risk::Retired, M.Vocab, M.Verified->Compile);
+  if (!M.Verified->Link)
+    return Levers;
+  bool TakesOptions = !M.OnlySources || M.Provenance.getString("lto") != "thin";
+  for (auto [P, Number] :
+       zip(M.Vocab.Parameters, M.Verified->Link->Module.Values))
+    if (Number && !(TakesOptions && infoOf(P).worksUnderLTO()))
+      Levers.push_back(P.Name);
+  return Levers;
+}
+
+static Expected<ResolvedPlan> resolve(Model M, bool Minimize, bool IsBuiltin) {
+  if (M.Kind != PipelineKind)
+    return createStringError("a model of kind '" + M.Kind +
+                             "' does not describe an LLVM pipeline");
+  Expected<OptimizationLevel> Level = parseLevel(M.Level);
+  if (!Level)
+    return Level.takeError();
+  std::string Target = M.Provenance.getString("target").value_or("").str();
+  // It promises nothing about any one program, so it serves any LLVM.
+  if (IsBuiltin) {
+    Vocabulary Vocab = stockVocabulary(*Level);
+    Phase Orderings = carryOver(orderingsOf(M, Minimize), M.Vocab, Vocab);
+    ResolvedPlan R{*Level, std::move(Vocab), std::move(Orderings)};
+    R.Target = Target;
+    R.OnlyTarget = true;
+    return R;
+  }
+  StringRef Major =
+      M.Provenance.getString("llvm").value_or("").split('.').first;
+  if (!Major.empty() && Major != utostr(LLVM_VERSION_MAJOR))
+    return make_error<NotApplicableError>("it was trained with LLVM " + Major +
+                                          ", not " + Twine(LLVM_VERSION_MAJOR) +
+                                          " (retrain with --from)");
+  if (Error E = checkAllowed(M.Vocab))
+    return E;
+  ResolvedPlan R{*Level,
+                 M.Vocab,
+                 orderingsOf(M, Minimize),
+                 M.Verified.value_or(Plan()).Choices,
+                 std::move(M.Sources),
+                 M.OnlySources,
+                 Target};
+  if (M.Verified && M.Verified->Link)
+    R.LinkOptions =
+        optionsOf(M.Vocab, linkPart(M.Vocab, M.Verified->Link->Module));
+  return R;
+}
+
+Expected<ResolvedPlan> poset::readResolvedPlan(StringRef Path, bool Minimize,
+                                               std::string *Digest) {
+  Expected<Model> M = readModel(Path, Digest);
+  if (!M)
+    return M.takeError();
+  Expected<ResolvedPlan> R =
+      resolve(std::move(*M), Minimize, Path.starts_with(BuiltinPrefix));
+  if (!R && !R.errorIsA<NotApplicableError>())
+    return createFileError(Path, R.takeError());
+  return R;
+}

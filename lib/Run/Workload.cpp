@@ -1,0 +1,211 @@
+//===- Workload.cpp - Run a binary and see what it does -------------------===//
+
+#include "Poset/Run/Workload.h"
+#include "Poset/Run/Profiler.h"
+#include "Poset/Support/Files.h"
+#include "Poset/Support/JSON.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+#include <cmath>
+#include <cstring>
+#include <sched.h>
+
+using namespace llvm;
+using namespace poset;
+
+/// Removes the last match of \p Pattern from \p Text, and returns its number.
+static std::optional<double> takeMetric(std::string &Text,
+                                        const Regex &Pattern) {
+  for (StringRef Rest = Text; !Rest.empty();) {
+    size_t Break = Rest.rfind('\n');
+    StringRef Line = Rest.substr(Break + 1), Number;
+    Rest = Rest.take_front(Break == StringRef::npos ? 0 : Break);
+    for (SmallVector<StringRef> Groups;
+         Pattern.match(Line, &Groups) && !Groups[0].empty();
+         Line = Line.substr(Groups[0].end() - Line.begin()))
+      Number = Groups[Groups.size() > 1];
+    if (double Value = 0; !Number.empty() && to_float(Number, Value)) {
+      // The padding before a number varies with its width.
+      size_t End = Number.end() - Text.data();
+      size_t Begin =
+          StringRef(Text).take_front(End - Number.size()).rtrim(' ').size();
+      Text.erase(Begin, End - Begin);
+      return Value;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Replaces each number in \p Text that has a point or an exponent with a mark.
+/// Integers may be counts or hashes, which must stay exact.
+static std::vector<double> takeNumbers(std::string &Text) {
+  std::vector<double> Numbers;
+  std::string Rest;
+  for (const char *At = Text.c_str(), *Last = At + Text.size(); At != Last;) {
+    size_t Length = std::strspn(At, "0123456789.eE+-");
+    StringRef Word(At, std::max<size_t>(Length, 1));
+    double Value = 0;
+    if (Word.find_first_of(".eE") != StringRef::npos && to_float(Word, Value) &&
+        std::isfinite(Value)) {
+      Numbers.push_back(Value);
+      // The padding before a number varies with its sign.
+      Rest.resize(StringRef(Rest).rtrim(' ').size());
+      Rest += '#';
+    } else {
+      Rest += Word;
+    }
+    At += Word.size();
+  }
+  Text = std::move(Rest);
+  return Numbers;
+}
+
+Workload poset::withSize(Workload W, uint64_t Size) {
+  for (std::string *Script : {&W.Run, &W.Prepare, &W.Verify})
+    *Script = replaceAll(*Script, "{size}", utostr(Size));
+  return W;
+}
+
+std::string poset::withBinary(StringRef Script, StringRef Path) {
+  return replaceAll(Script, "{exe}", shellQuote(Path));
+}
+
+std::string poset::searchLibrariesIn(StringRef Directory) {
+  return "export LD_LIBRARY_PATH=" + shellQuote(Directory) +
+         "\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n";
+}
+
+namespace {
+/// The steps of one run of a workload.
+class Visit {
+public:
+  Visit(Machine &Host, const Workload &W, const RunDirectory &Where,
+        const Limits &L)
+      : Host(Host), W(W), Where(Where), L(L), Directory(Where.Scratch + "/run"),
+        Path(Directory + "/" + Where.Name) {}
+
+  Error install(StringRef Binary);
+  Expected<Observation> run();
+
+private:
+  Expected<Observation> examine(Finished Run);
+
+  Machine &Host;
+  const Workload &W;
+  const RunDirectory &Where;
+  const Limits &L;
+  std::string Directory, Path;
+  /// Shell commands that come before the workload's.
+  std::string Preamble;
+  Profiler::Binaries Staged;
+};
+} // namespace
+
+Error Visit::install(StringRef Binary) {
+  std::vector<std::string> Files = listDirectory(companionDirectory(Binary));
+  if (Where.IsLibrary || !Files.empty())
+    Preamble = searchLibrariesIn(Directory);
+  Files.push_back(Binary.str());
+  for (StringRef File : Files) {
+    Expected<std::string> Contents = readFile(File);
+    if (!Contents)
+      return Contents.takeError();
+    StringRef Library = File == Binary ? "" : sys::path::filename(File);
+    std::string Copy =
+        Library.empty() ? Path : absolutePath(Library, Directory);
+    if (Error E = Host.write(Copy, *Contents))
+      return E;
+    Staged[Library.str()] = Copy;
+  }
+  return Error::success();
+}
+
+Expected<Observation> Visit::examine(Finished Run) {
+  Observation Seen{Fault::None, "", Run.WallSeconds, Run.CPUSeconds};
+  Seen.OutputBytes = Run.Output.size() + Run.Errors.size();
+  if (Error E = Host.digests().moveInto(Seen.Digests))
+    return E;
+  if (!W.Verify.empty()) {
+    std::string Saved = Path + ".stdout";
+    if (Error E = Host.write(Saved, Run.Output))
+      return E;
+    Expected<Finished> Check =
+        Host.shell(withBinary(W.Verify, Path), L, Saved, {}, nullptr);
+    if (!Check)
+      return Check.takeError();
+    if (Check->Status != Fault::None)
+      return Observation{Check->Status == Fault::Failed ? Fault::WrongOutput
+                                                        : Check->Status,
+                         "--verify " + Check->explain()};
+  }
+
+  // These differ from one training to the next, and the digest must not.
+  std::string Output =
+      replaceAll(replaceAll(Run.Output, Directory, ""), Where.Scratch, "");
+  if (!W.MetricPattern.empty()) {
+    Regex Pattern(W.MetricPattern);
+    std::optional<double> Metric = takeMetric(Output, Pattern);
+    if (!Metric)
+      Metric = takeMetric(Run.Errors, Pattern);
+    if (!Metric || !std::isfinite(*Metric) || *Metric <= 0)
+      return Observation{Fault::WrongOutput,
+                         "it printed no positive number to take as the metric"};
+    Seen.Metric = *Metric;
+  }
+  if (W.Tolerance > 0 && W.Verify.empty())
+    Seen.Numbers = takeNumbers(Output);
+  Seen.Digests.insert(Seen.Digests.begin(),
+                      W.Verify.empty() ? digest(Output) : "");
+  return Seen;
+}
+
+Expected<Observation> Visit::run() {
+  if (!W.Prepare.empty()) {
+    Expected<Finished> Prepared =
+        Host.shell(withBinary(W.Prepare, Path), L, "/dev/null", {}, nullptr);
+    if (!Prepared)
+      return Prepared.takeError();
+    if (Prepared->Status != Fault::None)
+      return Observation{Prepared->Status, "--prepare " + Prepared->explain()};
+  }
+  std::vector<unsigned> Processors = W.Processors;
+  if (W.OnOneProcessor)
+    Processors = {static_cast<unsigned>(sched_getcpu())};
+  std::unique_ptr<Profiler> Sampler;
+  if (W.Sampled)
+    if (Error E = Profiler::start(Staged).moveInto(Sampler))
+      return Observation::unsampled(toString(std::move(E)));
+  Expected<Finished> Run = Host.shell(Preamble + withBinary(W.Run, Path), L,
+                                      W.Input, Processors, [&] {
+                                        if (Sampler)
+                                          Sampler->drain();
+                                      });
+  if (!Run)
+    return Run.takeError();
+  if (Run->Status != Fault::None)
+    return Observation{Run->Status, "it " + Run->explain()};
+  std::vector<Hit> Samples = Sampler ? Sampler->finish() : std::vector<Hit>();
+  Expected<Observation> Seen = examine(std::move(*Run));
+  if (Seen)
+    Seen->Samples = std::move(Samples);
+  return Seen;
+}
+
+Expected<Observation> poset::observe(Machine &Host, const Workload &W,
+                                     StringRef Binary,
+                                     const RunDirectory &Where,
+                                     const Limits &L) {
+  double Began = steadySeconds();
+  auto Release = make_scope_exit([&] { Host.release(); });
+  if (Error E = Host.claim(W.CheckFiles))
+    return E;
+  Visit Steps(Host, W, Where, L);
+  if (Error E = Steps.install(Binary))
+    return E;
+  Expected<Observation> Seen = Steps.run();
+  if (Seen)
+    Seen->TotalSeconds = steadySeconds() - Began;
+  return Seen;
+}

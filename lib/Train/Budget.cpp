@@ -1,0 +1,97 @@
+//===- Budget.cpp - The clock, and who gets how much of it ----------------===//
+
+#include "Poset/Train/Budget.h"
+#include "llvm/Support/FormatVariadic.h"
+#include <cmath>
+
+using namespace llvm;
+using namespace poset;
+
+Budget::Budget(BudgetOptions Options, TrainObserver &Observer, Clock TheClock)
+    : Options(Options), Observer(Observer), Now(std::move(TheClock)),
+      Began(Now()) {}
+
+double Budget::secondsLeft() const {
+  return Options.TimeLimit.value_or(INFINITY) - elapsed();
+}
+
+void Budget::begin(StringRef Activity, std::function<bool()> When) {
+  Shown.Activity = Activity;
+  Shown.SecondsLeft.reset();
+  Stop = std::move(When);
+}
+
+void Budget::beginFor(StringRef Activity, double Seconds) {
+  begin(Activity, [this, Deadline = elapsed() + Seconds] {
+    return interrupted() || elapsed() >= Deadline;
+  });
+}
+
+bool Budget::poll() {
+  Progress Current = Shown;
+  Current.SecondsSpent = elapsed();
+  if (Options.TimeLimit)
+    Current.SecondsLeft = std::clamp(Shown.SecondsLeft.value_or(INFINITY), 0.0,
+                                     std::max(0.0, secondsLeft()));
+  Observer.progress(Current);
+  return Stop();
+}
+
+double Budget::secondsToSearch(double BuildSeconds) const {
+  constexpr double ShareToExplain = 0.08;
+  double Limit = Options.TimeLimit.value_or(0);
+  double ToExplain = std::min(
+      Options.ExplainSeconds.value_or(ShareToExplain * Limit), Limit / 2);
+  return secondsLeft() - ToExplain - secondsToJudge(BuildSeconds);
+}
+
+void Budget::warnIfNoTimeToSearch(double BuildSeconds) const {
+  if (secondsToSearch(BuildSeconds) <= 0)
+    Observer.warning(
+        formatv("the time limit leaves no time to search: the baseline took "
+                "{0:F0} s, and the verdict may need {1:F0} s",
+                elapsed(), secondsToJudge(BuildSeconds)));
+}
+
+unsigned Budget::numFinalists() const {
+  if (!Costs.IsNoisy)
+    return 1;
+  constexpr double QuickBuild = 2;
+  return Costs.ExternalBuild < QuickBuild ? 4 : std::min(Costs.Jobs, 4U);
+}
+
+double Budget::secondsToRace() const {
+  if (Costs.IsStatic)
+    return 0;
+  double Each = secondsPerRepetition();
+  if (!Costs.IsNoisy)
+    return 2 * Each;
+  double Wanted = Options.TimeLimit ? *Options.TimeLimit / 10 : 12;
+  return std::clamp(Wanted, 1.5 * MinRepetitions * Each,
+                    1.5 * MaxRepetitions * Each);
+}
+
+unsigned Budget::repetitionsWithin(double Seconds) const {
+  if (!Costs.IsNoisy)
+    return 2;
+  return static_cast<unsigned>(std::clamp(
+      0.9 * Seconds / secondsPerRepetition(), MinRepetitions, MaxRepetitions));
+}
+
+double Budget::secondsToJudge(double BuildSeconds) const {
+  double Build =
+      Costs.ExternalBuild + std::max(0.0, BuildSeconds - Costs.SearchBuild);
+  double Waves = std::ceil(double(numFinalists()) / Costs.Jobs);
+  double Checks = numFinalists() * Costs.Run + Costs.Validation;
+  double ForIncumbent = Costs.HasIncumbent
+                            ? 1.25 * (Build + Costs.Run) + 1.5 * secondsToRace()
+                            : 0;
+  return 0.4 + 1.25 * (Build * Waves + Checks) + secondsToRace() + ForIncumbent;
+}
+
+double Budget::secondsToExplain() const {
+  constexpr double SecondsToExit = 0.3, MinSeconds = 30;
+  return std::min(
+      Options.ExplainSeconds.value_or(std::max(MinSeconds, elapsed() / 4)),
+      secondsLeft() - SecondsToExit);
+}

@@ -1,0 +1,83 @@
+//===- Steps.h - The smaller steps of training ------------------*- C++ -*-===//
+
+#ifndef POSET_LIB_TRAIN_STEPS_H
+#define POSET_LIB_TRAIN_STEPS_H
+
+#include "Poset/Train/Findings.h"
+#include "Poset/Train/Train.h"
+#include "Poset/Train/Verifier.h"
+#include "llvm/Support/Chrono.h"
+
+namespace poset {
+
+/// The existing files that the workloads' commands name.
+std::vector<std::string> filesNamedByWorkloads(const TrainOptions &Options);
+
+/// Runs the user's build if there is one, and narrows the project to the files
+/// that are worth tuning.
+llvm::Error chooseFiles(const TrainOptions &Options, const FileChoice &Choice,
+                        BuildClient &Client, TunableProgram &Code,
+                        TrainObserver &Observer);
+
+/// Checks that the workloads load the shared libraries that are being tuned.
+llvm::Error checkLibrariesAreLoaded(Toolchain &Tools, const Baseline &Base,
+                                    TrainObserver &Observer);
+
+/// A file that has changed since \p RunsBegan is taken for a workload's output.
+llvm::Expected<Fingerprint> takeFingerprint(const TrainOptions &Options,
+                                            const TunableProgram &Code,
+                                            const Baseline &Base,
+                                            llvm::sys::TimePoint<> RunsBegan);
+
+Verifier createVerifier(const TrainOptions &Options, Toolchain &Tools,
+                        const Baseline &Base, Budget &Time,
+                        TrainObserver &Observer);
+
+/// Says how many of the functions that \p M was trained on have changed.
+void reportDrift(const FunctionTable &Functions, const Model &M,
+                 TrainObserver &Observer);
+
+/// Builds with \p M by \p Job. Sets \p Breach to the constraint that it breaks,
+/// if any.
+llvm::Expected<Finalist> buildModel(const Model &M,
+                                    const ExternalBuilder::Job &Job,
+                                    const TrainOptions &Options,
+                                    Toolchain &Tools, const Baseline &Base,
+                                    std::string &Breach);
+
+/// Whether \p Text says that it is a model, of any version.
+bool claimsToBeModel(llvm::StringRef Text);
+
+/// Why the incumbent is out whatever the program is, or the empty string.
+std::string whyIncumbentIsOut(const TrainOptions &Options);
+
+/// Decides the incumbent's fate. If it is kept, it takes the place of the model
+/// in \p Result, and of \p Winner.
+llvm::Error judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
+                           const Baseline &Base, Verifier &Judge, Budget &Time,
+                           std::optional<Finalist> &Winner,
+                           TrainResult &Result);
+
+/// Measures the compile time of \p Trained, and what each of its edits is
+/// worth.
+llvm::Error measureEffects(const Model &Trained, const TrainOptions &Options,
+                           Toolchain &Tools, const Harness &Runs, Budget &Time,
+                           Evidence &Seen);
+
+/// Reduces each distinct one of \p Failures while there is time, and writes it
+/// out.
+llvm::Error keepReproducers(llvm::ArrayRef<Trial> Failures,
+                            const TrainOptions &Options, Toolchain &Tools,
+                            const Baseline &Base, Budget &Time,
+                            std::vector<Reproducer> &Written);
+
+/// A shell script that shows \p Failure with the model in \p Directory, an
+/// absolute path. Its builds may take \p BuildSeconds.
+std::string reproducerScript(const Trial &Failure, llvm::StringRef Directory,
+                             const TrainOptions &Options,
+                             const TunableProgram &Code, const Baseline &Base,
+                             double BuildSeconds);
+
+} // namespace poset
+
+#endif // POSET_LIB_TRAIN_STEPS_H

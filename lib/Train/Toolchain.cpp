@@ -1,0 +1,183 @@
+//===- Toolchain.cpp - The program, and the means to build it -------------===//
+
+#include "Poset/Train/Toolchain.h"
+#include "Poset/Capture/Driver.h"
+#include "Poset/Capture/Gcc.h"
+#include "Poset/Capture/OneModule.h"
+#include "Poset/Pipeline/Catalogue.h"
+#include "Steps.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace poset;
+
+static Error checkOptions(const TrainOptions &Options) {
+  Command Inputs = filesNamedByWorkloads(Options);
+  append_range(Inputs, Options.Inputs);
+  append_range(Inputs, Options.Sent);
+  for (StringRef Flag : Options.Flags) {
+    // As in @FILE and -Wl,--script=FILE.
+    SmallVector<StringRef> Pieces{Flag};
+    SplitString(Flag, Pieces, "@,=");
+    append_range(Inputs, map_range(Pieces, std::mem_fn(&StringRef::str)));
+  }
+  Inputs.insert(Inputs.end(), {Options.BuiltBinary, Options.CompileCommands,
+                               Options.Clang, Options.Gcc});
+  if (!Options.CompileCommands.empty())
+    Inputs.push_back(Options.CompileCommands + "/compile_commands.json");
+  for (const Workload &W :
+       concat<const Workload>(Options.Workloads, Options.Validations)) {
+    Inputs.push_back(W.Input);
+    append_range(Inputs, W.CheckFiles);
+  }
+  if (Options.borrowsBuild() && !(Options.Gcc + Options.LinkedModule).empty())
+    return createStringError("--gcc and --link-modules need the inputs listed, "
+                             "without --build or -p");
+  if (Options.Workloads.empty() && !isStatic(Options.Measuring.Goal))
+    return createStringError(
+        "the " + objectiveName(Options.Measuring.Goal) +
+        " objective needs a workload; give one with --run");
+  return checkOutputs(Options.Outputs, Inputs);
+}
+
+Expected<Project> poset::describeProject(const TrainOptions &Options,
+                                         const Model *Earlier) {
+  if (Error E = checkOptions(Options))
+    return E;
+  if (!Options.BuildScript.empty())
+    return Project();
+  if (!Options.CompileCommands.empty())
+    return readCompileCommands(Options.Clang, Options.CompileCommands,
+                               Options.Inputs, Options.Flags);
+  StringRef Level = isStatic(Options.Measuring.Goal) ? "Oz" : "O3";
+  return listedProject(Options.Clang, Options.Inputs, Options.Flags,
+                       Earlier ? Earlier->Level : Level);
+}
+
+static Error checkProgram(const TrainOptions &Options, const Program &P) {
+  for (const Workload &W :
+       concat<const Workload>(Options.Workloads, Options.Validations)) {
+    if (!P.isLinked())
+      return createStringError(
+          "with -c nothing is linked, so nothing can be run");
+    if (!StringRef(W.Run).contains("{exe}") && !P.isSharedLibrary())
+      return createStringError("the workload '" + W.Run +
+                               "' lacks {exe}, so it would not run candidates");
+  }
+  if (Options.KeepBinary && !P.isLinked() && P.Units.size() > 1)
+    return createStringError("with -c and several inputs there is no one "
+                             "binary to save");
+  if (Options.Keep.MaxFrame && P.usesLTO())
+    return createStringError("--max-stack-frame does not work with -flto");
+  Command Inputs = dependencies(P);
+  erase(Inputs, absolutePath(Options.LinkedModule));
+  return checkOutputs(Options.Outputs, Inputs);
+}
+
+Error Toolchain::captureForClang(const TrainOptions &Options,
+                                 TrainObserver &Observer) {
+  Expected<std::string> Directory = Client.makeDirectory();
+  if (!Directory)
+    return Directory.takeError();
+  auto Run = [&](ArrayRef<Command> Lines) {
+    return Client.runAll("clang", Lines);
+  };
+  if (StringRef Path = Options.LinkedModule; !Path.empty())
+    if (Error E = linkIntoOneModule(Code.Commands, Path, *Directory, Run)
+                      .moveInto(Code.Commands))
+      return E;
+  if (Error E = captureProgram(Code.Commands, *Directory, Run)
+                    .moveInto(Code.Captured))
+    return E;
+  if (Error E = checkProgram(Options, Code.Captured))
+    return E;
+  Queries = {Options.Measuring.Goal == Objective::IRSize, Options.Keep.MaxFrame,
+             Options.Keep.Functions, Code.Captured.hasFlag("-ffreestanding"),
+             Options.Thesis.has_value()};
+  Expected<OptimizationLevel> Level = parseLevel(Code.Captured.Level);
+  if (!Level)
+    return Level.takeError();
+  Code.Vocab = stockVocabulary(*Level, Queries.ForThesis);
+  Client.pool().addSetup({ask(LoadRequest{Code.Captured, Queries})});
+  Expected<DescribeRequest::Reply> Loaded =
+      Client.pool().fetch(DescribeRequest());
+  if (!Loaded)
+    return Loaded.takeError();
+  Code.Functions = std::move(Loaded->Functions);
+  Code.Choices = std::move(Loaded->Choices);
+  External = createClangBuilder(Client, Code, Options.Plugin);
+  InProcess = std::make_unique<InProcessBuilder>(Client, Code,
+                                                 Options.Measuring.MemoryLimit);
+
+  if (Code.Functions.empty())
+    return createStringError("the inputs define no function to optimise");
+  size_t OptNone =
+      count_if(Code.Functions, std::mem_fn(&FunctionInfo::OptNone));
+  StringRef Remedy = "make IR with 'clang -O3 -Xclang -disable-llvm-passes "
+                     "-emit-llvm', not at -O0";
+  if (OptNone == Code.Functions.size())
+    return createStringError(
+        "every function is marked optnone, so no pass would run; " + Remedy);
+  if (2 * OptNone >= Code.Functions.size())
+    Observer.warning(formatv("{0} of {1} functions are marked optnone, and "
+                             "passes skip them; {2}",
+                             OptNone, Code.Functions.size(), Remedy));
+  return Error::success();
+}
+
+Error Toolchain::captureForGcc(const TrainOptions &Options) {
+  Project &P = Code.Commands;
+  if (Error E = switchToGcc(P, Options.Gcc))
+    return E;
+  const Compilation &First = P.Compilations.front();
+  Code.Kind = GccKind;
+  Code.Captured = {{}, First.level(), {}, P.Links, P.Name};
+  for (const Compilation &C : P.Compilations)
+    Code.Captured.Units.push_back(
+        {C.Source, C.File, "", {}, C.Directory, C.Object});
+  if (Error E = parseLevel(First.level()).takeError())
+    return E;
+  auto Run = [&](ArrayRef<Command> Lines) {
+    return Client.runAll("gcc", Lines);
+  };
+  if (Error E = findGccFlags(First, Run).moveInto(Code.Vocab))
+    return E;
+  External = createGccBuilder(Client, Code);
+  return checkProgram(Options, Code.Captured);
+}
+
+static Error reachRemote(const TrainOptions &Options, BuildClient &Client) {
+  std::vector<Workload> All = Options.Workloads;
+  append_range(All, Options.Validations);
+  std::vector<std::string> Paths = filesNamedByWorkloads(Options);
+  append_range(Paths, Options.Sent);
+  Expected<FileBundle> Files = FileBundle::pack(All, Paths);
+  return Files ? Client.reach(Options.Remote, std::move(*Files))
+               : Files.takeError();
+}
+
+Error Toolchain::start(const TrainOptions &Options, Budget &Time,
+                       TrainObserver &Observer) {
+  Client.stopWhen([&Time] { return Time.poll(); });
+  if (Error E = Client.start(
+          Options.Worker, Options.Jobs,
+          [&Observer](const Twine &Message) { Observer.warning(Message); }))
+    return E;
+  if (!Options.Remote)
+    return Error::success();
+  Time.beginFor("waiting for the launcher", Time.secondsLeft());
+  return reachRemote(Options, Client);
+}
+
+Error Toolchain::capture(const TrainOptions &Options, const FileChoice &Choice,
+                         TrainObserver &Observer) {
+  if (Options.borrowsBuild())
+    if (Error E = chooseFiles(Options, Choice, Client, Code, Observer))
+      return E;
+  if (Error E = Options.Gcc.empty() ? captureForClang(Options, Observer)
+                                    : captureForGcc(Options))
+    return E;
+  Client.expectBinariesOf(Code.Captured);
+  return Error::success();
+}
