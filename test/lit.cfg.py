@@ -19,6 +19,7 @@ suite.test_source_root = os.path.dirname(__file__)
 suite.test_exec_root = os.path.join(suite.poset_build, "test")
 suite.environment["PATH"] = os.pathsep.join(
     [os.path.join(suite.poset_build, "bin"), suite.llvm_tools,
+     os.path.join(suite.test_source_root, "Inputs", "bin"),
      os.environ["PATH"]])
 
 
@@ -35,6 +36,15 @@ def can_sample():
     return True
 
 
+def can_link(*flags):
+    command = [os.path.join(suite.llvm_tools, "clang"), "-xc", "-", "-o",
+               os.devnull, *flags]
+    return subprocess.run(command, input=b"#include <stdio.h>\nint main() {}",
+                          stderr=subprocess.DEVNULL).returncode == 0
+
+
+if can_link("--target=aarch64-linux-gnu", "-fuse-ld=lld", "-static"):
+    suite.available_features.add("aarch64-libc")
 if can_sample():
     suite.available_features.add("perf-events")
 if shutil.which("csmith") and os.path.isdir("/usr/include/csmith"):
