@@ -23,7 +23,12 @@ LEVELS = {"time": "-O3", "size": "-Oz"}
 SHF_ALLOC, SHT_NOBITS = 2, 8
 TECHNIQUES: dict[str, list[str]] = {
     "pgo": [], "thinlto": ["-flto=thin", "-fuse-ld=lld"],
-    "lto": ["-flto", "-fuse-ld=lld"]}
+    "lto": ["-flto", "-fuse-ld=lld"],
+    "pgo-lto": ["-flto", "-fuse-ld=lld"],
+    "lto-gc": ["-flto", "-fuse-ld=lld", "-ffunction-sections",
+               "-fdata-sections", "-Wl,--gc-sections", "-Wl,--icf=safe"]}
+# The best that a careful user gets from clang alone.
+STRONGEST = {"time": "pgo-lto", "size": "lto-gc"}
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ def build(program: Program, flags: Sequence[str], directory: Path) -> Build:
 def on_top_of(program: Program, technique: str, out: Path) -> Program:
     """The program, with the flags of a user who has `technique` already."""
     flags = TECHNIQUES[technique]
-    if technique == "pgo":
+    if technique.startswith("pgo"):
         directory = out / "profiles" / program.name
         counts = directory / "counts.profdata"
         if not counts.exists():
@@ -117,7 +122,7 @@ def on_top_of(program: Program, technique: str, out: Path) -> Program:
             run(program.train, counting.binary)
             output_of("llvm-profdata-19", "merge", "-o", counts,
                       *directory.glob("*.profraw"))
-        flags = [f"-fprofile-use={counts}"]
+        flags = [*flags, f"-fprofile-use={counts}"]
     return replace(program, flags=[*program.flags, *flags])
 
 
@@ -126,6 +131,16 @@ def speed(workload: str, stock: Path, tuned: Path) -> list[float]:
     # Of 41 pairs, the 14th and 28th bound the median with 97% confidence.
     logs = sorted(paired_log_ratios(workload, stock, [tuned], laps=41)[0])
     return [math.exp(logs[rank - 1]) for rank in (21, 14, 28)]
+
+
+def strongest_ratio(program: Program, objective: str, stock: Path,
+                    directory: Path) -> float:
+    """The strongest build without a model, over the `stock` binary."""
+    best = build(on_top_of(program, STRONGEST[objective], directory),
+                 [LEVELS[objective]], directory / "strongest")
+    if objective == "size":
+        return best.size / loaded_bytes(stock)
+    return speed(program.evaluate, stock, best.binary)[0]
 
 
 def emit_ir(program: Program, objective: str, directory: Path) -> list[Path]:

@@ -7,6 +7,8 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from .measure import STRONGEST
+
 # By tuner, then by program.
 Results = dict[str, dict[str, dict[str, Any]]]
 
@@ -31,19 +33,23 @@ def table(objective: str, results: Results) -> str:
     """A column for each tuner, and details of the first."""
     first = next(iter(results.values()))
     multiples = [_multiples(run) for run in first.values()]
-    rows = [["Program", *results, *multiples[0], "Trials", "Peak memory"]]
+    columns = {tuner: {name: run["ratio"] for name, run in runs.items()}
+               for tuner, runs in results.items()}
+    if all("strongest" in run for run in first.values()):
+        columns[f"No model, {STRONGEST[objective]}"] = {
+            name: run["strongest"] for name, run in first.items()}
+    rows = [["Program", *columns, *multiples[0], "Trials", "Peak memory"]]
     rows.append(["---", *["--:"] * (len(rows[0]) - 1)])
     for (name, own), details in zip(first.items(), multiples):
-        cells = [_figure(objective, runs[name]["ratio"])
-                 for runs in results.values()]
+        cells = [_figure(objective, ratios[name])
+                 for ratios in columns.values()]
         if objective == "time":
             cells[0] += f" ({1 / own['high']:.2f} to {1 / own['low']:.2f})"
         rows.append([name, *cells, *(f"{x:.2f}x" for x in details.values()),
                      str(own["trials"]), f"{own['peak_mebibytes']:.0f} MiB"])
 
-    means = [_figure(objective,
-                     geometric_mean(run["ratio"] for run in runs.values()))
-             for runs in results.values()]
+    means = [_figure(objective, geometric_mean(ratios.values()))
+             for ratios in columns.values()]
     means += [f"{geometric_mean(row[key] for row in multiples):.2f}x"
               for key in multiples[0]]
     rows.append([*(f"**{cell}**" for cell in ["Geometric mean", *means]),
