@@ -1,7 +1,7 @@
 # Each library uses only those above it, and sees only their headers.
 
 # The mathematics.
-add_poset_library(Support Files.cpp JSON.cpp Spawn.cpp)
+add_poset_library(Support Files.cpp JSON.cpp)
 add_poset_library(Order
   Compare.cpp Difference.cpp Domain.cpp Point.cpp Sampler.cpp Traversal.cpp)
 add_poset_library(Spectrum
@@ -68,7 +68,7 @@ add_poset_library(Build
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
   CheckedFiles.cpp Harness.cpp InputSizes.cpp Machine.cpp Profiler.cpp
-  Supervisor.cpp Workload.cpp
+  Spawn.cpp Supervisor.cpp Workload.cpp
   USES PosetTrial)
 add_poset_library(Remote
   Board.cpp BuildClient.cpp Cluster.cpp Connection.cpp FileBundle.cpp

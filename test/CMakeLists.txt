@@ -16,7 +16,9 @@ target_link_libraries(PosetTests PRIVATE
 # RapidCheck reports a failed property by throwing.
 set_source_files_properties(unit/OrderTest.cpp PROPERTIES
   COMPILE_OPTIONS -fexceptions)
-target_compile_options(PosetTests PRIVATE -O1)
+# GCC takes the files of a unity build for headers, and warns of their fixtures.
+target_compile_options(PosetTests PRIVATE
+  -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_compile_definitions(PosetTests PRIVATE
   POSET_TEST_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
 add_test(NAME unit COMMAND PosetTests --gtest_brief=1)

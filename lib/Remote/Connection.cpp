@@ -1,8 +1,8 @@
 //===- Connection.cpp - Lines to and from a process -----------------------===//
 
 #include "Poset/Remote/Connection.h"
+#include "Poset/Run/Spawn.h"
 #include "Poset/Support/Files.h"
-#include "Poset/Support/Spawn.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include <csignal>

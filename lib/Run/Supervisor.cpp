@@ -1,9 +1,9 @@
 //===- Supervisor.cpp - Run a process within limits -----------------------===//
 
 #include "Poset/Run/Supervisor.h"
+#include "Poset/Run/Spawn.h"
 #include "Poset/Support/Descriptor.h"
 #include "Poset/Support/Files.h"
-#include "Poset/Support/Spawn.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -239,3 +239,10 @@ std::unique_ptr<Strategy>
 poset::createRandomStrategy(const SearchProblem &Problem) {
   return std::make_unique<RandomStrategy>(Problem);
 }
+
+ArrayRef<StrategyInfo> poset::strategies() {
+  static constexpr StrategyInfo All[] = {
+      {"active", "Learn from each round (default)", createActiveStrategy},
+      {"random", "Learn nothing, as a control", createRandomStrategy}};
+  return All;
+}

@@ -115,6 +115,7 @@ json::Value poset::toJSON(const Evidence &Seen) {
   for (auto [Status, Count] : Seen.Faults)
     Faults[faultName(Status).str()] = Count;
   std::vector<std::vector<double>> Curve;
+  Curve.reserve(Seen.Curve.size());
   for (auto [Seconds, Ratio] : Seen.Curve)
     Curve.push_back({Seconds, Ratio});
   FieldWriter Map;

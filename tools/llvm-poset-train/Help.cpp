@@ -46,8 +46,7 @@ static constexpr StringLiteral Examples[] = {
     "# Make smaller what an existing build makes.",
     "llvm-poset-train --build 'make -B' --exe app --time-limit=3m -o app.poset",
     "# See whether a model still helps after the source has changed.",
-    "llvm-poset-train check codec.poset codec.c --run '{exe} in.bin' -- -O3 "
-    "-lm"};
+    "llvm-poset-train check app.poset --build 'make -B' --exe app"};
 
 /// In the order of their declarations.
 static MapVector<cl::Option *, OptionInfo> &declaredOptions() {

@@ -20,24 +20,31 @@ using namespace llvm;
 using namespace poset;
 
 namespace {
-enum class StrategyKind : uint8_t { Active, Random, Increa, Gpea, Thesis };
+/// Below Increa, an index of strategies().
+enum class StrategyKind : uint8_t { Increa = 100, Gpea, Thesis };
 } // namespace
+
+static OneOf strategyNames() {
+  OneOf Names;
+  for (const StrategyInfo &Info : strategies())
+    Names.Values.push_back(
+        clEnumValN(Names.Values.size(), Info.Name, Info.Description));
+  Names.Values.insert(
+      Names.Values.end(),
+      {clEnumValN(StrategyKind::Increa, "increa",
+                  "Evolve from small inputs up"),
+       clEnumValN(StrategyKind::Gpea, "gpea", "Evolve on the largest input"),
+       clEnumValN(StrategyKind::Thesis, "thesis", "Fit one random data set")});
+  return Names;
+}
 
 static Texts Inputs(cl::Positional, Topic::Program,
                     cl::desc("INPUT... [-- COMPILER AND LINKER FLAGS]"));
 static Text Output("o", Topic::Results, cl::value_desc("model"),
                    cl::desc("The model file to write"));
-static cl::opt<StrategyKind>
-    Search("strategy", Topic::Search, cl::desc("How to choose candidates"),
-           OneOf{{clEnumValN(StrategyKind::Active, "active",
-                             "Learn from each round (default)"),
-                  clEnumValN(StrategyKind::Random, "random", "The control"),
-                  clEnumValN(StrategyKind::Increa, "increa",
-                             "Evolve from small inputs up"),
-                  clEnumValN(StrategyKind::Gpea, "gpea",
-                             "Evolve on the largest input"),
-                  clEnumValN(StrategyKind::Thesis, "thesis",
-                             "Fit one random data set")}});
+static cl::opt<StrategyKind> Search("strategy", Topic::Search,
+                                    cl::desc("How to choose candidates"),
+                                    strategyNames());
 static Text Gcc("gcc", Topic::Program, cl::value_desc("path"),
                 cl::desc("Tune the on/off flags of this GCC, by the thesis's "
                          "strategy, into MODEL.rsp"));
@@ -198,15 +205,15 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
 
   if (Error E = addEvolutionOptions(Options))
     return E;
-  static constexpr StringLiteral Names[] = {"active", "random", "increa",
-                                            "gpea", "thesis"};
   // The other two have nothing to do without passes to order.
   StrategyKind Kind = Options.FreezeOrdering
                           ? std::max<StrategyKind>(Search, StrategyKind::Increa)
                           : Search;
-  Options.StrategyName = Names[static_cast<unsigned>(Kind)].str();
-  Options.CreateStrategy = Kind == StrategyKind::Random ? createRandomStrategy
-                                                        : createActiveStrategy;
+  for (const cl::OptionEnumValue &Named : strategyNames().Values)
+    if (Named.Value == static_cast<int>(Kind))
+      Options.StrategyName = Named.Name.str();
+  if (Kind < StrategyKind::Increa)
+    Options.CreateStrategy = strategies()[static_cast<size_t>(Kind)].Create;
   if (Kind == StrategyKind::Increa || Kind == StrategyKind::Gpea)
     Options.Evolve = Kind == StrategyKind::Increa ? runIncrea : runGpea;
   Options.Method = Options.Evolve ? evolve : searchInRounds;

@@ -8,6 +8,7 @@
 #ifndef POSET_PIPELINE_PROMISES_H
 #define POSET_PIPELINE_PROMISES_H
 
+#include <cstdint>
 #include <string>
 
 namespace llvm {
@@ -19,7 +20,7 @@ namespace poset {
 /// What a function may promise besides its results. Every function also has an
 /// instruction set, which instructionSetOf gives.
 namespace promise {
-enum : unsigned {
+enum : uint16_t {
   Section = 1 << 0,
   Alignment = 1 << 1,
   CallingConvention = 1 << 2,

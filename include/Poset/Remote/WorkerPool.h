@@ -40,7 +40,8 @@ struct Exchange {
 
 /// \p OnReply takes a Request::Reply, and returns a NextExchange.
 template <typename Request, typename Callback>
-std::shared_ptr<const Exchange> ask(const Request &Wanted, Callback OnReply) {
+std::shared_ptr<const Exchange> ask(const Request &Wanted,
+                                    const Callback &OnReply) {
   llvm::json::Value JSON = Wanted;
   (*JSON.getAsObject())["do"] = Request::Action;
   auto Accept = [OnReply](const llvm::json::Value &Message) -> NextExchange {
@@ -52,7 +53,7 @@ std::shared_ptr<const Exchange> ask(const Request &Wanted, Callback OnReply) {
 }
 
 template <typename Request> auto ask(const Request &Wanted) {
-  return ask(Wanted, [](auto) { return nullptr; });
+  return ask(Wanted, [](const auto &) { return nullptr; });
 }
 
 /// Keeps the reply in \p Result.

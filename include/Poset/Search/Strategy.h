@@ -91,6 +91,15 @@ std::unique_ptr<Strategy> createActiveStrategy(const SearchProblem &Problem);
 /// The control: random edits of the baseline, whatever the results.
 std::unique_ptr<Strategy> createRandomStrategy(const SearchProblem &Problem);
 
+/// A value of --strategy.
+struct StrategyInfo {
+  llvm::StringLiteral Name, Description;
+  std::unique_ptr<Strategy> (*Create)(const SearchProblem &);
+};
+
+/// The default comes first.
+llvm::ArrayRef<StrategyInfo> strategies();
+
 /// A trial's loss, plus a little for each edit of \p Reference, so that of two
 /// equally good plans the simpler is better.
 double score(const Trial &T, const Point &Reference, bool Noisy);

@@ -1,7 +1,7 @@
 //===- Spawn.h - Start a process in its own session -------------*- C++ -*-===//
 
-#ifndef POSET_SUPPORT_SPAWN_H
-#define POSET_SUPPORT_SPAWN_H
+#ifndef POSET_RUN_SPAWN_H
+#define POSET_RUN_SPAWN_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -18,4 +18,4 @@ llvm::Expected<pid_t> spawnDetached(llvm::ArrayRef<std::string> Arguments,
 
 } // namespace poset
 
-#endif // POSET_SUPPORT_SPAWN_H
+#endif // POSET_RUN_SPAWN_H

@@ -1,6 +1,6 @@
 //===- Spawn.cpp - Start a process in its own session ---------------------===//
 
-#include "Poset/Support/Spawn.h"
+#include "Poset/Run/Spawn.h"
 #include "Poset/Support/Files.h"
 #include <csignal>
 #include <spawn.h>
