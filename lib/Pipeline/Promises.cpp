@@ -71,7 +71,8 @@ static unsigned promisesOfAttribute(Attribute Own) {
 
 static unsigned promisesOfInstruction(const Instruction &I) {
   if (const auto *Alloca = dyn_cast<AllocaInst>(&I)) {
-    unsigned Promises = Alloca->isStaticAlloca() ? 0U : promise::DynamicStack;
+    unsigned Promises =
+        Alloca->isStaticAlloca() ? 0 : unsigned(promise::DynamicStack);
     if (I.getFunction()->hasStackProtectorFnAttr() &&
         (Alloca->isArrayAllocation() ||
          Alloca->getAllocatedType()->isAggregateType()))
