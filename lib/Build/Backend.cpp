@@ -8,7 +8,6 @@
 
 #include "Backend.h"
 #include "Poset/Build/Compiler.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ProfileData/InstrProfReader.h"
 
 #include "llvm/ADT/StringExtras.h"

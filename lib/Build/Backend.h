@@ -5,8 +5,6 @@
 
 #include "Poset/Capture/Program.h"
 #include "Poset/Pipeline/Optimize.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
 
 namespace poset {

@@ -7,7 +7,6 @@
 #include "Poset/Build/Linker.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/Drift.h"
-#include "Poset/Support/Files.h"
 #include "Separate.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeWriter.h"

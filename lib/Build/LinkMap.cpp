@@ -1,8 +1,7 @@
 //===- LinkMap.cpp - Where a linker put its inputs ------------------------===//
 
-#include "Poset/Build/LinkMap.h"
 #include "ObjectSummary.h"
-#include "Poset/Support/Files.h"
+#include "Poset/Build/Linker.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 

@@ -2,8 +2,6 @@
 
 #include "Poset/Build/Linker.h"
 #include "Poset/Build/Compiler.h"
-#include "Poset/Build/LinkMap.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 

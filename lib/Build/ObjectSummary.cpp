@@ -2,10 +2,8 @@
 
 #include "ObjectSummary.h"
 #include "Poset/Build/Binary.h"
-#include "Poset/Support/Files.h"
 #include "llvm/Object/Wasm.h"
 #include "llvm/Support/DataExtractor.h"
-#include <map>
 
 using namespace llvm;
 using namespace llvm::object;

@@ -1,8 +1,7 @@
 //===- Profile.cpp - Find hot functions by sampling -----------------------===//
 
 #include "Poset/Build/Profile.h"
-#include "Poset/Build/LinkMap.h"
-#include "Poset/Support/Files.h"
+#include "Poset/Build/Linker.h"
 #include "Separate.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELFObjectFile.h"

@@ -1,10 +1,9 @@
 //===- PromiseCheck.cpp - Hold a build to the baseline's promises ---------===//
 
-#include "Poset/Build/PromiseCheck.h"
 #include "MachineCode.h"
+#include "Poset/Build/Binary.h"
 #include "Poset/Build/Linker.h"
 #include "Poset/Pipeline/Promises.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -15,7 +14,6 @@
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
-#include <map>
 
 using namespace llvm;
 using namespace poset;

@@ -1,7 +1,6 @@
 //===- Archives.cpp - Static libraries of a build -------------------------===//
 
 #include "Poset/Capture/Program.h"
-#include "Poset/Support/Files.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/TargetSelect.h"
 

@@ -1,7 +1,6 @@
 //===- CommandLine.cpp - Take clang's command lines apart -----------------===//
 
 #include "CommandLine.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"

@@ -1,16 +1,12 @@
 //===- CompileCommands.cpp - Read compile_commands.json -------------------===//
 
 #include "CommandLine.h"
-#include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace poset;
-
-static constexpr uint64_t MaxMebibytes = 512;
 
 namespace {
 struct Entry {
@@ -35,12 +31,7 @@ bool fromJSON(const json::Value &JSON, Entry &E, json::Path Path) {
 } // namespace
 
 static Expected<std::vector<Entry>> readEntries(StringRef Path) {
-  if (uint64_t Size = 0;
-      !sys::fs::file_size(Path, Size) && Size > MaxMebibytes << 20)
-    return createFileError(Path,
-                           createStringError("too large: the limit is " +
-                                             Twine(MaxMebibytes) + " MiB"));
-  Expected<std::string> Text = readFile(Path);
+  Expected<std::string> Text = readFile(Path, /*MaxMebibytes=*/512);
   if (!Text)
     return Text.takeError();
   auto Entries =

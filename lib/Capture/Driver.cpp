@@ -2,7 +2,6 @@
 
 #include "Poset/Capture/Driver.h"
 #include "CommandLine.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 

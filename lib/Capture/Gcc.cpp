@@ -2,7 +2,6 @@
 
 #include "Poset/Capture/Gcc.h"
 #include "CommandLine.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;

@@ -1,7 +1,6 @@
 //===- OneModule.cpp - Link a program's files before optimising -----------===//
 
 #include "Poset/Capture/OneModule.h"
-#include "Poset/Support/Files.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"

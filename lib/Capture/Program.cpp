@@ -1,8 +1,6 @@
 //===- Program.cpp - The user's program, captured -------------------------===//
 
 #include "Poset/Capture/Program.h"
-#include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 
 using namespace llvm;
 

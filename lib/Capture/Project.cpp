@@ -2,7 +2,6 @@
 
 #include "Poset/Capture/Project.h"
 #include "CommandLine.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include <set>

@@ -2,7 +2,6 @@
 
 #include "RecordedRun.h"
 #include "Poset/Capture/Recording.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -7,7 +7,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Capture/Recording.h"
-#include "Poset/Support/Files.h"
 #include "RecordedRun.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,6 @@
 //===- Relocate.cpp - Build a program on another machine ------------------===//
 
 #include "Poset/Capture/Relocate.h"
-#include "Poset/Support/Files.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;

@@ -1,7 +1,6 @@
 //===- Evaluator.cpp - Candidates in, trials out --------------------------===//
 
 #include "Poset/Evaluate/Evaluator.h"
-#include "Poset/Support/Files.h"
 
 using namespace llvm;
 using namespace poset;

@@ -2,8 +2,6 @@
 
 #include "Poset/Evaluate/ExternalBuilder.h"
 #include "Poset/Build/Binary.h"
-#include "Poset/Build/PromiseCheck.h"
-#include "Poset/Capture/Driver.h"
 #include "Poset/Capture/Gcc.h"
 #include "Poset/Model/Builtin.h"
 #include "Poset/Pipeline/ResolvedPlan.h"

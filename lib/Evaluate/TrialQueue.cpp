@@ -3,7 +3,6 @@
 #include "Poset/Evaluate/TrialQueue.h"
 #include "Poset/Evaluate/InProcessBuilder.h"
 #include <future>
-#include <list>
 
 using namespace llvm;
 using namespace poset;

@@ -9,9 +9,7 @@
 
 #include "Poset/Learn/Correlation.h"
 #include "Poset/Learn/Kernels.h"
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
-#include <cmath>
 
 using namespace llvm;
 using namespace poset;

@@ -8,7 +8,6 @@
 #include "Poset/Learn/Fit.h"
 #include "Poset/Learn/Correlation.h"
 #include "Pursuit.h"
-#include "llvm/ADT/STLExtras.h"
 #include <climits>
 #include <map>
 

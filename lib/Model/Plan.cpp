@@ -5,20 +5,6 @@
 using namespace llvm;
 using namespace poset;
 
-static constexpr StringLiteral NestingNames[] = {"module", "cgscc", "function",
-                                                 "loop", "loop-mssa"};
-
-StringRef poset::nestingName(Nesting Nest) {
-  return NestingNames[static_cast<unsigned>(Nest)];
-}
-
-std::optional<Nesting> poset::parseNesting(StringRef Name) {
-  const auto *It = find(NestingNames, Name);
-  if (It == std::end(NestingNames))
-    return std::nullopt;
-  return static_cast<Nesting>(It - NestingNames);
-}
-
 std::string Slot::text() const {
   return Parameters.empty() ? Pass : Pass + "<" + Parameters + ">";
 }

@@ -2,7 +2,6 @@
 
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Order/Difference.h"
-#include "Poset/Support/JSON.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

@@ -4,16 +4,12 @@
 #include "Poset/Model/Model.h"
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include <cmath>
 
 using namespace llvm;
 using namespace poset;
-
-static constexpr uint64_t MaxMebibytes = 16;
 
 /// Keeps every sum of weights finite.
 static constexpr double MaxWeight = 1e100;
@@ -75,38 +71,6 @@ static Expected<Spectrum> decodeSpectrum(const json::Value &JSON,
 }
 
 namespace poset {
-static bool fromJSON(const json::Value &JSON, Verdict &V, json::Path Path) {
-  json::ObjectMapper Fields(JSON, Path);
-  std::string Word;
-  std::vector<double> Interval;
-  if (!Fields || !Fields.map("verdict", Word) ||
-      !Fields.map("objective", V.Objective) ||
-      !Fields.map("baseline", V.Baseline) || !Fields.map("tuned", V.Tuned) ||
-      !Fields.map("ratio", V.Ratio) || !Fields.map("interval", Interval) ||
-      !Fields.map("checked", V.Checked) ||
-      !Fields.mapOptional("reason", V.Reason) ||
-      !Fields.mapOptional("maximize", V.Maximize))
-    return false;
-  if (Interval.size() != 2) {
-    Path.field("interval").report("expected two numbers");
-    return false;
-  }
-  if (!(V.Ratio > 0 && Interval[0] > 0 && Interval[0] <= Interval[1])) {
-    Path.field("ratio").report("expected a positive ratio and interval");
-    return false;
-  }
-  V.Improved = Word == "improved";
-  V.Low = Interval[0];
-  V.High = Interval[1];
-  return true;
-}
-
-static bool fromJSON(const json::Value &JSON, SourceFile &S, json::Path Path) {
-  json::ObjectMapper Fields(JSON, Path);
-  return Fields && Fields.map("file", S.File) &&
-         Fields.mapOptional("functions", S.Functions);
-}
-
 static bool fromJSON(const json::Value &JSON, Model &M, json::Path Path) {
   json::ObjectMapper Fields(JSON, Path);
   return Fields && Fields.map("kind", M.Kind) &&
@@ -117,7 +81,6 @@ static bool fromJSON(const json::Value &JSON, Model &M, json::Path Path) {
 } // namespace poset
 
 Expected<Model> poset::parseModel(StringRef Text) {
-
   Expected<json::Value> JSON = parseBoundedJSON(Text);
   if (!JSON)
     return JSON.takeError();
@@ -146,31 +109,24 @@ Expected<Model> poset::parseModel(StringRef Text) {
 }
 
 static Expected<std::string> loadText(StringRef Path) {
-  if (Path.starts_with(BuiltinPrefix)) {
-    if (std::optional<StringRef> Text = builtinModel(Path))
-      return Text->str();
+  if (std::optional<StringRef> Text = builtinModel(Path))
+    return Text->str();
+  if (Path.starts_with(BuiltinPrefix))
     return createStringError(
-        "no such built-in model; there are builtin:size and builtin:speed");
-  }
-  sys::fs::file_status Status;
-  if (std::error_code EC = sys::fs::status(Path, Status))
-    return errorCodeToError(EC);
-  if (!sys::fs::is_regular_file(Status))
-    return createStringError("not a regular file");
-  if (Status.getSize() > MaxMebibytes << 20)
-    return createStringError(
-        formatv("too large: the limit is {0} MiB", MaxMebibytes));
-  auto Buffer = MemoryBuffer::getFile(Path);
-  if (!Buffer)
-    return errorCodeToError(Buffer.getError());
-  return (*Buffer)->getBuffer().str();
+        "'" + Path +
+        "': no such built-in model; there are builtin:size and builtin:speed");
+  if (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path))
+    return createStringError("'" + Path + "': not a regular file");
+  return readFile(Path, /*MaxMebibytes=*/16);
 }
 
 Expected<Model> poset::readModel(StringRef Path, std::string *Digest) {
   Expected<std::string> Text = loadText(Path);
-  if (Text && Digest)
+  if (!Text)
+    return Text.takeError();
+  if (Digest)
     *Digest = digest(*Text);
-  Expected<Model> M = Text ? parseModel(*Text) : Text.takeError();
+  Expected<Model> M = parseModel(*Text);
   if (!M)
     return createFileError(Path, M.takeError());
   return M;

@@ -8,21 +8,6 @@
 using namespace llvm;
 using namespace poset;
 
-json::Value poset::toJSON(const Verdict &V) {
-  json::Object JSON{{"verdict", V.Improved ? "improved" : "no-gain"},
-                    {"objective", V.Objective},
-                    {"baseline", V.Baseline},
-                    {"tuned", V.Tuned},
-                    {"ratio", V.Ratio},
-                    {"interval", {V.Low, V.High}},
-                    {"checked", V.Checked}};
-  if (!V.Reason.empty())
-    JSON["reason"] = V.Reason;
-  if (V.Maximize)
-    JSON["maximize"] = true;
-  return JSON;
-}
-
 static Vocabulary vocabularyInUse(const Model &M) {
   std::vector<bool> SlotUsed(M.Vocab.Slots.size()),
       ParameterUsed(M.Vocab.Parameters.size());
@@ -127,10 +112,7 @@ std::string poset::modelText(const Model &M) {
     File.getArray("requires")->push_back(OnlySourcesFeature);
   if (M.Verified && !M.Verified->Choices.empty())
     File.getArray("requires")->push_back(ChoicesFeature);
-  json::Array Sources;
-  for (const auto &[Path, Functions] : M.Sources)
-    Sources.push_back(json::Object{{"file", Path}, {"functions", Functions}});
-  if (!Sources.empty())
-    File["sources"] = std::move(Sources);
+  if (!M.Sources.empty())
+    File["sources"] = M.Sources;
   return render(std::move(File), 0) + '\n';
 }

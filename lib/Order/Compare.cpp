@@ -2,28 +2,9 @@
 
 #include "Poset/Order/Compare.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SmallBitVector.h"
 
 using namespace llvm;
 using namespace poset;
-
-/// For each slot that is there, a mask of itself and the smaller ones after it.
-static std::vector<SmallBitVector> masksOf(ArrayRef<SlotIndex> X, size_t Size) {
-  std::vector<SmallBitVector> Masks(Size, SmallBitVector(Size));
-  for (size_t I = 0; I != X.size(); ++I)
-    for (SlotIndex Later : X.drop_front(I))
-      if (X[I] < Size && Later <= X[I])
-        Masks[X[I]].set(Later);
-  return Masks;
-}
-
-bool poset::lessOrEqual(ArrayRef<SlotIndex> G, ArrayRef<SlotIndex> X) {
-  size_t Size = G.empty() ? 0 : *max_element(G) + 1;
-  std::vector<SmallBitVector> Lower = masksOf(G, Size),
-                              Upper = masksOf(X, Size);
-  return all_of(
-      G, [&](SlotIndex Slot) { return Lower[Slot].reset(Upper[Slot]).none(); });
-}
 
 /// With a Fenwick tree of the values seen so far.
 static unsigned countInversions(ArrayRef<SlotIndex> X) {

@@ -145,7 +145,7 @@ static Error checkSlot(const Slot &S) {
   bool EitherLoop = Info->Nest == Nesting::LoopMSSA && S.Pass != "licm";
   if (S.Nest != Info->Nest && !(EitherLoop && S.Nest == Nesting::Loop))
     return createStringError("pass '" + S.Pass + "' needs nesting '" +
-                             nestingName(Info->Nest) + "'");
+                             nameOf(Info->Nest) + "'");
   if (S.Parameters.empty())
     return Error::success();
   for (StringRef Option : split(S.Parameters, ';')) {

@@ -121,7 +121,7 @@ std::string poset::pipelineText(const Vocabulary &Vocab, const Point &X,
     if (!Text.empty())
       Text += ',';
     for (Nesting Nest : drop_begin(Path, Open.size()))
-      Text += nestingName(Nest).str() + '(';
+      Text += nameOf(Nest).str() + '(';
     Open = Path;
     Text += S.text();
   };

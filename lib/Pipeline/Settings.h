@@ -6,7 +6,6 @@
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/PassManager.h"
-#include <memory>
 
 namespace poset {
 

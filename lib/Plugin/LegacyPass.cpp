@@ -8,12 +8,9 @@
 #include "ModelSource.h"
 #include "Poset/Pipeline/Optimize.h"
 #include "Poset/Pipeline/Splice.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Pass.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
 
 #define GET_COMPAT_PASSES

@@ -5,7 +5,6 @@
 
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include <memory>
 
 namespace poset {
 

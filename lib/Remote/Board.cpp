@@ -1,7 +1,6 @@
 //===- Board.cpp - A machine with a shell and no LLVM ---------------------===//
 
 #include "Poset/Remote/Board.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Base64.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -2,7 +2,6 @@
 
 #include "Poset/Remote/Cluster.h"
 #include "Poset/Capture/Relocate.h"
-#include "Poset/Support/Files.h"
 #include "llvm/Support/Base64.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,7 +1,6 @@
 //===- FileBundle.cpp - Files for another machine -------------------------===//
 
 #include "Poset/Remote/FileBundle.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

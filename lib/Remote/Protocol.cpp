@@ -1,8 +1,6 @@
 //===- Protocol.cpp - Messages to and from a worker -----------------------===//
 
 #include "Poset/Remote/Protocol.h"
-#include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/TargetParser/Host.h"
 #include <sys/utsname.h>

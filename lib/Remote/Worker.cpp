@@ -6,15 +6,11 @@
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Remote/BuildClient.h"
-#include "Poset/Remote/Protocol.h"
-#include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 #include "llvm/Support/Base64.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <csignal>
 #include <fcntl.h>
-#include <unistd.h>
 
 using namespace llvm;
 using namespace poset;

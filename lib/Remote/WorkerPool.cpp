@@ -2,8 +2,6 @@
 
 #include "Poset/Remote/WorkerPool.h"
 #include "Poset/Remote/Protocol.h"
-#include "Poset/Run/Supervisor.h"
-#include "Poset/Support/Files.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

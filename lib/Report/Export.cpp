@@ -1,8 +1,7 @@
 //===- Export.cpp - Trials as a table -------------------------------------===//
 
-#include "Poset/Report/Export.h"
 #include "Poset/Model/Describe.h"
-#include "Poset/Support/JSON.h"
+#include "Poset/Report/Record.h"
 #include "Poset/Table/Table.h"
 #include "llvm/ADT/StringExtras.h"
 #include <set>
@@ -40,12 +39,12 @@ ExportedTrials poset::exportTrials(const TrialStore::Study &Study) {
     append_range(Names, Settings);
     Slots.insert(X.Slots.begin(), X.Slots.end());
     const json::Object &Choices = T.Candidate.Choices;
-    Files.Table += tableLine(
-        {join(Names, " "), toText(Value),
-         T.Result.succeeded() ? "ok" : faultName(T.Result.Status).str(),
-         utostr(T.Candidate.Compile.Functions.size()),
-         T.Result.InputSize ? utostr(T.Result.InputSize) : "",
-         Choices.empty() ? "" : toText(json::Object(Choices))});
+    Files.Table +=
+        tableLine({join(Names, " "), toText(Value),
+                   T.Result.succeeded() ? "ok" : nameOf(T.Result.Status).str(),
+                   utostr(T.Candidate.Compile.Functions.size()),
+                   T.Result.InputSize ? utostr(T.Result.InputSize) : "",
+                   Choices.empty() ? "" : toText(json::Object(Choices))});
   }
   for (SlotIndex Slot : Slots)
     Files.Names += Study.Vocab.Slots[Slot].Id + "\n";

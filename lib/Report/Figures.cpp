@@ -40,7 +40,7 @@ std::string poset::baselineName(const Model &M) {
 
 std::string poset::comparison(double Ratio, const Model &M) {
   Objective Goal =
-      parseObjective(M.Outcome->Objective).value_or(Objective::Metric);
+      parseEnum<Objective>(M.Outcome->Objective).value_or(Objective::Metric);
   if (isTimed(Goal))
     return formatv("{0:f3}x as fast as {1}", 1 / Ratio, baselineName(M));
   StringRef Direction = isStatic(Goal) ? (Ratio > 1 ? "larger" : "smaller")

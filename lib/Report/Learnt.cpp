@@ -2,7 +2,6 @@
 
 #include "Figures.h"
 #include "Poset/Model/Describe.h"
-#include "Poset/Trial/Trial.h"
 #include "Sections.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -135,7 +134,8 @@ Section poset::predictedEffects(const Record &R) {
                       "that reaches zero may be chance."
                     : " Their uncertainty is not known.";
   if (M.Outcome && !M.IsLinear &&
-      isTimed(parseObjective(M.Outcome->Objective).value_or(Objective::Metric)))
+      isTimed(parseEnum<Objective>(M.Outcome->Objective)
+                  .value_or(Objective::Metric)))
     Text += " They include the search's penalty on code growth.";
   S.say(Text);
   S.Blocks.emplace_back(std::move(T));

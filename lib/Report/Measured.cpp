@@ -2,10 +2,7 @@
 
 #include "Figures.h"
 #include "Poset/Model/Describe.h"
-#include "Poset/Report/Noise.h"
 #include "Poset/Report/Outcome.h"
-#include "Poset/Support/Files.h"
-#include "Poset/Trial/Trial.h"
 #include "Sections.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -139,7 +136,7 @@ Section poset::measuredEffects(const Record &R) {
           {{E->Edit, percent(Change.Value), percentRange(Change)}, Change});
     else
       T.Rows.push_back(
-          {{E->Edit, (faultName(E->Without) + " without it").str(), ""}});
+          {{E->Edit, (nameOf(E->Without) + " without it").str(), ""}});
   }
 
   if (all_of(Seen.Effects,
@@ -167,7 +164,6 @@ Section poset::measuredEffects(const Record &R) {
 }
 
 Section poset::changedFunctions(const Record &R) {
-
   bool CountsIR = R.Trained.Outcome->Objective == "ir-size";
   Table T{{CountsIR ? "Instructions in" : "Bytes in", "Baseline", "Tuned",
            "Change"}};
@@ -175,7 +171,6 @@ Section poset::changedFunctions(const Record &R) {
     return Figure > 0 ? formatv("{0:f0}", Figure).str() : "none";
   };
   for (const FunctionChange &F : R.Seen->Functions) {
-
     double Growth = F.Size.Tuned - F.Size.Baseline;
     T.Rows.push_back(
         {{functionName(F.Symbol), Size(F.Size.Baseline), Size(F.Size.Tuned),

@@ -1,7 +1,7 @@
 //===- Noise.cpp - What is wrong with some timings ------------------------===//
 
-#include "Poset/Report/Noise.h"
 #include "Figures.h"
+#include "Poset/Report/Record.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

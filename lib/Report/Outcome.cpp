@@ -5,7 +5,6 @@
 #include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -75,7 +74,7 @@ std::string poset::trialsLine(const Evidence &Seen) {
   if (Seen.Duplicates)
     Kinds.push_back(formatv("{0} duplicate", Seen.Duplicates));
   for (auto [Status, Count] : Seen.Faults)
-    Kinds.push_back(formatv("{0} {1}", Count, faultName(Status)));
+    Kinds.push_back(formatv("{0} {1}", Count, nameOf(Status)));
   return counted(Seen.Trials, "trial") +
          (Kinds.empty() ? "" : " (" + join(Kinds, ", ") + ")");
 }

@@ -16,7 +16,7 @@ static std::string scoreText(std::optional<double> RSquared) {
 
 static std::string ratioText(const Contender &C) {
   if (C.Status != Fault::None)
-    return faultName(C.Status).str();
+    return nameOf(C.Status).str();
   std::string Text = formatv("{0:f3}", C.Ratio.Value);
   if (C.Ratio.Low != C.Ratio.High)
     Text += formatv(" ({0:f3} to {1:f3})", C.Ratio.Low, C.Ratio.High);

@@ -3,7 +3,6 @@
 #include "Sampling.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ADT/StringExtras.h"
-#include <deque>
 
 using namespace llvm;
 using namespace poset;

@@ -2,13 +2,11 @@
 
 #include "Poset/Run/Machine.h"
 #include "CheckedFiles.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include <csignal>
 #include <cstring>
 #include <sched.h>
-#include <unistd.h>
 
 using namespace llvm;
 using namespace poset;

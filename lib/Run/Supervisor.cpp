@@ -3,12 +3,10 @@
 #include "Poset/Run/Supervisor.h"
 #include "Poset/Run/Spawn.h"
 #include "Poset/Support/Descriptor.h"
-#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
-#include <chrono>
 #include <csignal>
 #include <fcntl.h>
 #include <poll.h>

@@ -2,13 +2,10 @@
 
 #include "Poset/Run/Workload.h"
 #include "Poset/Run/Profiler.h"
-#include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
-#include <cmath>
 #include <cstring>
 #include <sched.h>
 

@@ -13,7 +13,6 @@
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ADT/SetVector.h"
-#include <cmath>
 
 using namespace llvm;
 using namespace poset;

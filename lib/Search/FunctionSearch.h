@@ -3,7 +3,6 @@
 #ifndef POSET_LIB_SEARCH_FUNCTIONSEARCH_H
 #define POSET_LIB_SEARCH_FUNCTIONSEARCH_H
 
-#include "EditSpace.h"
 #include "History.h"
 #include <set>
 

@@ -2,7 +2,6 @@
 
 #include "History.h"
 #include "llvm/ADT/STLExtras.h"
-#include <cmath>
 
 using namespace llvm;
 using namespace poset;

@@ -4,8 +4,6 @@
 #define POSET_LIB_SEARCH_HISTORY_H
 
 #include "EditSpace.h"
-#include "Poset/Learn/Fit.h"
-#include <optional>
 
 namespace poset {
 

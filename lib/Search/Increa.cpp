@@ -1,7 +1,6 @@
 //===- Increa.cpp - Evolve bottom-up over input sizes ---------------------===//
 
 #include "Breeder.h"
-#include "Poset/Statistics/Estimate.h"
 
 using namespace llvm;
 using namespace poset;

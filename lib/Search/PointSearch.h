@@ -3,9 +3,7 @@
 #ifndef POSET_LIB_SEARCH_POINTSEARCH_H
 #define POSET_LIB_SEARCH_POINTSEARCH_H
 
-#include "EditSpace.h"
 #include "History.h"
-#include <cmath>
 
 namespace poset {
 

@@ -2,7 +2,6 @@
 
 #include "Prior.h"
 #include "Poset/Model/Builtin.h"
-#include "Poset/Model/Model.h"
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/CarryOver.h"

@@ -228,21 +228,21 @@ private:
 
 } // namespace
 
-std::unique_ptr<Strategy>
-poset::createActiveStrategy(const SearchProblem &Problem) {
+/// In each round it fits a spectrum, minimises it, and explores around the
+/// best.
+static std::unique_ptr<Strategy> createActive(const SearchProblem &Problem) {
   if (Problem.CostsByFunction && !Problem.ModuleOnly)
     return std::make_unique<ItemizedStrategy>(Problem);
   return std::make_unique<WholeCostStrategy>(Problem);
 }
 
-std::unique_ptr<Strategy>
-poset::createRandomStrategy(const SearchProblem &Problem) {
+static std::unique_ptr<Strategy> createRandom(const SearchProblem &Problem) {
   return std::make_unique<RandomStrategy>(Problem);
 }
 
 ArrayRef<StrategyInfo> poset::strategies() {
   static constexpr StrategyInfo All[] = {
-      {"active", "Learn from each round (default)", createActiveStrategy},
-      {"random", "Learn nothing, as a control", createRandomStrategy}};
+      {"active", "Learn from each round (default)", createActive},
+      {"random", "Learn nothing, as a control", createRandom}};
   return All;
 }

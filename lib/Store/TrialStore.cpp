@@ -3,8 +3,6 @@
 #include "Poset/Store/TrialStore.h"
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Support/Clock.h"
-#include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <fcntl.h>
@@ -70,6 +68,15 @@ public:
     while (nextRow())
       ;
     return Status == SQLITE_DONE ? Error::success() : Store.lastError();
+  }
+
+  /// The first value of the result, or null if it has no rows.
+  Expected<json::Value> takeJSON() {
+    std::string Text = nextRow() ? text(0).str() : "null";
+    if (Error E = finish())
+      return E;
+    Expected<json::Value> JSON = parseBoundedJSON(Text);
+    return JSON ? std::move(JSON) : Store.damaged(toString(JSON.takeError()));
   }
 
 private:
@@ -305,7 +312,6 @@ Expected<std::optional<Plan>> TrialStore::findBestPlan(const Fingerprint &Other,
 
 static Expected<Trial> decodeTrial(const PlanCodec &Codec, StringRef PlanText,
                                    StringRef ResultText) {
-
   Trial T;
   if (Error E = Codec.decodePlanText(PlanText).moveInto(T.Candidate))
     return E;
@@ -375,12 +381,8 @@ Error TrialStore::flush() {
 Expected<json::Value> TrialStore::decision(StringRef Key) {
   if (Error E = execute(DecisionsSchema))
     return E;
-  Statement Query(*this, "SELECT value FROM decisions WHERE key = ?", Key);
-  std::string Text = Query.nextRow() ? Query.text(0).str() : "null";
-  if (Error E = Query.finish())
-    return E;
-  Expected<json::Value> JSON = parseBoundedJSON(Text);
-  return JSON ? std::move(JSON) : damaged(toString(JSON.takeError()));
+  return Statement(*this, "SELECT value FROM decisions WHERE key = ?", Key)
+      .takeJSON();
 }
 
 Error TrialStore::putDecision(StringRef Key, const json::Value &Value) {
@@ -426,13 +428,9 @@ Expected<json::Value> TrialStore::readEvidence(StringRef Path,
     return IsEmpty.takeError();
   if (*IsEmpty)
     return nullptr;
-  Statement Query(Store, "SELECT record FROM evidence WHERE model = ?",
-                  ModelDigest);
-  std::string Text = Query.nextRow() ? Query.text(0).str() : "null";
-  if (Error E = Query.finish())
-    return E;
-  Expected<json::Value> JSON = parseBoundedJSON(Text);
-  return JSON ? std::move(JSON) : Store.damaged(toString(JSON.takeError()));
+  return Statement(Store, "SELECT record FROM evidence WHERE model = ?",
+                   ModelDigest)
+      .takeJSON();
 }
 
 Expected<TrialStore::Study> TrialStore::readStudy(StringRef Path,

@@ -25,6 +25,16 @@ llvm::Error forEachRow(llvm::StringRef Text, char Separator, size_t FirstLine,
 /// \p Cell without what tableLine() puts before a formula.
 llvm::StringRef unguarded(llvm::StringRef Cell);
 
+struct NumberCell {
+  std::string Text;
+  size_t Line;
+};
+
+/// Reads all of \p Cells with a decimal point, or all with a decimal comma. If
+/// both work and they differ, only \p UsualMark will do, as a decimal mark.
+llvm::Expected<std::vector<double>>
+readNumbers(llvm::ArrayRef<NumberCell> Cells, char UsualMark);
+
 } // namespace poset
 
 #endif // POSET_LIB_TABLE_CSV_H

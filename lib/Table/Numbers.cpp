@@ -1,6 +1,5 @@
 //===- Numbers.cpp - A column of numbers, in either notation --------------===//
 
-#include "Numbers.h"
 #include "CSV.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"

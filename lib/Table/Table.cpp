@@ -2,7 +2,6 @@
 
 #include "Poset/Table/Table.h"
 #include "CSV.h"
-#include "Numbers.h"
 #include "Poset/Learn/Thesis.h"
 #include "Poset/Model/Plan.h"
 #include "Poset/Support/Files.h"

@@ -11,7 +11,6 @@
 #include "Poset/Support/Coroutine.h"
 #include "Poset/Train/Findings.h"
 #include "llvm/ADT/StringExtras.h"
-#include <deque>
 
 using namespace llvm;
 using namespace poset;

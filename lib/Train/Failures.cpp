@@ -2,7 +2,6 @@
 
 #include "Poset/Model/Describe.h"
 #include "Poset/Search/Reduce.h"
-#include "Poset/Support/Files.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -88,7 +87,7 @@ static Error writeReproducer(const Trial &Original, const Reduction &R,
   std::string Whole = modelText(Code.modelWith(Original.Candidate));
   // Named after the original, so that a later, longer reduction replaces it.
   std::string Directory = Options.FailuresPath + "/" +
-                          faultName(Failure.Result.Status).str() + "-" +
+                          nameOf(Failure.Result.Status).str() + "-" +
                           digest(Whole).substr(0, 8);
   SmallString<256> Absolute;
   std::error_code EC = sys::fs::create_directories(Directory);

@@ -12,8 +12,6 @@
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/Drift.h"
-#include "Poset/Store/TrialStore.h"
-#include "Poset/Support/Files.h"
 #include "Steps.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -11,7 +11,7 @@ std::string poset::failureSignature(const Measurement &M) {
           {Fault::None, Fault::OverLimit, Fault::Cancelled, Fault::SetAside},
           M.Status))
     return "";
-  std::string Signature = faultName(M.Status).str();
+  std::string Signature = nameOf(M.Status).str();
   if (!M.failedToBuild())
     return Signature;
   // From its first number on, a message has addresses and names of values.

@@ -3,8 +3,6 @@
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
-#include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 #include "Steps.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -86,7 +84,7 @@ std::string poset::whyIncumbentIsOut(const TrainOptions &Options) {
   if (Old->Kind != (Options.Gcc.empty() ? PipelineKind : GccKind))
     return "it is of kind '" + Old->Kind + "'";
   if (Old->Outcome &&
-      (Old->Outcome->Objective != objectiveName(Options.Measuring.Goal) ||
+      (Old->Outcome->Objective != nameOf(Options.Measuring.Goal) ||
        Old->Outcome->Maximize != Options.Measuring.Maximize))
     return "it is for another objective";
   if (Options.borrowsBuild() && !Old->OnlySources)

@@ -1,7 +1,6 @@
 //===- Outputs.cpp - Never write over what matters ------------------------===//
 
 #include "Poset/Store/TrialStore.h"
-#include "Poset/Support/Files.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -52,7 +51,6 @@ static bool isSameFile(StringRef A, StringRef B) {
 
 Error poset::checkOutputs(ArrayRef<std::string> Outputs,
                           ArrayRef<std::string> Inputs) {
-
   for (size_t I = 0; I != Outputs.size(); ++I) {
     StringRef Output = Outputs[I];
     if (bool IsDevice = false; !fs::is_other(Output, IsDevice) && IsDevice)

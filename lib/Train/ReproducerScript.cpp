@@ -7,7 +7,6 @@
 
 #include "Poset/Capture/Driver.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
-#include "Poset/Support/Files.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

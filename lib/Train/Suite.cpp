@@ -2,8 +2,6 @@
 
 #include "Poset/Train/Suite.h"
 #include "Poset/Capture/Project.h"
-#include "Poset/Support/Files.h"
-#include "Poset/Support/JSON.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

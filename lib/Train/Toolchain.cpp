@@ -1,7 +1,6 @@
 //===- Toolchain.cpp - The program, and the means to build it -------------===//
 
 #include "Poset/Train/Toolchain.h"
-#include "Poset/Capture/Driver.h"
 #include "Poset/Capture/Gcc.h"
 #include "Poset/Capture/OneModule.h"
 #include "Poset/Pipeline/Catalogue.h"
@@ -36,7 +35,7 @@ static Error checkOptions(const TrainOptions &Options) {
                              "without --build or -p");
   if (Options.Workloads.empty() && !isStatic(Options.Measuring.Goal))
     return createStringError(
-        "the " + objectiveName(Options.Measuring.Goal) +
+        "the " + nameOf(Options.Measuring.Goal) +
         " objective needs a workload; give one with --run");
   return checkOutputs(Options.Outputs, Inputs);
 }

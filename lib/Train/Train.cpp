@@ -67,7 +67,6 @@ static Error checkOptionsFit(const TrainOptions &Options,
 /// Holds no time or absolute path, so the same training gives the same file.
 static json::Object provenance(const TrainOptions &Options,
                                const TunableProgram &Code, uint64_t Trials) {
-
   json::Array Inputs, Workloads;
   for (const Unit &U : Code.Captured.Units)
     Inputs.push_back(U.File);

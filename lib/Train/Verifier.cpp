@@ -33,7 +33,7 @@ static double typicalCost(ArrayRef<Costs> Repetitions) {
 
 Verdict Verifier::baselineVerdict() const {
   Verdict V;
-  V.Objective = objectiveName(Measuring.Goal);
+  V.Objective = nameOf(Measuring.Goal);
   V.Maximize = Measuring.Maximize;
   V.Checked = !Runs.workloads().empty() || !Validation.workloads().empty();
   V.Tuned = V.Baseline =

@@ -1,6 +1,7 @@
 //===- DomainTest.cpp - Tests of the three posets -------------------------===//
 
 #include "Enumerate.h"
+#include "LessOrEqual.h"
 #include "Poset/Order/Compare.h"
 #include "gmock/gmock.h"
 #include <map>

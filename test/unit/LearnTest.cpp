@@ -1,6 +1,7 @@
 //===- LearnTest.cpp - Tests of the Learn library -------------------------===//
 
 #include "Enumerate.h"
+#include "LessOrEqual.h"
 #include "Poset/Learn/Assess.h"
 #include "Poset/Learn/Correlation.h"
 #include "Poset/Learn/Fit.h"

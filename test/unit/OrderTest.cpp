@@ -1,6 +1,7 @@
 //===- OrderTest.cpp - Tests of the Order library -------------------------===//
 
 #include "Enumerate.h"
+#include "LessOrEqual.h"
 #include "Poset/Order/Compare.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Order/Sampler.h"

@@ -1,6 +1,5 @@
 //===- ReportTest.cpp - Tests of what a report says -----------------------===//
 
-#include "Poset/Report/Noise.h"
 #include "Poset/Report/Printable.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Support/JSON.h"

@@ -10,6 +10,9 @@
 using namespace llvm;
 using namespace poset;
 
+static const auto CreateActive = strategies()[0].Create,
+                  CreateRandom = strategies()[1].Create;
+
 static SearchProblem makeProblem() {
   SearchProblem Problem;
   Problem.Vocab = stockVocabulary(OptimizationLevel::Oz);
@@ -52,8 +55,8 @@ TEST(Search, ActiveBeatsRandom) {
   auto Measure = [&](const Phase &P) {
     return Measurement{{}, plantedCost(P.Module, Problem.Vocab.reference())};
   };
-  Trial Active = run(*createActiveStrategy(Problem), Problem, 200, Measure);
-  Trial Control = run(*createRandomStrategy(Problem), Problem, 200, Measure);
+  Trial Active = run(*CreateActive(Problem), Problem, 200, Measure);
+  Trial Control = run(*CreateRandom(Problem), Problem, 200, Measure);
   EXPECT_LT(Control.Result.Ratio, 1);
   EXPECT_GT(1 - Active.Result.Ratio, 2 * (1 - Control.Result.Ratio));
 }
@@ -77,7 +80,7 @@ TEST(Search, EachFunctionGetsItsOwnOrdering) {
   };
   // An edit that helps one function harms another, so no shared point gains
   // much.
-  Trial Best = run(*createActiveStrategy(Problem), Problem, 200, Measure);
+  Trial Best = run(*CreateActive(Problem), Problem, 200, Measure);
   EXPECT_EQ(Best.Candidate.Compile.Functions.size(), 10U);
   EXPECT_LT(Best.Result.Ratio, 0.9);
 }
@@ -93,7 +96,7 @@ TEST(Search, LeavesPinnedAndExcludedPassesAlone) {
     });
     return Slots;
   };
-  run(*createActiveStrategy(Problem), Problem, 200, [&](const Phase &P) {
+  run(*CreateActive(Problem), Problem, 200, [&](const Phase &P) {
     EXPECT_EQ(Fixed(P.Module.Slots), Fixed(Reference.Slots));
     return Measurement{{}, plantedCost(P.Module, Reference)};
   });
@@ -111,7 +114,7 @@ TEST(Search, OpensWithTheBuiltInModel) {
     for (bool UsePrior : {false, true}) {
       Problem.UsePrior = UsePrior;
       Random Rng(1);
-      Plan First = createActiveStrategy(Problem)->propose(4, 0, Rng).front();
+      Plan First = CreateActive(Problem)->propose(4, 0, Rng).front();
       Point Wanted = carryOver(Builtin.Verified.value_or(Plan()).Compile,
                                Builtin.Vocab, Problem.Vocab)
                          .Module;
@@ -124,7 +127,7 @@ TEST(Search, KeepsLateEditsForTheHotFunctions) {
   SearchProblem Problem;
   Problem.Vocab = stockVocabulary(OptimizationLevel::O3);
   Problem.MayFocus = true;
-  std::unique_ptr<Strategy> Search = createActiveStrategy(Problem);
+  std::unique_ptr<Strategy> Search = CreateActive(Problem);
   auto CountUnrolled = [&](const FunctionKey &Key) {
     Random Rng(1);
     return count_if(Search->propose(100, 0.1, Rng), [&](const Plan &P) {
@@ -146,7 +149,7 @@ TEST(Search, ShunsEditsThatChangedNothing) {
   Point Reference = Problem.Vocab.reference(), Edited = Reference;
   std::fill(Edited.Values.begin(), Edited.Values.end(), 1);
   auto CountRepeats = [&](double Ratio) {
-    std::unique_ptr<Strategy> Search = createActiveStrategy(Problem);
+    std::unique_ptr<Strategy> Search = CreateActive(Problem);
     Search->learn(Trial{{{Edited, {}}}, {{}, Ratio}});
     Random Rng(1);
     ptrdiff_t Repeats = 0;

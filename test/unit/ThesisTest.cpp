@@ -2,6 +2,7 @@
 
 #include "Poset/Learn/Thesis.h"
 #include "Enumerate.h"
+#include "LessOrEqual.h"
 #include "Poset/Learn/Kernels.h"
 #include "Poset/Order/Compare.h"
 #include "gmock/gmock.h"

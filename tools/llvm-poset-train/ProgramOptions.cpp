@@ -268,7 +268,7 @@ static HarnessOptions gatherObjective(const std::optional<Verdict> &Earlier) {
   HarnessOptions Measuring{Runs.empty() ? Objective::Size : Objective::Time,
                            Maximize, RunTimeout, uint64_t(MemoryLimit) << 20};
   std::optional<Objective> Trained =
-      Earlier ? parseObjective(Earlier->Objective) : std::nullopt;
+      Earlier ? parseEnum<Objective>(Earlier->Objective) : std::nullopt;
   Measuring.Goal =
       Goal.getNumOccurrences() ? Goal : Trained.value_or(Measuring.Goal);
   if (Measuring.Goal == Trained && !Maximize.getNumOccurrences())

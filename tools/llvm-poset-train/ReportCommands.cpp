@@ -2,7 +2,6 @@
 
 #include "Commands.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
-#include "Poset/Report/Export.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Support/Files.h"
 #include "ProgramOptions.h"

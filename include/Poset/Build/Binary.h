@@ -4,7 +4,6 @@
 #define POSET_BUILD_BINARY_H
 
 #include "Poset/Capture/Project.h"
-#include "Poset/Trial/Artifact.h"
 
 namespace poset {
 
@@ -19,6 +18,13 @@ llvm::Expected<std::string> digestCode(llvm::StringRef Path);
 /// Describes the build of \p P in \p Directory, whichever compiler made it.
 llvm::Expected<Artifact> describeObjects(const Project &P,
                                          llvm::StringRef Directory);
+
+/// A promise that a function of \p P keeps in the build in the directory
+/// \p Baseline and breaks in \p Tuned, in words, or else the empty string. Both
+/// builds have been inspected.
+llvm::Expected<std::string> findBrokenPromise(const Program &P,
+                                              llvm::StringRef Baseline,
+                                              llvm::StringRef Tuned);
 
 } // namespace poset
 

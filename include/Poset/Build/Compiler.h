@@ -7,7 +7,6 @@
 #include "Poset/Model/Choices.h"
 #include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
-#include "Poset/Trial/Artifact.h"
 
 namespace poset {
 

@@ -34,6 +34,20 @@ llvm::Expected<LinkedBytes> linkInProcess(const Program &P,
 /// Where that leaves the objects that LTO makes.
 std::string ltoDirectory(llvm::StringRef Output);
 
+/// One input section, in a part of the output that is loaded.
+struct Placement {
+  /// Such as "dir/libz.a(inflate.o)" and ".text".
+  std::string Origin, Section;
+  uint64_t Address, Size;
+};
+
+/// Where linking in process leaves the map of link \p Index.
+std::string mapPath(llvm::StringRef Directory, size_t Index);
+
+/// Reads lld's map of \p Binary.
+llvm::Expected<std::vector<Placement>> readLinkMap(llvm::StringRef Path,
+                                                   llvm::StringRef Binary);
+
 } // namespace poset
 
 #endif // POSET_BUILD_LINKER_H

@@ -4,7 +4,6 @@
 #define POSET_BUILD_PROFILE_H
 
 #include "Poset/Capture/Program.h"
-#include "Poset/Trial/Artifact.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace poset {

@@ -4,7 +4,6 @@
 #define POSET_CAPTURE_RELOCATE_H
 
 #include "Poset/Capture/Program.h"
-#include <map>
 
 namespace poset {
 

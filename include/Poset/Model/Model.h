@@ -9,7 +9,6 @@
 
 #include "Poset/Model/Plan.h"
 #include "Poset/Spectrum/Spectrum.h"
-#include "llvm/Support/Error.h"
 
 namespace poset {
 
@@ -35,9 +34,18 @@ struct Verdict {
   std::string Reason;
   /// Whether a higher figure is the better one.
   bool Maximize = false;
-};
 
-llvm::json::Value toJSON(const Verdict &V);
+  template <typename IO> void mapFields(IO &Map) {
+    std::string Word = Improved ? "improved" : "no-gain";
+    Map("verdict", Word)("objective", Objective)("baseline", Baseline);
+    Map("tuned", Tuned)("ratio", Ratio)("checked", Checked).interval(Low, High);
+    Map.optional("reason", Reason).optional("maximize", Maximize);
+    Map.check(Ratio > 0 && Low > 0 && Low <= High, "ratio",
+              "expected a positive ratio and interval");
+    if constexpr (std::is_same_v<IO, FieldReader>)
+      Improved = Word == "improved";
+  }
+};
 
 /// A file that a model was trained on.
 struct SourceFile {
@@ -45,6 +53,10 @@ struct SourceFile {
   std::string File;
   /// A hash of each function, with spaces between.
   std::string Functions;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("file", File).defaulted("functions", Functions);
+  }
 };
 
 struct Model {

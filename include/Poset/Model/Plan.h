@@ -4,18 +4,18 @@
 #define POSET_MODEL_PLAN_H
 
 #include "Poset/Order/Point.h"
-#include "llvm/Support/JSON.h"
-#include <map>
-#include <optional>
-#include <string>
+#include "Poset/Support/JSON.h"
 
 namespace poset {
 
 /// The pass manager that a slot's pass runs in.
 enum class Nesting : uint8_t { Module, CGSCC, Function, Loop, LoopMSSA };
 
-llvm::StringRef nestingName(Nesting Nest);
-std::optional<Nesting> parseNesting(llvm::StringRef Name);
+inline EnumNames namesOf(Nesting) {
+  static constexpr llvm::StringLiteral Names[] = {"module", "cgscc", "function",
+                                                  "loop", "loop-mssa"};
+  return {"unknown nesting", Names};
+}
 
 /// One use of a pass. A pass that runs twice has two slots.
 struct Slot {
@@ -31,6 +31,11 @@ struct Slot {
   bool isSkeleton() const { return Nest <= Nesting::CGSCC; }
   /// The pass and its parameters in LLVM's pipeline syntax.
   std::string text() const;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("id", Id)("pass", Pass)("nesting", Nest);
+    Map.optional("parameters", Parameters).optional("optional", Optional);
+  }
 };
 
 struct Parameter {

@@ -7,11 +7,8 @@
 
 namespace poset {
 
-/// Whether \p X has every slot and every inversion of \p G, by their bit masks.
-bool lessOrEqual(llvm::ArrayRef<SlotIndex> G, llvm::ArrayRef<SlotIndex> X);
-
-/// The same by Kendall's tau: on the slots of G, the shortest way from the
-/// reference to X passes through G.
+/// Whether an ordering X has every slot and every inversion of G. By Kendall's
+/// tau, the shortest way from the reference to X then passes through G.
 class KendallTest {
 public:
   /// \p G must outlive this.

@@ -13,7 +13,6 @@
 #include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/IR/PassManager.h"
-#include <memory>
 
 namespace llvm {
 

@@ -6,7 +6,6 @@
 #include "Poset/Remote/FileBundle.h"
 #include "Poset/Remote/Protocol.h"
 #include "Poset/Remote/WorkerPool.h"
-#include "Poset/Run/Harness.h"
 #include <set>
 
 namespace poset {

@@ -7,7 +7,6 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include <deque>
-#include <memory>
 #include <poll.h>
 
 namespace poset {

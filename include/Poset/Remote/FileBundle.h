@@ -4,7 +4,6 @@
 #define POSET_REMOTE_FILEBUNDLE_H
 
 #include "Poset/Run/Workload.h"
-#include <map>
 
 namespace poset {
 

@@ -7,7 +7,6 @@
 #include "Poset/Support/Clock.h"
 #include "Poset/Support/JSON.h"
 #include <cmath>
-#include <functional>
 #include <list>
 
 namespace poset {

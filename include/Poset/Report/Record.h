@@ -5,6 +5,7 @@
 
 #include "Poset/Model/Model.h"
 #include "Poset/Report/Document.h"
+#include "Poset/Store/TrialStore.h"
 #include "Poset/Trial/Evidence.h"
 
 namespace poset {
@@ -28,6 +29,16 @@ Document explainModel(const Record &R);
 
 /// A row for each model, and the geometric mean of those that compare.
 Document summarizeSuite(llvm::ArrayRef<Record> Records);
+
+/// Each sign of trouble in the verdict's samples, with its remedy.
+std::vector<std::string> diagnoseNoise(const Evidence &Seen, const Verdict &V);
+
+/// The two files that `fit` reads.
+struct ExportedTrials {
+  std::string Table, Names;
+};
+
+ExportedTrials exportTrials(const TrialStore::Study &Study);
 
 } // namespace poset
 

@@ -4,8 +4,6 @@
 #define POSET_RUN_HARNESS_H
 
 #include "Poset/Run/Workload.h"
-#include "Poset/Statistics/Race.h"
-#include <cmath>
 
 namespace poset {
 

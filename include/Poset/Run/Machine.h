@@ -4,7 +4,6 @@
 #define POSET_RUN_MACHINE_H
 
 #include "Poset/Run/Supervisor.h"
-#include <memory>
 
 namespace poset {
 

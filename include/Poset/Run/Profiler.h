@@ -5,8 +5,6 @@
 
 #include "Poset/Trial/Artifact.h"
 #include "llvm/ADT/StringMap.h"
-#include <map>
-#include <memory>
 
 namespace poset {
 

@@ -4,10 +4,7 @@
 #define POSET_SEARCH_STRATEGY_H
 
 #include "Poset/Learn/Fit.h"
-#include "Poset/Order/Sampler.h"
-#include "Poset/Spectrum/Spectrum.h"
 #include "Poset/Trial/Trial.h"
-#include <memory>
 
 namespace poset {
 
@@ -84,16 +81,10 @@ public:
   virtual Dataset dataset() const { return {}; }
 };
 
-/// Starts from the baseline, and in each round fits a spectrum, minimises it,
-/// and explores around the best so far. \p Problem must outlive the result.
-std::unique_ptr<Strategy> createActiveStrategy(const SearchProblem &Problem);
-
-/// The control: random edits of the baseline, whatever the results.
-std::unique_ptr<Strategy> createRandomStrategy(const SearchProblem &Problem);
-
 /// A value of --strategy.
 struct StrategyInfo {
   llvm::StringLiteral Name, Description;
+  /// The problem must outlive the result.
   std::unique_ptr<Strategy> (*Create)(const SearchProblem &);
 };
 

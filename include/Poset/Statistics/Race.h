@@ -14,7 +14,6 @@
 #include "Poset/Statistics/Estimate.h"
 #include "llvm/Support/Error.h"
 #include <cmath>
-#include <optional>
 
 namespace poset {
 

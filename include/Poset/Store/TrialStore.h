@@ -3,14 +3,24 @@
 #ifndef POSET_STORE_TRIALSTORE_H
 #define POSET_STORE_TRIALSTORE_H
 
-#include "Poset/Store/Fingerprint.h"
 #include "Poset/Support/Descriptor.h"
 #include "Poset/Trial/Trial.h"
-#include <memory>
 
 struct sqlite3;
 
 namespace poset {
+
+/// The text whose hash is a study's key, with a gap for the vocabulary. A study
+/// from a release with fewer levers is found by filling in its own.
+struct Fingerprint {
+  std::string Before, After;
+
+  /// \p Variant tells apart the studies of one training.
+  std::string key(llvm::StringRef Vocabulary, llvm::StringRef Variant) const {
+    std::string Key = digest(Before + Vocabulary.str() + After);
+    return Variant.empty() ? Key : digest(Key + Variant.str());
+  }
+};
 
 constexpr int StoreVersion = 1;
 

@@ -3,7 +3,6 @@
 #ifndef POSET_SUPPORT_FILES_H
 #define POSET_SUPPORT_FILES_H
 
-#include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
 namespace poset {

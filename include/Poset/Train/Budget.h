@@ -6,7 +6,6 @@
 #include "Poset/Support/Clock.h"
 #include "Poset/Trial/Progress.h"
 #include <atomic>
-#include <functional>
 
 namespace poset {
 

@@ -4,7 +4,6 @@
 #define POSET_TRIAL_ARTIFACT_H
 
 #include "Poset/Model/Plan.h"
-#include "Poset/Support/JSON.h"
 
 namespace poset {
 

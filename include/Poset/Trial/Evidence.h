@@ -23,6 +23,11 @@ struct Effect {
   bool ChangesCode = true;
   /// What goes wrong without the edit, if anything. There is then no ratio.
   Fault Without = Fault::None;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("edit", Edit)("changes_code", ChangesCode)("without", Without);
+    Map("ratio", Ratio.Value).interval(Ratio.Low, Ratio.High);
+  }
 };
 
 struct BeforeAndAfter {
@@ -63,6 +68,14 @@ struct Reproducer {
 struct Comparison {
   std::vector<std::string> Workloads;
   Pairs Samples;
+
+  bool isConsistent() const;
+  template <typename IO> void mapFields(IO &Map) {
+    Map("workloads", Workloads)("baseline", Samples.Baseline);
+    Map("tuned", Samples.Challenger);
+    Map.check(isConsistent(), "tuned",
+              "expected pairs of positive costs for each workload");
+  }
 };
 
 /// One generation of an evolution.
@@ -81,6 +94,11 @@ struct Leader {
   uint64_t Size = 0;
   double Seconds = 0;
   llvm::json::Value Choices = nullptr;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("size", Size)("seconds", Seconds)("choices", Choices);
+    Map.check(Choices.getAsObject(), "choices", "expected an object");
+  }
 };
 
 /// How children did against their parents, after one kind of mutation.
@@ -97,11 +115,13 @@ struct Contender {
   Estimate Ratio{1, 1, 1};
   /// If it went wrong, there is no ratio.
   Fault Status = Fault::None;
-};
 
-llvm::json::Value toJSON(const Contender &C);
-bool fromJSON(const llvm::json::Value &JSON, Contender &C,
-              llvm::json::Path Path);
+  template <typename IO> void mapFields(IO &Map) {
+    Map.optional("fault", Status);
+    if (Status == Fault::None)
+      Map("ratio", Ratio.Value).interval(Ratio.Low, Ratio.High);
+  }
+};
 
 struct ThesisFigures {
   /// In reference order.

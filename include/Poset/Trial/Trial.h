@@ -6,17 +6,16 @@
 #include "Poset/Statistics/Race.h"
 #include "Poset/Support/Files.h"
 #include "Poset/Trial/Artifact.h"
-#include <cmath>
 
 namespace poset {
 
 enum class Objective : uint8_t { Time, CPUTime, Size, IRSize, Metric };
 
-llvm::StringRef objectiveName(Objective Goal);
-std::optional<Objective> parseObjective(llvm::StringRef Name);
-inline llvm::json::Value toJSON(Objective Goal) { return objectiveName(Goal); }
-bool fromJSON(const llvm::json::Value &JSON, Objective &Goal,
-              llvm::json::Path Path);
+inline EnumNames namesOf(Objective) {
+  static constexpr llvm::StringLiteral Names[] = {"time", "cpu-time", "size",
+                                                  "ir-size", "metric"};
+  return {"unknown objective", Names};
+}
 
 /// Whether \p Goal is known from a build alone, function by function.
 inline bool isStatic(Objective Goal) {
@@ -45,9 +44,13 @@ enum class Fault : uint8_t {
   SetAside,
 };
 
-llvm::StringRef faultName(Fault F);
-inline llvm::json::Value toJSON(Fault F) { return faultName(F); }
-bool fromJSON(const llvm::json::Value &JSON, Fault &F, llvm::json::Path Path);
+inline EnumNames namesOf(Fault) {
+  static constexpr llvm::StringLiteral Names[] = {
+      "ok",       "failed",     "crashed",      "timed-out",  "out-of-memory",
+      "flooded",  "invalid-ir", "wrong-output", "over-limit", "cancelled",
+      "set-aside"};
+  return {"unknown fault", Names};
+}
 
 /// Where a build has its main binary, and the shared libraries that go with it.
 inline std::string binaryPath(llvm::StringRef Directory) {
