@@ -80,7 +80,7 @@ static json::Object provenance(const TrainOptions &Options,
                      {"workloads", std::move(Workloads)},
                      {"strategy", Options.StrategyName},
                      {"seed", Options.Seed},
-                     {"trials", Trials}};
+                     {"trials", static_cast<int64_t>(Trials)}};
   if (!Options.Sizes.empty())
     Facts["sizes"] = {Options.Sizes.front(), Options.Sizes.back()};
   if (!Options.BuildScript.empty())

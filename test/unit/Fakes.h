@@ -32,7 +32,7 @@ public:
   }
   static Plan planOf(size_t Index) {
     Plan P;
-    P.Choices["program"] = Index;
+    P.Choices["program"] = static_cast<int64_t>(Index);
     return P;
   }
   static size_t indexOf(const Plan &P) {

@@ -60,7 +60,7 @@ static unsigned checksum(void) {
   return Sum;
 }
 
-__attribute__((interrupt)) static void onTick(void) {
+static void onTick(void) {
   Samples[NumSamples++ % Window] = (uint16_t)Converter;
 }
 
