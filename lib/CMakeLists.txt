@@ -33,8 +33,11 @@ target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 add_library(LLVMPoset MODULE
   Plugin/HostVersion.cpp Plugin/LegacyPass.cpp Plugin/ModelSource.cpp
   Plugin/Plugin.cpp)
-set_target_properties(LLVMPoset PROPERTIES PREFIX "")
-target_link_libraries(LLVMPoset PRIVATE PosetPipeline)
+add_library(LLVMPosetCapture MODULE Plugin/CapturePlugin.cpp Plugin/HostVersion.cpp)
+foreach(plugin LLVMPoset LLVMPosetCapture)
+  set_target_properties(${plugin} PROPERTIES PREFIX "")
+  target_link_libraries(${plugin} PRIVATE PosetPipeline)
+endforeach()
 
 # What proposes, keeps and shows trials, and knows of no linker or process.
 add_poset_library(Table
@@ -57,9 +60,9 @@ embed_data(PosetReport report.css)
 
 # What builds and runs programs.
 add_poset_library(Capture
-  Archives.cpp CommandLine.cpp CompileCommands.cpp Driver.cpp Gcc.cpp
-  OneModule.cpp Program.cpp Project.cpp RecordedRun.cpp Recording.cpp
-  Relocate.cpp
+  Archives.cpp CommandLine.cpp CompileCommands.cpp CompilerWrapper.cpp
+  Driver.cpp Gcc.cpp Link.cpp LinkInputs.cpp LinkWatcher.cpp OneModule.cpp
+  Program.cpp Project.cpp RecordedRun.cpp Recording.cpp Relocate.cpp
   USES PosetPipeline PosetTrial)
 add_poset_library(Build
   Backend.cpp Compiler.cpp LinkMap.cpp Linker.cpp MachineCode.cpp

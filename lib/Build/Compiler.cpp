@@ -201,8 +201,7 @@ Expected<Artifact> Compiler::checkpoint(std::shared_ptr<const ResolvedPlan> R,
   if (Error E =
           writeScratchFile(replaceablePath(Directory), join(Replaceable, "\n")))
     return E;
-  if (Error E = writeArchives(P.Archives, Directory))
-    return E;
+
   if (Error E =
           linkInProcess(P, {Directory.str(), Directory.str()}).takeError())
     return E;
@@ -292,8 +291,6 @@ Expected<Artifact> Compiler::build(std::shared_ptr<const ResolvedPlan> R,
       return E;
   }
 
-  if (Error E = writeArchives(P.Archives, Directory))
-    return E;
   Expected<Artifact> Built =
       inspect(Directory, Directory,
               optionsOf(R->Vocab, linkPart(R->Vocab, R->Orderings.Module)));

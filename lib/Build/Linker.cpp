@@ -2,8 +2,11 @@
 
 #include "Poset/Build/Linker.h"
 #include "Poset/Build/Compiler.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 
 #define GET_COMPAT_LLD
 #include "Poset/Compat.h"
@@ -15,57 +18,109 @@ std::string poset::ltoDirectory(StringRef Output) {
   return (Output + "/lto").str();
 }
 
-static bool linksObject(const Program &P, const Link &L, StringRef Object) {
-  return is_contained(L.Line, Object) ||
-         any_of(P.Archives, [&](const Archive &A) {
-           return is_contained(L.Line, A.Path) &&
-                  is_contained(A.Members, Object);
-         });
+static bool isMadeOf(const Program &P, StringRef Input, StringRef Object) {
+  auto It = find_if(P.Intermediates, [&](const Intermediate &Part) {
+    return Part.Path == Input;
+  });
+  return Input == Object || (It != P.Intermediates.end() &&
+                             any_of(It->Members, [&](StringRef Member) {
+                               return isMadeOf(P, Member, Object);
+                             }));
 }
 
-static Command linkerLine(const Program &P, size_t Index,
-                          const LinkRequest &Request) {
-  const Link &L = P.Links[Index];
-  Command Line;
-  for (StringRef Word : L.Line)
-    Line.push_back(within(Request.Objects, Word));
-  for (const auto &[Object, Patch] : Request.Patches)
-    if (linksObject(P, L, Object))
-      Line.push_back(Patch);
+/// Whether \p Option of GNU's linkers changes nothing that they write, yet may
+/// stop lld.
+static bool concernsOnlyGNU(StringRef Option) {
+  return is_contained(
+      {"--fatal-warnings", "--hash-size", "--max-cache-size",
+       "--no-enum-size-warning", "--no-threads", "--no-warn-execstack",
+       "--no-warn-rwx-segments", "--no-warn-search-mismatch",
+       "--no-wchar-size-warning", "--reduce-memory-overheads", "--thread-count",
+       "--warn-constructors", "--warn-multiple-gp", "--warn-rwx-segments",
+       "--warn-section-align", "--warn-textrel"},
+      Option.split('=').first);
+}
+
+/// What has lld do \p L. \p Patches follow its inputs.
+static Command lldLine(const Program &P, const Link &L, StringRef Output,
+                       ArrayRef<std::string> Patches,
+                       ArrayRef<std::string> Options) {
+  Command Line = L.Line;
+  if (!L.isForWasm() && !sys::path::filename(Line.front()).contains("lld")) {
+    // Where lld's defaults are stricter than those of GNU's linkers.
+    Line.insert(Line.begin() + 1, {"--undefined-version", "-znostart-stop-gc"});
+    erase_if(Line, concernsOnlyGNU);
+  }
+  Line.front() = L.isForWasm() ? "wasm-ld" : "ld.lld";
+  append_range(Line, Patches);
   // Later options win.
-  Line.insert(Line.end(),
-              {"-o", within(Request.Output, L.Output),
-               "-Map=" + mapPath(Request.Output, Index), "--threads=1"});
-  if (Request.PackInputs)
-    Line.push_back("--reproduce=" + Request.Output + "/" + utostr(Index) +
-                   ".tar");
-  if (Line.front() == "wasm-ld")
+  Line.insert(Line.end(), {"-o", within(Output, L.Output),
+                           "-Map=" + L.mapPath(Output), "--threads=1"});
+  if (L.isForWasm())
     return Line;
   // Writing through a mapping would turn a full disk into a crash, which would
   // be blamed on the candidate.
   Line.emplace_back("--no-mmap-output-file");
-  // It would be the user's own file.
-  Line.emplace_back("--dependency-file=");
   if (!P.usesLTO())
     return Line;
-  Line.insert(Line.end(), {"--thinlto-cache-dir=", "--thinlto-jobs=1",
-                           "--lto-obj-path=" + ltoDirectory(Request.Output) +
-                               "/" + utostr(Index) + "-"});
-  for (const std::string &Option : Request.Options)
+  Line.insert(Line.end(),
+              {"--thinlto-cache-dir=", "--thinlto-jobs=1",
+               "--lto-obj-path=" + L.stage(ltoDirectory(Output)) + "-"});
+  for (const std::string &Option : Options)
     Line.push_back("--plugin-opt=" + Option);
   return Line;
 }
 
-static Error runLinker(const Command &Line) {
+/// \p Messages are those of a linker that failed.
+static Error linkError(StringRef Messages) {
+  if (Messages.contains("failed to write") ||
+      Messages.contains("failed to open"))
+    return createStringError(Messages);
+  return make_error<CandidateError>(/*InvalidIR=*/false, Messages);
+}
+
+static Error runLld(const Command &Line) {
   auto Arguments = to_vector(map_range(Line, std::mem_fn(&std::string::c_str)));
   std::string Messages;
   raw_string_ostream OS(Messages);
-  if (compat::runLld(Arguments, OS))
+  return compat::runLld(Arguments, OS) ? Error::success() : linkError(Messages);
+}
+
+static Error runUsersLinker(const Command &Line, StringRef Log) {
+  if (!sys::ExecuteAndWait("/usr/bin/env", to_vector_of<StringRef>(Line),
+                           std::nullopt, {StringRef(), Log, Log}))
     return Error::success();
-  if (StringRef(Messages).contains("failed to write") ||
-      StringRef(Messages).contains("failed to open"))
-    return createStringError(Messages);
-  return make_error<CandidateError>(/*InvalidIR=*/false, Messages);
+  Expected<std::string> Messages = readFile(Log);
+  return Messages ? linkError(*Messages) : Messages.takeError();
+}
+
+static Error runLink(const Program &P, const Link &L,
+                     const LinkRequest &Request) {
+  Command Patches;
+  for (const auto &[Object, Patch] : Request.Patches)
+    if (any_of(make_second_range(L.Inputs),
+               [&, &Object = Object](StringRef Input) {
+                 return isMadeOf(P, Input, Object);
+               }))
+      Patches.push_back(Patch);
+
+  // Its link to its own root would trap whatever lists the build's files.
+  auto Clear =
+      make_scope_exit([&] { discardDirectory(L.stage(Request.Output)); });
+  if (Error E = L.makeStage(Request.Objects, Request.Output))
+    return E;
+  if (!P.UsesLld)
+    return runUsersLinker(L.command(Request.Output, Patches),
+                          L.stage(Request.Output) + ".log");
+  if (P.usesLTO())
+    if (Error E = makeParent(ltoDirectory(Request.Output) + "/"))
+      return E;
+  std::string Directory = L.stagedDirectory(Request.Output);
+  if (std::error_code EC = sys::fs::set_current_path(Directory))
+    return createFileError(Directory, EC);
+  Error E = runLld(lldLine(P, L, Request.Output, Patches, Request.Options));
+  return joinErrors(std::move(E),
+                    errorCodeToError(sys::fs::set_current_path("/")));
 }
 
 static bool isOwn(StringRef Origin) {
@@ -76,19 +131,17 @@ static bool isOwn(StringRef Origin) {
 
 Expected<LinkedBytes> poset::linkInProcess(const Program &P,
                                            const LinkRequest &Request) {
+  if (Error E = makeIntermediates(
+          P.Intermediates, Request.Objects, [&](const Link &L) {
+            return runLink(
+                P, L, {Request.Objects, Request.Objects, {}, Request.Options});
+          }))
+    return E;
   LinkedBytes Bytes;
-  for (auto [Index, L] : enumerate(P.Links)) {
-    std::string Binary = within(Request.Output, L.Output);
-    if (Error E = makeParent(Binary))
+  for (const Link &L : P.Links) {
+    if (Error E = runLink(P, L, Request))
       return E;
-    if (P.usesLTO())
-      if (Error E = makeParent(ltoDirectory(Request.Output) + "/"))
-        return E;
-    if (std::error_code EC = sys::fs::set_current_path(L.Directory))
-      return createFileError(L.Directory, EC);
-    if (Error E = runLinker(linkerLine(P, Index, Request)))
-      return E;
-    auto Placed = readLinkMap(mapPath(Request.Output, Index), Binary);
+    auto Placed = findPlacements(P, L, Request.Objects, Request.Output);
     if (!Placed)
       return Placed.takeError();
     for (const Placement &Part : *Placed) {

@@ -119,8 +119,7 @@ Expected<StringMap<uint64_t>> poset::weighInputs(const Program &P,
                                                  ArrayRef<Hit> Samples) {
   StringMap<uint64_t> Weights;
   for (auto [Index, L] : enumerate(P.Links)) {
-    auto Placed =
-        readLinkMap(mapPath(Directory, Index), within(Directory, L.Output));
+    auto Placed = findPlacements(P, L, Directory, Directory);
     if (!Placed)
       return Placed.takeError();
     auto Binary = SampledBinary::open(P, Index, Directory, Samples);

@@ -18,16 +18,18 @@ void poset::initializeTargets() {
   InitializeAllAsmParsers();
 }
 
-static Error write(const Archive &A, StringRef Directory) {
+Error poset::writeArchive(const Intermediate &Library, StringRef Directory) {
+  // The index of a bitcode member has the symbols of its inline assembly.
+  initializeTargets();
   std::vector<NewArchiveMember> Members;
-  for (StringRef Member : A.Members) {
+  for (StringRef Member : Library.Members) {
     std::string Path = within(Directory, Member);
     if (Error E = NewArchiveMember::getFile(Path, /*Deterministic=*/true)
                       .moveInto(Members.emplace_back()))
       return createFileError(Path, std::move(E));
     Members.back().MemberName = sys::path::filename(Member);
   }
-  std::string Path = within(Directory, A.Path);
+  std::string Path = within(Directory, Library.Path);
   if (Error E = makeParent(Path))
     return E;
   // LLVM aborts if it cannot write the file itself.
@@ -37,13 +39,4 @@ static Error write(const Archive &A, StringRef Directory) {
                            /*Thin=*/false);
   return Bytes ? writeScratchFile(Path, (*Bytes)->getBuffer())
                : Bytes.takeError();
-}
-
-Error poset::writeArchives(ArrayRef<Archive> Archives, StringRef Directory) {
-  // The index of a bitcode member has the symbols of its inline assembly.
-  initializeTargets();
-  for (const Archive &A : Archives)
-    if (Error E = write(A, Directory))
-      return E;
-  return Error::success();
 }

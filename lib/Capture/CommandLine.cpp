@@ -15,6 +15,7 @@ Language poset::languageOf(StringRef Path) {
   return StringSwitch<Language>(sys::path::extension(Path))
       .Cases(".c", ".i", Language::C)
       .Cases(".cc", ".cpp", ".cxx", ".c++", ".C", ".ii", Language::CXX)
+      .Cases(".cppm", ".ccm", ".cxxm", Language::CXX)
       .Cases(".ll", ".bc", Language::IR)
       .Cases(".s", ".S", Language::Assembly)
       .Default(Language::Unknown);
@@ -40,11 +41,60 @@ Expected<Command> poset::expandResponseFiles(ArrayRef<std::string> Words,
 }
 
 std::vector<Command> poset::parseJobs(StringRef Text) {
+  // A job is a line of quoted words, which may have line breaks of their own.
   std::vector<Command> Jobs;
-  for (StringRef Line : split(Text, '\n'))
-    if (Line.starts_with(" \""))
-      Jobs.push_back(tokenize(Line));
+  for (; !Text.empty(); Text = Text.split('\n').second) {
+    if (Text.starts_with(" \""))
+      Jobs.emplace_back();
+    while (Text.consume_front(" \"")) {
+      std::string &Word = Jobs.back().emplace_back();
+      for (; !Text.empty() && !Text.consume_front("\"");
+           Text = Text.substr(1)) {
+        Text.consume_front("\\");
+        Word += Text.take_front();
+      }
+    }
+  }
   return Jobs;
+}
+
+StringRef poset::valueOf(const Command &Job, StringRef Flag) {
+  auto It = find(Job, Flag);
+  return Job.end() - It < 2 ? StringRef() : It[1];
+}
+
+bool poset::namesProfile(StringRef Flag) {
+  return is_contained({"-fprofile-instrument-use-path", "-fprofile-sample-use",
+                       "-fprofile-remapping-file"},
+                      Flag);
+}
+
+Command poset::flagsForFrontend(ArrayRef<std::string> Flags) {
+  Command Own;
+  for (size_t I = 0; I != Flags.size(); ++I) {
+    StringRef Flag = Flags[I];
+    if (Flag == "-Xclang")
+      Own.push_back(Flags[++I]);
+    else if (Flag == "-Xlinker")
+      ++I;
+    else if (Flag.consume_front("-fplugin="))
+      Own.insert(Own.end(), {"-load", Flag.str()});
+    else if (!Flag.starts_with("-Wl,") &&
+             !Flag.ends_with("-no-unused-arguments") &&
+             Flag != "-fverify-intermediate-code")
+      Own.push_back(Flag.str());
+  }
+  return Own;
+}
+
+Command poset::flagsForLinker(ArrayRef<std::string> Flags) {
+  Command Own;
+  StringRef Previous;
+  for (StringRef Flag : Flags)
+    if (std::exchange(Previous, Flag) == "-Xlinker" ||
+        Flag.consume_front("-Wl,"))
+      Own.push_back(Flag.str());
+  return Own;
 }
 
 std::string poset::loadedName(const Command &Job, StringRef FileName) {
@@ -65,8 +115,7 @@ Error poset::checkFlags(ArrayRef<std::string> Flags) {
   return Error::success();
 }
 
-/// How many of \p Words, from the first, are what 'flags' printed.
-static size_t countModelFlags(ArrayRef<std::string> Words) {
+size_t poset::countModelFlags(ArrayRef<std::string> Words) {
   if (Words.front() != "--start-no-unused-arguments")
     return 0;
   ArrayRef<std::string> Group = Words.take_until(
@@ -97,7 +146,7 @@ BorrowedCommand::BorrowedCommand(ArrayRef<std::string> Arguments,
   std::string Language;
   while (!Arguments.empty()) {
     if (size_t Count = countModelFlags(Arguments)) {
-      HadModel = true;
+
       Arguments = Arguments.drop_front(Count);
       continue;
     }

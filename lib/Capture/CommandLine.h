@@ -20,6 +20,19 @@ llvm::Expected<Command> expandResponseFiles(llvm::ArrayRef<std::string> Words,
 /// The jobs in what clang -### printed.
 std::vector<Command> parseJobs(llvm::StringRef Text);
 
+/// The word after \p Flag, if there is one.
+llvm::StringRef valueOf(const Command &Job, llvm::StringRef Flag);
+
+/// Whether this flag of clang -cc1 has a profile after its "=".
+bool namesProfile(llvm::StringRef Flag);
+
+/// What the driver would pass on of \p Flags, which are the trainer's own.
+Command flagsForFrontend(llvm::ArrayRef<std::string> Flags);
+Command flagsForLinker(llvm::ArrayRef<std::string> Flags);
+
+/// How many of \p Words, from the first, are what 'flags' printed.
+size_t countModelFlags(llvm::ArrayRef<std::string> Words);
+
 /// The soname that the linker's \p Job gives its output, or else \p FileName.
 std::string loadedName(const Command &Job, llvm::StringRef FileName);
 
@@ -42,7 +55,6 @@ struct BorrowedCommand {
   /// Each source's -x.
   std::map<std::string, std::string> Languages;
   std::string Output;
-  bool HadModel = false;
 };
 
 /// Where a build puts object \p Index. A linker script may go by its \p Name.

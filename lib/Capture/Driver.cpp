@@ -2,7 +2,9 @@
 
 #include "Poset/Capture/Driver.h"
 #include "CommandLine.h"
+#include "LinkInputs.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -36,20 +38,12 @@ Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
   return Flags;
 }
 
-/// What a build of \p P makes before it links.
-static Command linkInputs(const Project &P, StringRef Directory) {
-  Command Paths;
-  for (const Compilation &C : P.Compilations)
-    Paths.push_back(within(Directory, C.Object));
-  for (const Archive &A : P.Archives)
-    Paths.push_back(within(Directory, A.Path));
-  return Paths;
-}
-
 Command poset::buildDirectories(const Project &P, StringRef Directory) {
   Command Paths;
-  for (StringRef Path : linkInputs(P, Directory))
-    Paths.push_back(sys::path::parent_path(Path).str());
+  for (const Compilation &C : P.Compilations)
+    Paths.push_back(sys::path::parent_path(within(Directory, C.Object)).str());
+  for (const Intermediate &Part : P.Intermediates)
+    Paths.push_back(sys::path::parent_path(within(Directory, Part.Path)).str());
   if (P.Links.size() > 1)
     Paths.push_back(libraryDirectory(Directory));
   return Paths;
@@ -72,120 +66,113 @@ std::vector<Command> poset::compileCommands(const Project &P,
   return Commands;
 }
 
-std::vector<Command> poset::linkCommands(const Project &P, StringRef Directory,
-                                         ArrayRef<std::string> Extra) {
-  std::vector<Command> Commands;
-  for (const Link &L : P.Links) {
-    Command Line;
-    for (StringRef Word : L.Line)
-      Line.push_back(within(Directory, Word));
-    append_range(Line, Extra);
-    std::string Output = within(Directory, L.Output);
-    // These would replace the user's files with a candidate's. The last wins.
-    for (StringRef Report : {"-Map", "--dependency-file"})
-      if (any_of(L.Line, [&](StringRef Word) { return Word.contains(Report); }))
-        Line.insert(Line.end(),
-                    {"-Xlinker", (Report + "=" + Directory + "/report").str()});
-    Line.insert(Line.end(), {"-o", Output});
-    Commands.push_back(inDirectory(L.Directory, std::move(Line)));
-  }
-  return Commands;
+Command poset::linkCommand(const Link &L, StringRef Directory,
+                           ArrayRef<std::string> Extra) {
+  return L.command(Directory,
+                   L.isStaged() ? flagsForLinker(Extra) : Extra.vec());
 }
 
-static Expected<Unit> describeUnit(const Compilation &C, StringRef Answer,
-                                   std::string Bitcode) {
-  std::vector<Command> Jobs = parseJobs(Answer);
-  if (Jobs.empty() || !is_contained(Jobs.front(), "-cc1"))
-    return createStringError("'" + C.Line.front() + "' would not compile '" +
-                             C.Source + "':\n" + Answer);
-  Unit U{C.Source,     C.File,      std::move(Bitcode),
-         Jobs.front(), C.Directory, C.Object};
-  if (U.hasFlag("-fprofile-instrument="))
+/// Fails if a candidate could not be built with the job of \p U.
+static Error checkUnit(const Unit &U) {
+  if (U.hasFlag("-fprofile-instrument=") || U.hasFlag("-coverage-notes-file") ||
+      U.hasFlag("-coverage-data-file"))
     return createStringError("a build that collects a profile cannot be tuned; "
                              "train with -fprofile-use");
-  return U;
+  return Error::success();
 }
 
-/// Whether \p Option of GNU's linkers changes nothing that they write, yet may
-/// stop lld.
-static bool concernsOnlyGNU(StringRef Option) {
-  return is_contained(
-      {"--fatal-warnings", "--hash-size", "--max-cache-size",
-       "--no-enum-size-warning", "--no-threads", "--no-warn-execstack",
-       "--no-warn-rwx-segments", "--no-warn-search-mismatch",
-       "--no-wchar-size-warning", "--reduce-memory-overheads", "--thread-count",
-       "--warn-constructors", "--warn-multiple-gp", "--warn-rwx-segments",
-       "--warn-section-align", "--warn-textrel"},
-      Option.split('=').first);
+/// Takes the job that optimises \p C out of the driver's \p Answer.
+static Expected<Command> findFrontendJob(const Compilation &C,
+                                         StringRef Answer) {
+  // A C++ module is precompiled first.
+  std::vector<Command> Jobs = parseJobs(Answer);
+  for (Command &Job : reverse(Jobs))
+    if (is_contained(Job, "-cc1"))
+      return std::move(Job);
+  return createStringError("'" + C.Line.front() + "' would not compile '" +
+                           C.Source + "':\n" + Answer);
 }
 
-static Expected<Link> describeLink(const Link &L, StringRef Answer,
-                                   StringRef Directory, bool UsesLTO) {
+/// Takes the linker's own job out of the driver's \p Answer for \p L.
+static Expected<Link> findLinkerJob(const Link &L, StringRef Answer,
+                                    StringRef Directory) {
   std::vector<Command> Jobs = parseJobs(Answer);
   if (Jobs.empty() || is_contained(Jobs.front(), "-cc1") ||
       is_contained(Jobs.front(), "-cc1as"))
     return createStringError("the flags after '--' name source files; list "
                              "those before it, as inputs");
-  StringRef Linker = sys::path::filename(Jobs.front().front());
-  bool IsWasm = Linker.contains("wasm-ld");
-  if (UsesLTO && !Linker.contains("lld"))
-    return createStringError("training with -flto needs ELF and lld, not '" +
-                             Linker + "'; add -fuse-ld=lld");
-  Link Own{L.Directory, {IsWasm ? "wasm-ld" : "ld.lld"}, L.Output};
-  if (!IsWasm && !Linker.contains("lld")) {
-    // Where lld's defaults are stricter than those of GNU's linkers.
-    Own.Line.insert(Own.Line.end(),
-                    {"--undefined-version", "-znostart-stop-gc"});
-    erase_if(Jobs.front(), concernsOnlyGNU);
-  }
-  for (StringRef Word : drop_begin(Jobs.front()))
-    Own.Line.push_back(Word.consume_front((Directory + "/").str())
-                           ? (InBuild + "/" + Word).str()
-                           : Word.str());
+  Expected<Link> Own =
+      keepLink(Jobs.front(), L.Directory, (Directory + "/inputs").str());
+  if (!Own)
+    return Own;
+  Own->Output = L.Output;
+  for (StringRef Word : L.Line)
+    if (Word.starts_with(InBuild))
+      Own->Inputs[absolutePath(within(Directory, Word))] = Word;
   return Own;
 }
 
-Expected<Program> poset::captureProgram(const Project &P, StringRef Directory,
-                                        CommandRunner Run) {
+/// Has the driver say what each command of \p P means, and emit the IR.
+static Error askDriver(const Project &P, StringRef Directory, CommandRunner Run,
+                       Program &Captured) {
   // The driver wants the objects to exist, even to say how it would link them.
   if (Error E = makeBuildDirectories(P, Directory))
     return E;
-  for (StringRef Path : linkInputs(P, Directory))
-    if (Error E = writeScratchFile(Path, ""))
+  for (const Compilation &C : P.Compilations)
+    if (Error E = writeScratchFile(within(Directory, C.Object), ""))
       return E;
   std::vector<Command> Queries = compileCommands(P, Directory, {"-###"});
-  append_range(Queries, linkCommands(P, Directory, {"-###"}));
+  for (const Link &L : P.Links)
+    Queries.push_back(L.command(Directory, {"-###"}));
   Expected<Command> Answers = Run(Queries);
   if (!Answers)
     return Answers.takeError();
 
-  Program Captured{{}, "", P.Archives, {}, P.Name};
   std::vector<Command> Emitters;
-  for (auto [C, Answer] : zip(P.Compilations, *Answers)) {
-    std::string Bitcode =
-        (Directory + "/" + Twine(Emitters.size()) + ".bc").str();
-    if (Error E = describeUnit(C, Answer, Bitcode)
-                      .moveInto(Captured.Units.emplace_back()))
+  for (auto [C, U, Answer] : zip(P.Compilations, Captured.Units, *Answers)) {
+    U.Bitcode = (Directory + "/" + Twine(Emitters.size()) + ".bc").str();
+    if (Error E = findFrontendJob(C, Answer).moveInto(U.Frontend))
       return E;
-    Captured.Level = C.level();
     // Some passes depend on the order of uses, which bitcode omits by default.
     Emitters.push_back(C.command(
-        Bitcode, {"-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang",
-                  "-emit-llvm-uselists", "-MD", "-MF", Bitcode + ".d"}));
+        U.Bitcode, {"-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang",
+                    "-emit-llvm-uselists", "-MD", "-MF", U.Bitcode + ".d"}));
   }
-  if (Captured.usesLTO() && P.Links.empty())
-    return createStringError(
-        "with -flto there is no code until the link, so -c "
-        "cannot be among the flags");
   for (auto [L, Answer] :
-       zip(P.Links, ArrayRef(*Answers).take_back(P.Links.size())))
-    if (Error E = describeLink(L, Answer, Directory, Captured.usesLTO())
-                      .moveInto(Captured.Links.emplace_back()))
+       zip(Captured.Links, ArrayRef(*Answers).take_back(P.Links.size())))
+    if (Error E = findLinkerJob(L, Answer, Directory).moveInto(L))
+      return E;
+  return Run(Emitters).takeError();
+}
+
+Expected<Program> poset::captureProgram(const Project &P, StringRef Directory,
+                                        CommandRunner Run) {
+  Program Captured{{}, "", P.Intermediates, P.Links, P.Name};
+  for (const Compilation &C : P.Compilations) {
+    Captured.Units.push_back(
+        {C.Source, C.File, C.Bitcode, C.Line, C.Directory, C.Object});
+    Captured.Level = C.level();
+  }
+  if (P.Binaries.empty())
+    if (Error E = askDriver(P, Directory, Run, Captured))
+      return E;
+
+  for (const Unit &U : Captured.Units)
+    if (Error E = checkUnit(U))
       return E;
   if (Captured.isSharedLibrary())
     Captured.Name = loadedName(Captured.Links.front().Line, Captured.Name);
-  if (Error E = Run(Emitters).takeError())
-    return E;
+  if (!Captured.usesLTO())
+    return Captured;
+  if (!Captured.isLinked())
+    return createStringError(
+        "with -flto there is no code until the link, so -c "
+        "cannot be among the flags");
+  for (const Link &L : Captured.Links)
+    if (StringRef Linker = sys::path::filename(L.Line.front());
+        !Linker.contains("lld"))
+      return createStringError("training with -flto needs ELF and lld, not '" +
+                               Linker + "'; add -fuse-ld=lld");
   return Captured;
 }
 

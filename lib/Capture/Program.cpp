@@ -1,14 +1,11 @@
 //===- Program.cpp - The user's program, captured -------------------------===//
 
 #include "Poset/Capture/Program.h"
+#include "CommandLine.h"
 
 using namespace llvm;
 
 namespace poset {
-
-std::string within(StringRef Directory, StringRef Word) {
-  return Word.consume_front(InBuild) ? (Directory + Word).str() : Word.str();
-}
 
 bool Unit::hasFlag(StringRef Prefix) const {
   return any_of(Frontend, [&](StringRef F) { return F.starts_with(Prefix); });
@@ -17,10 +14,7 @@ bool Unit::hasFlag(StringRef Prefix) const {
 Command Unit::profiles() const {
   Command Paths;
   for (StringRef Word : Frontend)
-    if (auto [Flag, Path] = Word.split('=');
-        is_contained({"-fprofile-instrument-use-path", "-fprofile-sample-use",
-                      "-fprofile-remapping-file"},
-                     Flag))
+    if (auto [Flag, Path] = Word.split('='); namesProfile(Flag))
       Paths.push_back(absolutePath(Path, Directory));
   return Paths;
 }
@@ -30,7 +24,9 @@ bool Program::hasFlag(StringRef Prefix) const {
 }
 
 bool Program::isSharedLibrary() const {
-  return isLinked() && is_contained(Links.front().Line, "-shared");
+  return isLinked() && any_of(Links.front().Line, [](StringRef Word) {
+           return is_contained({"-shared", "--shared", "-Bshareable"}, Word);
+         });
 }
 
 StringRef Program::triple() const {

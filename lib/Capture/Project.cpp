@@ -9,12 +9,6 @@
 using namespace llvm;
 using namespace poset;
 
-Command poset::inDirectory(StringRef Directory, Command Line) {
-  if (Directory != absolutePath("."))
-    Line.insert(Line.begin(), {"env", "-C", Directory.str()});
-  return Line;
-}
-
 std::string Compilation::level() const {
   StringRef Level = "O0", Previous;
   for (StringRef Flag : Line)
@@ -26,6 +20,18 @@ std::string Compilation::level() const {
 Command Compilation::command(StringRef Output,
                              ArrayRef<std::string> Extra) const {
   Command Whole = Line;
+  if (!Bitcode.empty()) {
+    std::string Own = Output.str() + (Assembler.empty() ? "" : ".s");
+    append_range(Whole, flagsForFrontend(Extra));
+    if (is_contained(Line, "-split-dwarf-file"))
+      Whole.insert(Whole.end(), {"-split-dwarf-output", Own + ".dwo"});
+    Whole.insert(Whole.end(), {"-o", Own, "-x", "ir", Bitcode});
+    if (!Assembler.empty())
+      Whole = {"sh", "-c",
+               shellLine(Whole) + " && " + shellLine(Assembler) + " " +
+                   shellLine({"-o", Output.str(), Own})};
+    return inDirectory(Directory, std::move(Whole));
+  }
   append_range(Whole, Extra);
   if (!Language.empty())
     Whole.insert(Whole.end(), {"-x", Language});
@@ -35,7 +41,7 @@ Command Compilation::command(StringRef Output,
 
 Error Project::narrow(const std::vector<bool> &Wanted, StringRef Kept) {
   StringSet<> Settled;
-  auto Settle = [&](Command &Words) {
+  auto Settle = [&](auto &&Words) {
     for (std::string &Word : Words)
       if (Settled.contains(Word))
         Word = within(Kept, Word);
@@ -48,18 +54,25 @@ Error Project::narrow(const std::vector<bool> &Wanted, StringRef Kept) {
     else
       Settled.insert(All[I].Object);
   }
-  for (Archive &A : std::exchange(Archives, {})) {
-    Settle(A.Members);
-    if (any_of(A.Members, [](StringRef M) { return M.starts_with(InBuild); })) {
-      Archives.push_back(std::move(A));
-      continue;
+  for (Intermediate &Part : std::exchange(Intermediates, {})) {
+    Settle(Part.Members);
+    Settle(make_second_range(Part.Partial.Inputs));
+    if (Part.isArchive() && none_of(Part.Members, [](StringRef Member) {
+          return Member.starts_with(InBuild);
+        })) {
+      Settled.insert(Part.Path);
+      if (Error E = writeArchive(Part, Kept))
+        return E;
     }
-    Settled.insert(A.Path);
-    if (Error E = writeArchives(A, Kept))
-      return E;
+    // Even so, a linker's map needs it to tell whose its members are.
+    Part.Path =
+        Settled.contains(Part.Path) ? within(Kept, Part.Path) : Part.Path;
+    Intermediates.push_back(std::move(Part));
   }
-  for (Link &L : Links)
+  for (Link &L : Links) {
     Settle(L.Line);
+    Settle(make_second_range(L.Inputs));
+  }
   return Error::success();
 }
 

@@ -1,49 +1,84 @@
-//===- RecordedRun.h - One recorded run of the compiler ---------*- C++ -*-===//
-//
-// A record is a directory, named so that later ones sort last. It has the
-// command, clang's log of its jobs, a hash of what it linked, and copies of its
-// sources and objects, which a build may move or delete.
-//
-//===----------------------------------------------------------------------===//
+//===- RecordedRun.h - One recorded run of a compiler or linker -*- C++ -*-===//
 
 #ifndef POSET_LIB_CAPTURE_RECORDEDRUN_H
 #define POSET_LIB_CAPTURE_RECORDEDRUN_H
 
-#include "CommandLine.h"
+#include "Poset/Capture/Recording.h"
 
 namespace poset {
 
-struct RecordedRun {
-  static llvm::Expected<RecordedRun> read(llvm::StringRef Path);
+/// Has the directory of the recording.
+constexpr llvm::StringLiteral RecordingVariable = "POSET_RECORD";
+/// Is set for a linker that is being recorded already.
+constexpr llvm::StringLiteral LinkRecordedVariable = "POSET_LINK_RECORDED";
 
-  static std::string commandPath(llvm::StringRef Path) {
-    return (Path + "/command").str();
-  }
-  static std::string jobsPath(llvm::StringRef Path) {
-    return (Path + "/jobs").str();
-  }
-  std::string digestPath() const { return Path + "/digest"; }
-  std::string objectCopy(size_t Index) const {
-    return Path + "/" + std::to_string(Index) + ".o";
-  }
-  /// It ends as the original does, so that a model knows it.
-  std::string sourceCopy(size_t Index) const;
+struct RecordedObject {
+  /// Absolute paths: what it was made of, and where the build put it.
+  std::string Source, Path;
+  std::string Copy;
+  /// The rest is as in Compilation. Assembly has none of it.
+  std::string Bitcode = "";
+  Command Frontend = {}, Assembler = {};
+  /// Whether the build applied a model, so that the copy is no baseline.
+  bool HadModel = false;
 
-  /// The object of source \p Index as the command names it, or would with -c.
-  std::string objectName(size_t Index) const;
-  /// The absolute path of what it links.
-  std::string binary() const;
-  bool links() const { return !LinkJob.empty(); }
-
-  std::string Path, Directory, Compiler;
-  Command Sources;
-  /// Those that clang assembles.
-  Command Assembly;
-  BorrowedCommand Line{{}, {}};
-  /// Whether it makes an object of each source, and stops there.
-  bool Compiles = false;
-  Command LinkJob;
+  template <typename IO> void mapFields(IO &Map) {
+    Map("source", Source)("path", Path)("copy", Copy)("bitcode", Bitcode);
+    Map("frontend", Frontend)("assembler", Assembler)("model", HadModel);
+  }
 };
+
+struct RecordedRun {
+  /// Where it ran.
+  std::string Directory;
+  std::vector<RecordedObject> Objects = {};
+  /// Has no line if nothing was linked.
+  Link Linked = {};
+  std::string OutputDigest = "";
+  /// A compiler that the build ran in place of ours.
+  std::string OtherCompiler = "";
+  /// Why it cannot be repeated, which matters only if the binary needs it.
+  std::string Problem = "";
+
+  bool links() const { return !Linked.Line.empty(); }
+
+  /// Records the linker's \p Job, which has just run in \p Environment.
+  llvm::Error addLink(const Command &Job,
+                      llvm::ArrayRef<std::string> Environment,
+                      llvm::StringRef Recording);
+
+  /// Adds this to \p Recording, after all that are there.
+  llvm::Error save(llvm::StringRef Recording);
+  static llvm::Expected<std::vector<RecordedRun>>
+  loadAll(llvm::StringRef Recording);
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("directory", Directory)("objects", Objects)("link", Linked);
+    Map("digest", OutputDigest)("other", OtherCompiler)("problem", Problem);
+  }
+};
+
+/// The parts of \p Recording.
+inline std::string requestPath(llvm::StringRef Recording) {
+  return Recording.str() + "/request.json";
+}
+inline std::string copiesDirectory(llvm::StringRef Recording) {
+  return Recording.str() + "/copies";
+}
+/// Has the reason, if linkers could not be watched.
+inline std::string unwatchedPath(llvm::StringRef Recording) {
+  return Recording.str() + "/unwatched";
+}
+
+/// A name that no other has, and that sorts after those made earlier.
+std::string nextRecordName();
+
+/// The words of a file such as /proc/1/environ. None if it cannot be read.
+Command readProcessList(int Process, llvm::StringRef File);
+
+/// The value of \p Name among the NAME=VALUE words of \p Environment.
+llvm::StringRef lookUp(llvm::ArrayRef<std::string> Environment,
+                       llvm::StringRef Name);
 
 } // namespace poset
 

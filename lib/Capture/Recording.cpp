@@ -6,7 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Poset/Capture/Recording.h"
+#include "CommandLine.h"
+#include "Poset/Model/Describe.h"
 #include "RecordedRun.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -14,59 +15,74 @@
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace poset;
+
 namespace fs = sys::fs;
 
+static bool isPartial(const RecordedRun &R) {
+  return any_of(R.Linked.Line, [](StringRef Word) {
+    return is_contained({"-r", "-i", "-Ur", "--relocatable", "-relocatable"},
+                        Word);
+  });
+}
+
 namespace {
-/// A record, and the index of one of its sources.
-using Origin = std::pair<const RecordedRun *, size_t>;
+/// An object, and the run that made it.
+using Origin = std::pair<const RecordedRun *, const RecordedObject *>;
 
 class Tracer {
 public:
-  Tracer(StringRef Directory, Command &Foreign)
-      : Directory(Directory), Foreign(Foreign) {}
+  Tracer(StringRef Directory, StringRef Kept, Command &Foreign)
+      : Directory(Directory), Kept(Kept), Foreign(Foreign) {}
 
   Error readRecords();
   Expected<Project> trace(StringRef Binary);
 
 private:
   const RecordedRun *linkOf(StringRef Path) const;
+  std::string describeCompilers() const;
   Error explainMissing(StringRef Binary) const;
-  Error addLink(const RecordedRun &R);
-  /// What stands for the linker's input at \p Path, if anything does.
-  Expected<std::string> replacement(StringRef Path);
-  Expected<std::string> addArchive(StringRef Path, StringRef Contents);
-  std::string addObject(Origin From);
+  /// Takes \p Path out of the recording, most of which is of no further use.
+  Expected<std::string> keep(StringRef Path) const;
+  /// \p R's link, with our own objects among its inputs.
+  Expected<Link> redirect(const RecordedRun &R);
+  /// What each build has in place of \p Contents, which the linker read as \p
+  /// Name; nothing if the build did not make it.
+  Expected<std::string> standIn(StringRef Name, StringRef Contents);
+  Expected<std::string> addObject(Origin From);
+  Expected<std::string> addArchive(StringRef Name, StringRef Contents);
+  Expected<std::string> addPartial(const RecordedRun &R);
+  std::string nextIntermediate(StringRef Name);
 
-  std::string Directory;
+  StringRef Directory, Kept;
   Command &Foreign;
   std::vector<RecordedRun> Records;
-  StringMap<Origin> ObjectsByPath, ObjectsByDigest;
+  StringMap<SmallVector<Origin, 1>> ObjectsByDigest;
   StringMap<const RecordedRun *> LinksByDigest;
 
   Project P;
   SetVector<const RecordedRun *> Links;
   std::map<Origin, std::string> Objects;
-  StringMap<std::string> Archives;
-  std::vector<Origin> Origins;
+  /// By the digests of the user's.
+  StringMap<std::string> Intermediates;
+  unsigned NumIntermediates = 0;
 };
 } // namespace
 
 Error Tracer::readRecords() {
-  for (const std::string &Path : listDirectory(Directory))
-    if (fs::exists(RecordedRun::commandPath(Path)))
-      if (Error E = RecordedRun::read(Path).moveInto(Records.emplace_back()))
-        return E;
+  if (Error E = RecordedRun::loadAll(Directory).moveInto(Records))
+    return E;
   for (const RecordedRun &R : Records) {
-    if (auto Digest = expectedToOptional(readFile(R.digestPath())))
-      LinksByDigest[*Digest] = &R;
-    for (size_t I = 0; I != R.Sources.size(); ++I)
-      if (auto Object = expectedToOptional(readFile(R.objectCopy(I))))
-        ObjectsByDigest[digest(*Object)] =
-            ObjectsByPath[absolutePath(R.objectName(I), R.Directory)] = {&R, I};
+    // A partial link may give back its input, so the first is its maker.
+    if (R.links() && !(isPartial(R) && LinksByDigest.count(R.OutputDigest)))
+      LinksByDigest[R.OutputDigest] = &R;
+    for (const RecordedObject &Object : R.Objects)
+      if (auto Contents = expectedToOptional(readFile(Object.Copy)))
+        ObjectsByDigest[digest(*Contents)].emplace_back(&R, &Object);
   }
   return Error::success();
 }
@@ -74,179 +90,212 @@ Error Tracer::readRecords() {
 /// The binary may have been stripped in place, or copied.
 const RecordedRun *Tracer::linkOf(StringRef Path) const {
   for (const RecordedRun &R : reverse(Records))
-    if (R.links() && fs::equivalent(R.binary(), Path))
+    if (R.links() && fs::equivalent(R.Linked.Output, Path))
       return &R;
   std::optional<std::string> Contents = expectedToOptional(readFile(Path));
   return Contents ? LinksByDigest.lookup(digest(*Contents)) : nullptr;
 }
 
-static Command compilerOf(const RecordedRun &R) {
-  return {R.Compiler, "-Qunused-arguments"};
+Expected<std::string> Tracer::keep(StringRef Path) const {
+  std::string Own = (Kept + Path.drop_front(Directory.size())).str();
+  if (Error E = makeParent(Own))
+    return E;
+  if (std::error_code EC = fs::create_hard_link(Path, Own);
+      EC && EC != std::errc::file_exists)
+    return createFileError(Own, EC);
+  return Own;
 }
 
-std::string Tracer::addObject(Origin From) {
+Expected<std::string> Tracer::addObject(Origin From) {
   auto [It, IsNew] = Objects.try_emplace(From);
   if (!IsNew)
     return It->second;
-  auto [R, Index] = From;
-  StringRef Source = R->Sources[Index];
-  Compilation C = R->Line.compilation(compilerOf(*R), Source, R->Directory);
-  C.Object = objectPath(P.Compilations.size(), R->objectName(Index));
-  C.HasIR = !is_contained(R->Assembly, Source);
-  // An object that a model was applied to is no baseline.
-  if (R->Compiles && !R->Line.HadModel)
-    C.Built = R->objectCopy(Index);
+  const RecordedObject &Object = *From.second;
+  if (!From.first->Problem.empty())
+    return createStringError(From.first->Problem);
+
+  Compilation C{Object.Source, "", From.first->Directory, Object.Frontend};
+  C.Object =
+      objectPath(P.Compilations.size(), sys::path::filename(Object.Path));
+  C.Assembler = Object.Assembler;
+  C.HasIR = !Object.Bitcode.empty();
+  // The plugin knows a source by the end of its path.
+  if (!fs::is_directory(C.Directory))
+    C.Directory.insert(0, (Kept + "/removed").str());
+  if (Error E = makeParent(C.Directory + "/"))
+    return E;
+  if (!Object.HadModel)
+    C.Built = Object.Copy;
+  if (C.HasIR)
+    if (Error E = joinErrors(keep(Object.Bitcode).moveInto(C.Bitcode),
+                             keep(Object.Bitcode + ".d").takeError()))
+      return E;
+  for (std::string &Word : C.Line)
+    if (auto [Flag, Path] = StringRef(Word).split('='); namesProfile(Flag)) {
+      Expected<std::string> Profile = keep(Path);
+      if (!Profile)
+        return Profile;
+      Word = (Flag + "=" + *Profile).str();
+    }
   P.Compilations.push_back(std::move(C));
-  Origins.push_back(From);
   return It->second = P.Compilations.back().Object;
 }
 
-Expected<std::string> Tracer::addArchive(StringRef Path, StringRef Contents) {
-  if (auto It = Archives.find(Path); It != Archives.end())
-    return It->second;
-  auto File = object::Archive::create({Contents, Path});
+std::string Tracer::nextIntermediate(StringRef Name) {
+  return formatv("{0}/poset-archive-{1}/{2}", InBuild, NumIntermediates++,
+                 sys::path::filename(Name));
+}
+
+Expected<std::string> Tracer::addArchive(StringRef Name, StringRef Contents) {
+  auto File = object::Archive::create({Contents, Name});
   if (!File)
-    return createFileError(Path, File.takeError());
+    return createFileError(Name, File.takeError());
   std::vector<MemoryBufferRef> Members;
   Error Trouble = Error::success();
   for (const object::Archive::Child &Child : (*File)->children(Trouble))
     if (Error E = Child.getMemoryBufferRef().moveInto(Members.emplace_back()))
-      return createFileError(Path,
+      return createFileError(Name,
                              joinErrors(std::move(E), std::move(Trouble)));
   if (Trouble)
-    return createFileError(Path, std::move(Trouble));
+    return createFileError(Name, std::move(Trouble));
   if (none_of(Members, [&](MemoryBufferRef Member) {
-        return ObjectsByDigest.count(digest(Member.getBuffer()));
+        std::string Digest = digest(Member.getBuffer());
+        return ObjectsByDigest.count(Digest) || LinksByDigest.count(Digest);
       }))
-    return Archives[Path] = "";
+    return "";
 
-  std::string Own = "/poset-archive-" + utostr(P.Archives.size()) + "/";
-  poset::Archive A{(InBuild + Own + sys::path::filename(Path)).str()};
+  Intermediate Library{nextIntermediate(Name)};
   for (MemoryBufferRef Member : Members) {
-    if (auto It = ObjectsByDigest.find(digest(Member.getBuffer()));
-        It != ObjectsByDigest.end()) {
-      A.Members.push_back(addObject(It->second));
-      continue;
-    }
-    StringRef Name = sys::path::filename(Member.getBufferIdentifier());
-    Foreign.push_back((Path + "(" + Name + ")").str());
-    A.Members.push_back(Directory + Own + utostr(A.Members.size()) + "/" +
-                        Name.str());
-    if (Error E = makeParent(A.Members.back()))
+    StringRef Own = sys::path::filename(Member.getBufferIdentifier());
+    std::string &Path = Library.Members.emplace_back();
+    if (Error E = standIn((Name + "(" + Own + ")").str(), Member.getBuffer())
+                      .moveInto(Path))
       return E;
-    if (Error E = writeScratchFile(A.Members.back(), Member.getBuffer()))
+    if (!Path.empty())
+      continue;
+    Path = formatv("{0}.{1}/{2}", within(Kept, Library.Path),
+                   Library.Members.size(), Own);
+    if (Error E = makeParent(Path))
+      return E;
+    if (Error E = writeScratchFile(Path, Member.getBuffer()))
       return E;
   }
-  P.Archives.push_back(std::move(A));
-  return Archives[Path] = P.Archives.back().Path;
+  P.Intermediates.push_back(std::move(Library));
+  return P.Intermediates.back().Path;
 }
 
-Expected<std::string> Tracer::replacement(StringRef Path) {
-  std::optional<std::string> Contents = fs::is_regular_file(Path)
-                                            ? expectedToOptional(readFile(Path))
-                                            : std::nullopt;
-  auto AtPath = ObjectsByPath.find(Path);
-  // Two files can have the same object, so the path is asked first.
-  if (AtPath != ObjectsByPath.end() &&
-      (!Contents ||
-       Contents == expectedToOptional(readFile(AtPath->second.first->objectCopy(
-                       AtPath->second.second)))))
-    return addObject(AtPath->second);
-  if (!Contents)
-    return "";
-  if (auto It = ObjectsByDigest.find(digest(*Contents));
-      It != ObjectsByDigest.end())
-    return addObject(It->second);
-  file_magic Kind = identify_magic(*Contents);
-  if (Kind == file_magic::archive)
-    return addArchive(Path, *Contents);
-  if (Kind == file_magic::elf_relocatable || Kind == file_magic::bitcode)
-    Foreign.push_back(Path.str());
+Expected<std::string> Tracer::addPartial(const RecordedRun &R) {
+  Intermediate Object{nextIntermediate(R.Linked.Output)};
+  if (Error E = redirect(R).moveInto(Object.Partial))
+    return E;
+  Object.Partial.Output = Object.Path;
+  for (StringRef Input : make_second_range(Object.Partial.Inputs))
+    if (Input.starts_with(InBuild))
+      Object.Members.push_back(Input.str());
+  P.Intermediates.push_back(std::move(Object));
+  return P.Intermediates.back().Path;
+}
+
+Expected<std::string> Tracer::standIn(StringRef Name, StringRef Contents) {
+  std::string Digest = digest(Contents);
+  if (auto It = ObjectsByDigest.find(Digest); It != ObjectsByDigest.end()) {
+    // Two files can have the same object.
+    auto Makers = reverse(It->second);
+    auto Named =
+        find_if(Makers, [&](Origin O) { return O.second->Path == Name; });
+    return addObject(Named == Makers.end() ? It->second.back() : *Named);
+  }
+
+  file_magic Kind = identify_magic(Contents);
+  const RecordedRun *Maker = LinksByDigest.lookup(Digest);
+  if (Kind == file_magic::archive || (Maker && isPartial(*Maker))) {
+    auto [It, IsNew] = Intermediates.try_emplace(Digest);
+    std::string &Path = It->second;
+    if (IsNew)
+      if (Error E = (Maker ? addPartial(*Maker) : addArchive(Name, Contents))
+                        .moveInto(Path))
+        return E;
+    return Path;
+  }
+
   // The interface of a library does not change, so only its users' runs need
   // the new one.
   if (Kind == file_magic::elf_shared_object)
-    if (const RecordedRun *R = linkOf(Path))
+    if (const RecordedRun *R = Maker ? Maker : linkOf(Name))
       Links.insert(R);
+  if ((Kind == file_magic::elf_relocatable || Kind == file_magic::bitcode) &&
+      !sys::path::filename(Name).contains("crt"))
+    Foreign.push_back(Name.str());
   return "";
 }
 
-/// The file that the linker's \p Job takes for \p Flag, such as -lz.
-static std::string findLibrary(StringRef Flag, const Command &Job,
-                               StringRef Directory) {
-  bool Static = false;
-  for (StringRef Word :
-       ArrayRef(Job).take_until([&](StringRef W) { return W == Flag; }))
-    if (is_contained({"-static", "-Bstatic", "-Bdynamic"}, Word))
-      Static = Word != "-Bdynamic";
-  StringRef Name = Flag.drop_front(2);
-  Command Names{("lib" + Name + ".so").str(), ("lib" + Name + ".a").str()};
-  if (Name.consume_front(":"))
-    Names = {Name.str()};
-  else if (Static)
-    Names.erase(Names.begin());
-  for (auto [Word, Next] : zip(Job, drop_begin(Job))) {
-    if (!StringRef(Word).starts_with("-L"))
+Expected<Link> Tracer::redirect(const RecordedRun &R) {
+  if (!R.Problem.empty())
+    return createStringError(R.Problem);
+  Link L = R.Linked;
+  for (auto &[Name, Copy] : L.Inputs) {
+    if (Copy.empty())
       continue;
-    std::string Searched =
-        absolutePath(Word == "-L" ? Next : Word.substr(2), Directory);
-    for (StringRef File : Names)
-      if (std::string Path = absolutePath(File, Searched); fs::exists(Path))
-        return Path;
+    Expected<std::string> Own = readFile(Copy);
+    if (Own)
+      Own = standIn(Name, std::string(std::move(*Own)));
+    if (Own && Own->empty())
+      Own = keep(Copy);
+    if (Error E = std::move(Own).moveInto(Copy))
+      return E;
   }
-  return "";
+  return L;
 }
 
-Error Tracer::addLink(const RecordedRun &R) {
-  std::string Name = loadedName(R.LinkJob, sys::path::filename(R.binary()));
-  Link L{R.Directory, compilerOf(R), libraryDirectory(InBuild) + "/" + Name};
-  if (P.Links.empty()) {
-    L.Output = binaryPath(InBuild);
-    P.Name = Name;
+/// What was compiled, and how to have the rest compiled by our wrappers.
+std::string Tracer::describeCompilers() const {
+  size_t Ours = 0, Others = 0;
+  StringRef Other;
+  for (const RecordedRun &R : Records) {
+    Ours += R.Objects.size();
+    Others += !R.OtherCompiler.empty();
+    Other = R.OtherCompiler.empty() ? Other : R.OtherCompiler;
   }
-  const Command &Words = R.Line.Words;
-  for (size_t I = 0; I != Words.size(); ++I) {
-    std::string Word = Words[I], Own;
-    if (Word == "-l" && I + 1 != Words.size())
-      Word += Words[++I];
-    if (auto It = find(R.Sources, Word); It != R.Sources.end())
-      Own = addObject({&R, It - R.Sources.begin()});
-    else if (Word != Name)
-      if (Error E = replacement(StringRef(Word).starts_with("-l")
-                                    ? findLibrary(Word, R.LinkJob, R.Directory)
-                                    : absolutePath(Word, R.Directory))
-                        .moveInto(Own))
-        return E;
-    L.Line.push_back(Own.empty() ? Word : Own);
-  }
-  P.Links.push_back(std::move(L));
-  return Error::success();
+  std::string Text =
+      "It compiled " + counted(Ours, "file") + " with $CC or $CXX";
+  if (Others)
+    Text += " and " + utostr(Others) + " with others, such as '" + Other.str() +
+            "'";
+  if (Others || (!Ours && fs::exists(unwatchedPath(Directory))))
+    Text +=
+        ". Pass ours on, as in --build 'make CC=\"$CC\" CXX=\"$CXX\"'. CMake "
+        "and Meson read them only when configuring, so have the command "
+        "configure a new directory";
+  return Text;
 }
 
 Error Tracer::explainMissing(StringRef Binary) const {
   Command Linked;
   for (const RecordedRun &R : Records)
-    if (R.links() && fs::exists(R.binary()) &&
-        !StringRef(R.binary()).contains("/CMakeFiles/") &&
-        !StringRef(R.binary()).contains("/meson-private/"))
-      Linked.push_back("'" + R.binary() + "'");
-  std::string Others =
-      Linked.empty()
-          ? ""
-          : "; it linked " + join(ArrayRef(Linked).take_back(8), ", ");
+    if (StringRef Path = R.Linked.Output; R.links() && fs::exists(Path) &&
+                                          !Path.contains("/CMakeFiles/") &&
+                                          !Path.contains("/meson-private/"))
+      Linked.push_back("'" + absolutePath(Path) + "'");
+  std::string Recorded =
+      "; it linked " +
+      (Linked.empty() ? "nothing" : join(ArrayRef(Linked).take_back(8), ", "));
   fs::file_status Made, Began;
   if (fs::status(Binary, Made))
-    return createStringError("the build made no '" + Binary + "'" + Others);
-  if (!fs::status(Directory + "/began", Began) &&
+    return createStringError("the build made no '" + Binary + "'" + Recorded);
+  if (!fs::status(requestPath(Directory), Began) &&
       Made.getLastModificationTime() < Began.getLastModificationTime())
     return createStringError(
         "the build did not link '" + Binary +
         "', which is already up to date; have the command clean first, as in "
         "--build 'make clean && make'");
+  if (auto Reason = expectedToOptional(readFile(unwatchedPath(Directory))))
+    return createStringError(
+        "the build did not link '" + Binary + "' with $CC or $CXX" + Recorded +
+        ". Other links cannot be seen here, since ptrace fails: " + *Reason +
+        ". " + describeCompilers());
   return createStringError(
-      "the build did not link '" + Binary + "' with $CC or $CXX" + Others +
-      ". If it ignores those, pass them on, as in --build 'make CC=\"$CC\" "
-      "CXX=\"$CXX\"'. CMake and Meson read them only when configuring, so have "
-      "the command configure a new directory");
+      "no linker of the build wrote '" + Binary + "'" + Recorded +
+      (Linked.empty() ? "" : ". Give --exe the one that it is made from"));
 }
 
 Expected<Project> Tracer::trace(StringRef Binary) {
@@ -255,51 +304,46 @@ Expected<Project> Tracer::trace(StringRef Binary) {
     return explainMissing(Binary);
   Links.insert(Main);
   // The list grows as libraries are found.
-  for (size_t I = 0; I != Links.size(); ++I)
-    if (Error E = addLink(*Links[I]))
-      return E;
+  for (size_t I = 0; I != Links.size(); ++I) {
+    Expected<Link> L = redirect(*Links[I]);
+    if (!L)
+      return L.takeError();
+    P.Binaries.push_back(I ? L->Output : absolutePath(Binary));
+    std::string Name = loadedName(L->Line, L->Output);
+    L->Output =
+        I ? libraryDirectory(InBuild) + "/" + Name : binaryPath(InBuild);
+    P.Name = I ? P.Name : Name;
+    P.Links.push_back(std::move(*L));
+  }
   if (P.Compilations.empty())
     return createStringError(
         "the build linked '" + Binary +
-        "', but compiled none of its objects with $CC or $CXX; if they are "
-        "already up to date, have the command clean first");
+        "', but compiled none of its objects with $CC or $CXX" +
+        (Foreign.empty() ? "" : ", such as '" + Foreign.front() + "'") + ". " +
+        describeCompilers() +
+        (Records.size() == Links.size()
+             ? ". If they are already up to date, have the command clean first"
+             : ""));
 
   Command Paths;
   for (const RecordedRun &R : Records)
-    for (StringRef Source : R.Sources)
-      if (std::string Path = absolutePath(Source, R.Directory);
-          fs::exists(Path))
-        Paths.push_back(std::move(Path));
+    for (const RecordedObject &Object : R.Objects)
+      if (fs::exists(Object.Source))
+        Paths.push_back(Object.Source);
   for (const Compilation &C : P.Compilations)
-    Paths.push_back(absolutePath(C.Source, C.Directory));
+    Paths.push_back(C.Source);
   nameFiles(P.Compilations, std::move(Paths));
-
-  // Make deletes the generated sources that it thinks of as intermediate.
-  for (auto [C, From] : zip(P.Compilations, Origins)) {
-    if (fs::exists(absolutePath(C.Source, C.Directory)))
-      continue;
-    std::string Copy = From.first->sourceCopy(From.second);
-    StringRef Home = sys::path::parent_path(C.Source);
-    C.Line.insert(C.Line.end(), {"-iquote", Home.empty() ? "." : Home.str(),
-                                 "-ffile-prefix-map=" + Copy + "=" + C.Source});
-    C.Source = std::move(Copy);
-  }
   return std::move(P);
 }
 
-Expected<Project> poset::readRecording(const RecordingRequest &Request,
-                                       StringRef Directory, Command &Foreign) {
-  Tracer Build(Directory, Foreign);
+Expected<Project> poset::readRecording(const BuildWrapping &Request,
+                                       StringRef Directory, StringRef Kept,
+                                       Command &Foreign) {
+  Tracer Build(Directory, Kept, Foreign);
   if (Error E = Build.readRecords())
     return E;
   Expected<Project> P = Build.trace(Request.Binary);
-  if (!P)
-    return P;
-  P->Flags = Request.Flags;
-  // Workers are sent JSON.
-  for (const Compilation &C : P->Compilations)
-    if (std::string Line = shellLine(C.command(C.Object)); !json::isUTF8(Line))
-      return createStringError("a command of the build is not valid UTF-8: " +
-                               json::fixUTF8(Line));
+  if (P)
+    P->Flags = Request.Flags;
   return P;
 }

@@ -21,37 +21,70 @@ ExternalBuilder::jobFor(const Plan &Candidate) const {
   return jobFor(M, Path);
 }
 
-Expected<std::vector<BuildResult>> ExternalBuilder::run(ArrayRef<Job> Jobs) {
+Error ExternalBuilder::execute(ArrayRef<Command> Lines,
+                               ArrayRef<BuildResult *> Owners) {
+  Expected<std::vector<Execution>> Ends = Client.execute(Lines);
+  if (!Ends)
+    return Ends.takeError();
+  for (auto [End, Owner] : zip(*Ends, Owners)) {
+    Owner->Seconds += End.Seconds;
+    if (Owner->succeeded() && End.Status != Fault::None) {
+      Owner->Status = End.Status;
+      Owner->Detail = Compiler.str() + " " + End.Messages;
+    }
+  }
+  return Error::success();
+}
+
+Error ExternalBuilder::prepare(Job::Step Step, const Job &Own,
+                               BuildResult &Result,
+                               std::vector<Command> &Lines) {
+  std::string &Directory = Result.Directory;
   const Project &P = Code.Commands;
+  if (Step == Job::Compile) {
+    if (Error E = Client.makeDirectory().moveInto(Directory))
+      return E;
+    if (!Own.Flags.empty() || Own.Last == Job::Compile ||
+        !Code.borrowsBuild() || P.Links.empty()) {
+      append_range(Lines, compileCommands(P, Directory, Own.Flags));
+      return makeBuildDirectories(P, Directory);
+    }
+    // The baseline has been compiled already.
+    for (const Compilation &C : P.Compilations)
+      if (Error E = copyFile(within(Code.Kept, C.Object),
+                             within(Directory, C.Object)))
+        return E;
+    return Error::success();
+  }
+
+  auto LinkNow = [&](const Link &L) -> Error {
+    if (Error E = L.makeStage(Directory, Directory))
+      return E;
+    return execute(linkCommand(L, Directory, Own.Flags), &Result);
+  };
+  if (Error E = makeIntermediates(P.Intermediates, Directory, LinkNow))
+    return E;
+  for (const Link &L : Code.Captured.Links) {
+    if (Error E = L.makeStage(Directory, Directory))
+      return E;
+    Lines.push_back(linkCommand(L, Directory, Own.Flags));
+  }
+  return Error::success();
+}
+
+Expected<std::vector<BuildResult>> ExternalBuilder::run(ArrayRef<Job> Jobs) {
   std::vector<BuildResult> Results(Jobs.size());
   for (Job::Step Step : {Job::Compile, Job::Link}) {
     std::vector<Command> Lines;
     std::vector<BuildResult *> Owners;
     for (auto [Own, Result] : zip(Jobs, Results)) {
-      if (Step > Own.Last || !Result.succeeded())
-        continue;
-      std::string &Directory = Result.Directory;
-      if (Step == Job::Compile)
-        if (Error E = Client.makeDirectory().moveInto(Directory))
+      if (Step <= Own.Last && Result.succeeded())
+        if (Error E = prepare(Step, Own, Result, Lines))
           return E;
-      if (Error E = Step == Job::Compile ? makeBuildDirectories(P, Directory)
-                                         : writeArchives(P.Archives, Directory))
-        return E;
-      append_range(Lines, Step == Job::Compile
-                              ? compileCommands(P, Directory, Own.Flags)
-                              : linkCommands(P, Directory, Own.Flags));
       Owners.resize(Lines.size(), &Result);
     }
-    Expected<std::vector<Execution>> Ends = Client.execute(Lines);
-    if (!Ends)
-      return Ends.takeError();
-    for (auto [End, Owner] : zip(*Ends, Owners)) {
-      Owner->Seconds += End.Seconds;
-      if (Owner->succeeded() && End.Status != Fault::None) {
-        Owner->Status = End.Status;
-        Owner->Detail = Compiler.str() + " " + End.Messages;
-      }
-    }
+    if (Error E = execute(Lines, Owners))
+      return E;
   }
 
   for (auto [Own, Result] : zip(Jobs, Results)) {

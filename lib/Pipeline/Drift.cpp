@@ -6,12 +6,15 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 using namespace poset;
 
 std::string poset::sourcePath(const Module &M) {
-  return absolutePath(M.getSourceFileName());
+  // A C++ module may be compiled from a temporary file, named after its source.
+  static const Regex Temporary("-[0-9a-f]{6}\\.pcm$");
+  return Temporary.sub(".pcm", absolutePath(M.getSourceFileName()));
 }
 
 std::string poset::hashFunction(const Function &F) {

@@ -119,26 +119,10 @@ void BuildClient::expectBinariesOf(const Program &P) {
 
 Error BuildClient::loadCluster(const Program &P, const BuildQueries &Queries,
                                StringRef Directory) {
-  Expected<std::string> Packed = makeDirectory();
-  if (!Packed)
-    return Packed.takeError();
-  Expected<BuildResult> Linked = Local->fetch(
-      RelinkRequest{P, Directory.str(), *Packed, /*PackInputs=*/true});
-  if (!Linked || !Linked->succeeded())
-    return Linked ? createStringError(Linked->Detail) : Linked.takeError();
-  std::string Inputs = *Packed + "/inputs";
-  if (Error E = makeParent(Inputs + "/"))
-    return E;
-  for (size_t I = 0; I != P.Links.size(); ++I) {
-    Command Unpack{"tar", "-xf",  formatv("{0}/{1}.tar", *Packed, I),
-                   "-C",  Inputs, "--strip-components=1"};
-    if (Error E = runAll("tar", Unpack).takeError())
-      return E;
-  }
   if (Error E =
           Remote->send({binaryPath(Directory), libraryDirectory(Directory)}))
     return E;
-  return Remote->load(P, Queries, Inputs);
+  return Remote->load(P, Queries);
 }
 
 Expected<Observation> BuildClient::run(const Workload &W, StringRef Binary,

@@ -88,9 +88,8 @@ Error Cluster::send(ArrayRef<std::string> Paths) {
   return sendFiles(Files);
 }
 
-Error Cluster::load(Program P, const BuildQueries &Queries,
-                    StringRef LinkInputs) {
-  if (Error E = sendFiles(relocate(P, Where.Scratch, root(), LinkInputs)))
+Error Cluster::load(Program P, const BuildQueries &Queries) {
+  if (Error E = sendFiles(relocate(P, root())))
     return E;
   Pool.addSetup({ask(LoadRequest{std::move(P), Queries})});
   return Error::success();

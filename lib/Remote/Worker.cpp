@@ -240,9 +240,7 @@ Expected<BuildResult> Worker::handle(const InspectRequest &R) {
 
 Expected<BuildResult> Worker::handle(const RelinkRequest &R) {
   auto Link = [&]() -> Expected<Artifact> {
-    LinkRequest Wanted{R.Objects, R.Output};
-    Wanted.PackInputs = R.PackInputs;
-    if (Error E = linkInProcess(R.Linked, Wanted).takeError())
+    if (Error E = linkInProcess(R.Linked, {R.Objects, R.Output}).takeError())
       return E;
     return Artifact();
   };

@@ -3,6 +3,7 @@
 #include "Poset/Train/Baseline.h"
 #include "Poset/Build/Binary.h"
 #include "Steps.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -16,8 +17,7 @@ static Error compareWithUsers(const TrainOptions &Options, const Baseline &Base,
   if (*Ours != expectedToOptional(digestCode(Options.BuiltBinary)))
     Observer.warning(
         "the baseline's code is not that of '" + Options.BuiltBinary +
-        "'; the build may apply a model already, edit its binaries, or have "
-        "a linker script that names files by their whole path");
+        "'; the build may apply a model already, or edit its binaries");
   return Error::success();
 }
 
@@ -44,6 +44,12 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
   Unoptimized = Builds->back();
   if (!Tools.inProcess())
     Base.Reference = Base.External;
+  if (!Base.Reference.succeeded() && Tools.mayChangeLinker() &&
+      sys::fs::exists(Base.External.binary())) {
+    Tools.useUsersLinker(StringRef(Base.Reference.Detail).split('\n').first,
+                         Observer);
+    return buildBaseline(Options, Tools, Base, Unoptimized, Observer);
+  }
 
   if (!Base.External.succeeded())
     return createStringError("the baseline does not build: " +
@@ -145,9 +151,17 @@ static Error checkWorkloads(const TrainOptions &Options, Toolchain &Tools,
     if (Error E = warnIfTooShort(Where, Base, Observer))
       return E;
   Expected<RunResult> Seen = Base.Runs->run(Base.Reference.binary());
+  if (Seen && Seen->Status != Fault::None && Tools.mayChangeLinker()) {
+    Tools.useUsersLinker(Seen->Detail, Observer);
+    if (Error E = Tools.inProcess()
+                      ->buildOne(Tools.program().reference(), /*Seconds=*/0)
+                      .moveInto(Base.Reference))
+      return E;
+    Seen = Base.Runs->run(Base.Reference.binary());
+  }
   if (Seen && Seen->Status != Fault::None)
     return createStringError(
-        "the baseline behaves differently when linked in process by lld: " +
+        "the baseline behaves differently when it is built in process: " +
         Seen->Detail);
   return Seen.takeError();
 }

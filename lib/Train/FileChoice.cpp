@@ -22,19 +22,19 @@ using namespace llvm;
 using namespace poset;
 
 static Error runUsersBuild(const TrainOptions &Options, BuildClient &Client,
-                           TunableProgram &Code, TrainObserver &Observer) {
-  RecordingRequest Request{
-      Options.BuildScript, Options.BuiltBinary, Options.Clang,
-      sys::path::parent_path(Options.Worker).str(), Options.Flags};
-  Expected<Command> Line = startRecording(Request, Code.Kept);
+                           StringRef Recording, TunableProgram &Code,
+                           TrainObserver &Observer) {
+  BuildWrapping Request{Options.BuildScript, Options.BuiltBinary, Options.Clang,
+                        Options.Worker, Options.Flags};
+  Expected<Command> Line = startRecording(Request, Recording);
   if (!Line)
     return Line.takeError();
   if (Error E = Client.runAll("the build", *Line).takeError())
     return E;
 
   Command Foreign;
-  if (Error E =
-          readRecording(Request, Code.Kept, Foreign).moveInto(Code.Commands))
+  if (Error E = readRecording(Request, Recording, Code.Kept, Foreign)
+                    .moveInto(Code.Commands))
     return E;
   if (!Foreign.empty())
     Observer.warning(
@@ -52,8 +52,8 @@ static Error keepObjects(BuildClient &Client, const TunableProgram &Code) {
   for (const Compilation &C : Code.Commands.Compilations) {
     if (C.Built.empty())
       Lines.push_back(C.command(within(Code.Kept, C.Object)));
-    else if (std::error_code EC =
-                 sys::fs::rename(C.Built, within(Code.Kept, C.Object)))
+    else if (std::error_code EC = sys::fs::create_hard_link(
+                 C.Built, within(Code.Kept, C.Object)))
       return createFileError(C.Built, EC);
   }
   return Client.runAll("clang", Lines).takeError();
@@ -92,15 +92,14 @@ Expected<Weights> FileProfiler::weigh(ArrayRef<Hit> Samples) const {
   if (!ByInput)
     return ByInput.takeError();
   StringMap<uint64_t> AsMember;
-  for (const Archive &A : Code.Commands.Archives)
-    for (StringRef Member : A.Members)
-      AsMember[Member] +=
-          ByInput->lookup(within(Code.Kept, A.Path) + "(" +
-                          sys::path::filename(Member).str() + ")");
+  for (const Intermediate &Library : Linked.Intermediates)
+    for (StringRef Member : Library.Members)
+      AsMember[Member] += ByInput->lookup(
+          Library.Path + "(" + sys::path::filename(Member).str() + ")");
   Weights Result;
   for (const Compilation &C : Code.Commands.Compilations)
     Result.push_back(ByInput->lookup(within(Code.Kept, C.Object)) +
-                     AsMember.lookup(C.Object));
+                     AsMember.lookup(within(Code.Kept, C.Object)));
   return Result;
 }
 
@@ -115,18 +114,22 @@ Expected<Weights> FileProfiler::bytes() {
                   return Client.runAll("clang", Lines);
                 }).moveInto(Linked))
     return E;
-  Expected<BuildResult> Built =
-      Client.pool().fetch(RelinkRequest{Linked, Directory, Directory});
-  if (!Built)
-    return Built.takeError();
-  if (Built->Status != Fault::None)
-    return createStringError(
-        "lld, which links the candidates, cannot link the baseline: " +
-        Built->Detail +
-        (Options.BuildScript.empty() ? "\nlist the files of one program, and "
-                                       "give its libraries after '--'"
-                                     : ""));
-  return weigh({});
+  std::string Complaint;
+  for (bool WithLld : {true, false}) {
+    Linked.UsesLld = WithLld;
+    Expected<BuildResult> Built =
+        Client.pool().fetch(RelinkRequest{Linked, Directory, Directory});
+    if (!Built)
+      return Built.takeError();
+    if (Built->succeeded())
+      return weigh({});
+    Complaint = Built->Detail;
+  }
+  return createStringError("the baseline does not link: " + Complaint +
+                           (Options.BuildScript.empty()
+                                ? "\nlist the files of one program, and give "
+                                  "its libraries after '--'"
+                                : ""));
 }
 
 Expected<Weights> FileProfiler::samples() {
@@ -269,13 +272,16 @@ Error poset::chooseFiles(const TrainOptions &Options, const FileChoice &Choice,
                          TrainObserver &Observer) {
   if (Error E = Client.makeDirectory().moveInto(Code.Kept))
     return E;
+  std::string Recording = Code.Kept + ".recording";
   if (!Options.BuildScript.empty())
-    if (Error E = runUsersBuild(Options, Client, Code, Observer))
+    if (Error E = runUsersBuild(Options, Client, Recording, Code, Observer))
       return E;
   Project &P = Code.Commands;
   if (!P.Links.empty())
     if (Error E = keepObjects(Client, Code))
       return E;
+  discardDirectory(Recording);
+
   Expected<Weights> Weight = weighFiles(Options, Choice, Client, Code);
   if (!Weight)
     return Weight.takeError();

@@ -26,7 +26,7 @@ Expected<Fingerprint> poset::takeFingerprint(const TrainOptions &Options,
     for (StringRef Word : drop_begin(L.Line))
       Files.push_back(Word.starts_with("/") ? Word.str()
                                             : absolutePath(Word, L.Directory));
-  for (const Archive &A : Code.Captured.Archives)
+  for (const Intermediate &A : Code.Captured.Intermediates)
     append_range(Files, A.Members);
   for (const Unit &U : Code.Captured.Units) {
     // GCC's object changes with its source, headers and compiler, as IR does.

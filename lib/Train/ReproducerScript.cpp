@@ -22,20 +22,34 @@ static std::string timeLimit(double Seconds) {
   return formatv("timeout {0:f1} ", Seconds);
 }
 
+static void printLink(const Link &L, StringRef Directory,
+                      ArrayRef<std::string> Extra, raw_ostream &OS) {
+  if (L.isStaged())
+    for (const auto &[Path, Target] : L.stagedPaths(Directory, Directory))
+      OS << shellLine(Target.empty() ? Command{"mkdir", "-p", Path}
+                                     : Command{"ln", "-sfn", Target, Path})
+         << '\n';
+  OS << shellLine(linkCommand(L, Directory, Extra)) << '\n';
+}
+
 static void printBuild(const Project &P, double Seconds, StringRef Directory,
                        ArrayRef<std::string> Extra, raw_ostream &OS) {
   OS << "mkdir -p " << shellLine(buildDirectories(P, Directory)) << '\n';
   for (const Command &Line : compileCommands(P, Directory, Extra))
     OS << timeLimit(Seconds) << shellLine(Line) << '\n';
-  for (const Archive &A : P.Archives) {
-    std::string Path = shellQuote(within(Directory, A.Path));
-    OS << "rm -f " << Path << "\nar qcs " << Path;
-    for (StringRef Member : A.Members)
-      OS << ' ' << shellQuote(within(Directory, Member));
-    OS << '\n';
+  for (const Intermediate &Part : P.Intermediates) {
+    if (!Part.isArchive()) {
+      printLink(Part.Partial, Directory, Extra, OS);
+    } else if (StringRef(Part.Path).starts_with(InBuild)) {
+      std::string Path = shellQuote(within(Directory, Part.Path));
+      OS << "rm -f " << Path << "\nar qcs " << Path;
+      for (StringRef Member : Part.Members)
+        OS << ' ' << shellQuote(within(Directory, Member));
+      OS << '\n';
+    }
   }
-  for (const Command &Line : linkCommands(P, Directory, Extra))
-    OS << shellLine(Line) << '\n';
+  for (const Link &L : P.Links)
+    printLink(L, Directory, Extra, OS);
 }
 
 /// Prints a function that prints all that the trainer compares of a binary.

@@ -125,6 +125,14 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
   return Error::success();
 }
 
+void Toolchain::useUsersLinker(const Twine &Reason, TrainObserver &Observer) {
+  Observer.note(
+      "linking candidates with '" + Code.Captured.Links.front().Line.front() +
+      "', which is slower, since lld cannot stand in for it: " + Reason);
+  Code.Captured.UsesLld = false;
+  Client.pool().addSetup({ask(LoadRequest{Code.Captured, Queries})});
+}
+
 Error Toolchain::captureForGcc(const TrainOptions &Options) {
   Project &P = Code.Commands;
   if (Error E = switchToGcc(P, Options.Gcc))

@@ -5,7 +5,7 @@ add_executable(llvm-poset-train
 target_link_libraries(llvm-poset-train PRIVATE PosetReport PosetResearch)
 target_compile_definitions(llvm-poset-train PRIVATE
   POSET_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
-add_dependencies(llvm-poset-train LLVMPoset)
+add_dependencies(llvm-poset-train LLVMPoset LLVMPosetCapture)
 
 # CMake takes what comes before "clang" or "cc" for a prefix of ar and the like.
 set(wrappers clang clang++)

@@ -61,7 +61,9 @@ static Error checkOptionsBelong(cl::SubCommand &Chosen, bool HasFlags) {
 /// \p Status is the exit status, unless there is an error.
 static Error run(ArrayRef<const char *> Arguments, int &Status) {
   if (Arguments.size() > 2 && Arguments[1] == RecordCommand.getName())
-    return runAndRecord({Arguments.begin() + 2, Arguments.end()})
+    return (StringRef(Arguments[2]) == "--links"
+                ? runAndWatchLinks({Arguments.begin() + 3, Arguments.end()})
+                : runAndRecord({Arguments.begin() + 2, Arguments.end()}))
         .moveInto(Status);
   if (Arguments.size() == 2 && Arguments[1] == WorkerCommand.getName())
     return serveRequests();

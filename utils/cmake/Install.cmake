@@ -8,10 +8,10 @@ write_basic_package_version_file(${package}/PosetConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 configure_file(data/cmake/PosetFunctions.cmake ${package} COPYONLY)
 
-set_target_properties(llvm-poset-train LLVMPoset PROPERTIES
+set_target_properties(llvm-poset-train LLVMPoset LLVMPosetCapture PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS llvm-poset-train DESTINATION bin)
-install(TARGETS LLVMPoset DESTINATION lib)
+install(TARGETS LLVMPoset LLVMPosetCapture DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package})
 configure_file(include/poset-choices.h include/poset-choices.h COPYONLY)
 install(FILES include/poset-choices.h DESTINATION include)

@@ -14,8 +14,6 @@ struct LinkRequest {
   std::map<std::string, std::string> Patches = {};
   /// LLVM's options, for LTO.
   Command Options = {};
-  /// Also write N.tar, with all that link N reads.
-  bool PackInputs = false;
 };
 
 /// Loaded bytes of a program's binaries, by where they came from.
@@ -36,17 +34,19 @@ std::string ltoDirectory(llvm::StringRef Output);
 
 /// One input section, in a part of the output that is loaded.
 struct Placement {
-  /// Such as "dir/libz.a(inflate.o)" and ".text".
+  /// Such as "dir/libz.a(inflate.o)" and ".text". The file is named as the
+  /// program names it.
   std::string Origin, Section;
   uint64_t Address, Size;
+  std::string OutputSection;
 };
 
-/// Where linking in process leaves the map of link \p Index.
-std::string mapPath(llvm::StringRef Directory, size_t Index);
-
-/// Reads lld's map of \p Binary.
-llvm::Expected<std::vector<Placement>> readLinkMap(llvm::StringRef Path,
-                                                   llvm::StringRef Binary);
+/// Reads the map that \p L left in \p Output, and those of the partial links in
+/// \p Objects that it took.
+llvm::Expected<std::vector<Placement>> findPlacements(const Program &P,
+                                                      const Link &L,
+                                                      llvm::StringRef Objects,
+                                                      llvm::StringRef Output);
 
 } // namespace poset
 

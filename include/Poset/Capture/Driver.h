@@ -28,11 +28,11 @@ llvm::Error makeBuildDirectories(const Project &P, llvm::StringRef Directory);
 std::vector<Command> compileCommands(const Project &P,
                                      llvm::StringRef Directory,
                                      llvm::ArrayRef<std::string> Extra = {});
-std::vector<Command> linkCommands(const Project &P, llvm::StringRef Directory,
-                                  llvm::ArrayRef<std::string> Extra = {});
+Command linkCommand(const Link &L, llvm::StringRef Directory,
+                    llvm::ArrayRef<std::string> Extra = {});
 
 /// Gets each source's IR into \p Directory, and learns how clang would have
-/// compiled and linked it.
+/// compiled and linked it. A recorded project knows all that already.
 llvm::Expected<Program>
 captureProgram(const Project &P, llvm::StringRef Directory, CommandRunner Run);
 

@@ -3,16 +3,10 @@
 #ifndef POSET_CAPTURE_PROGRAM_H
 #define POSET_CAPTURE_PROGRAM_H
 
+#include "Poset/Capture/Link.h"
 #include "Poset/Trial/Trial.h"
 
 namespace poset {
-
-/// Each build has a directory of its own. A path that starts with this is in
-/// it.
-constexpr llvm::StringLiteral InBuild = "{build}";
-
-/// \p Word, with \p Directory in place of InBuild.
-std::string within(llvm::StringRef Directory, llvm::StringRef Word);
 
 /// One input file, which stays a module of its own.
 struct Unit {
@@ -37,45 +31,21 @@ struct Unit {
   }
 };
 
-/// A static library that each build makes anew.
-struct Archive {
-  std::string Path;
-  Command Members;
-
-  template <typename IO> void mapFields(IO &Map) {
-    Map("path", Path)("members", Members);
-  }
-};
-
-/// Makes those of \p Archives that are in the build \p Directory.
-llvm::Error writeArchives(llvm::ArrayRef<Archive> Archives,
-                          llvm::StringRef Directory);
-
 /// Registers all of LLVM's targets.
 void initializeTargets();
-
-struct Link {
-  /// Where it runs.
-  std::string Directory;
-  /// All but the output, with the program first.
-  Command Line;
-  std::string Output;
-
-  template <typename IO> void mapFields(IO &Map) {
-    Map("directory", Directory)("line", Line)("output", Output);
-  }
-};
 
 struct Program {
   std::vector<Unit> Units;
   /// Such as "O3".
   std::string Level;
-  std::vector<Archive> Archives;
+  std::vector<Intermediate> Intermediates;
   /// The linker's commands for the main binary, and then for the project's own
   /// libraries that it loads. There is none if the program is not linked.
   std::vector<Link> Links;
   /// The file name under which the main binary is run or loaded.
   std::string Name;
+  /// Whether lld can stand in for the user's linker, in process.
+  bool UsesLld = true;
 
   bool isLinked() const { return !Links.empty(); }
   bool isSharedLibrary() const;
@@ -85,8 +55,8 @@ struct Program {
   llvm::StringRef triple() const;
 
   template <typename IO> void mapFields(IO &Map) {
-    Map("units", Units)("level", Level)("archives", Archives);
-    Map("links", Links)("name", Name);
+    Map("units", Units)("level", Level)("intermediates", Intermediates);
+    Map("links", Links)("name", Name)("lld", UsesLld);
   }
 };
 

@@ -7,9 +7,6 @@
 
 namespace poset {
 
-/// A command that runs \p Line in \p Directory.
-Command inDirectory(llvm::StringRef Directory, Command Line);
-
 /// One source file, and how clang compiles it.
 struct Compilation {
   /// As the command has it, and the end of that which a model knows it by.
@@ -24,24 +21,32 @@ struct Compilation {
   std::string Built = "";
   /// False for assembly.
   bool HasIR = true;
+  /// The IR that it had in the user's own build. Line is then the job of clang
+  /// -cc1, and takes this in place of the source.
+  std::string Bitcode = "";
+  /// If that job writes assembly, the job that assembles it, less its files.
+  Command Assembler = {};
 
   /// Such as "O3".
   std::string level() const;
-  /// \p Extra follows the user's flags.
+  /// \p Extra, which is for the driver, follows the user's flags.
   Command command(llvm::StringRef Output,
                   llvm::ArrayRef<std::string> Extra = {}) const;
 };
 
 struct Project {
   std::vector<Compilation> Compilations;
-  std::vector<Archive> Archives;
-  /// Clang's commands, in the order of Program::Links.
+  std::vector<Intermediate> Intermediates;
+  /// In the order of Program::Links.
   std::vector<Link> Links;
   std::string Name;
   /// Those that were given to the trainer.
   Command Flags;
   /// Whether narrow() has left out a file that has IR.
   bool IsPartlyTuned = false;
+
+  /// Where the user's own build has the outputs of Links.
+  Command Binaries;
 
   /// Stops compiling all but those that \p Wanted marks. Builds then use the
   /// objects of the others that are in \p Kept, where this also puts each

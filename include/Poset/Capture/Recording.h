@@ -1,7 +1,9 @@
 //===- Recording.h - Learn a project from its own build ---------*- C++ -*-===//
 //
-// The build runs with a compiler that passes everything on to clang, and notes
-// what that read and wrote. So it leaves the tree as a plain clang build would.
+// The build runs with a compiler that passes everything on to clang, and keeps
+// the IR and the object of each unit. Each linker that the build runs, through
+// whichever driver, has its inputs kept. The tree ends up as a plain clang
+// build would leave it, and nothing in it is read again.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,28 +14,41 @@
 
 namespace poset {
 
-struct RecordingRequest {
-  /// A shell command, and the binary that it makes.
+struct BuildWrapping {
+  /// A shell command, and the binary that it makes. Without one, the build only
+  /// gets the flags, and nothing is kept of it but the names of its sources.
   std::string Script, Binary;
-  /// The clang to build with, and the directory of the wrappers around it.
-  std::string Clang, Wrappers;
+  /// The clang to build with, and the trainer, beside which the wrappers are.
+  std::string Clang, Trainer;
   /// Added to every compile and link.
   Command Flags;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("binary", Binary)("clang", Clang)("trainer", Trainer)("flags", Flags);
+  }
 };
 
 /// Returns the command that runs the build and records it in \p Directory.
-llvm::Expected<Command> startRecording(const RecordingRequest &Request,
+llvm::Expected<Command> startRecording(const BuildWrapping &Request,
                                        llvm::StringRef Directory);
 
 /// Runs the compiler \p Line for a build, and returns its exit status. Within
 /// such a command, also records it.
 llvm::Expected<int> runAndRecord(Command Line);
 
-/// The part of the recorded build that goes into its binary. \p Foreign gets
-/// the objects that are linked with it, but that the build did not compile.
-llvm::Expected<Project> readRecording(const RecordingRequest &Request,
+/// Runs \p Line, and records each link that it or a descendant does without
+/// runAndRecord, if the system lets it watch them. Returns the exit status.
+llvm::Expected<int> runAndWatchLinks(const Command &Line);
+
+/// The absolute paths of all that the build recorded in \p Directory compiled.
+llvm::Expected<Command> recordedSources(llvm::StringRef Directory);
+
+/// The part of the build recorded in \p Directory that goes into its binary,
+/// with its files in \p Kept. \p Foreign gets the objects that are linked with
+/// it, but that the build did not compile.
+llvm::Expected<Project> readRecording(const BuildWrapping &Request,
                                       llvm::StringRef Directory,
-                                      Command &Foreign);
+                                      llvm::StringRef Kept, Command &Foreign);
 
 } // namespace poset
 

@@ -7,13 +7,10 @@
 
 namespace poset {
 
-/// Makes \p P need nothing outside \p Scratch, by moving all other paths below
-/// \p Root, which is inside it. \p LinkInputs has what its links read, each by
-/// its absolute path. Returns the source of every file that it then needs,
-/// which is empty for a directory.
-std::map<std::string, std::string> relocate(Program &P, llvm::StringRef Scratch,
-                                            llvm::StringRef Root,
-                                            llvm::StringRef LinkInputs);
+/// Makes \p P need nothing outside the scratch directory, by moving all other
+/// paths below \p Root, which is inside it. Returns the source of every file
+/// that it then needs, which is empty for a directory.
+std::map<std::string, std::string> relocate(Program &P, llvm::StringRef Root);
 
 } // namespace poset
 

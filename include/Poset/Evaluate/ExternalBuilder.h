@@ -46,6 +46,13 @@ protected:
   std::string Baseline;
 
 private:
+  /// Does what must come before \p Step, and adds its commands to \p Lines.
+  llvm::Error prepare(Job::Step Step, const Job &Own, BuildResult &Result,
+                      std::vector<Command> &Lines);
+  /// Runs each of \p Lines for the build that \p Owners has in its place.
+  llvm::Error execute(llvm::ArrayRef<Command> Lines,
+                      llvm::ArrayRef<BuildResult *> Owners);
+
   llvm::StringRef Compiler;
 };
 

@@ -25,9 +25,7 @@ public:
   llvm::Error send(llvm::ArrayRef<std::string> Paths);
   /// Sends \p P with all that it takes to build it, and has every worker load
   /// it.
-  /// \p LinkInputs has what its links read, as lld's --reproduce lays that out.
-  llvm::Error load(Program P, const BuildQueries &Queries,
-                   llvm::StringRef LinkInputs);
+  llvm::Error load(Program P, const BuildQueries &Queries);
 
   llvm::Expected<Observation> run(const Workload &W, llvm::StringRef Binary,
                                   const Limits &L) override;

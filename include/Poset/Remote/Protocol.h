@@ -17,7 +17,7 @@
 
 namespace poset {
 
-constexpr int64_t ProtocolVersion = 3;
+constexpr int64_t ProtocolVersion = 4;
 
 llvm::Expected<llvm::json::Object> parseMessage(llvm::StringRef Line);
 /// Fails if no message starts with \p Text.
@@ -99,11 +99,9 @@ struct RelinkRequest {
   using Reply = BuildResult;
   Program Linked;
   std::string Objects, Output;
-  bool PackInputs = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("program", Linked)("objects", Objects)("output", Output);
-    Map("pack", PackInputs);
   }
 };
 

@@ -36,6 +36,13 @@ public:
   llvm::Error capture(const TrainOptions &Options, const FileChoice &Choice,
                       TrainObserver &Observer);
 
+  /// Whether useUsersLinker() could still help.
+  bool mayChangeLinker() const {
+    const Program &P = Code.Captured;
+    return InProcess && P.UsesLld && P.isLinked() && !P.usesLTO();
+  }
+  void useUsersLinker(const llvm::Twine &Reason, TrainObserver &Observer);
+
   const TunableProgram &program() const { return Code; }
   const BuildQueries &queries() const { return Queries; }
   BuildClient &client() { return Client; }
