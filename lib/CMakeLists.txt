@@ -66,7 +66,7 @@ add_poset_library(Capture
   USES PosetPipeline PosetTrial)
 add_poset_library(Build
   Backend.cpp Compiler.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
-  ObjectSummary.cpp Profile.cpp PromiseCheck.cpp Separate.cpp
+  ObjectSummary.cpp Profile.cpp PromiseCheck.cpp Separate.cpp StableDigest.cpp
   USES PosetCapture lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run

@@ -35,10 +35,61 @@ macro(_poset_parse_arguments options lists)
   endif()
 endmacro()
 
+# Calls a function, given with its arguments, when every target is complete.
+function(_poset_defer words)
+  cmake_language(EVAL CODE
+    "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL ${words})")
+endfunction()
+
+function(_poset_add_flags target response)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:@${response}>")
+  target_link_options(${target} PRIVATE "$<$<LINK_LANGUAGE:C,CXX>:@${response}>")
+endfunction()
+
+# Gives the model to each library of this project that goes into <target>.
+function(_poset_optimize_libraries target model response)
+  set(queue ${target})
+  set(seen "")
+  while(NOT queue STREQUAL "")
+    list(POP_FRONT queue library)
+    if(NOT TARGET "${library}" OR library IN_LIST seen)
+      continue()
+    endif()
+    list(APPEND seen ${library})
+    foreach(property ALIASED_TARGET IMPORTED TYPE POSET_MODEL
+        LINK_LIBRARIES INTERFACE_LINK_LIBRARIES SOURCES)
+      get_property(own_${property} TARGET ${library} PROPERTY ${property})
+    endforeach()
+    # Any word of a generator expression may be a target.
+    string(REGEX MATCHALL "TARGET_OBJECTS:[^>]*" objects "${own_SOURCES}")
+    string(REGEX MATCHALL "[A-Za-z0-9_.+-]+(::[A-Za-z0-9_.+-]+)*" names
+      "${own_ALIASED_TARGET};${own_LINK_LIBRARIES};${own_INTERFACE_LINK_LIBRARIES};${objects}")
+    list(APPEND queue ${names})
+    if(own_ALIASED_TARGET OR own_IMPORTED OR NOT own_TYPE MATCHES "^(STATIC|SHARED|OBJECT)_")
+      continue()
+    elseif(NOT own_POSET_MODEL)
+      set_property(TARGET ${library} PROPERTY POSET_MODEL "${model}")
+      _poset_add_flags(${library} "${response}")
+    elseif(NOT own_POSET_MODEL STREQUAL model)
+      message(WARNING "${library} is built with '${own_POSET_MODEL}', so ${target} "
+        "gains nothing there from '${model}'.")
+    endif()
+  endwhile()
+endfunction()
+
+function(_poset_check_applied target model)
+  get_property(applied TARGET ${target} PROPERTY POSET_MODEL)
+  if(NOT applied STREQUAL model)
+    message(WARNING "'${model}' is trained for ${target}, which is not built with it. "
+      "Call poset_optimize(${target} MODEL ...).")
+  endif()
+endfunction()
+
 # poset_optimize(<target> MODEL <file>)
 # Compiles and links the target with the model, and again whenever that changes.
 function(poset_optimize target)
   _poset_parse_arguments(MODEL "")
+  set_property(TARGET ${target} PROPERTY POSET_MODEL "${arg_MODEL}")
   if(POSET_TRAINING)
     return()
   endif()
@@ -62,8 +113,16 @@ function(poset_optimize target)
   string(MD5 name "${flags}")
   set(response "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/poset-${name}.rsp")
   file(WRITE "${response}" "${flags}")
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:@${response}>")
-  target_link_options(${target} PRIVATE "$<$<LINK_LANGUAGE:C,CXX>:@${response}>")
+  _poset_add_flags(${target} "${response}")
+
+  # Such a model was trained on the target with its libraries, and changes no
+  # file that it does not list. Those may be linked further on.
+  if(NOT arg_MODEL MATCHES "^builtin:")
+    file(STRINGS "${arg_MODEL}" lists_files REGEX "\"only-sources\"" LIMIT_COUNT 1)
+  endif()
+  if(lists_files)
+    _poset_defer("_poset_optimize_libraries ${target} [==[${arg_MODEL}]==] [==[${response}]==]")
+  endif()
 endfunction()
 
 # Writes a script that configures another directory as this one is, but with the
@@ -94,6 +153,7 @@ function(poset_add_training name)
   endif()
   set(home "${CMAKE_CURRENT_BINARY_DIR}/${name}.poset-training")
   _poset_write_initial_cache("${home}/cache.cmake")
+  _poset_defer("_poset_check_applied ${arg_TARGET} [==[${arg_MODEL}]==]")
   # Paths reach the shell as variables, so that none needs quoting.
   string(CONCAT build
     [["$POSET_CMAKE" -S "$POSET_SOURCE" -B "$POSET_HOME/build" --fresh ]]

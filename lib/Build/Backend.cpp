@@ -8,6 +8,7 @@
 
 #include "Backend.h"
 #include "Poset/Build/Compiler.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ProfileData/InstrProfReader.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -167,14 +168,14 @@ Expected<Backend> Backend::create(const Unit &U) {
         Machine.str() + "' is not one");
 
   Backend B(Machine);
-  StringRef Level = *find_if(reverse(Frontend),
-                             [](StringRef F) { return F.starts_with("-O"); });
+  if (Error E = parseLevel(levelOf(Frontend)).moveInto(B.Level))
+    return E;
   B.TM.reset(T->createTargetMachine(
       compat::machineName(Machine), Flags.last("-target-cpu"),
       join(Flags.all("-target-feature"), ","), targetOptions(Flags),
       relocationModel(Flags), codeModel(Flags),
-      Level == "-O3" || Level == "-Ofast" ? compat::CodeGenOptLevel::Aggressive
-                                          : compat::CodeGenOptLevel::Default));
+      B.Level == OptimizationLevel::O3 ? compat::CodeGenOptLevel::Aggressive
+                                       : compat::CodeGenOptLevel::Default));
   if (uint64_t Bytes = 0;
       to_integer(Flags.last("-mlarge-data-threshold="), Bytes))
     compat::setLargeDataThreshold(*B.TM, Bytes);
@@ -215,6 +216,8 @@ Error Backend::applyGlobalOptions(const Command &Frontend) {
 Error Backend::optimize(Module &M, std::shared_ptr<const ResolvedPlan> R,
                         const Midpoint &Halfway) const {
   M.getContext().setDiscardValueNames(DiscardNames);
+  if (R->Level != Level)
+    R = std::make_shared<const ResolvedPlan>(R->atLevel(Level));
   return optimizeModule(M, std::move(R), Setup, Halfway);
 }
 

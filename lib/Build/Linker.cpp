@@ -124,9 +124,8 @@ static Error runLink(const Program &P, const Link &L,
 }
 
 static bool isOwn(StringRef Origin) {
-  return Origin.contains("/poset-unit-") ||
-         Origin.contains("/poset-archive-") || Origin.contains(".lto.") ||
-         Origin == "lto.tmp";
+  return Origin.contains(OwnObjectMark) || Origin.contains(IntermediateMark) ||
+         Origin.contains(".lto.") || Origin == "lto.tmp";
 }
 
 Expected<LinkedBytes> poset::linkInProcess(const Program &P,

@@ -121,7 +121,7 @@ size_t poset::countModelFlags(ArrayRef<std::string> Words) {
   ArrayRef<std::string> Group = Words.take_until(
       [](StringRef Word) { return Word == "--end-no-unused-arguments"; });
   bool IsOurs = any_of(
-      Group, [](StringRef Word) { return Word.starts_with("-poset-model="); });
+      Group, [](StringRef Word) { return Word.starts_with("-poset-model"); });
   return IsOurs ? std::min(Group.size() + 1, Words.size()) : 0;
 }
 
@@ -188,7 +188,7 @@ Compilation BorrowedCommand::compilation(Command Compiler, StringRef Source,
 
 std::string poset::objectPath(size_t Index, StringRef Name) {
   return absolutePath(Name, "/").insert(
-      0, (InBuild + "/poset-unit-" + Twine(Index)).str());
+      0, (InBuild + OwnObjectMark + Twine(Index)).str());
 }
 
 std::string poset::defaultObject(StringRef Source) {

@@ -10,6 +10,12 @@
 using namespace llvm;
 using namespace poset;
 
+/// Needs no quotes, which $(...) would not take off.
+static std::string modelFlag(StringRef Path) {
+  return shellQuote(Path) == Path ? "-poset-model=" + Path.str()
+                                  : "-poset-model-hex=" + toHex(Path);
+}
+
 Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
                            StringRef ModelDigest,
                            ArrayRef<std::string> LinkOptions,
@@ -22,7 +28,7 @@ Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
                 "-Xclang",
                 "-mllvm",
                 "-Xclang",
-                ("-poset-model=" + ModelPath).str(),
+                modelFlag(ModelPath),
                 "-Xclang",
                 "-mllvm",
                 "-Xclang",
@@ -107,7 +113,7 @@ static Expected<Link> findLinkerJob(const Link &L, StringRef Answer,
     return Own;
   Own->Output = L.Output;
   for (StringRef Word : L.Line)
-    if (Word.starts_with(InBuild))
+    if (Word.contains(OwnObjectMark))
       Own->Inputs[absolutePath(within(Directory, Word))] = Word;
   return Own;
 }
@@ -151,7 +157,7 @@ Expected<Program> poset::captureProgram(const Project &P, StringRef Directory,
   for (const Compilation &C : P.Compilations) {
     Captured.Units.push_back(
         {C.Source, C.File, C.Bitcode, C.Line, C.Directory, C.Object});
-    Captured.Level = C.level();
+    Captured.Level = P.Level.empty() ? C.level() : P.Level;
   }
   if (P.Binaries.empty())
     if (Error E = askDriver(P, Directory, Run, Captured))
@@ -186,5 +192,9 @@ Command poset::dependencies(const Program &P) {
       Paths.push_back(absolutePath(Path, U.Directory));
     Paths.push_back(absolutePath(U.Source, U.Directory));
   }
+  sort(Paths);
+  Paths.erase(unique(Paths), Paths.end());
+  erase_if(Paths,
+           [](StringRef Path) { return !sys::fs::is_regular_file(Path); });
   return Paths;
 }

@@ -9,7 +9,7 @@
 using namespace llvm;
 using namespace poset;
 
-std::string Compilation::level() const {
+std::string poset::levelOf(ArrayRef<std::string> Line) {
   StringRef Level = "O0", Previous;
   for (StringRef Flag : Line)
     if (std::exchange(Previous, Flag) != "-Xlinker" && Flag.starts_with("-O"))

@@ -142,7 +142,7 @@ Expected<std::string> Tracer::addObject(Origin From) {
 }
 
 std::string Tracer::nextIntermediate(StringRef Name) {
-  return formatv("{0}/poset-archive-{1}/{2}", InBuild, NumIntermediates++,
+  return formatv("{0}{1}{2}/{3}", InBuild, IntermediateMark, NumIntermediates++,
                  sys::path::filename(Name));
 }
 

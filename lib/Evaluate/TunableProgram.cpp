@@ -12,8 +12,12 @@ Model TunableProgram::modelWith(Plan P) const {
     P.Link = {linkPart(Vocab, P.Compile.Module), {}};
   M.OnlySources = borrowsBuild();
   if (Kind == PipelineKind)
-    for (const Unit &U : Captured.Units)
+    for (const Unit &U : Captured.Units) {
       M.Sources.push_back({U.File, ""});
+      if (std::string Level = levelOf(U.Frontend);
+          Level != M.Level && !is_contained(M.OtherLevels, Level))
+        M.OtherLevels.push_back(std::move(Level));
+    }
   // Headers bring thousands of inline functions, of which few matter.
   for (const FunctionInfo &F : Functions)
     if (!F.IsInline || P.Compile.Functions.count(F.Key)) {

@@ -27,7 +27,8 @@ static Error checkHeader(const json::Object &File) {
                 *Version, ModelVersion));
   const json::Value *Required = File.get("requires");
   auto IsKnown = [](const json::Value &Feature) {
-    return Feature == OnlySourcesFeature || Feature == ChoicesFeature;
+    return Feature == OnlySourcesFeature || Feature == ChoicesFeature ||
+           Feature == LevelsFeature;
   };
   if (Required &&
       !(Required->getAsArray() && all_of(*Required->getAsArray(), IsKnown)))
@@ -76,7 +77,9 @@ static bool fromJSON(const json::Value &JSON, Model &M, json::Path Path) {
   return Fields && Fields.map("kind", M.Kind) &&
          Fields.mapOptional("level", M.Level) &&
          Fields.map("vocabulary", M.Vocab) && Fields.map("result", M.Outcome) &&
-         Fields.mapOptional("sources", M.Sources);
+         Fields.mapOptional("sources", M.Sources) &&
+         Fields.mapOptional("other-levels", M.OtherLevels) &&
+         Fields.mapOptional("main-functions", M.MainFunctions);
 }
 } // namespace poset
 

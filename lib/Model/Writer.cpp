@@ -112,6 +112,12 @@ std::string poset::modelText(const Model &M) {
     File.getArray("requires")->push_back(OnlySourcesFeature);
   if (M.Verified && !M.Verified->Choices.empty())
     File.getArray("requires")->push_back(ChoicesFeature);
+  if (!M.OtherLevels.empty()) {
+    File.getArray("requires")->push_back(LevelsFeature);
+    File["other-levels"] = M.OtherLevels;
+  }
+  if (!M.MainFunctions.empty())
+    File["main-functions"] = M.MainFunctions;
   if (!M.Sources.empty())
     File["sources"] = M.Sources;
   return render(std::move(File), 0) + '\n';

@@ -39,6 +39,14 @@ const Point &ResolvedPlan::pointFor(const Function &F) const {
   return *Best;
 }
 
+ResolvedPlan ResolvedPlan::atLevel(OptimizationLevel Other) const {
+  ResolvedPlan R = *this;
+  R.Level = Other;
+  R.Vocab = stockVocabulary(Other);
+  R.Orderings = carryOver(Orderings, Vocab, R.Vocab);
+  return R;
+}
+
 bool ResolvedPlan::isForAnotherTarget(const Module &M) const {
   return !isSameArchitecture(Target, compat::tripleOf(M).str());
 }
@@ -123,6 +131,9 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, bool IsBuiltin) {
                  std::move(M.Sources),
                  M.OnlySources,
                  Target};
+  for (StringRef Other : M.OtherLevels)
+    if (Error E = parseLevel(Other).moveInto(R.OtherLevels.emplace_back()))
+      return E;
   if (M.Verified && M.Verified->Link)
     R.LinkOptions =
         optionsOf(M.Vocab, linkPart(M.Vocab, M.Verified->Link->Module));

@@ -150,6 +150,8 @@ Error StockPipeline::replace(std::shared_ptr<const ResolvedPlan> R, Hooks Told,
   if (!Top)
     return make_error<NotApplicableError>(
         "it applies when compiling, not in the linker");
+  if (is_contained(R->OtherLevels, Level))
+    R = std::make_shared<const ResolvedPlan>(R->atLevel(Level));
   if (Level != R->Level)
     return make_error<NotApplicableError>("it was trained at -" +
                                           levelName(R->Level) + ", not -" +

@@ -4,6 +4,7 @@
 #include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Pipeline/Splice.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -19,6 +20,10 @@ static cl::opt<std::string>
     ModelPath("poset-model", cl::value_desc("file"),
               cl::desc("The llvm-poset model to apply"));
 
+static cl::opt<std::string> HexModelPath(
+    "poset-model-hex", cl::Hidden,
+    cl::desc("The same in hexadecimal, for a path that a shell would split"));
+
 static cl::opt<bool>
     Strict("poset-strict",
            cl::desc("Fail if the llvm-poset model cannot be applied"));
@@ -30,6 +35,9 @@ static cl::opt<std::string>
 std::string poset::defaultModelPath() {
   if (!ModelPath.empty())
     return ModelPath;
+  if (std::string Path;
+      !HexModelPath.empty() && tryGetFromHex(HexModelPath, Path))
+    return Path;
   return sys::Process::GetEnv("POSET_MODEL").value_or("");
 }
 

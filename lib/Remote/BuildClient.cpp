@@ -4,6 +4,8 @@
 #include "Poset/Build/Profile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include <set>
 #include <sys/resource.h>
 
 using namespace llvm;
@@ -115,6 +117,35 @@ Expected<Command> BuildClient::runAll(StringRef Program,
 void BuildClient::expectBinariesOf(const Program &P) {
   Where.Name = P.Name;
   Where.IsLibrary = P.isSharedLibrary();
+}
+
+Error BuildClient::runBeside(ArrayRef<std::string> Binaries) {
+  if (Remote || Target || Binaries.empty())
+    return Error::success();
+  // These directories are made anew, with a link to all else that is in them.
+  std::set<std::string> Directories, Own;
+  for (StringRef Binary : Binaries) {
+    SmallString<256> Path;
+    if (sys::fs::real_path(Binary, Path))
+      continue;
+    if (Own.empty())
+      Where.Home = sys::path::parent_path(Path).rtrim('/');
+    Own.emplace(Path);
+    for (StringRef Up = Path; !(Up = sys::path::parent_path(Up)).empty();)
+      Directories.emplace(Up);
+  }
+  for (const std::string &Directory : Directories) {
+    if (Error E = makeParent(Where.root() + Directory + "/"))
+      return E;
+    for (const std::string &Path : listDirectory(Directory))
+      if (SmallString<256> Real; !Directories.count(Path) &&
+                                 !sys::fs::real_path(Path, Real) &&
+                                 !Own.count(std::string(Real)))
+        if (std::error_code EC =
+                sys::fs::create_link(Path, Where.root() + Path))
+          return createFileError(Where.root() + Path, EC);
+  }
+  return Error::success();
 }
 
 Error BuildClient::loadCluster(const Program &P, const BuildQueries &Queries,

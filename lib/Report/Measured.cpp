@@ -164,13 +164,15 @@ Section poset::measuredEffects(const Record &R) {
 }
 
 Section poset::changedFunctions(const Record &R) {
-  bool CountsIR = R.Trained.Outcome->Objective == "ir-size";
+  const auto &Changes = R.Seen ? R.Seen->Functions : R.Trained.MainFunctions;
+  bool CountsIR =
+      R.Trained.Outcome && R.Trained.Outcome->Objective == "ir-size";
   Table T{{CountsIR ? "Instructions in" : "Bytes in", "Baseline", "Tuned",
            "Change"}};
   auto Size = [](double Figure) -> std::string {
     return Figure > 0 ? formatv("{0:f0}", Figure).str() : "none";
   };
-  for (const FunctionChange &F : R.Seen->Functions) {
+  for (const FunctionChange &F : Changes) {
     double Growth = F.Size.Tuned - F.Size.Baseline;
     T.Rows.push_back(
         {{functionName(F.Symbol), Size(F.Size.Baseline), Size(F.Size.Tuned),
@@ -181,7 +183,7 @@ Section poset::changedFunctions(const Record &R) {
   if (T.Rows.empty())
     return S;
   S.Blocks.emplace_back(std::move(T));
-  if (any_of(R.Seen->Functions, [](const FunctionChange &F) {
+  if (any_of(Changes, [](const FunctionChange &F) {
         return F.Size.Baseline * F.Size.Tuned == 0;
       }))
     S.say("A function with none was inlined into its callers, or merged "

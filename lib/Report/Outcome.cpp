@@ -3,11 +3,14 @@
 #include "Poset/Report/Outcome.h"
 #include "Figures.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
+#include "Poset/Report/Printable.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <set>
 
 using namespace llvm;
 using namespace poset;
@@ -24,6 +27,15 @@ static std::string figures(const Verdict &V, const Model &M) {
     Text += formatv(" ({0:P0} interval {1:f3} to {2:f3})", VerdictConfidence,
                     V.Low, V.High);
   return Text;
+}
+
+/// The first few of \p Names, and how many more there are.
+static std::string listSome(ArrayRef<std::string> Names) {
+  constexpr size_t MaxNamed = 8;
+  return join(Names.take_front(MaxNamed), ", ") +
+         (Names.size() > MaxNamed
+              ? " and " + utostr(Names.size() - MaxNamed) + " more"
+              : "");
 }
 
 static std::vector<std::string> outcomeLines(const Model &M) {
@@ -79,10 +91,19 @@ std::string poset::trialsLine(const Evidence &Seen) {
          (Kinds.empty() ? "" : " (" + join(Kinds, ", ") + ")");
 }
 
-std::string poset::buildCommand(const Model &M, StringRef Path) {
-  return formatv("clang-{0} {1} $(llvm-poset-train flags {2}) ...",
-                 LLVM_VERSION_MAJOR, shellQuote("-" + M.Level),
-                 shellQuote(Path));
+std::string poset::buildCommand(const Model &M, StringRef Path,
+                                StringRef Tool) {
+  std::optional<StringRef> Script = M.Provenance.getString("build");
+  if (!Script)
+    return formatv("clang-{0} {1} $({2} flags {3}) ...", LLVM_VERSION_MAJOR,
+                   shellQuote("-" + M.Level), Tool, shellQuote(Path));
+  Command Words{"apply", Path.str(), "--build", Script->str()};
+  if (const json::Array *Flags = M.Provenance.getArray("flags");
+      Flags && !Flags->empty()) {
+    Words.emplace_back("--");
+    append_range(Words, map_range(*Flags, plainText));
+  }
+  return Tool.str() + " " + shellLine(Words);
 }
 
 static StringRef statusName(const CheckResult &Result) {
@@ -102,9 +123,37 @@ std::vector<std::string> poset::checkLines(const Model &M,
   if (M.Outcome && M.Outcome->Objective == V.Objective)
     Lines.push_back(
         formatv("when trained, it measured {0:f3}", M.Outcome->Ratio));
+  if (!Result.Changed.empty())
+    Lines.push_back("changed or new since training: " +
+                    listSome(Result.Changed));
+  if (!Result.Uncovered.empty())
+    Lines.push_back("not covered by the model: " + listSome(Result.Uncovered));
   if (!V.Checked)
     Lines.emplace_back(NotChecked);
   return Lines;
+}
+
+/// Markdown takes a backslash before any punctuation.
+static std::string escapeMarkdown(StringRef Text) {
+  std::string Escaped;
+  for (char C : printableLine(Text)) {
+    if (StringRef("!#$&*<>@[\\]_`|~").contains(C))
+      Escaped += '\\';
+    Escaped += C;
+  }
+  return Escaped;
+}
+
+std::string poset::checkSummary(const Model &M, StringRef Path,
+                                const CheckResult &Result) {
+  std::string Text = formatv("### llvm-poset: {0} is {1}\n\n",
+                             escapeMarkdown(Path), statusName(Result));
+  for (const std::string &Line : checkLines(M, Result))
+    Text += "- " + escapeMarkdown(Line) + "\n";
+  return Text +
+         formatv("- {0} of the {1} that it was trained on no longer match\n",
+                 Result.Stale, counted(Result.Functions, "function"))
+             .str();
 }
 
 json::Value poset::exportResult(const TrainResult &Result) {
@@ -114,6 +163,8 @@ json::Value poset::exportResult(const TrainResult &Result) {
   for (auto &[Key, Value] : *Outcome.getAsObject())
     Fields[Key] = std::move(Value);
   Fields["level"] = Result.Trained.Level;
+  Fields["inputs"] = json::Array(make_filter_range(
+      Result.Inputs, [](StringRef Path) { return json::isUTF8(Path); }));
   return JSON;
 }
 
@@ -121,8 +172,94 @@ json::Value poset::exportResult(const CheckResult &Result) {
   json::Value JSON = Result.Figures;
   json::Object &Fields = *JSON.getAsObject();
   Fields["verdict"] = statusName(Result);
+  Fields["trained_functions"] = static_cast<int64_t>(Result.Functions);
+  Fields["stale_functions"] = static_cast<int64_t>(Result.Stale);
+  Fields["changed_functions"] = Result.Changed;
+  Fields["uncovered_files"] = Result.Uncovered;
   if (Result.Is == CheckResult::Wrong)
     for (StringRef Key : {"tuned", "ratio", "interval"})
       Fields[Key] = nullptr;
   return JSON;
+}
+
+/// The edits that \p M makes to every function, and to each of its own.
+static std::map<FunctionKey, std::set<std::string>>
+describeEdits(const Model &M) {
+  Phase P = orderingsOf(M);
+  std::map<FunctionKey, std::set<std::string>> Edits{{{}, {}}};
+  for (const PointEdit &Edit : listEdits(M.Vocab.reference(), P.Module))
+    Edits[{}].insert(describe(M.Vocab, Edit));
+  for (const auto &[Name, Value] : M.Verified.value_or(Plan()).Choices)
+    Edits[{}].insert("choose " + Name.str() + "=" + plainText(Value));
+  for (const auto &[Key, X] : P.Functions)
+    for (const PointEdit &Edit : listEdits(P.Module, X))
+      Edits[Key].insert(describe(M.Vocab, Edit));
+  return Edits;
+}
+
+/// Adds a line with what only \p Some has, if there is anything.
+static void addOnlyIn(StringRef Label, const std::set<std::string> &Some,
+                      const std::set<std::string> &Other, Command &Lines) {
+  Command Only;
+  std::set_difference(Some.begin(), Some.end(), Other.begin(), Other.end(),
+                      std::back_inserter(Only));
+  if (!Only.empty())
+    Lines.push_back(
+        formatv("{0} ({1}): {2}", Label, Only.size(), listSome(Only)));
+}
+
+Command poset::differenceLines(const Model &Old, const Model &New) {
+  Command Lines{"old: " + outcomeLines(Old).front(),
+                "new: " + outcomeLines(New).front()};
+  auto Compare = [&](StringRef Name, StringRef Before, StringRef After) {
+    if (Before != After)
+      Lines.push_back(formatv("{0}: {1} -> {2}", Name, Before, After));
+  };
+  Compare("level", Old.Level, New.Level);
+  for (StringRef Key :
+       {"llvm", "target", "flags", "build", "workloads", "trials"}) {
+    auto Fact = [&](const Model &M) {
+      const json::Value *Value = M.Provenance.get(Key);
+      return Value ? "'" + plainText(*Value) + "'" : "none";
+    };
+    Compare(Key, Fact(Old), Fact(New));
+  }
+
+  auto Before = describeEdits(Old), After = describeEdits(New);
+  size_t Unchanged = Lines.size();
+  addOnlyIn("module-wide edits added", After[{}], Before[{}], Lines);
+  addOnlyIn("module-wide edits removed", Before[{}], After[{}], Lines);
+  std::set<std::string> Overridden[2], Edited, Files[2];
+  for (const auto &[Key, Edits] : drop_begin(Before))
+    Overridden[0].insert(Key.Symbol);
+  for (const auto &[Key, Edits] : drop_begin(After)) {
+    Overridden[1].insert(Key.Symbol);
+    if (auto It = Before.find(Key); It != Before.end() && It->second != Edits)
+      Edited.insert(Key.Symbol);
+  }
+  addOnlyIn("functions that gain their own edits", Overridden[1], Overridden[0],
+            Lines);
+  addOnlyIn("functions that lose them", Overridden[0], Overridden[1], Lines);
+  addOnlyIn("functions with other edits", Edited, {}, Lines);
+  if (Lines.size() == Unchanged)
+    Lines.emplace_back("the plans are the same");
+  for (auto [M, Own] : zip(std::array{&Old, &New}, Files))
+    for (const SourceFile &Source : M->Sources)
+      Own.insert(Source.File);
+  addOnlyIn("files added", Files[1], Files[0], Lines);
+  addOnlyIn("files removed", Files[0], Files[1], Lines);
+
+  constexpr size_t MaxFunctions = 5;
+  for (const FunctionChange &F :
+       ArrayRef(New.MainFunctions).take_front(MaxFunctions)) {
+    auto Earlier = find_if(Old.MainFunctions, [&](const FunctionChange &Other) {
+      return Other.Symbol == F.Symbol;
+    });
+    Lines.push_back(formatv("size of {0}: {1:f0} -> {2:f0}", F.Symbol,
+                            F.Size.Baseline, F.Size.Tuned));
+    if (Earlier != Old.MainFunctions.end())
+      Lines.back() += formatv(" (was {0:f0} -> {1:f0})", Earlier->Size.Baseline,
+                              Earlier->Size.Tuned);
+  }
+  return Lines;
 }

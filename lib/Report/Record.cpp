@@ -82,8 +82,8 @@ Document poset::explainModel(const Record &R) {
                      pairEffects(M),
                      failures(R)};
   else
-    Page.Sections = {ownChoices(M), pipelineDiff(M), predictedEffects(R),
-                     pairEffects(M)};
+    Page.Sections = {ownChoices(M), pipelineDiff(M), changedFunctions(R),
+                     predictedEffects(R), pairEffects(M)};
   if (!R.Seen)
     Page.Lead.push_back(
         "only the model is shown, without samples or measured effects: " +

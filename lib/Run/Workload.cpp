@@ -80,7 +80,8 @@ class Visit {
 public:
   Visit(Machine &Host, const Workload &W, const RunDirectory &Where,
         const Limits &L)
-      : Host(Host), W(W), Where(Where), L(L), Directory(Where.Scratch + "/run"),
+      : Host(Host), W(W), Where(Where), L(L),
+        Directory(Where.root() + Where.Home),
         Path(Directory + "/" + Where.Name) {}
 
   Error install(StringRef Binary);

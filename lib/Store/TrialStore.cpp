@@ -216,8 +216,9 @@ Expected<TrialStore> TrialStore::open(StringRef Path) {
   return Store;
 }
 
-void TrialStore::setTraining(Fingerprint Of, Vocabulary TheVocab,
-                             bool IsFresh) {
+void TrialStore::setTraining(Fingerprint Of, Vocabulary TheVocab, bool IsFresh,
+                             std::optional<Fingerprint> AsReleased) {
+  Released = std::move(AsReleased);
   Training = std::move(Of);
   Vocab = std::move(TheVocab);
   Fresh = IsFresh;
@@ -228,8 +229,11 @@ Expected<std::vector<std::string>> TrialStore::keysOf(const Fingerprint &Of,
   std::vector<std::string> Keys{Of.key(toText(Vocab), Variant)};
   Statement Query(*this, "SELECT vocabulary FROM studies GROUP BY vocabulary "
                          "ORDER BY max(id) DESC");
-  while (!Fresh && Query.nextRow())
+  while (!Fresh && Query.nextRow()) {
     Keys.push_back(Of.key(Query.text(0), Variant));
+    if (&Of == &Training && Released)
+      Keys.push_back(Released->key(Query.text(0), Variant));
+  }
   if (Error E = Query.finish())
     return E;
   return Keys;
@@ -249,7 +253,7 @@ Expected<int64_t> TrialStore::findStudy(ArrayRef<std::string> Keys) {
   return 0;
 }
 
-Expected<bool> TrialStore::selectStudy(StringRef Variant) {
+Error TrialStore::selectStudy(StringRef Variant) {
   Expected<std::vector<std::string>> Keys = keysOf(Training, Variant);
   Expected<int64_t> Earlier = Keys ? findStudy(*Keys) : Keys.takeError();
   if (!Earlier)
@@ -261,14 +265,9 @@ Expected<bool> TrialStore::selectStudy(StringRef Variant) {
                           Selected, toText(Vocab))
                     .finish())
     return E;
-  bool IsNew = sqlite3_changes(Database.get());
-
-  Statement Query(*this,
-                  "SELECT id, (SELECT count(*) FROM trials) FROM studies "
-                  "WHERE fingerprint = ?",
+  Statement Query(*this, "SELECT id FROM studies WHERE fingerprint = ?",
                   Selected);
-  bool HasTrials = Query.nextRow() && Query.integer(1);
-  StudyId = Query.integer(0);
+  StudyId = Query.nextRow() ? Query.integer(0) : 0;
   if (Error E = Query.finish())
     return E;
   if (Fresh)
@@ -285,20 +284,31 @@ Expected<bool> TrialStore::selectStudy(StringRef Variant) {
                             StudyId, *Earlier)
                       .finish())
       return E;
-  return IsNew && HasTrials && !*Earlier && !Fresh;
+  return Error::success();
 }
 
 Expected<std::optional<Plan>> TrialStore::findBestPlan(const Fingerprint &Other,
                                                        StringRef Variant) {
   Expected<std::vector<std::string>> Keys = keysOf(Other, Variant);
   Expected<int64_t> Id = Keys ? findStudy(*Keys) : Keys.takeError();
-  if (!Id)
-    return Id.takeError();
+  return Id ? bestPlanOf(*Id) : Id.takeError();
+}
+
+Expected<std::optional<Plan>> TrialStore::findLatestBestPlan() {
+  Statement Query(*this, "SELECT study FROM trials ORDER BY id DESC LIMIT 1");
+  int64_t Id = Query.nextRow() ? Query.integer(0) : 0;
+  if (Error E = Query.finish())
+    return E;
+  // It may be of another level.
+  return expectedToOptional(bestPlanOf(Id)).value_or(std::nullopt);
+}
+
+Expected<std::optional<Plan>> TrialStore::bestPlanOf(int64_t Study) {
   Statement Query(*this,
                   "SELECT plan FROM trials WHERE study = ? AND "
                   "json_extract(result, '$.fault') = 'ok' "
                   "ORDER BY json_extract(result, '$.ratio'), id DESC LIMIT 1",
-                  *Id);
+                  Study);
   if (Fresh || !Query.nextRow()) {
     if (Error E = Query.finish())
       return E;

@@ -185,26 +185,6 @@ static Error loadCluster(Toolchain &Tools, const Baseline &Base,
   return Error::success();
 }
 
-static Error openStudies(Fingerprint Training, const TrainOptions &Options,
-                         const Vocabulary &Vocab, TrialStore &Store,
-                         Baseline &Base, TrainObserver &Observer) {
-  // Without this mark, sizes are of the program's own objects, and of levers
-  // that had no guards.
-  Fingerprint Unmarked = Training;
-  if (isStatic(Options.Measuring.Goal))
-    Training.After += "image";
-  Store.setTraining(std::move(Training), Vocab, Options.Fresh);
-  if (!isStatic(Options.Measuring.Goal))
-    return Error::success();
-  StringRef Study = Options.Evolve ? StringRef(EvolutionStudy) : "";
-  if (Error E = Store.findBestPlan(Unmarked, Study).moveInto(Base.StoredBest))
-    return E;
-  if (Base.StoredBest)
-    Observer.note("the stored trials measured size in another way, so only "
-                  "their best plan is used");
-  return Error::success();
-}
-
 static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
                              const FileChoice &Choice, Baseline &Base,
                              Budget &Time, TrainObserver &Observer) {
@@ -233,13 +213,9 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
                  Base.Runs->secondsPerRun(), Base.Validation->secondsPerRun(),
                  isStatic(Options.Measuring.Goal), Base.Runs->isNoisy(),
                  whyIncumbentIsOut(Options).empty(), Options.Jobs});
-  if (!Choice.Store)
-    return Error::success();
-  Expected<Fingerprint> Training =
-      takeFingerprint(Options, Code, Base, BuildsBegan);
-  return Training ? openStudies(std::move(*Training), Options, Code.Vocab,
-                                *Choice.Store, Base, Observer)
-                  : Training.takeError();
+  return Choice.Store ? openStudies(Options, Code, BuildsBegan, *Choice.Store,
+                                    Base, Observer)
+                      : Error::success();
 }
 
 Error Baseline::measure(const TrainOptions &Options, Toolchain &Tools,
@@ -255,5 +231,8 @@ Error Baseline::measure(const TrainOptions &Options, Toolchain &Tools,
   return createStringError(
       Twine(Time.interrupted() ? "interrupted" : "the time limit ran out") +
       " before the baseline was measured" +
+      (Time.interrupted()
+           ? ""
+           : "; give it at least ten times as long as a build and a run take") +
       (StringRef(Cause).contains("--run-timeout") ? ": " + Cause : ""));
 }

@@ -45,12 +45,34 @@ double Budget::secondsToSearch(double BuildSeconds) const {
   return secondsLeft() - ToExplain - secondsToJudge(BuildSeconds);
 }
 
+double Budget::secondsPerTrial() const {
+  constexpr double RunsInARace = 4;
+  return Costs.SearchBuild / Costs.Jobs +
+         Costs.Run * (Costs.IsNoisy ? RunsInARace : 1);
+}
+
+std::string Budget::usefulLimit() const {
+  // Three times the least, so that the next try is not as close a thing.
+  double Seconds = 1.1 * (SetupSeconds + secondsToJudge(0) +
+                          3 * MinUsefulTrials * secondsPerTrial());
+  bool InMinutes = Seconds > 90;
+  return formatv("--time-limit={0:f0}{1}",
+                 std::ceil(InMinutes ? Seconds / 60 : Seconds),
+                 InMinutes ? "m" : "s");
+}
+
 void Budget::warnIfNoTimeToSearch(double BuildSeconds) const {
-  if (secondsToSearch(BuildSeconds) <= 0)
+  double Seconds = secondsToSearch(BuildSeconds);
+  if (Seconds <= 0)
     Observer.warning(
         formatv("the time limit leaves no time to search: the baseline took "
-                "{0:F0} s, and the verdict may need {1:F0} s",
-                elapsed(), secondsToJudge(BuildSeconds)));
+                "{0:F0} s, and the verdict may need {1:F0} s; give it {2}",
+                elapsed(), secondsToJudge(BuildSeconds), usefulLimit()));
+  else if (Seconds < MinUsefulTrials * secondsPerTrial())
+    Observer.warning(
+        formatv("the time limit allows about {0:f0} trials, too few to "
+                "learn much; give it {1}",
+                Seconds / secondsPerTrial(), usefulLimit()));
 }
 
 unsigned Budget::numFinalists() const {

@@ -1,10 +1,12 @@
 //===- Check.cpp - Measure an existing model again ------------------------===//
 
+#include "Poset/Model/Builtin.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "Steps.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -81,6 +83,37 @@ Verifier poset::createVerifier(const TrainOptions &Options, Toolchain &Tools,
           std::move(Settings), Time,       Observer};
 }
 
+static void noteCoverage(const TunableProgram &Code, const Model &M,
+                         CheckResult &Result) {
+  StringSet<> Now, Trained;
+  for (const FunctionInfo &F : Code.Functions)
+    Now.insert(F.Hash);
+  Drift Found;
+  for (const SourceFile &Source : M.Sources) {
+    Found.count(Source, Now);
+    for (StringRef Hash : split(Source.Functions, ' '))
+      Trained.insert(Hash);
+  }
+  Result.Functions = Found.Total;
+  Result.Stale = Found.Changed;
+  if (!Found.Total)
+    return;
+
+  Result.Uncovered = Code.Untuned;
+  std::vector<bool> Covered;
+  for (const Unit &U : Code.Captured.Units) {
+    Covered.push_back(
+        any_of(M.Sources,
+               [Path = absolutePath(U.Source, U.Directory)](
+                   const SourceFile &S) { return matchesFile(Path, S.File); }));
+    if (!Covered.back())
+      Result.Uncovered.push_back(U.File);
+  }
+  for (const FunctionInfo &F : Code.Functions)
+    if (Covered[F.Unit] && !F.IsInline && !Trained.contains(F.Hash))
+      Result.Changed.push_back(F.Key.Symbol);
+}
+
 Expected<CheckResult> poset::check(const Model &M, StringRef Path,
                                    const TrainOptions &Options,
                                    TrainObserver &Observer) {
@@ -107,6 +140,8 @@ Expected<CheckResult> poset::check(const Model &M, StringRef Path,
     return Tuned.takeError();
   Expected<CheckResult> Result =
       createVerifier(Options, Tools, Base, Time, Observer).check(*Tuned);
+  if (Result && !Path.starts_with(BuiltinPrefix))
+    noteCoverage(Code, M, *Result);
   if (Result && Result->Is != CheckResult::Wrong && !Breach.empty()) {
     Result->Is = CheckResult::Worse;
     Result->Figures.Reason = "it is over a limit: " + Breach;

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Poset/Build/StableDigest.h"
 #include "Poset/Capture/Driver.h"
 #include "Poset/Capture/Recording.h"
 #include "Poset/Model/Describe.h"
@@ -17,6 +18,7 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 #include <numeric>
+#include <set>
 
 using namespace llvm;
 using namespace poset;
@@ -35,6 +37,8 @@ static Error runUsersBuild(const TrainOptions &Options, BuildClient &Client,
   Command Foreign;
   if (Error E = readRecording(Request, Recording, Code.Kept, Foreign)
                     .moveInto(Code.Commands))
+    return E;
+  if (Error E = Client.runBeside(Code.Commands.Binaries))
     return E;
   if (!Foreign.empty())
     Observer.warning(
@@ -145,8 +149,10 @@ static bool isTunable(const Compilation &C) {
   return C.HasIR && !errorToBool(parseLevel(C.level()).takeError());
 }
 
-/// A model has one level, so this takes the one with most of \p Weight.
+/// The level that the search's edits are made to: that of \p Earlier, or else
+/// the one with most of \p Weight. They carry over to the others.
 static Expected<std::string> chooseLevel(const TunableProgram &Code,
+                                         const Model *Earlier,
                                          TrainObserver &Observer,
                                          ArrayRef<uint64_t> Weight) {
   std::map<std::string, uint64_t> ByLevel;
@@ -157,16 +163,18 @@ static Expected<std::string> chooseLevel(const TunableProgram &Code,
     return createStringError(
         "none of the code that matters is C or C++ compiled at -O2, -O3, -Os "
         "or -Oz; choose a release build, or add such a flag after '--'");
-  auto Best = max_element(ByLevel, less_second());
   constexpr double Tolerated = 0.25;
-  double Rest = 1 - double(Best->second) /
+  auto Tunable = make_second_range(ByLevel);
+  double Rest = 1 - std::accumulate(Tunable.begin(), Tunable.end(), 0.0) /
                         std::accumulate(Weight.begin(), Weight.end(), 0.0);
   if (Rest > Tolerated)
-    Observer.warning(formatv(
-        "{0:P0} of the code that matters is assembly or is not compiled "
-        "at -{1}, and stays as it is",
-        Rest, Best->first));
-  return Best->first;
+    Observer.warning(
+        formatv("{0:P0} of the code that matters is assembly or is "
+                "compiled below -O2, and stays as it is",
+                Rest));
+  if (Earlier && ByLevel.count(Earlier->Level))
+    return Earlier->Level;
+  return max_element(ByLevel, less_second())->first;
 }
 
 /// The fewest files that have nearly all of \p Samples.
@@ -194,10 +202,11 @@ static Expected<std::string> fingerprintProject(const TrainOptions &Options,
   for (const Workload &W : Options.Workloads)
     Parts.push_back(W.Run);
   for (const Compilation &C : Code.Commands.Compilations) {
-    Expected<std::string> Object = readFile(within(Code.Kept, C.Object));
+    Expected<StableDigest> Object =
+        takeStableDigest(within(Code.Kept, C.Object));
     if (!Object)
       return Object.takeError();
-    Parts.push_back({C.File, digest(*Object)});
+    Parts.push_back({C.File, Object->Digest});
   }
   return digest(formatv("{0}", json::Value(std::move(Parts))).str());
 }
@@ -281,25 +290,43 @@ Error poset::chooseFiles(const TrainOptions &Options, const FileChoice &Choice,
     if (Error E = keepObjects(Client, Code))
       return E;
   discardDirectory(Recording);
+  for (const std::string &Warning : P.Warnings)
+    Observer.warning(Warning);
+  if (!Options.CompileCommands.empty() && !P.Links.empty())
+    if (Error E = dropRepeatedEntries(P, Code.Kept))
+      return E;
 
   Expected<Weights> Weight = weighFiles(Options, Choice, Client, Code);
   if (!Weight)
     return Weight.takeError();
-  Expected<std::string> Level = chooseLevel(Code, Observer, *Weight);
+  Expected<std::string> Level =
+      chooseLevel(Code, Choice.Earlier, Observer, *Weight);
   if (!Level)
     return Level.takeError();
 
+  P.Level = *Level;
+  // A model that is only being measured applies at its own levels alone.
+  auto IsWanted = [&](const Compilation &C) {
+    return isTunable(C) &&
+           (Choice.Store || !Choice.Earlier || C.level() == P.Level ||
+            is_contained(Choice.Earlier->OtherLevels, C.level()));
+  };
   // The plugin goes by names, so all that answer to one must be measured.
   Command Files;
   for (auto [C, Own] : zip(P.Compilations, *Weight))
-    if (Own && C.HasIR && C.level() == *Level)
+    if (Own && IsWanted(C))
       Files.push_back(C.File);
   std::vector<bool> Wanted;
-  Wanted.reserve(P.Compilations.size());
-  for (const Compilation &C : P.Compilations)
-    Wanted.push_back(C.HasIR && C.level() == *Level && isAmong(C, Files));
-  Observer.note(formatv("tuning {0} of the project's {1}, at -{2}",
+  std::set<std::string> Levels;
+  for (const Compilation &C : P.Compilations) {
+    Wanted.push_back(IsWanted(C) && isAmong(C, Files));
+    if (Wanted.back())
+      Levels.insert("-" + C.level());
+    else if (isTunable(C))
+      Code.Untuned.push_back(C.File);
+  }
+  Observer.note(formatv("tuning {0} of the project's {1}, at {2}",
                         count(Wanted, true), counted(Wanted.size(), "file"),
-                        *Level));
+                        join(Levels, " and ")));
   return P.narrow(Wanted, Code.Kept);
 }

@@ -11,12 +11,9 @@ Expected<uint64_t> SearchLoop::resume(Strategy &Proposer, Evaluator &Measurer,
   uint64_t Trials = 0;
   if (!Store)
     return Trials;
-  Expected<bool> IsOutdated = Store->selectStudy(Options.Study);
-  if (!IsOutdated)
-    return IsOutdated.takeError();
-  if (*IsOutdated && Options.Study.empty())
-    Observer.note("the sources, flags, workload or search options have "
-                  "changed, so the stored trials do not apply");
+  if (Error E = Store->selectStudy(Options.Study))
+    return E;
+
   auto Replay = [&](ArrayRef<Trial> Round) {
     for (const Trial &T : Round)
       Measurer.remember(T.Result);

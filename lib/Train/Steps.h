@@ -23,11 +23,12 @@ llvm::Error chooseFiles(const TrainOptions &Options, const FileChoice &Choice,
 llvm::Error checkLibrariesAreLoaded(Toolchain &Tools, const Baseline &Base,
                                     TrainObserver &Observer);
 
-/// A file that has changed since \p RunsBegan is taken for a workload's output.
-llvm::Expected<Fingerprint> takeFingerprint(const TrainOptions &Options,
-                                            const TunableProgram &Code,
-                                            const Baseline &Base,
-                                            llvm::sys::TimePoint<> RunsBegan);
+/// Tells \p Store what is being trained, and the user why its trials do not
+/// apply, if they do not. A file that has changed since \p RunsBegan is taken
+/// for a workload's output.
+llvm::Error openStudies(const TrainOptions &Options, const TunableProgram &Code,
+                        llvm::sys::TimePoint<> RunsBegan, TrialStore &Store,
+                        Baseline &Base, TrainObserver &Observer);
 
 Verifier createVerifier(const TrainOptions &Options, Toolchain &Tools,
                         const Baseline &Base, Budget &Time,

@@ -2,9 +2,11 @@
 
 #include "Poset/Train/Train.h"
 #include "Poset/Build/Compiler.h"
+#include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Steps.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -139,6 +141,14 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
   if (Error E =
           Judge.judge(Found.Finalists, Outcome, Result.Seen).moveInto(Winner))
     return E;
+  if (uint64_t Trials = Result.Seen.Trials;
+      Found.Finalists.empty() && Trials < Budget::MinUsefulTrials &&
+      Options.MaxTrials != 0U && !Time.interrupted() &&
+      (Options.MaxTrials == Trials || Time.secondsToSearch() <= 0))
+    Outcome.Reason = formatv(
+        "{0} {1} too few to learn anything; give it {2}",
+        counted(Trials, "trial"), Trials == 1 ? "is" : "are",
+        Options.MaxTrials == Trials ? "--trials=100" : Time.usefulLimit());
   Model &M = Result.Trained =
       Code.modelWith(Winner ? Winner->Candidate : Code.reference());
   M.Predictor = Found.Fitted.value_or(Found.Learnt.fit());
@@ -153,6 +163,9 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
     reportDrift(Code.Functions, M, Observer);
   if (Winner)
     noteSizes(Code.Functions, Judge.options(), *Winner, Result.Seen);
+  if (Result.Fate != IncumbentFate::Kept)
+    M.MainFunctions = Result.Seen.Functions;
+  Result.Inputs = dependencies(Code.Captured);
   return Options.KeepBinary
              ? keepBinary(Code.Captured, Winner ? Winner->Build : Base.External,
                           Result)

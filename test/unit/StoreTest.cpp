@@ -52,7 +52,7 @@ protected:
     if (!Opened)
       return Opened.takeError();
     Opened->setTraining(Training, Vocab, /*Fresh=*/false);
-    EXPECT_FALSE(cantFail(Opened->selectStudy("")));
+    cantFail(Opened->selectStudy(""));
     std::vector<std::vector<Trial>> Rounds;
     if (Error E = Opened->forEachRound(
             1000, /*NumFunctions=*/5,

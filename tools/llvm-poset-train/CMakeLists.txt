@@ -1,6 +1,6 @@
 add_executable(llvm-poset-train
-  llvm-poset-train.cpp CheckCommand.cpp EvolutionOptions.cpp FitCommand.cpp
-  FlagsCommand.cpp Help.cpp ProgramOptions.cpp ReportCommands.cpp
+  llvm-poset-train.cpp ApplyCommand.cpp CheckCommand.cpp EvolutionOptions.cpp
+  FitCommand.cpp FlagsCommand.cpp Help.cpp ProgramOptions.cpp ReportCommands.cpp
   SuiteCommand.cpp SwapCommand.cpp ThesisOptions.cpp TrainCommand.cpp)
 target_link_libraries(llvm-poset-train PRIVATE PosetReport PosetResearch)
 target_compile_definitions(llvm-poset-train PRIVATE

@@ -11,6 +11,8 @@
 namespace poset {
 
 std::string executablePath();
+/// How the user's shell can run this tool.
+std::string toolCommand();
 /// The plugin that was built or installed with this tool.
 llvm::Expected<std::string> findPlugin();
 
@@ -23,17 +25,20 @@ llvm::Expected<Command> flagsFor(llvm::StringRef Path);
 llvm::Error writePage(const Document &Page, llvm::StringRef Path);
 
 extern llvm::cl::SubCommand FlagsCommand, ShowCommand, ReportCommand,
-    ExportCommand, SuiteCommand;
+    ExportCommand, SuiteCommand, DiffCommand;
 /// Functions, since options in several files belong to these.
-llvm::cl::SubCommand &checkCommand(), &fitCommand(), &swapCommand();
+llvm::cl::SubCommand &applyCommand(), &checkCommand(), &fitCommand(),
+    &swapCommand();
 
 /// \p Flags are the words after "--".
 llvm::Error runTraining(Command Flags);
 /// Returns the exit status.
 llvm::Expected<int> runCheck(Command Flags);
+llvm::Expected<int> runApply(Command Flags);
 llvm::Error runSwaps(Command Flags);
 /// \p Arguments, the words after "--", are for each training.
 llvm::Error runSuite(llvm::ArrayRef<std::string> Arguments);
+llvm::Error runDiff();
 llvm::Error runExport();
 llvm::Error runFit();
 llvm::Error runFlags();

@@ -74,8 +74,9 @@ std::string poset::spelling(const cl::Option &Option) {
 
 /// Those for users, the most used first.
 static std::vector<cl::SubCommand *> subcommands() {
-  return {&FlagsCommand, &ShowCommand,   &ReportCommand, &checkCommand(),
-          &SuiteCommand, &ExportCommand, &fitCommand(),  &swapCommand()};
+  return {&FlagsCommand, &applyCommand(), &ShowCommand,  &ReportCommand,
+          &DiffCommand,  &checkCommand(), &SuiteCommand, &ExportCommand,
+          &fitCommand(), &swapCommand()};
 }
 
 static bool takes(cl::SubCommand &Sub, const cl::Option *Option) {

@@ -54,10 +54,12 @@ static const SharedBy ForVerdicts{
     {&cl::SubCommand::getTopLevel(), &checkCommand()}};
 static const SharedBy ForPrograms{
     {&cl::SubCommand::getTopLevel(), &checkCommand(), &swapCommand()}};
+static const cl::sub ForApply(applyCommand());
 static const cl::sub ForFit(fitCommand());
 
 static Text
     Build("build", Topic::Program, cl::value_desc("command"), ForPrograms,
+          ForApply,
           cl::desc("In place of inputs: a build that honours CC and CXX"));
 static Text
     Binary("exe", Topic::Program, cl::value_desc("path"), ForPrograms,
@@ -170,7 +172,7 @@ static Text ExportJSON("export-json", Topic::Results, cl::value_desc("file"),
                        ForPrograms, ForFit,
                        cl::desc("Write the result as JSON"));
 static Text Clang("clang", Topic::Program, cl::value_desc("path"),
-                  cl::init(POSET_CLANG), ForPrograms,
+                  cl::init(POSET_CLANG), ForPrograms, ForApply,
                   cl::desc("The clang to use (default: that of the LLVM that "
                            "this was built with)"));
 
@@ -332,6 +334,12 @@ TrainOptions poset::gatherCommonOptions() {
   return Options;
 }
 
+std::string poset::clangPath() {
+  return StringRef(Clang).contains('/') ? absolutePath(Clang) : Clang;
+}
+
+const std::string &poset::buildScript() { return Build; }
+
 bool poset::namesBuild() {
   return !Build.empty() || !Binary.empty() || !CompileCommands.empty();
 }
@@ -374,7 +382,7 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
   warnIfIdle({&LaunchTimeout}, Launcher.empty(), "without --launcher");
   Options.Sent = Sent;
   // A build runs it from other directories.
-  Options.Clang = StringRef(Clang).contains('/') ? absolutePath(Clang) : Clang;
+  Options.Clang = clangPath();
   Options.Worker = executablePath();
   if (Error E = findPlugin().moveInto(Options.Plugin))
     return E;

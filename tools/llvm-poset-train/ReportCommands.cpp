@@ -1,7 +1,9 @@
-//===- ReportCommands.cpp - show, report and export -----------------------===//
+//===- ReportCommands.cpp - show, report, diff and export -----------------===//
 
 #include "Commands.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
+#include "Poset/Report/Outcome.h"
+#include "Poset/Report/Printable.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Support/Files.h"
 #include "ProgramOptions.h"
@@ -15,6 +17,13 @@ cl::SubCommand poset::ReportCommand("report",
                                     "Describe models in one HTML page");
 
 cl::SubCommand poset::ExportCommand("export", "Write a model's trials as CSV");
+
+cl::SubCommand poset::DiffCommand("diff", "Say what a retraining changed");
+
+static Text OldModel(cl::Positional, Topic::Program, cl::Required,
+                     cl::desc("OLD"), cl::sub(DiffCommand));
+static Text NewModel(cl::Positional, Topic::Program, cl::Required,
+                     cl::desc("NEW"), cl::sub(DiffCommand));
 
 static const SharedBy ForAll{{&ShowCommand, &ReportCommand, &ExportCommand}};
 static Texts Models(cl::Positional, Topic::Program, cl::OneOrMore,
@@ -74,6 +83,15 @@ Error poset::runShow() {
       return R.takeError();
     outs() << pipelineText(R->Vocab, R->Orderings.Module) << '\n';
   }
+  return Error::success();
+}
+
+Error poset::runDiff() {
+  Expected<Model> Old = readModel(OldModel), New = readModel(NewModel);
+  if (Error E = joinErrors(Old.takeError(), New.takeError()))
+    return E;
+  for (const std::string &Line : differenceLines(*Old, *New))
+    outs() << printableLine(Line) << '\n';
   return Error::success();
 }
 

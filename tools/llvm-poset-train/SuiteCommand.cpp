@@ -97,7 +97,23 @@ static Error runSetup(Command Line) {
              : systemError("cannot end its guard");
 }
 
-/// Does nothing if the same command has finished with the same sources.
+/// Hashes all that the last training on \p Entry compiled.
+static std::string digestHeaders(const SuiteEntry &Entry) {
+  auto Result = expectedToOptional(
+      json::parse(expectedToOptional(readFile(pathOf(Entry, ".result.json")))
+                      .value_or("")));
+  const json::Object *Fields = Result ? Result->getAsObject() : nullptr;
+  std::string Digests;
+  if (const json::Array *Inputs = Fields ? Fields->getArray("inputs") : nullptr)
+    for (const json::Value &Path : *Inputs)
+      Digests +=
+          digest(expectedToOptional(readFile(Path.getAsString().value_or("")))
+                     .value_or("")) +
+          "\n";
+  return Digests;
+}
+
+/// Does nothing if the same command has finished with the same files.
 static Error trainOn(const SuiteEntry &Entry, ArrayRef<std::string> Arguments) {
   Expected<Command> Sources = findSources(Entry);
   if (!Sources)
@@ -117,7 +133,7 @@ static Error trainOn(const SuiteEntry &Entry, ArrayRef<std::string> Arguments) {
   for (StringRef Path : *Sources)
     Stamp += digest(expectedToOptional(readFile(Path)).value_or("")) + "\n";
   auto WithModel = [&] {
-    return Stamp +
+    return Stamp + digestHeaders(Entry) +
            digest(expectedToOptional(readFile(pathOf(Entry, ".poset")))
                       .value_or("")) +
            "\n";

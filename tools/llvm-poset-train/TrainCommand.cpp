@@ -359,12 +359,14 @@ Error poset::runTraining(Command Flags) {
     append_range(Lines, thesisLines(*Result->Seen.Thesis, Result->Trained));
   append_range(Lines, outcomeLines(*Result, OldModel));
   Lines.push_back("build with: " +
-                  (Gcc.empty() ? buildCommand(Result->Trained, Output)
-                               : shellLine({Gcc, "-" + Result->Trained.Level,
-                                            "@" + Output + ".rsp"}) +
-                                     " ...") +
+                  (Gcc.empty()
+                       ? buildCommand(Result->Trained, Output, toolCommand())
+                       : shellLine({Gcc, "-" + Result->Trained.Level,
+                                    "@" + Output + ".rsp"}) +
+                             " ...") +
                   (LinkModules.empty() ? "" : " " + shellQuote(LinkModules)));
-  Lines.push_back("see why: llvm-poset-train report " + shellQuote(Output) +
+  Lines.push_back("see why: " + toolCommand() + " report " +
+                  shellQuote(Output) +
                   (Store.empty() ? "" : " --store " + shellQuote(Store)) +
                   " -o report.html");
   for (const std::string &Line : Lines)

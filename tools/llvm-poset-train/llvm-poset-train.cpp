@@ -5,10 +5,12 @@
 #include "Poset/Remote/Worker.h"
 #include "Poset/Report/Printable.h"
 #include "ProgramOptions.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
 #include "llvm/Support/WithColor.h"
 #include <csignal>
 
@@ -24,6 +26,12 @@ static cl::SubCommand
 
 std::string poset::executablePath() {
   return sys::fs::getMainExecutable("", &WorkerCommand);
+}
+
+std::string poset::toolCommand() {
+  std::string Self = executablePath(), Name = sys::path::filename(Self).str();
+  ErrorOr<std::string> Found = sys::findProgramByName(Name);
+  return Found && sys::fs::equivalent(*Found, Self) ? Name : shellQuote(Self);
 }
 
 Expected<std::string> poset::findPlugin() {
@@ -52,7 +60,8 @@ static Error checkOptionsBelong(cl::SubCommand &Chosen, bool HasFlags) {
     if (Option->getNumOccurrences() && Own.lookup(Option->ArgStr) != Option)
       return createStringError("'" + Chosen.getName() + "' does not take " +
                                spelling(*Option));
-  if (HasFlags && !checkCommand() && !swapCommand() && !SuiteCommand)
+  if (HasFlags && !checkCommand() && !swapCommand() && !SuiteCommand &&
+      !applyCommand())
     return createStringError("'" + Chosen.getName() +
                              "' takes nothing after --");
   return Error::success();
@@ -83,13 +92,21 @@ static Error run(ArrayRef<const char *> Arguments, int &Status) {
   cl::SetVersionPrinter([](raw_ostream &OS) {
     OS << "llvm-poset " POSET_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
   });
-  cl::ParseCommandLineOptions(static_cast<int>(Own.size()), Own.data());
+  if (!cl::ParseCommandLineOptions(static_cast<int>(Own.size()), Own.data(), "",
+                                   &errs())) {
+    Status = 1;
+    return Error::success();
+  }
   for (cl::SubCommand *Sub : cl::getRegisteredSubcommands())
     if (*Sub && !Sub->getName().empty())
       if (Error E = checkOptionsBelong(*Sub, !Flags.empty()))
         return E;
   if (FlagsCommand)
     return runFlags();
+  if (applyCommand())
+    return runApply({Flags.begin(), Flags.end()}).moveInto(Status);
+  if (DiffCommand)
+    return runDiff();
   if (ShowCommand)
     return runShow();
   if (ReportCommand)
@@ -116,6 +133,11 @@ int main(int Argc, const char **Argv) {
   if (!E)
     E = run({Argv, static_cast<size_t>(Argc)}, Status);
 
+  // The shell drops the status of $(...), so this has the compile fail.
+  if ((E || Status) && Argc > 1 && Argv[1] == FlagsCommand.getName())
+    outs() << shellQuote("--llvm-poset-cannot-use=" +
+                         printable(join(Command(Argv + 2, Argv + Argc), ",")))
+           << '\n';
   outs().flush();
   if (outs().has_error() && outs().error() != std::errc::broken_pipe)
     E = joinErrors(std::move(E),

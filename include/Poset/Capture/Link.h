@@ -22,6 +22,10 @@ constexpr llvm::StringLiteral InBuild = "{build}";
 /// \p Word, with \p Directory in place of InBuild.
 std::string within(llvm::StringRef Directory, llvm::StringRef Word);
 
+/// The paths of the program's own objects and intermediates have these in them.
+constexpr llvm::StringLiteral OwnObjectMark = "/poset-unit-",
+                              IntermediateMark = "/poset-archive-";
+
 /// What a staged link has in front of each absolute path.
 constexpr llvm::StringLiteral StagedRoot = "poset-root";
 

@@ -8,6 +8,9 @@
 
 namespace poset {
 
+/// The level that the flags of \p Line ask for, such as "O3".
+std::string levelOf(llvm::ArrayRef<std::string> Line);
+
 /// One input file, which stays a module of its own.
 struct Unit {
   /// The path as the user gave it.
@@ -36,7 +39,7 @@ void initializeTargets();
 
 struct Program {
   std::vector<Unit> Units;
-  /// Such as "O3".
+  /// That of a plan, such as "O3". A unit may have another.
   std::string Level;
   std::vector<Intermediate> Intermediates;
   /// The linker's commands for the main binary, and then for the project's own

@@ -28,7 +28,7 @@ struct Compilation {
   Command Assembler = {};
 
   /// Such as "O3".
-  std::string level() const;
+  std::string level() const { return levelOf(Line); }
   /// \p Extra, which is for the driver, follows the user's flags.
   Command command(llvm::StringRef Output,
                   llvm::ArrayRef<std::string> Extra = {}) const;
@@ -47,6 +47,9 @@ struct Project {
 
   /// Where the user's own build has the outputs of Links.
   Command Binaries;
+  /// The level that a plan is for, if the files have several.
+  std::string Level;
+  Command Warnings;
 
   /// Stops compiling all but those that \p Wanted marks. Builds then use the
   /// objects of the others that are in \p Kept, where this also puts each
@@ -67,6 +70,11 @@ llvm::Expected<Project> readCompileCommands(llvm::StringRef Clang,
                                             llvm::StringRef Path,
                                             llvm::ArrayRef<std::string> Inputs,
                                             Command Flags);
+
+/// A database may list a file for each of several programs. This leaves out of
+/// \p P a later entry whose object, in \p Kept, defines what an earlier one
+/// does.
+llvm::Error dropRepeatedEntries(Project &P, llvm::StringRef Kept);
 
 } // namespace poset
 

@@ -20,6 +20,9 @@ struct TunableProgram {
   /// If the build is the user's own, has the objects that no candidate changes.
   std::string Kept = "";
 
+  /// Its other files that could have been tuned.
+  Command Untuned = {};
+
   bool borrowsBuild() const { return !Kept.empty(); }
   /// Whether it has choices, and they can change \p Goal.
   bool tunesChoices(Objective Goal) const {

@@ -17,9 +17,11 @@ constexpr int64_t ModelVersion = 1;
 constexpr llvm::StringLiteral PipelineKind = "llvm-pipeline";
 /// Those whose slots are GCC's flags, or the names in someone's table.
 constexpr llvm::StringLiteral GccKind = "gcc-flags", TableKind = "table";
-/// What a model with OnlySources, or with choices, requires of its reader.
+/// What a model with OnlySources, choices or OtherLevels requires of its
+/// reader.
 constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources",
-                              ChoicesFeature = "choices";
+                              ChoicesFeature = "choices",
+                              LevelsFeature = "other-levels";
 
 /// Measurements of the plan against the baseline, taken after the search.
 struct Verdict {
@@ -44,6 +46,24 @@ struct Verdict {
               "expected a positive ratio and interval");
     if constexpr (std::is_same_v<IO, FieldReader>)
       Improved = Word == "improved";
+  }
+};
+
+struct BeforeAndAfter {
+  double Baseline = 0, Tuned = 0;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("baseline", Baseline)("tuned", Tuned);
+  }
+};
+
+struct FunctionChange {
+  std::string Symbol;
+  /// Zero if it was inlined away.
+  BeforeAndAfter Size;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("symbol", Symbol)("size", Size);
   }
 };
 
@@ -74,6 +94,10 @@ struct Model {
   std::vector<SourceFile> Sources;
   /// Other files keep the stock pipeline.
   bool OnlySources = false;
+  /// Files at these levels get the same edits, made to their own pipelines.
+  std::vector<std::string> OtherLevels;
+  /// Those that the plan changes most in size, the largest change first.
+  std::vector<FunctionChange> MainFunctions;
 };
 
 /// Parses \p Text and checks its structure. Whether the passes that it names

@@ -42,6 +42,10 @@ struct ResolvedPlan {
   std::vector<std::string> LinkOptions = {};
   /// Other targets keep the stock pipeline.
   bool OnlyTarget = false;
+  std::vector<llvm::OptimizationLevel> OtherLevels = {};
+
+  /// The same edits, made to the pipeline of \p Other.
+  ResolvedPlan atLevel(llvm::OptimizationLevel Other) const;
 
   bool isForAnotherTarget(const llvm::Module &M) const;
   bool covers(const llvm::Module &M) const;

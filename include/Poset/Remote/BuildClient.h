@@ -66,6 +66,9 @@ public:
 
   /// Says what kind of binaries the runner will get.
   void expectBinariesOf(const Program &P);
+  /// Has those that run here find all that the first of \p Binaries finds by a
+  /// path from its own, other than the rest of them.
+  llvm::Error runBeside(llvm::ArrayRef<std::string> Binaries);
   /// Has every worker of the cluster load \p P, given a build of it in \p
   /// Directory.
   llvm::Error loadCluster(const Program &P, const BuildQueries &Queries,

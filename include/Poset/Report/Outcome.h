@@ -17,10 +17,18 @@ std::vector<std::string> verdictLines(const Model &M);
 std::string trialsLine(const Evidence &Seen);
 
 /// The command that builds with the model at \p Path.
-std::string buildCommand(const Model &M, llvm::StringRef Path);
+std::string buildCommand(const Model &M, llvm::StringRef Path,
+                         llvm::StringRef Tool = "llvm-poset-train");
 
 /// What check found of \p M, not yet made printable.
 std::vector<std::string> checkLines(const Model &M, const CheckResult &Result);
+
+/// The same in Markdown, for the model at \p Path.
+std::string checkSummary(const Model &M, llvm::StringRef Path,
+                         const CheckResult &Result);
+
+/// What a retraining changed, not yet made printable.
+std::vector<std::string> differenceLines(const Model &Old, const Model &New);
 
 /// What --export-json writes.
 llvm::json::Value exportResult(const TrainResult &Result);

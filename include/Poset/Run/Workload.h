@@ -83,9 +83,13 @@ struct RunDirectory {
   std::string Scratch, Name;
   /// The binary is a shared library, which the loader must find there too.
   bool IsLibrary = false;
+  /// The path of the binary's directory, below that for runs.
+  std::string Home = "";
+
+  std::string root() const { return Scratch + "/run"; }
 
   template <typename IO> void mapFields(IO &Map) {
-    Map("scratch", Scratch)("name", Name)("library", IsLibrary);
+    Map("scratch", Scratch)("name", Name)("library", IsLibrary)("home", Home);
   }
 };
 

@@ -35,16 +35,20 @@ public:
   static bool isStore(llvm::StringRef Path);
 
   /// Says what is being trained, before any study is selected. With \p Fresh,
-  /// what earlier trainings found no longer counts.
-  void setTraining(Fingerprint Of, Vocabulary Vocab, bool Fresh);
+  /// what earlier trainings found no longer counts. \p Released is what an
+  /// earlier release had for a fingerprint, if its trials still hold.
+  void setTraining(Fingerprint Of, Vocabulary Vocab, bool Fresh,
+                   std::optional<Fingerprint> Released = std::nullopt);
 
   /// Selects that training's study called \p Variant, adding it if it is new.
-  /// Returns whether it is new while others exist.
-  llvm::Expected<bool> selectStudy(llvm::StringRef Variant);
+  llvm::Error selectStudy(llvm::StringRef Variant);
 
   /// The best plan of the training with \p Other as its fingerprint, if any.
   llvm::Expected<std::optional<Plan>> findBestPlan(const Fingerprint &Other,
                                                    llvm::StringRef Variant);
+
+  /// That of the last study to get a trial, if it has the training's levers.
+  llvm::Expected<std::optional<Plan>> findLatestBestPlan();
 
   const std::string &path() const { return Path; }
   /// The fingerprint of that study, if one has been selected.
@@ -104,6 +108,7 @@ private:
                                                   llvm::StringRef Variant);
   /// The study with the first of \p Keys that has trials, or zero.
   llvm::Expected<int64_t> findStudy(llvm::ArrayRef<std::string> Keys);
+  llvm::Expected<std::optional<Plan>> bestPlanOf(int64_t Study);
   llvm::Error execute(const char *SQL);
   llvm::Error lastError() const;
   llvm::Error inUse() const;
@@ -111,6 +116,7 @@ private:
 
   std::string Path, Selected;
   Fingerprint Training;
+  std::optional<Fingerprint> Released;
   /// Outlives the database.
   Descriptor Lock;
   std::unique_ptr<sqlite3, int (*)(sqlite3 *)> Database;

@@ -59,11 +59,16 @@ public:
   Progress &progress() { return Shown; }
 
   /// Must come before the methods below.
-  void setCosts(const StepCosts &Measured) { Costs = Measured; }
+  void setCosts(const StepCosts &Measured) {
+    Costs = Measured;
+    SetupSeconds = elapsed();
+  }
 
   /// What is left for searching, if a winner takes \p BuildSeconds to build.
   double secondsToSearch(double BuildSeconds = 0) const;
-  /// Warns if that is nothing.
+  /// The option that would give the search enough time to learn.
+  std::string usefulLimit() const;
+  /// Warns if it has less.
   void warnIfNoTimeToSearch(double BuildSeconds = 0) const;
   /// How many finalists a verdict can use.
   unsigned numFinalists() const;
@@ -77,8 +82,10 @@ public:
   double generousBuildSeconds() const { return 20 + 10 * Costs.SearchBuild; }
 
   static constexpr double MinRepetitions = 10, MaxRepetitions = 300;
+  static constexpr unsigned MinUsefulTrials = 16;
 
 private:
+  double secondsPerTrial() const;
   double secondsToJudge(double BuildSeconds) const;
   /// The baseline and the winner, once each on every workload.
   double secondsPerRepetition() const {
@@ -88,7 +95,7 @@ private:
   BudgetOptions Options;
   TrainObserver &Observer;
   Clock Now;
-  double Began;
+  double Began, SetupSeconds = 0;
   StepCosts Costs;
   Progress Shown;
   std::function<bool()> Stop = [] { return false; };

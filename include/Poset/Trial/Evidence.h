@@ -9,6 +9,7 @@
 #define POSET_TRIAL_EVIDENCE_H
 
 #include "Poset/Learn/Assess.h"
+#include "Poset/Model/Model.h"
 #include "Poset/Trial/Trial.h"
 
 namespace poset {
@@ -27,24 +28,6 @@ struct Effect {
   template <typename IO> void mapFields(IO &Map) {
     Map("edit", Edit)("changes_code", ChangesCode)("without", Without);
     Map("ratio", Ratio.Value).interval(Ratio.Low, Ratio.High);
-  }
-};
-
-struct BeforeAndAfter {
-  double Baseline = 0, Tuned = 0;
-
-  template <typename IO> void mapFields(IO &Map) {
-    Map("baseline", Baseline)("tuned", Tuned);
-  }
-};
-
-struct FunctionChange {
-  std::string Symbol;
-  /// Zero if it was inlined away.
-  BeforeAndAfter Size;
-
-  template <typename IO> void mapFields(IO &Map) {
-    Map("symbol", Symbol)("size", Size);
   }
 };
 

@@ -24,6 +24,8 @@ struct TrainResult {
   Evidence Seen;
   IncumbentFate Fate = IncumbentFate::Excluded;
   std::string WhyFate = "";
+  /// The sources and headers of what was tuned.
+  std::vector<std::string> Inputs = {};
 };
 
 struct CheckResult {
@@ -31,6 +33,12 @@ struct CheckResult {
   Status Is = Fine;
   /// The figures, unless it is Wrong, and the reason unless it is Fine.
   Verdict Figures;
+  /// How many functions the model was trained on, and how many of those have
+  /// changed or gone.
+  uint64_t Functions = 0, Stale = 0;
+  /// The functions that it was not trained on as they are now, and the files
+  /// that it does not list.
+  std::vector<std::string> Changed = {}, Uncovered = {};
 };
 
 /// Two passes, which are in reference order here.
