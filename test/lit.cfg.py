@@ -23,6 +23,12 @@ suite.environment["PATH"] = os.pathsep.join(
      os.environ["PATH"]])
 
 
+def can_trace():
+    """Whether a process may watch its child, as the trainer does linkers."""
+    ask = "import ctypes; exit(ctypes.CDLL(None).ptrace(0, 0, 0, 0))"
+    return subprocess.run([sys.executable, "-c", ask]).returncode == 0
+
+
 def can_sample():
     """Whether perf_event_open gives the software clock in user space."""
     call = {"x86_64": 298, "aarch64": 241, "riscv64": 241}.get(
@@ -45,6 +51,8 @@ def can_link(*flags):
 
 if can_link("--target=aarch64-linux-gnu", "-fuse-ld=lld", "-static"):
     suite.available_features.add("aarch64-libc")
+if can_trace():
+    suite.available_features.add("ptrace")
 if can_sample():
     suite.available_features.add("perf-events")
 if shutil.which("csmith") and os.path.isdir("/usr/include/csmith"):

@@ -170,10 +170,13 @@ Expected<Backend> Backend::create(const Unit &U) {
   Backend B(Machine);
   if (Error E = parseLevel(levelOf(Frontend)).moveInto(B.Level))
     return E;
+  // Clang keeps this one to itself, and LLVM would complain of it.
+  auto Features = Flags.all("-target-feature");
+  erase(Features, "+soft-float-abi");
   B.TM.reset(T->createTargetMachine(
       compat::machineName(Machine), Flags.last("-target-cpu"),
-      join(Flags.all("-target-feature"), ","), targetOptions(Flags),
-      relocationModel(Flags), codeModel(Flags),
+      join(Features, ","), targetOptions(Flags), relocationModel(Flags),
+      codeModel(Flags),
       B.Level == OptimizationLevel::O3 ? compat::CodeGenOptLevel::Aggressive
                                        : compat::CodeGenOptLevel::Default));
   if (uint64_t Bytes = 0;

@@ -61,9 +61,8 @@ static bool isFrontend(const Command &Job) {
 }
 
 /// Whether \p Job runs passes, and so the plugin that captures the IR.
-static bool optimizes(const Command &Job) {
-  return isFrontend(Job) && !is_contained(Job, "-disable-llvm-passes") &&
-         any_of(Job, [](StringRef Word) {
+static bool runsPasses(const Command &Job) {
+  return isFrontend(Job) && any_of(Job, [](StringRef Word) {
            return is_contained(
                {"-S", "-emit-llvm", "-emit-llvm-bc", "-emit-obj"}, Word);
          });
@@ -93,6 +92,7 @@ static Command stripFrontendJob(ArrayRef<std::string> Job) {
                                                 "-o",
                                                 "-opt-record-file",
                                                 "-serialize-diagnostic-file",
+                                                "-source-date-epoch",
                                                 "-split-dwarf-output",
                                                 "-stack-usage-file",
                                                 "-x"};
@@ -197,7 +197,7 @@ Expected<int> WrappedCommand::runJobs() const {
   return 0;
 }
 
-/// \p Job is the one at \p Index among those that optimise.
+/// \p Job is the one at \p Index among those that run passes.
 Error WrappedCommand::recordUnit(const Command &Job, unsigned Index,
                                  RecordedObject &Object) {
   std::string Stem = Home + "/" + utostr(Index);
@@ -227,12 +227,13 @@ Error WrappedCommand::recordUnit(const Command &Job, unsigned Index,
 }
 
 Error WrappedCommand::recordObjects() {
-  unsigned NumOptimized = 0;
+  unsigned NumCaptured = 0;
   SmallPtrSet<const Command *, 4> Done;
   for (const Command &Job : Jobs) {
-    bool Optimizes = optimizes(Job);
-    unsigned Index = NumOptimized;
-    NumOptimized += Optimizes;
+    bool Optimizes =
+        runsPasses(Job) && !is_contained(Job, "-disable-llvm-passes");
+    unsigned Index = NumCaptured;
+    NumCaptured += runsPasses(Job);
     bool Assembles = is_contained(Job, "-cc1as") ||
                      sys::path::filename(Job.front()).ends_with("as");
     if (Done.contains(&Job) || (!Optimizes && !Assembles))
@@ -244,7 +245,11 @@ Error WrappedCommand::recordObjects() {
       continue;
     Done.insert(Last);
     StringRef Output = valueOf(*Last, "-o");
-    RecordedObject Object{absolutePath(Job.back()), absolutePath(Output)};
+    // An assembler may be given a temporary file.
+    StringRef Name = valueOf(Job, "-main-file-name");
+    RecordedObject Object{
+        absolutePath(Name.empty() ? StringRef(Job.back()) : Name),
+        absolutePath(Output)};
     if (Error E =
             keepCopy(Output, copiesDirectory(Recording)).moveInto(Object.Copy))
       return E;

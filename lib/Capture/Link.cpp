@@ -25,10 +25,14 @@ std::string Link::stage(StringRef Build) const {
   return (Build + "/link-" + digest(Output).substr(0, 8)).str();
 }
 
-StringRef Link::standInFor(StringRef Name) const {
+std::string Link::originalPath(StringRef Name) const {
   if (size_t At = Name.rfind((StagedRoot + "/").str()); At != StringRef::npos)
     Name = Name.drop_front(At + StagedRoot.size());
-  auto It = Inputs.find(absolutePath(Name, Directory));
+  return absolutePath(Name, Directory);
+}
+
+StringRef Link::standInFor(StringRef Name) const {
+  auto It = Inputs.find(originalPath(Name));
   return It == Inputs.end() ? StringRef() : It->second;
 }
 

@@ -17,6 +17,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
+#include <set>
 
 using namespace llvm;
 using namespace poset;
@@ -233,9 +234,16 @@ Expected<Link> Tracer::redirect(const RecordedRun &R) {
   if (!R.Problem.empty())
     return createStringError(R.Problem);
   Link L = R.Linked;
-  for (auto &[Name, Copy] : L.Inputs) {
-    if (Copy.empty())
-      continue;
+  // The order in which they are linked is that of the project's files.
+  SetVector<std::string, Command, std::set<std::string>> Names;
+  for (StringRef Word : L.Line)
+    if (!L.standInFor(Word).empty())
+      Names.insert(L.originalPath(Word));
+  for (const auto &[Name, Copy] : L.Inputs)
+    if (!Copy.empty())
+      Names.insert(Name);
+  for (const std::string &Name : Names) {
+    std::string &Copy = L.Inputs[Name];
     Expected<std::string> Own = readFile(Copy);
     if (Own)
       Own = standIn(Name, std::string(std::move(*Own)));

@@ -119,8 +119,9 @@ public:
 };
 } // namespace
 
-static constexpr const char *OptionsPart =
-    "the level, the objective or the search options";
+static constexpr const char
+    *FlagsPart = "the flags",
+    *OptionsPart = "the level, the objective or the search options";
 
 Error PartHasher::addFiles(const std::string &Name,
                            ArrayRef<std::string> Paths) {
@@ -174,8 +175,10 @@ static Expected<Parts> hashParts(const TrainOptions &Options,
   auto AddFlags = [&](ArrayRef<std::string> Words) {
     for (StringRef Word : Words)
       if (!Word.contains('/') && Word.starts_with("-"))
-        Hasher.add("the flags", Word);
+        Hasher.add(FlagsPart, Word);
   };
+  Hasher.add(FlagsPart,
+             Code.Kind == PipelineKind ? Code.Captured.triple() : "");
   AddFlags(Code.Commands.Flags);
   for (const Link &L : Code.Captured.Links)
     AddFlags(L.Line);
@@ -300,9 +303,12 @@ Error poset::openStudies(const TrainOptions &Options,
   Expected<Parts> Before = decodeAs<Parts>(*Last, "stored training");
   if (!Before || *Before == *Now)
     return Before.takeError();
+  auto IsSame = [&](const char *Part) {
+    return (*Before)[Part] == (*Now)[Part];
+  };
   // What suited the program before an edit is the best guess after it.
-  if (!Options.Earlier && Code.Kind == PipelineKind &&
-      (*Before)[OptionsPart] == (*Now)[OptionsPart])
+  if (!Options.Earlier && Code.Kind == PipelineKind && IsSame(OptionsPart) &&
+      IsSame(FlagsPart))
     if (Error E = Store.findBestPlan(fingerprintOf(*Before), "")
                       .moveInto(Base.StoredBest))
       return E;

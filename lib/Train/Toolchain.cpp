@@ -7,6 +7,8 @@
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Process.h"
+#include <ctime>
 
 using namespace llvm;
 using namespace poset;
@@ -179,6 +181,12 @@ Error Toolchain::start(const TrainOptions &Options, Budget &Time,
 
 Error Toolchain::capture(const TrainOptions &Options, const FileChoice &Choice,
                          TrainObserver &Observer) {
+  std::string Began = std::to_string(std::time(nullptr));
+  // Sources that are compiled again must get the same __DATE__ and __TIME__.
+  if (Options.Gcc.empty() && !sys::Process::GetEnv("SOURCE_DATE_EPOCH"))
+    for (Compilation &C : Code.Commands.Compilations)
+      C.Line.insert(C.Line.end(),
+                    {"-Xclang", "-source-date-epoch", "-Xclang", Began});
   if (Options.borrowsBuild())
     if (Error E = chooseFiles(Options, Choice, Client, Code, Observer))
       return E;

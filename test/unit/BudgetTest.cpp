@@ -54,6 +54,19 @@ TEST_F(Budgeting, WarnsOnlyIfNothingIsLeftToSearchWith) {
   EXPECT_THAT(Warnings, ElementsAre(HasSubstr("the baseline took 25 s")));
 }
 
+TEST_F(Budgeting, SaysHowLongToGiveASearchThatIsTooShort) {
+  Budget Time = budget({/*TimeLimit=*/15});
+  Time.setCosts(Timed);
+  Time.warnIfNoTimeToSearch();
+  EXPECT_THAT(Warnings, ElementsAre(HasSubstr("too few to learn much; give it --time-limit=58s")));
+
+  Warnings.clear();
+  Budget Longer = budget({/*TimeLimit=*/58});
+  Longer.setCosts(Timed);
+  Longer.warnIfNoTimeToSearch();
+  EXPECT_THAT(Warnings, IsEmpty());
+}
+
 TEST_F(Budgeting, AVerdictHasItsRepetitionsWhateverTheTime) {
   Budget Time = budget();
   Time.setCosts(Timed);

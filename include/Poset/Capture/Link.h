@@ -53,7 +53,9 @@ struct Link {
     return stage(Build) + ".map";
   }
 
-  /// The file that stands in for what the linker calls \p Name, if any does.
+  /// The absolute path of what the linker calls \p Name, and the file that
+  /// stands in for it, if any does.
+  std::string originalPath(llvm::StringRef Name) const;
   llvm::StringRef standInFor(llvm::StringRef Name) const;
 
   /// Each path of the stage in \p Build, with what it is a symbolic link to, or
