@@ -26,6 +26,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 include(utils/cmake/AddPoset.cmake)
 

@@ -21,7 +21,7 @@ target_link_libraries(PosetStatistics PRIVATE Eigen3::Eigen)
 # Models, and the plugin that applies them.
 add_poset_library(Model
   Builtin.cpp Choices.cpp Describe.cpp Plan.cpp PlanCodec.cpp Reader.cpp
-  VocabularyJSON.cpp Writer.cpp
+  SharedOverrides.cpp VocabularyJSON.cpp Writer.cpp
   USES PosetSpectrum PosetSupport)
 embed_data(PosetModel models/size.poset models/speed.poset)
 add_poset_library(Pipeline
@@ -46,10 +46,12 @@ add_poset_library(Table
 add_poset_library(Trial
   Evidence.cpp Trial.cpp
   USES PosetLearn PosetModel PosetStatistics)
-add_poset_library(Store TrialStore.cpp USES PosetTrial SQLite::SQLite3)
+add_poset_library(Store
+  Delta.cpp TrialStore.cpp
+  USES PosetTrial SQLite::SQLite3 ${ZSTD_LIBRARY})
 add_poset_library(Search
-  Breeder.cpp EditSpace.cpp FunctionSearch.cpp Gpea.cpp History.cpp Increa.cpp
-  PointSearch.cpp Prior.cpp Reduce.cpp Strategy.cpp
+  Breeder.cpp EditRates.cpp EditSpace.cpp FunctionSearch.cpp Gpea.cpp
+  History.cpp Increa.cpp PointSearch.cpp Prior.cpp Reduce.cpp Strategy.cpp
   USES PosetPipeline PosetTrial)
 add_poset_library(Report
   Evolution.cpp Export.cpp Figures.cpp HTML.cpp Learnt.cpp Measured.cpp
@@ -66,7 +68,8 @@ add_poset_library(Capture
   USES PosetPipeline PosetTrial)
 add_poset_library(Build
   Backend.cpp Compiler.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
-  ObjectSummary.cpp Profile.cpp PromiseCheck.cpp Separate.cpp StableDigest.cpp
+  ObjectCache.cpp ObjectSummary.cpp Profile.cpp PromiseCheck.cpp Separate.cpp
+  Slice.cpp StableDigest.cpp
   USES PosetCapture lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
@@ -86,7 +89,7 @@ add_poset_library(Evaluate
 add_poset_library(Train
   Baseline.cpp Budget.cpp Check.cpp Effects.cpp Evolve.cpp Failures.cpp
   FileChoice.cpp Findings.cpp Fingerprint.cpp Incumbent.cpp Libraries.cpp
-  Outputs.cpp Problem.cpp ReproducerScript.cpp RoundSearch.cpp SearchLoop.cpp
-  Suite.cpp Toolchain.cpp Train.cpp Verifier.cpp
+  Outputs.cpp Problem.cpp ReproducerScript.cpp RoundSearch.cpp SampleLadder.cpp
+  SearchLoop.cpp Suite.cpp Toolchain.cpp Train.cpp Verifier.cpp
   USES PosetEvaluate PosetSearch PosetStore)
 add_poset_library(Research PairSwap.cpp Sampling.cpp Thesis.cpp USES PosetTrain)

@@ -8,7 +8,6 @@
 
 #include "Backend.h"
 #include "Poset/Build/Compiler.h"
-#include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ProfileData/InstrProfReader.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -168,8 +167,7 @@ Expected<Backend> Backend::create(const Unit &U) {
         Machine.str() + "' is not one");
 
   Backend B(Machine);
-  if (Error E = parseLevel(levelOf(Frontend)).moveInto(B.Level))
-    return E;
+
   // Clang keeps this one to itself, and LLVM would complain of it.
   auto Features = Flags.all("-target-feature");
   erase(Features, "+soft-float-abi");
@@ -177,8 +175,8 @@ Expected<Backend> Backend::create(const Unit &U) {
       compat::machineName(Machine), Flags.last("-target-cpu"),
       join(Features, ","), targetOptions(Flags), relocationModel(Flags),
       codeModel(Flags),
-      B.Level == OptimizationLevel::O3 ? compat::CodeGenOptLevel::Aggressive
-                                       : compat::CodeGenOptLevel::Default));
+      levelOf(Frontend) == "O3" ? compat::CodeGenOptLevel::Aggressive
+                                : compat::CodeGenOptLevel::Default));
   if (uint64_t Bytes = 0;
       to_integer(Flags.last("-mlarge-data-threshold="), Bytes))
     compat::setLargeDataThreshold(*B.TM, Bytes);
@@ -219,8 +217,7 @@ Error Backend::applyGlobalOptions(const Command &Frontend) {
 Error Backend::optimize(Module &M, std::shared_ptr<const ResolvedPlan> R,
                         const Midpoint &Halfway) const {
   M.getContext().setDiscardValueNames(DiscardNames);
-  if (R->Level != Level)
-    R = std::make_shared<const ResolvedPlan>(R->atLevel(Level));
+
   return optimizeModule(M, std::move(R), Setup, Halfway);
 }
 

@@ -28,7 +28,7 @@ private:
 
   std::unique_ptr<llvm::TargetMachine> TM;
   OptimizerSetup Setup;
-  llvm::OptimizationLevel Level;
+
   bool DiscardNames = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "CommandLine.h"
 #include "LinkInputs.h"
+#include "Poset/Support/Clock.h"
 #include "RecordedRun.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"
@@ -298,7 +299,9 @@ Expected<int> WrappedCommand::run(const BuildWrapping &Request) {
   setenv("POSET_CAPTURE", Home.c_str(), /*overwrite=*/1);
   if (linkJob())
     setenv(LinkRecordedVariable.data(), "1", /*overwrite=*/1);
+  double Began = steadySeconds();
   Expected<int> Status = runJobs();
+  double Seconds = steadySeconds() - Began;
   if (!Status || *Status || Jobs.empty())
     return Status;
 
@@ -309,6 +312,8 @@ Expected<int> WrappedCommand::run(const BuildWrapping &Request) {
   Record.Directory = Here.str();
   if (Error E = recordObjects())
     return E;
+  for (RecordedObject &Object : Record.Objects)
+    Object.Seconds = Seconds / double(Record.Objects.size());
   if (linkJob() && !Request.Binary.empty())
     if (Error E = recordLink())
       return E;

@@ -21,10 +21,12 @@ struct RecordedObject {
   Command Frontend = {}, Assembler = {};
   /// Whether the build applied a model, so that the copy is no baseline.
   bool HadModel = false;
+  double Seconds = 0;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("source", Source)("path", Path)("copy", Copy)("bitcode", Bitcode);
     Map("frontend", Frontend)("assembler", Assembler)("model", HadModel);
+    Map("seconds", Seconds);
   }
 };
 

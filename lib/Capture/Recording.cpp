@@ -119,6 +119,7 @@ Expected<std::string> Tracer::addObject(Origin From) {
   C.Object =
       objectPath(P.Compilations.size(), sys::path::filename(Object.Path));
   C.Assembler = Object.Assembler;
+  C.Seconds = Object.Seconds;
   C.HasIR = !Object.Bitcode.empty();
   // The plugin knows a source by the end of its path.
   if (!fs::is_directory(C.Directory))

@@ -50,10 +50,12 @@ Error ExternalBuilder::prepare(Job::Step Step, const Job &Own,
       return makeBuildDirectories(P, Directory);
     }
     // The baseline has been compiled already.
-    for (const Compilation &C : P.Compilations)
+    for (const Compilation &C : P.Compilations) {
       if (Error E = copyFile(within(Code.Kept, C.Object),
                              within(Directory, C.Object)))
         return E;
+      Result.Seconds += C.Seconds;
+    }
     return Error::success();
   }
 

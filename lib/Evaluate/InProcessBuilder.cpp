@@ -16,16 +16,15 @@ BuildRequest InProcessBuilder::request(const Plan &Candidate,
   Request.WithTable = WithTable && !Candidate.Choices.empty();
   Request.Hot = Hot.Symbols;
   Request.Checkpoint = Checkpoint;
+  Request.Sample = static_cast<int64_t>(Sample);
   return Request;
 }
 
-Error InProcessBuilder::submit(const Plan &Candidate, double Seconds,
-                               std::function<Error(BuildResult)> OnBuilt) {
-  Expected<std::string> Directory = Client.makeDirectory();
-  if (!Directory)
-    return Directory.takeError();
+void InProcessBuilder::submitWhole(const BuildRequest &Request,
+                                   std::function<Error(BuildResult)> OnBuilt) {
   auto Result = std::make_shared<BuildResult>();
-  auto Finish = [Result, Directory = *Directory, Focused = !Hot.Keys.empty(),
+  auto Finish = [Result, Directory = Request.Directory,
+                 Focused = !Hot.Keys.empty(),
                  OnBuilt = std::move(OnBuilt)](StringRef WhySetAside) {
     if (!WhySetAside.empty())
       *Result = {Fault::SetAside, WhySetAside.str()};
@@ -34,9 +33,62 @@ Error InProcessBuilder::submit(const Plan &Candidate, double Seconds,
     return OnBuilt(std::move(*Result));
   };
   Client.pool().submit(
-      {askInto(request(Candidate, *Directory, Seconds), *Result), Finish,
-       /*IsCandidate=*/true});
+      {askInto(Request, *Result), Finish, /*IsCandidate=*/true});
+}
+
+Error InProcessBuilder::submit(const Plan &Candidate, double Seconds,
+                               std::function<Error(BuildResult)> OnBuilt) {
+  Expected<std::string> Directory = Client.makeDirectory();
+  if (!Directory)
+    return Directory.takeError();
+  BuildRequest Request = request(Candidate, *Directory, Seconds);
+  // With more parts than workers, none waits long for the last.
+  constexpr unsigned PartsPerWorker = 3;
+  std::vector<std::vector<unsigned>> Parts;
+  if (Code.isLarge() && !Sample && Hot.Keys.empty() && Client.numWorkers() > 1)
+    Parts = Code.splitUnits(PartsPerWorker * Client.numWorkers());
+  if (Parts.size() < 2) {
+    submitWhole(Request, std::move(OnBuilt));
+    return Error::success();
+  }
+
+  // The parts fill the cache, and the whole then has only to link.
+  struct Progress {
+    size_t Outstanding;
+    std::optional<BuildResult> Failure;
+  };
+  auto State = std::make_shared<Progress>(Progress{Parts.size(), std::nullopt});
+  auto OnPart = [this, State, Request, OnBuilt](BuildResult Part) -> Error {
+    if (!Part.succeeded() &&
+        (!State->Failure || Part.Status == Fault::Cancelled))
+      State->Failure = std::move(Part);
+    if (--State->Outstanding)
+      return Error::success();
+    if (State->Failure)
+      return OnBuilt(std::move(*State->Failure));
+    submitWhole(Request, OnBuilt);
+    return Error::success();
+  };
+  for (std::vector<unsigned> &Units : Parts) {
+    Request.Units = std::move(Units);
+    submitWhole(Request, OnPart);
+  }
   return Error::success();
+}
+
+Expected<BuildResult> InProcessBuilder::adopt(const BuildResult &External) {
+  Expected<std::string> Directory = Client.makeDirectory();
+  if (!Directory)
+    return Directory.takeError();
+  for (const Unit &U : Code.Captured.Units)
+    if (Error E = copyFile(within(External.Directory, U.Object),
+                           within(*Directory, U.Object)))
+      return E;
+  Expected<BuildResult> Result =
+      Client.pool().fetch(InspectRequest{*Directory, {}, /*Links=*/true});
+  if (Result)
+    Result->Directory = *Directory;
+  return Result;
 }
 
 Error InProcessBuilder::build(ArrayRef<Plan> Plans, double Seconds,

@@ -9,7 +9,8 @@ using namespace poset;
 
 static constexpr size_t MaxOverrides = 65536, MaxEdits = 2048;
 
-PlanCodec::PlanCodec(const Vocabulary &Vocab) : Vocab(Vocab) {
+PlanCodec::PlanCodec(const Vocabulary &Vocab, bool Shares)
+    : Vocab(Vocab), Shares(Shares) {
   for (auto [Index, S] : enumerate(Vocab.Slots))
     SlotIndices[S.Id] = Index;
   for (auto [Index, P] : enumerate(Vocab.Parameters))
@@ -73,6 +74,8 @@ void PlanCodec::writePhase(json::OStream &J, StringRef Key,
   J.attributeObject(Key, [&] {
     writeSlots(J, "ordering", P.Module.Slots);
     J.attribute("parameters", Vocab.settings(P.Module));
+    if (Shares && !P.Functions.empty())
+      return SharedOverrides::write(Vocab, P, J);
     J.attributeArray("functions", [&] {
       for (const auto &Override : P.Functions)
         J.object([&] {
@@ -201,12 +204,9 @@ Error PlanCodec::decodeOverride(const json::Value &JSON, Phase &P) const {
       !Fields.mapOptional("drop", Drop) ||
       !Fields.mapOptional("insert", Insert))
     return Root.getError();
-  auto Refuse = [&](StringRef Cause) {
-    return createStringError("the override of '" + Key.Symbol + "' " + Cause);
-  };
   if (Insert.size() > MaxEdits)
-    return Refuse("inserts more slots than there can be");
-
+    return createStringError("the override of '" + Key.Symbol +
+                             "' inserts more slots than there can be");
   Difference Edits;
   if (Error E = decodeSlots(Drop).moveInto(Edits.Drop))
     return E;
@@ -218,23 +218,17 @@ Error PlanCodec::decodeOverride(const json::Value &JSON, Phase &P) const {
       if (Error E = decodeSlot(*Codec.After).moveInto(Edit.After))
         return E;
   }
-  std::optional<Ordering> Slots = patch(P.Module.Slots, Edits);
-  if (!Slots)
-    return Refuse("does not fit the module's ordering");
-
-  auto IsSkeleton = [&](SlotIndex S) { return Vocab.Slots[S].isSkeleton(); };
-  if (!equal(make_filter_range(*Slots, IsSkeleton),
-             make_filter_range(P.Module.Slots, IsSkeleton)))
-    return Refuse("changes module or CGSCC passes");
-
-  auto [It, IsNew] =
-      P.Functions.try_emplace(Key, Point{std::move(*Slots), P.Module.Values});
-  if (!IsNew)
-    return Refuse("is given twice");
-  return decodeSettings(*JSON.getAsObject(), It->second);
+  std::optional<Point> X;
+  if (std::optional<Ordering> Slots = patch(P.Module.Slots, Edits))
+    if (Error E = decodeSettings(
+            *JSON.getAsObject(),
+            X.emplace(Point{std::move(*Slots), P.Module.Values})))
+      return E;
+  return addOverride(Vocab, Key, std::move(X), P);
 }
 
-Expected<Phase> PlanCodec::decodePhase(const json::Value &JSON) const {
+Expected<Phase> PlanCodec::decodePhase(const json::Value &JSON,
+                                       SharedOverrides *Deferred) const {
   json::Path::Root Root("phase");
   json::ObjectMapper Fields(JSON, Root);
   std::vector<std::string> Ids;
@@ -246,6 +240,15 @@ Expected<Phase> PlanCodec::decodePhase(const json::Value &JSON) const {
     return E;
   if (Error E = decodeSettings(*JSON.getAsObject(), P.Module))
     return E;
+  Expected<SharedOverrides> Shared =
+      SharedOverrides::read(Vocab, *JSON.getAsObject());
+  if (!Shared)
+    return Shared.takeError();
+  if (Deferred)
+    *Deferred = std::move(*Shared);
+  else if (Error E = Shared->addTo(Vocab, P, [](StringRef) { return true; }))
+    return E;
+
   const json::Value *Functions = JSON.getAsObject()->get("functions");
   if (!Functions)
     return P;
@@ -259,12 +262,14 @@ Expected<Phase> PlanCodec::decodePhase(const json::Value &JSON) const {
   return P;
 }
 
-Expected<Plan> PlanCodec::decodePlan(const json::Value &JSON) const {
+Expected<Plan> PlanCodec::decodePlan(const json::Value &JSON,
+                                     SharedOverrides *Deferred) const {
   const json::Object *Fields = JSON.getAsObject();
   if (!Fields || !Fields->get("compile"))
     return createStringError("the plan has no 'compile' phase");
   Plan P;
-  if (Error E = decodePhase(*Fields->get("compile")).moveInto(P.Compile))
+  if (Error E =
+          decodePhase(*Fields->get("compile"), Deferred).moveInto(P.Compile))
     return E;
   for (auto [Name, Target] :
        {std::pair("lto-pre-link", &P.PreLink), std::pair("link", &P.Link)})
@@ -276,7 +281,8 @@ Expected<Plan> PlanCodec::decodePlan(const json::Value &JSON) const {
   return P;
 }
 
-Expected<Plan> PlanCodec::decodePlanText(StringRef Text) const {
+Expected<Plan> PlanCodec::decodePlanText(StringRef Text,
+                                         SharedOverrides *Deferred) const {
   Expected<json::Value> JSON = parseBoundedJSON(Text);
-  return JSON ? decodePlan(*JSON) : JSON.takeError();
+  return JSON ? decodePlan(*JSON, Deferred) : JSON.takeError();
 }

@@ -27,8 +27,9 @@ static Error checkHeader(const json::Object &File) {
                 *Version, ModelVersion));
   const json::Value *Required = File.get("requires");
   auto IsKnown = [](const json::Value &Feature) {
-    return Feature == OnlySourcesFeature || Feature == ChoicesFeature ||
-           Feature == LevelsFeature;
+    return is_contained(
+        {OnlySourcesFeature, ChoicesFeature, LevelsFeature, SharingFeature},
+        Feature.getAsString().value_or(""));
   };
   if (Required &&
       !(Required->getAsArray() && all_of(*Required->getAsArray(), IsKnown)))
@@ -83,7 +84,7 @@ static bool fromJSON(const json::Value &JSON, Model &M, json::Path Path) {
 }
 } // namespace poset
 
-Expected<Model> poset::parseModel(StringRef Text) {
+Expected<Model> poset::parseModel(StringRef Text, SharedOverrides *Deferred) {
   Expected<json::Value> JSON = parseBoundedJSON(Text);
   if (!JSON)
     return JSON.takeError();
@@ -96,6 +97,8 @@ Expected<Model> poset::parseModel(StringRef Text) {
     return M;
   const json::Array *Required = File->getArray("requires");
   M->OnlySources = Required && is_contained(*Required, OnlySourcesFeature);
+  M->SharesOverrides = Required && is_contained(*Required, SharingFeature);
+
   PlanCodec Codec(M->Vocab);
   if (const json::Value *Given = File->get("spectrum"))
     if (Error E = decodeSpectrum(*Given, Codec).moveInto(M->Predictor))
@@ -104,7 +107,7 @@ Expected<Model> poset::parseModel(StringRef Text) {
     M->IsLinear = Given->getString("scale") == "linear";
   if (const json::Value *Given = File->get("plan");
       Given && !Given->getAsNull())
-    if (Error E = Codec.decodePlan(*Given).moveInto(M->Verified))
+    if (Error E = Codec.decodePlan(*Given, Deferred).moveInto(M->Verified))
       return E;
   if (const json::Object *Given = File->getObject("provenance"))
     M->Provenance = *Given;
@@ -123,13 +126,14 @@ static Expected<std::string> loadText(StringRef Path) {
   return readFile(Path, /*MaxMebibytes=*/16);
 }
 
-Expected<Model> poset::readModel(StringRef Path, std::string *Digest) {
+Expected<Model> poset::readModel(StringRef Path, std::string *Digest,
+                                 SharedOverrides *Deferred) {
   Expected<std::string> Text = loadText(Path);
   if (!Text)
     return Text.takeError();
   if (Digest)
     *Digest = digest(*Text);
-  Expected<Model> M = parseModel(*Text);
+  Expected<Model> M = parseModel(*Text, Deferred);
   if (!M)
     return createFileError(Path, M.takeError());
   return M;

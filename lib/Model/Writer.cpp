@@ -84,7 +84,7 @@ void poset::printReadably(const json::Value &Value, raw_ostream &OS) {
 }
 
 std::string poset::modelText(const Model &M) {
-  PlanCodec Codec(M.Vocab);
+  PlanCodec Codec(M.Vocab, M.SharesOverrides);
   json::Array Terms;
   for (const Term &T : M.Predictor.Terms) {
     auto Encode = [&](const Atom &Fact) { return Codec.encode(Fact); };
@@ -112,6 +112,8 @@ std::string poset::modelText(const Model &M) {
     File.getArray("requires")->push_back(OnlySourcesFeature);
   if (M.Verified && !M.Verified->Choices.empty())
     File.getArray("requires")->push_back(ChoicesFeature);
+  if (M.SharesOverrides)
+    File.getArray("requires")->push_back(SharingFeature);
   if (!M.OtherLevels.empty()) {
     File.getArray("requires")->push_back(LevelsFeature);
     File["other-levels"] = M.OtherLevels;

@@ -39,11 +39,20 @@ const Point &ResolvedPlan::pointFor(const Function &F) const {
   return *Best;
 }
 
-ResolvedPlan ResolvedPlan::atLevel(OptimizationLevel Other) const {
-  ResolvedPlan R = *this;
-  R.Level = Other;
-  R.Vocab = stockVocabulary(Other);
-  R.Orderings = carryOver(Orderings, Vocab, R.Vocab);
+Expected<ResolvedPlan>
+ResolvedPlan::forFile(OptimizationLevel Own,
+                      function_ref<bool(StringRef)> Defines) const {
+  ResolvedPlan R{Own, Vocab, {Orderings.Module, {}}, Choices};
+  for (const auto &Override : Orderings.Functions)
+    if (Defines(Override.first.Symbol))
+      R.Orderings.Functions.insert(Override);
+  if (Deferred)
+    if (Error E = Deferred->addTo(Vocab, R.Orderings, Defines))
+      return E;
+  if (Own != Level) {
+    R.Vocab = stockVocabulary(Own);
+    R.Orderings = carryOver(R.Orderings, Vocab, R.Vocab);
+  }
   return R;
 }
 
@@ -142,12 +151,15 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, bool IsBuiltin) {
 
 Expected<ResolvedPlan> poset::readResolvedPlan(StringRef Path, bool Minimize,
                                                std::string *Digest) {
-  Expected<Model> M = readModel(Path, Digest);
+  auto Deferred = std::make_shared<SharedOverrides>();
+  Expected<Model> M = readModel(Path, Digest, Deferred.get());
   if (!M)
     return M.takeError();
   Expected<ResolvedPlan> R =
       resolve(std::move(*M), Minimize, Path.starts_with(BuiltinPrefix));
   if (!R && !R.errorIsA<NotApplicableError>())
     return createFileError(Path, R.takeError());
+  if (R && !Minimize)
+    R->Deferred = std::move(Deferred);
   return R;
 }

@@ -55,12 +55,8 @@ struct TunedPass : PassInfoMixin<TunedPass> {
     if (!R->covers(M))
       return Stock.run(M, AM);
 
-    pinInlining(M, *R, AM);
     ModulePassManager Tuned;
-    Error E = setGlobalOptions(optionsOf(R->Vocab, R->Orderings.Module));
-    if (!E)
-      E = buildPasses(*PB, R, Host).moveInto(Tuned);
-    if (E)
+    if (Error E = prepare(M, AM).moveInto(Tuned))
       M.getContext().emitError("llvm-poset: " + toString(std::move(E)));
     PreservedAnalyses Preserved = Tuned.run(M, AM);
     if (Host.Phase == ThinOrFullLTOPhase::FullLTOPreLink && R->OnlySources)
@@ -68,13 +64,32 @@ struct TunedPass : PassInfoMixin<TunedPass> {
     return Preserved;
   }
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
-    if (auto Tuned = expectedToOptional(buildPasses(*PB, R, Host)))
+    auto Own = std::make_shared<const ResolvedPlan>(
+        cantFail(R->forFile(Level, [](StringRef) { return false; })));
+    if (auto Tuned = expectedToOptional(buildPasses(*PB, Own, Host)))
       Tuned->printPipeline(OS, Map);
+  }
+
+  Expected<ModulePassManager> prepare(Module &M,
+                                      ModuleAnalysisManager &AM) const {
+    Expected<ResolvedPlan> Own = R->forFile(Level, [&](StringRef Symbol) {
+      const Function *F = M.getFunction(Symbol);
+      return F && !F->isDeclaration();
+    });
+    if (!Own)
+      return Own.takeError();
+    pinInlining(M, *Own, AM);
+    if (Error E =
+            setGlobalOptions(optionsOf(Own->Vocab, Own->Orderings.Module)))
+      return E;
+    return buildPasses(
+        *PB, std::make_shared<const ResolvedPlan>(std::move(*Own)), Host);
   }
   static bool isRequired() { return true; }
 
   PassBuilder *PB;
   std::shared_ptr<const ResolvedPlan> R;
+  OptimizationLevel Level;
   HostOptions Host;
   ModulePassManager Stock;
 };
@@ -150,9 +165,7 @@ Error StockPipeline::replace(std::shared_ptr<const ResolvedPlan> R, Hooks Told,
   if (!Top)
     return make_error<NotApplicableError>(
         "it applies when compiling, not in the linker");
-  if (is_contained(R->OtherLevels, Level))
-    R = std::make_shared<const ResolvedPlan>(R->atLevel(Level));
-  if (Level != R->Level)
+  if (Level != R->Level && !is_contained(R->OtherLevels, Level))
     return make_error<NotApplicableError>("it was trained at -" +
                                           levelName(R->Level) + ", not -" +
                                           levelName(Level));
@@ -202,7 +215,8 @@ Error StockPipeline::replace(std::shared_ptr<const ResolvedPlan> R, Hooks Told,
                                : Rest)
         .push_back(std::move(Pass));
   Top->addPass(HeadPass{{}, R, std::move(Told), std::move(Head)});
-  Late.addPass(TunedPass{{}, &PB, std::move(R), Host, std::move(Replaced)});
+  Late.addPass(
+      TunedPass{{}, &PB, std::move(R), Level, Host, std::move(Replaced)});
   Late.addPass(std::move(Rest));
   return Error::success();
 }

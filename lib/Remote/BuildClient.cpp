@@ -20,6 +20,7 @@ Error BuildClient::start(StringRef Executable, unsigned Count, Warner Warn) {
   if (Error E = makeScratchDirectory().moveInto(Where.Scratch))
     return E;
   Warning = Warn;
+  NumWorkers = Count;
   Local = std::make_unique<WorkerPool>(
       PoolOptions{Executable.str(), "", Count, 0, 0, std::move(Warn)});
   Local->stopWhen([this] { return Stop(); });

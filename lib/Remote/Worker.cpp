@@ -157,7 +157,8 @@ Expected<NoFields> Worker::handle(LoadRequest R) {
   if (Error E = parseLevel(R.Loaded.Level).moveInto(Stock.Level))
     return E;
   Stock.Vocab = stockVocabulary(Stock.Level, R.Queries.ForThesis);
-  if (Error E = Compiler::load(std::move(R.Loaded), std::move(R.Queries))
+  if (Error E = Compiler::load(std::move(R.Loaded), std::move(R.Queries),
+                               Where.Scratch)
                     .moveInto(Loaded))
     return E;
   return NoFields();
@@ -181,6 +182,8 @@ Expected<BuildResult> Worker::inFork(function_ref<Expected<Artifact>()> Build,
     };
     Result.Detail =
         asUTF8(toString(handleErrors(Build().moveInto(Result.Built), OnFault)));
+    // Limits and estimates go by what a build would take without the cache.
+    Result.Seconds = Loaded ? Loaded->secondsSaved() : 0;
     return toText(Result);
   };
   Expected<Finished> End = Children.fork(Answer, L);
@@ -193,7 +196,7 @@ Expected<BuildResult> Worker::inFork(function_ref<Expected<Artifact>()> Build,
       return E;
     End->Summary = "failed: " + Result.Detail;
   }
-  Result.Seconds = End->WallSeconds;
+  Result.Seconds += End->WallSeconds;
   if (Result.Status == Fault::Cancelled ||
       (Result.succeeded() && Result.Detail.empty()))
     return Result;
@@ -206,24 +209,34 @@ Expected<BuildResult> Worker::inFork(function_ref<Expected<Artifact>()> Build,
 }
 
 Expected<BuildResult> Worker::handle(const BuildRequest &R) {
-  Expected<Plan> Candidate = PlanCodec(Stock.Vocab).decodePlanText(R.PlanText);
-  // An earlier candidate, or an earlier try of this one, may have left files.
-  discardDirectory(R.Directory);
-  if (Error E = joinErrors(joinErrors(checkLoaded(), Candidate.takeError()),
-                           makeParent(R.Directory + "/")))
+  auto Deferred = std::make_shared<SharedOverrides>();
+  Expected<Plan> Candidate =
+      PlanCodec(Stock.Vocab).decodePlanText(R.PlanText, Deferred.get());
+  if (Error E = joinErrors(checkLoaded(), Candidate.takeError()))
     return E;
-  auto Resolved = std::make_shared<ResolvedPlan>(
-      ResolvedPlan{Stock.Level, Stock.Vocab, std::move(Candidate->Compile),
-                   std::move(Candidate->Choices)});
+  ResolvedPlan Resolved{Stock.Level, Stock.Vocab, std::move(Candidate->Compile),
+                        std::move(Candidate->Choices)};
+  Resolved.Deferred = std::move(Deferred);
+
   auto Build = [&]() -> Expected<Artifact> {
     if (R.WithTable)
-      if (Error E = Loaded->tabulateChoices())
+      Loaded->tabulateChoices();
+    if (!R.Units.empty()) {
+      if (Error E = Loaded->precompile(Resolved, R.Units))
         return E;
+      return Artifact();
+    }
+    // An earlier candidate, or an earlier try of this one, may have left files.
+    discardDirectory(R.Directory);
+    if (Error E = makeParent(R.Directory + "/"))
+      return E;
+    if (R.Sample)
+      return Loaded->buildSample(Resolved, R.Directory, R.Sample);
     if (R.IsCheckpoint)
       return Loaded->checkpoint(Resolved, R.Directory);
     return R.Hot.empty()
                ? Loaded->build(Resolved, R.Directory)
-               : Loaded->rebuild(*Resolved, R.Directory, R.Checkpoint, R.Hot);
+               : Loaded->rebuild(Resolved, R.Directory, R.Checkpoint, R.Hot);
   };
   return inFork(Build, R.Bounds);
 }
@@ -232,8 +245,8 @@ Expected<BuildResult> Worker::handle(const InspectRequest &R) {
   if (Error E = checkLoaded())
     return E;
   auto Inspect = [&] {
-    return Loaded->inspect(R.Directory, R.Directory + "/relinked",
-                           R.LinkOptions);
+    return Loaded->inspect(
+        R.Directory, R.Directory + (R.Links ? "" : "/relinked"), R.LinkOptions);
   };
   return inFork(Inspect, {});
 }

@@ -88,7 +88,10 @@ std::string poset::trialsLine(const Evidence &Seen) {
   for (auto [Status, Count] : Seen.Faults)
     Kinds.push_back(formatv("{0} {1}", Count, nameOf(Status)));
   return counted(Seen.Trials, "trial") +
-         (Kinds.empty() ? "" : " (" + join(Kinds, ", ") + ")");
+         (Kinds.empty() ? "" : " (" + join(Kinds, ", ") + ")") +
+         (Seen.SampleTrials
+              ? ", after " + utostr(Seen.SampleTrials) + " on samples"
+              : "");
 }
 
 std::string poset::buildCommand(const Model &M, StringRef Path,

@@ -168,16 +168,29 @@ Point EditSpace::mutate(Point X, unsigned Count, Random &Rng) const {
   return X;
 }
 
-std::vector<EditSpace::Edit *> EditSpace::editsBetween(const Point &From,
-                                                       const Point &To) {
+std::vector<bool> EditSpace::leadHome(const Point &X, const Point &Home) const {
+  Positions Here(X.Slots), There(Home.Slots);
+  std::vector<bool> Leads;
+  Leads.reserve(Edits.size());
+  for (const Edit &E : Edits)
+    Leads.push_back(E.Does == Edit::Set
+                        ? (X.Values[E.Index] == E.Value) !=
+                              (Home.Values[E.Index] == E.Value)
+                        : E.Does == Edit::Toggle &&
+                              Here.has(E.Index) != There.has(E.Index));
+  return Leads;
+}
+
+std::vector<unsigned> EditSpace::between(const Point &From,
+                                         const Point &To) const {
   Positions Before(From.Slots), After(To.Slots);
   std::vector<unsigned> MovesInStage(Stages.back() + 1);
   for (const Insertion &Added : difference(From.Slots, To.Slots).Insert)
     MovesInStage[Stages[Added.Slot]] += Before.has(Added.Slot);
   auto IsShuffled = [&](size_t Stage) { return MovesInStage[Stage] > 3; };
 
-  std::vector<Edit *> Made;
-  for (Edit &E : Edits) {
+  std::vector<unsigned> Made;
+  for (auto [Index, E] : enumerate(Edits)) {
     bool Used = false;
     if (E.Does == Edit::Toggle)
       Used = Before.has(E.Index) != After.has(E.Index) &&
@@ -186,9 +199,19 @@ std::vector<EditSpace::Edit *> EditSpace::editsBetween(const Point &From,
       Used = From.Values[E.Index] != E.Value && To.Values[E.Index] == E.Value;
     else if (MovesInStage[E.Index])
       Used = IsShuffled(E.Index) == (E.Does == Edit::Shuffle);
-    if (Used && !undoes(E, From, Before))
-      Made.push_back(&E);
+    if (Used)
+      Made.push_back(Index);
   }
+  return Made;
+}
+
+std::vector<EditSpace::Edit *> EditSpace::editsBetween(const Point &From,
+                                                       const Point &To) {
+  Positions Before(From.Slots);
+  std::vector<Edit *> Made;
+  for (unsigned Index : between(From, To))
+    if (!undoes(Edits[Index], From, Before))
+      Made.push_back(&Edits[Index]);
   return Made;
 }
 

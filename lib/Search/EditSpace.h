@@ -36,6 +36,20 @@ public:
   /// \p Early, but like \p Late in all that EditScope::Late may edit.
   Point splice(Point Early, const Point &Late) const;
 
+  // These number the edits, for those who keep their own odds.
+  size_t size() const { return Edits.size(); }
+  double prior(unsigned Index) const { return Edits[Index].Prior; }
+  /// Whether making one twice may give two points.
+  bool isRandom(unsigned Index) const {
+    return Edits[Index].Does >= Edit::Move;
+  }
+  void apply(unsigned Index, Point &X, Random &Rng) const {
+    apply(Edits[Index], X, Rng);
+  }
+  /// For each edit, whether it would take \p X back towards \p Home.
+  std::vector<bool> leadHome(const Point &X, const Point &Home) const;
+  std::vector<unsigned> between(const Point &From, const Point &To) const;
+
   /// Takes note that changing \p From into \p To earned \p Reward, from 0 to 1.
   void credit(const Point &From, const Point &To, double Reward);
 

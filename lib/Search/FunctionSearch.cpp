@@ -13,14 +13,16 @@
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 using namespace poset;
 
 static constexpr double ChanceToUndo = 0.1, ChanceToMinimize = 0.1,
                         ChanceOfInlining = 0.3;
-static constexpr unsigned MaxEdits = 24, MinSamplesToFit = 12;
-static constexpr double GainForFullReward = 10;
+static constexpr unsigned MinSamplesToFit = 12;
+/// A large program's combination is measured after this many trials.
+static constexpr unsigned TrialsPerMeasurement = 7;
 /// A combination this much worse than the best so far is given up.
 static constexpr double ToleratedSetback = 0.003;
 
@@ -34,8 +36,16 @@ static size_t hashOf(const Phase &P) {
   return Hash;
 }
 
+/// Memory does not grow with the program and the trials both.
+static size_t samplesPerFunction(ArrayRef<unsigned> Sizes) {
+  constexpr size_t InAll = 12'000;
+  return std::clamp<size_t>(InAll / (Sizes.size() - count(Sizes, 0) + 1), 2,
+                            200);
+}
+
 FunctionSearch::FunctionSearch(const SearchProblem &Problem)
     : Problem(Problem), Edits(Problem, EditSpace::EditScope::Function),
+      Rates(Edits),
       Inlining(find_if(Problem.Vocab.Parameters,
                        [](const Parameter &P) {
                          return infoOf(P).Means == Mechanism::Inlining;
@@ -43,7 +53,8 @@ FunctionSearch::FunctionSearch(const SearchProblem &Problem)
                Problem.Vocab.Parameters.begin()),
       Callees(Problem.Functions.size()),
       Combined{Problem.Vocab.reference(), {}}, Sizes(Problem.BaselineSizes),
-      Samples(Sizes.size(), History(/*Capacity=*/200)), Best(Combined) {
+      Samples(Sizes.size(), History(samplesPerFunction(Sizes))),
+      Strikes(Sizes.size()), Best(Combined) {
   for (auto [Index, F] : enumerate(Problem.Functions))
     for (unsigned Caller : F.Callers)
       Callees[Caller].push_back(Index);
@@ -53,6 +64,7 @@ void FunctionSearch::restart(const Trial &Start) {
   Combined = Best = Start.Candidate.Compile;
   BestRatio = Start.Result.Ratio;
   Sizes = Start.Result.Built.FunctionSizes;
+  SinceMeasured = 0;
 }
 
 void FunctionSearch::setPoint(Phase &P, unsigned Function, Point X) const {
@@ -94,17 +106,26 @@ Point FunctionSearch::varyPasses(unsigned Function, bool Reduce,
                                  double ChanceToFit, Random &Rng) const {
   const Point &Current = pointOf(Combined, Function);
   const History &Seen = Samples[Function];
-  if (Reduce || Rng.chance(ChanceToUndo))
+  if (Reduce || (!Problem.IsLarge && Rng.chance(ChanceToUndo)))
     if (Point X = Edits.undoSome(Current, Combined.Module, Rng);
         Reduce || X != Current)
       return X;
-  if (Seen.size() >= MinSamplesToFit && Rng.chance(ChanceToFit)) {
+  if (!Problem.IsLarge && Seen.size() >= MinSamplesToFit &&
+      Rng.chance(ChanceToFit)) {
     constexpr uint64_t WorkLimit = 20'000;
     Spectrum Belief = Seen.dataset(Edits, /*MaxConjunctions=*/0, &Rng).fit();
     if (Point X = minimize(Belief, Current, WorkLimit).Where; !Seen.lookup(X))
       return X;
   }
-  return Edits.mutate(Current, 1 + Rng.below(MaxEdits), Rng);
+  std::vector<double> Weights;
+  for (bool Undoes : Edits.leadHome(Current, Combined.Module))
+    Weights.push_back(Undoes ? 0.1 : 1);
+  for (auto [Weight, Against] : zip(Weights, Strikes[Function]))
+    Weight /= (1 + Against) * (1 + Against);
+  Point X = Current;
+  for (unsigned Edit : Rates.draw(Sizes[Function], std::move(Weights), Rng))
+    Edits.apply(Edit, X, Rng);
+  return X;
 }
 
 Phase FunctionSearch::vary(bool Reduce, double ChanceToFit, Random &Rng) const {
@@ -153,10 +174,19 @@ std::vector<Plan> FunctionSearch::propose(unsigned Count, bool Reduce,
                                           Random &Rng) const {
   // One fit a round learns what there is to learn, however large the round.
   double ChanceToFit = std::min(ChanceToMinimize, 1.0 / Count);
-  std::vector<Plan> Plans{{Combined}};
+  std::vector<Plan> Plans;
+  if (!Problem.IsLarge || SinceMeasured >= TrialsPerMeasurement)
+    Plans.push_back({Combined});
   while (Plans.size() != Count)
     Plans.push_back({vary(Reduce, ChanceToFit, Rng)});
   return Plans;
+}
+
+std::optional<Plan> FunctionSearch::untried() const {
+  if (SinceMeasured == UINT_MAX || Combined.Functions == Best.Functions ||
+      Combinations.count(hashOf(Combined)))
+    return std::nullopt;
+  return Plan{Combined};
 }
 
 bool FunctionSearch::recognizes(ArrayRef<Trial> Round) const {
@@ -182,7 +212,10 @@ FunctionSearch::attribute(const Trial &T) const {
 
   const std::vector<unsigned> &After = T.Result.Built.FunctionSizes;
   auto Charge = [&](size_t Owner, unsigned Function) {
-    Changes[Owner].Growth += double(After[Function]) - Sizes[Function];
+    int64_t Growth = int64_t(After[Function]) - Sizes[Function];
+    Changes[Owner].Growth += double(Growth);
+    if (Growth)
+      Changes[Owner].Parts.emplace_back(Function, Growth);
   };
   for (unsigned Function = 0; Function != Sizes.size(); ++Function) {
     if (Owners[Function] != Nobody) {
@@ -210,34 +243,52 @@ FunctionSearch::attribute(const Trial &T) const {
   return Changes;
 }
 
+void FunctionSearch::noteResult(const Change &C) {
+  const Point &Current = pointOf(Combined, C.Function);
+  History &Seen = Samples[C.Function];
+  if (!Seen.lookup(Current))
+    Seen.add(Current, 0);
+  Seen.add(C.X, Seen.lookup(Current).value_or(0) + C.Growth);
+  if (!Sizes[C.Function])
+    return;
+
+  std::vector<unsigned> Made = Edits.between(Current, C.X);
+  erase_if(Made, [Undoes = Edits.leadHome(Current, Combined.Module)](
+                     unsigned Edit) { return Undoes[Edit]; });
+  std::vector<uint8_t> &Against = Strikes[C.Function];
+  Against.resize(Edits.size());
+  // If nothing changed, each of them is known to be idle here.
+  for (unsigned Edit : Made)
+    if (!Edits.isRandom(Edit))
+      Against[Edit] =
+          std::min(Against[Edit] + (C.Growth == 0 ? 4 : 1), UINT8_MAX);
+  Rates.observe(std::move(Made), Sizes[C.Function], C.Growth);
+}
+
 std::map<unsigned, FunctionSearch::Change>
 FunctionSearch::findWinners(ArrayRef<Trial> Round) {
   std::map<unsigned, Change> Winners;
   auto Merit = [&](const Change &C) {
     return std::pair(C.Growth, distance(Combined.Module, C.X));
   };
-  for (const Trial &T : drop_begin(Round)) {
+  for (const Trial &T : Round) {
     if (!T.Result.succeeded() ||
         T.Result.Built.FunctionSizes.size() != Sizes.size())
       continue;
     for (Change &C : attribute(T)) {
-      const Point &Current = pointOf(Combined, C.Function);
-      History &Seen = Samples[C.Function];
-      if (!Seen.lookup(Current))
-        Seen.add(Current, 0);
-      Seen.add(C.X, Seen.lookup(Current).value_or(0) + C.Growth);
-      if (Sizes[C.Function])
-        Edits.credit(Current, C.X,
-                     std::clamp(-C.Growth / GainForFullReward, 0.0, 1.0));
+      noteResult(C);
       if (C.Growth > 0)
         continue;
       Change &Winner =
-          Winners.try_emplace(C.Function, Change{C.Function, Current, 0})
+          Winners
+              .try_emplace(C.Function,
+                           Change{C.Function, pointOf(Combined, C.Function), 0})
               .first->second;
       if (Merit(C) < Merit(Winner))
         Winner = std::move(C);
     }
   }
+  Rates.refit();
   return Winners;
 }
 
@@ -247,23 +298,34 @@ void FunctionSearch::learn(ArrayRef<Trial> Round) {
       Best = T.Candidate.Compile;
       BestRatio = T.Result.Ratio;
     }
-  Combinations.insert(hashOf(Combined));
-  const Phase &Varied = Round.front().Candidate.Compile;
-  const Measurement &Base = Round.front().Result;
-  if (!Base.succeeded() ||
-      Base.Ratio > BestRatio * (1 + ToleratedSetback * Problem.OwnShare)) {
-    if (Varied.Functions == Combined.Functions)
-      Combined = Best;
-    return;
+  // A round may vary an earlier combination, which it then starts with.
+  Phase Latest = Combined;
+  if (recognizes(Round)) {
+    Combinations.insert(hashOf(Combined));
+    const Phase &Varied = Round.front().Candidate.Compile;
+    const Measurement &Base = Round.front().Result;
+    if (!Base.succeeded() ||
+        Base.Ratio > BestRatio * (1 + ToleratedSetback * Problem.OwnShare)) {
+      if (Varied.Functions == Combined.Functions)
+        Combined = Best;
+      return;
+    }
+    Sizes = Base.Built.FunctionSizes;
+    SinceMeasured = 0;
+    Combined = Varied;
+    Round = Round.drop_front();
   }
-  Sizes = Base.Built.FunctionSizes;
-  Phase Latest = std::exchange(Combined, Varied);
+
+  SinceMeasured = SaturatingAdd<unsigned>(SinceMeasured, Round.size());
   for (auto &[Function, Winner] : findWinners(Round)) {
     const Point &Rival = pointOf(Latest, Function);
     const History &Seen = Samples[Function];
-    if (Rival == pointOf(Varied, Function) ||
-        Seen.lookup(Winner.X) < Seen.lookup(Rival))
-      setPoint(Latest, Function, std::move(Winner.X));
+    if (Rival != pointOf(Combined, Function) &&
+        Seen.lookup(Winner.X) >= Seen.lookup(Rival))
+      continue;
+    setPoint(Latest, Function, std::move(Winner.X));
+    for (auto [Affected, Growth] : Winner.Parts)
+      Sizes[Affected] = std::max<int64_t>(0, Sizes[Affected] + Growth);
   }
   Combined = std::move(Latest);
 }

@@ -3,6 +3,7 @@
 #ifndef POSET_LIB_SEARCH_FUNCTIONSEARCH_H
 #define POSET_LIB_SEARCH_FUNCTIONSEARCH_H
 
+#include "EditRates.h"
 #include "History.h"
 #include <set>
 
@@ -16,9 +17,16 @@ public:
   /// Builds on \p Start in place of the baseline. Must come before learn().
   void restart(const Trial &Start);
 
-  /// The first candidate combines the best of every function, and the others
-  /// vary it. With \p Reduce, they only take edits back.
+  /// The same for a point that has yet to be measured.
+  void restart(const Point &Module) { Combined = {Module, {}}; }
+
+  /// The candidates vary the combination of the best of every function. The
+  /// first is that itself, unless the program is large and it was measured
+  /// lately. With \p Reduce, they only take edits back.
   std::vector<Plan> propose(unsigned Count, bool Reduce, Random &Rng) const;
+
+  /// That combination, if no trial has measured it.
+  std::optional<Plan> untried() const;
 
   /// Whether \p Round is one that propose() made.
   bool recognizes(llvm::ArrayRef<Trial> Round) const;
@@ -31,6 +39,8 @@ private:
     Point X;
     /// The growth of all that the change affects.
     double Growth;
+    /// Those functions, and the growth of each.
+    std::vector<std::pair<unsigned, int64_t>> Parts = {};
   };
 
   const Point &pointOf(const Phase &P, unsigned Function) const {
@@ -43,11 +53,13 @@ private:
   Point varyInlining(unsigned Function, Random &Rng) const;
   std::vector<unsigned> affectedBy(unsigned Function, const Point &X) const;
   std::vector<Change> attribute(const Trial &T) const;
+  void noteResult(const Change &C);
   /// The best change to each function in \p Round, which varies Combined.
   std::map<unsigned, Change> findWinners(llvm::ArrayRef<Trial> Round);
 
   const SearchProblem &Problem;
   EditSpace Edits;
+  EditRates Rates;
   /// The index of the parameter that controls a callee's inlining.
   size_t Inlining;
   std::vector<std::vector<unsigned>> Callees;
@@ -56,9 +68,14 @@ private:
   Phase Combined;
   /// A hash of each that it has been.
   std::set<size_t> Combinations;
-  /// Each function's size when last measured; zero if it was inlined away.
+  /// Each function's size in that, as far as is known; zero if it was inlined
+  /// away.
   std::vector<unsigned> Sizes;
   std::vector<History> Samples;
+  /// For each function and edit, how much speaks against trying it again.
+  std::vector<std::vector<uint8_t>> Strikes;
+  /// How many trials have been learnt since a combination was measured.
+  unsigned SinceMeasured = UINT_MAX;
   /// Where to go back to when a combination disappoints.
   Phase Best;
   double BestRatio = 1;

@@ -70,35 +70,51 @@ public:
   explicit ItemizedStrategy(const SearchProblem &Problem)
       : Problem(Problem),
         Module(Problem, EditSpace::EditScope::Skeleton, startingPoint(Problem)),
-        Functions(Problem) {}
+        Functions(Problem) {
+    if (Problem.Settled)
+      Functions.restart(*Problem.Settled);
+  }
 
   std::vector<Plan> propose(unsigned Count, double Progress,
                             Random &Rng) override {
+    if (Problem.IsSample)
+      return asPlans(Problem,
+                     Module.propose(Count, shouldReduce(Progress), Rng));
+    // A large program has too few rounds to spend any on taking edits back.
     if (OnFunctions || Progress >= (isStillGaining() ? 0.7 : 0.3))
-      return Functions.propose(Count, shouldReduce(Progress), Rng);
+      return Functions.propose(Count,
+                               shouldReduce(Progress) && !Problem.IsLarge, Rng);
     return asPlans(Problem, Module.propose(Count, /*Reduce=*/false, Rng));
   }
 
   /// Overrides that still pay are worth more than a new search of the module.
   void startFrom(const Trial &Earlier) override {
     if (Earlier.Result.loss() < 0 &&
-        !Earlier.Candidate.Compile.Functions.empty()) {
+        (hasOverrides(Earlier) || Problem.IsLarge)) {
       Functions.restart(Earlier);
       OnFunctions = true;
     }
   }
 
   void learn(ArrayRef<Trial> Round) override {
-    if (Functions.recognizes(Round)) {
-      OnFunctions = true;
+    if (!Problem.IsSample &&
+        (Functions.recognizes(Round) || (OnFunctions && Problem.IsLarge))) {
+      // What suited the samples may fail the workloads or the constraints.
+      OnFunctions = !std::exchange(IsUnconfirmed, false) ||
+                    Round.front().Result.loss() < 0;
       Functions.learn(Round);
     } else if (!OnFunctions && none_of(Round, hasOverrides)) {
       Module.learn(samplesOf(Round));
       for (const Trial &T : Round)
-        if (T.Result.succeeded() && T.Candidate.Compile.Module == Module.best())
+        if (T.Result.succeeded() && !Problem.IsSample &&
+            T.Candidate.Compile.Module == Module.best())
           Functions.restart(T);
       BestByRound.push_back(Module.bestScore());
     }
+  }
+
+  std::optional<Plan> untriedBest() const override {
+    return OnFunctions && Problem.IsLarge ? Functions.untried() : std::nullopt;
   }
 
   Dataset dataset() const override { return Module.dataset(); }
@@ -115,7 +131,8 @@ private:
   PointSearch Module;
   std::vector<double> BestByRound;
   FunctionSearch Functions;
-  bool OnFunctions = !Problem.Frozen.empty();
+  bool IsUnconfirmed = Problem.Settled.has_value();
+  bool OnFunctions = IsUnconfirmed || !Problem.Frozen.empty();
 };
 
 /// For a cost that is known only as a whole. It settles inlining and what

@@ -1,8 +1,10 @@
 //===- TrialStore.cpp - Trials on disk ------------------------------------===//
 
 #include "Poset/Store/TrialStore.h"
+#include "Delta.h"
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Support/Clock.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <fcntl.h>
@@ -29,6 +31,15 @@ static constexpr StringLiteral Schema = R"(
   CREATE TABLE evidence (
     model TEXT PRIMARY KEY,
     record TEXT NOT NULL);
+)";
+
+/// From version 1 to 2. A trial that has a base has a delta for a plan.
+static constexpr const char *Migration = R"(
+  CREATE TABLE bases (
+    id INTEGER PRIMARY KEY,
+    plan BLOB NOT NULL);
+  ALTER TABLE trials ADD COLUMN base INTEGER REFERENCES bases;
+  PRAGMA user_version = 2;
 )";
 
 /// A store has this table only once it needs it.
@@ -64,6 +75,12 @@ public:
     return reinterpret_cast<const char *>(sqlite3_column_text(Handle, Column));
   }
 
+  StringRef blob(int Column) {
+    const void *Bytes = sqlite3_column_blob(Handle, Column);
+    return {static_cast<const char *>(Bytes),
+            size_t(sqlite3_column_bytes(Handle, Column))};
+  }
+
   Error finish() {
     while (nextRow())
       ;
@@ -86,6 +103,11 @@ private:
   void bind(int Index, StringRef Text) {
     sqlite3_bind_text64(Handle, Index, Text.data(), Text.size(),
                         SQLITE_TRANSIENT, SQLITE_UTF8);
+  }
+
+  void bind(int Index, ArrayRef<uint8_t> Bytes) {
+    sqlite3_bind_blob64(Handle, Index, Bytes.data(), Bytes.size(),
+                        SQLITE_TRANSIENT);
   }
 
   TrialStore &Store;
@@ -138,7 +160,8 @@ Expected<bool> TrialStore::checkHeader() {
                           "pragma_quick_check");
   if (!Header.nextRow())
     return Header.finish();
-  int64_t Id = Header.integer(0), Version = Header.integer(1);
+  int64_t Id = Header.integer(0);
+  Version = Header.integer(1);
   bool IsNew = Id == 0 && Header.integer(2) == 0;
   if (Header.text(3) != "ok")
     return damaged("it fails SQLite's check");
@@ -162,13 +185,16 @@ Error TrialStore::initialize() {
   Expected<bool> IsNew = checkHeader();
   if (!IsNew)
     return IsNew.takeError();
-  if (!*IsNew)
-    return execute("COMMIT");
-  return execute(formatv("{0} PRAGMA application_id = {1}; "
-                         "PRAGMA user_version = {2}; COMMIT",
-                         Schema, ApplicationId, StoreVersion)
-                     .str()
-                     .c_str());
+  if (*IsNew)
+    if (Error E = execute(
+            formatv("{0} PRAGMA application_id = {1}", Schema, ApplicationId)
+                .str()
+                .c_str()))
+      return E;
+  if (std::exchange(Version, StoreVersion) < StoreVersion)
+    if (Error E = execute(Migration))
+      return E;
+  return execute("COMMIT");
 }
 
 /// SQLite's own locks are the process's, which loses them on closing any
@@ -259,6 +285,7 @@ Error TrialStore::selectStudy(StringRef Variant) {
   if (!Earlier)
     return Earlier.takeError();
   Selected = Keys->front();
+  Written = Read = {};
   if (Error E = Statement(*this,
                           "INSERT OR IGNORE INTO studies (fingerprint, "
                           "vocabulary) VALUES (?, ?)",
@@ -271,18 +298,23 @@ Error TrialStore::selectStudy(StringRef Variant) {
   if (Error E = Query.finish())
     return E;
   if (Fresh)
-    if (Error E =
-            Statement(*this, "DELETE FROM trials WHERE study = ?", StudyId)
-                .finish())
+    if (Error E = execute(
+            formatv(
+                "DELETE FROM trials WHERE study = {0}; DELETE FROM bases WHERE "
+                "id NOT IN (SELECT base FROM trials WHERE base NOT NULL)",
+                StudyId)
+                .str()
+                .c_str()))
       return E;
   // Plans name their levers, and a vocabulary only grows.
   if (*Earlier && *Earlier != StudyId)
-    if (Error E = Statement(*this,
-                            "INSERT INTO trials (study, round, plan, result) "
-                            "SELECT ?, round, plan, result FROM trials "
-                            "WHERE study = ? ORDER BY id",
-                            StudyId, *Earlier)
-                      .finish())
+    if (Error E =
+            Statement(*this,
+                      "INSERT INTO trials (study, round, plan, result, base) "
+                      "SELECT ?, round, plan, result, base FROM trials "
+                      "WHERE study = ? ORDER BY id",
+                      StudyId, *Earlier)
+                .finish())
       return E;
   return Error::success();
 }
@@ -305,7 +337,7 @@ Expected<std::optional<Plan>> TrialStore::findLatestBestPlan() {
 
 Expected<std::optional<Plan>> TrialStore::bestPlanOf(int64_t Study) {
   Statement Query(*this,
-                  "SELECT plan FROM trials WHERE study = ? AND "
+                  "SELECT plan, base FROM trials WHERE study = ? AND "
                   "json_extract(result, '$.fault') = 'ok' "
                   "ORDER BY json_extract(result, '$.ratio'), id DESC LIMIT 1",
                   Study);
@@ -314,37 +346,43 @@ Expected<std::optional<Plan>> TrialStore::bestPlanOf(int64_t Study) {
       return E;
     return std::nullopt;
   }
-  Expected<Plan> Best = PlanCodec(Vocab).decodePlanText(Query.text(0));
-  if (!Best)
-    return damaged(toString(Best.takeError()));
-  return std::move(*Best);
+  return planOf(Query, 0);
 }
 
-static Expected<Trial> decodeTrial(const PlanCodec &Codec, StringRef PlanText,
-                                   StringRef ResultText) {
-  Trial T;
-  if (Error E = Codec.decodePlanText(PlanText).moveInto(T.Candidate))
-    return E;
-  if (Error E = decodeAs<Measurement>(parseBoundedJSON(ResultText), "result")
-                    .moveInto(T.Result))
-    return E;
-  return T;
+Expected<Plan> TrialStore::planOf(Statement &Row, int Column) {
+  int64_t Id = Row.integer(Column + 1);
+  if (Id && Id != Read.Id) {
+    Statement Query(*this, "SELECT plan FROM bases WHERE id = ?", Id);
+    if (Error E = decodeDelta(Query.nextRow() ? Query.blob(0) : "", "")
+                      .moveInto(Read.Text))
+      return damaged(toString(std::move(E)));
+    Read.Id = Id;
+  }
+  Expected<std::string> Text =
+      Id ? decodeDelta(Row.blob(Column), Read.Text) : Row.blob(Column).str();
+  Expected<Plan> Result =
+      Text ? PlanCodec(Vocab).decodePlanText(*Text) : Text.takeError();
+  return Result ? std::move(Result) : damaged(toString(Result.takeError()));
 }
 
 Error TrialStore::forEachRound(uint64_t MaxTrials,
                                std::optional<size_t> NumFunctions,
                                function_ref<void(ArrayRef<Trial>)> Visit) {
   Statement Query(*this,
-                  "SELECT round, plan, result FROM trials WHERE study = ? "
-                  "ORDER BY round, id LIMIT ?",
+                  ("SELECT round, result, " + planColumns() +
+                   " FROM trials WHERE study = ? "
+                   "ORDER BY round, id LIMIT ?")
+                      .c_str(),
                   StudyId, static_cast<int64_t>(MaxTrials));
-  PlanCodec Codec(Vocab);
   std::vector<Trial> Round;
   for (int64_t Number = 0; Query.nextRow(); Number = Query.integer(0)) {
     if (!Round.empty() && Query.integer(0) != Number)
       Visit(std::exchange(Round, {}));
-    if (Error E = decodeTrial(Codec, Query.text(1), Query.text(2))
-                      .moveInto(Round.emplace_back()))
+    if (Error E = planOf(Query, 2).moveInto(Round.emplace_back().Candidate))
+      return E;
+    if (Error E =
+            decodeAs<Measurement>(parseBoundedJSON(Query.text(1)), "result")
+                .moveInto(Round.back().Result))
       return damaged(toString(std::move(E)));
     const Measurement &M = Round.back().Result;
     if (M.succeeded() && (!std::isfinite(M.loss()) ||
@@ -355,6 +393,34 @@ Error TrialStore::forEachRound(uint64_t MaxTrials,
   if (!Round.empty())
     Visit(Round);
   return Query.finish();
+}
+
+Error TrialStore::addTrial(const Trial &T, int64_t Number) {
+  constexpr size_t LongPlan = 8192, UsesOfABase = 16;
+  std::string Text = PlanCodec(Vocab).encodeAsText(T.Candidate);
+  const char *Insert = "INSERT INTO trials (study, round, plan, result, base) "
+                       "VALUES (?, ?, ?, ?, ?)";
+  if (Text.size() < LongPlan)
+    return Statement(*this, Insert, StudyId, Number, Text, toText(T.Result))
+        .finish();
+
+  if (Written.Uses++ % UsesOfABase == 0) {
+    Expected<std::string> Whole = encodeDelta(Text, "");
+    if (!Whole)
+      return Whole.takeError();
+    if (Error E = Statement(*this, "INSERT INTO bases (plan) VALUES (?)",
+                            arrayRefFromStringRef(*Whole))
+                      .finish())
+      return E;
+    Written.Id = sqlite3_last_insert_rowid(Database.get());
+    Written.Text = Text;
+  }
+  Expected<std::string> Delta = encodeDelta(Text, Written.Text);
+  if (!Delta)
+    return Delta.takeError();
+  return Statement(*this, Insert, StudyId, Number,
+                   arrayRefFromStringRef(*Delta), toText(T.Result), Written.Id)
+      .finish();
 }
 
 Error TrialStore::addRound(ArrayRef<Trial> Round) {
@@ -368,14 +434,8 @@ Error TrialStore::addRound(ArrayRef<Trial> Round) {
   if (sqlite3_get_autocommit(Database.get()))
     if (Error E = execute("BEGIN"))
       return E;
-  PlanCodec Codec(Vocab);
   for (const Trial &T : Round)
-    if (Error E = Statement(*this,
-                            "INSERT INTO trials (study, round, plan, result) "
-                            "VALUES (?, ?, ?, ?)",
-                            StudyId, Number, Codec.encodeAsText(T.Candidate),
-                            toText(T.Result))
-                      .finish())
+    if (Error E = addTrial(T, Number))
       return E;
   bool MayWait =
       Round.front().Result.InputSize && steadySeconds() < LastCommit + 1;
@@ -403,20 +463,20 @@ Error TrialStore::putDecision(StringRef Key, const json::Value &Value) {
       .finish();
 }
 
-Expected<json::Value> TrialStore::settledChoices() {
+Expected<json::Value> TrialStore::settled(StringRef What) {
   Expected<std::vector<std::string>> Keys = keysOf(Training, "");
   if (!Keys)
     return Keys.takeError();
   for (const std::string &Key : *Keys)
-    if (Expected<json::Value> Choices = decision("choices " + Key);
-        !Choices || (!Fresh && Choices->getAsObject()))
-      return Choices;
+    if (Expected<json::Value> Value = decision((What + " " + Key).str());
+        !Value || (!Fresh && Value->getAsObject()))
+      return Value;
   return nullptr;
 }
 
-Error TrialStore::putSettledChoices(const json::Object &Choices) {
-  return putDecision("choices " + Training.key(toText(Vocab), ""),
-                     json::Object(Choices));
+Error TrialStore::putSettled(StringRef What, const json::Value &Value) {
+  return putDecision((What + " " + Training.key(toText(Vocab), "")).str(),
+                     Value);
 }
 
 Error TrialStore::putEvidence(StringRef ModelDigest,

@@ -21,8 +21,12 @@ static Error compareWithUsers(const TrainOptions &Options, const Baseline &Base,
   return Error::success();
 }
 
+static ExternalBuilder::Job unoptimizedJob() {
+  return {{"-O0", "-w"}, {}, ExternalBuilder::Job::Link};
+}
+
 /// Builds the baseline in both ways. If there are workloads, also tries \p
-/// Unoptimized, at -O0.
+/// Unoptimized, at -O0. A large program is spared all but the user's way.
 static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
                            Baseline &Base, BuildResult &Unoptimized,
                            TrainObserver &Observer) {
@@ -30,20 +34,33 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
     Base.Reference = std::move(Built);
     return Error::success();
   };
-  if (InProcessBuilder *Maker = Tools.inProcess())
-    if (Error E =
-            Maker->submit(Tools.program().reference(), /*Seconds=*/0, Keep))
+  const TunableProgram &Code = Tools.program();
+  const BuildQueries &Asked = Tools.queries();
+  InProcessBuilder *Maker = Tools.inProcess();
+  bool Adopts = Code.isLarge() && !Asked.CountIR && !Asked.FrameLimit &&
+                Asked.Watched.empty();
+  if (Maker && !Adopts)
+    if (Error E = Maker->submit(Code.reference(), /*Seconds=*/0, Keep))
       return E;
   std::vector<ExternalBuilder::Job> Jobs(1);
-  if (!Options.Workloads.empty())
-    Jobs.push_back({{"-O0", "-w"}, {}, ExternalBuilder::Job::Link});
+  if (!Options.Workloads.empty() && !Code.isLarge())
+    Jobs.push_back(unoptimizedJob());
   Expected<std::vector<BuildResult>> Builds = Tools.external().run(Jobs);
   if (!Builds)
     return Builds.takeError();
   Base.External = Builds->front();
   Unoptimized = Builds->back();
-  if (!Tools.inProcess())
+  if (!Maker || Adopts)
     Base.Reference = Base.External;
+  if (Adopts && Base.External.succeeded()) {
+    if (Error E = Maker->adopt(Base.External).moveInto(Base.Reference))
+      return E;
+    Expected<double> Seconds = estimateBuildSeconds(Tools);
+    if (!Seconds)
+      return Seconds.takeError();
+    Base.Reference.Seconds =
+        std::min(Base.Reference.Seconds + *Seconds, Base.External.Seconds);
+  }
   if (!Base.Reference.succeeded() && Tools.mayChangeLinker() &&
       sys::fs::exists(Base.External.binary())) {
     Tools.useUsersLinker(StringRef(Base.Reference.Detail).split('\n').first,
@@ -103,15 +120,23 @@ static Error warnIfTooShort(Runner &Where, const Baseline &Base,
   return Error::success();
 }
 
-static Error checkForUndefinedBehaviour(const Baseline &Base,
-                                        const BuildResult &AtO0,
-                                        StringRef Level, const Budget &Time,
-                                        TrainObserver &Observer) {
+Error poset::checkForUndefinedBehaviour(Toolchain &Tools, const Baseline &Base,
+                                        Budget &Time, TrainObserver &Observer,
+                                        std::optional<BuildResult> AtO0) {
+  if (!AtO0) {
+    Time.begin("checking for undefined behaviour");
+    Expected<std::vector<BuildResult>> Builds =
+        Tools.external().run(unoptimizedJob());
+    if (!Builds)
+      return Builds.takeError();
+    AtO0 = Builds->front();
+  }
   // Some programs cannot be built without optimisation, or take too long.
-  if (!AtO0.succeeded())
+  if (!AtO0->succeeded())
     return Error::success();
-  Expected<RunResult> Seen = Base.Runs->run(
-      AtO0.binary(), std::min(Base.generousGrace(), Time.secondsLeft() / 10));
+  Expected<RunResult> Seen =
+      Base.Runs->run(AtO0->binary(), std::clamp(Time.secondsLeft() / 10, 0.0,
+                                                Base.generousGrace()));
   if (!Seen)
     return Seen.takeError();
   if (Seen->Status == Fault::TimedOut)
@@ -119,7 +144,8 @@ static Error checkForUndefinedBehaviour(const Baseline &Base,
         "the program is too slow at -O0 to check it for undefined behaviour");
   if (is_contained({Fault::WrongOutput, Fault::Crashed, Fault::Failed},
                    Seen->Status))
-    Observer.warning("the program behaves differently at -O0 and -" + Level +
+    Observer.warning("the program behaves differently at -O0 and -" +
+                     Tools.program().Captured.Level +
                      ", which is likely undefined behaviour; try it under "
                      "-fsanitize=address,undefined. At -O0, " +
                      Seen->Detail);
@@ -201,18 +227,27 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
     return E;
   if (Error E = checkWorkloads(Options, Tools, Base, Observer))
     return E;
-  if (!Options.Workloads.empty())
-    if (Error E = checkForUndefinedBehaviour(
-            Base, Unoptimized, Code.Captured.Level, Time, Observer))
+  if (!Options.Workloads.empty() && !Code.isLarge())
+    if (Error E = checkForUndefinedBehaviour(Tools, Base, Time, Observer,
+                                             Unoptimized))
       return E;
   if (Tools.client().cluster() && Tools.inProcess() &&
       (Choice.Store || Options.Thesis))
     if (Error E = loadCluster(Tools, Base, Observer))
       return E;
-  Time.setCosts({Base.External.Seconds, Base.Reference.Seconds,
-                 Base.Runs->secondsPerRun(), Base.Validation->secondsPerRun(),
-                 isStatic(Options.Measuring.Goal), Base.Runs->isNoisy(),
-                 whyIncumbentIsOut(Options).empty(), Options.Jobs});
+  // A recorded build is repeated from its IR.
+  StepCosts Costs{
+      (Options.BuildScript.empty() ? Base.External : Base.Reference).Seconds,
+      Base.Reference.Seconds,
+      Base.Runs->secondsPerRun(),
+      Base.Validation->secondsPerRun(),
+      isStatic(Options.Measuring.Goal),
+      Base.Runs->isNoisy(),
+      whyIncumbentIsOut(Options).empty(),
+      Options.Jobs};
+  Costs.Parallelism = Code.parallelism(Options.Jobs);
+  Costs.IsLarge = Code.isLarge();
+  Time.setCosts(Costs);
   return Choice.Store ? openStudies(Options, Code, BuildsBegan, *Choice.Store,
                                     Base, Observer)
                       : Error::success();

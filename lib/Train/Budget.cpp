@@ -47,7 +47,9 @@ double Budget::secondsToSearch(double BuildSeconds) const {
 
 double Budget::secondsPerTrial() const {
   constexpr double RunsInARace = 4;
-  return Costs.SearchBuild / Costs.Jobs +
+  // Each trial of a large program is an experiment on every function.
+  double Worth = Costs.IsLarge && Costs.IsStatic ? 4 : 1;
+  return Costs.SearchBuild / Costs.Jobs / Worth +
          Costs.Run * (Costs.IsNoisy ? RunsInARace : 1);
 }
 
@@ -103,10 +105,15 @@ unsigned Budget::repetitionsWithin(double Seconds) const {
 double Budget::secondsToJudge(double BuildSeconds) const {
   double Build =
       Costs.ExternalBuild + std::max(0.0, BuildSeconds - Costs.SearchBuild);
-  double Waves = std::ceil(double(numFinalists()) / Costs.Jobs);
+  double Waves = std::ceil(numFinalists() * Costs.Parallelism / Costs.Jobs) /
+                 Costs.Parallelism;
+  constexpr double ShareAtO0 = 0.2;
+  if (Costs.IsLarge && Costs.Run > 0)
+    Waves += ShareAtO0 / Costs.Parallelism;
   double Checks = numFinalists() * Costs.Run + Costs.Validation;
   double ForIncumbent = Costs.HasIncumbent
-                            ? 1.25 * (Build + Costs.Run) + 1.5 * secondsToRace()
+                            ? 1.25 * (Build / Costs.Parallelism + Costs.Run) +
+                                  1.5 * secondsToRace()
                             : 0;
   return 0.4 + 1.25 * (Build * Waves + Checks) + secondsToRace() + ForIncumbent;
 }

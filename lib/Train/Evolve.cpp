@@ -290,7 +290,7 @@ Error poset::evolve(const TrainOptions &Options, Toolchain &Tools,
 Expected<json::Object> poset::settleChoices(const TrainOptions &Options,
                                             Toolchain &Tools, Baseline &Base,
                                             SearchLoop &Loop, Evidence &Seen) {
-  Expected<json::Value> Earlier = Loop.store()->settledChoices();
+  Expected<json::Value> Earlier = Loop.store()->settled("choices");
   if (!Earlier)
     return Earlier.takeError();
   if (Earlier->getAsObject())
@@ -307,7 +307,7 @@ Expected<json::Object> poset::settleChoices(const TrainOptions &Options,
   json::Object Choices =
       Best->empty() ? json::Object() : std::move(Best->front().Choices);
   if (Own.Seen.Trials && !Loop.budget().interrupted())
-    if (Error E = Loop.store()->putSettledChoices(Choices))
+    if (Error E = Loop.store()->putSettled("choices", json::Object(Choices)))
       return E;
   return Choices;
 }

@@ -49,18 +49,30 @@ static Error runUsersBuild(const TrainOptions &Options, BuildClient &Client,
 }
 
 /// Puts the baseline's object of every file in Code.Kept.
-static Error keepObjects(BuildClient &Client, const TunableProgram &Code) {
+static Error keepObjects(BuildClient &Client, TunableProgram &Code) {
   if (Error E = makeBuildDirectories(Code.Commands, Code.Kept))
     return E;
   std::vector<Command> Lines;
-  for (const Compilation &C : Code.Commands.Compilations) {
-    if (C.Built.empty())
-      Lines.push_back(C.command(within(Code.Kept, C.Object)));
-    else if (std::error_code EC = sys::fs::create_hard_link(
-                 C.Built, within(Code.Kept, C.Object)))
+  std::vector<Compilation *> Owners;
+  for (Compilation &C : Code.Commands.Compilations) {
+    std::string Object = within(Code.Kept, C.Object);
+    if (C.Built.empty()) {
+      Lines.push_back(C.command(Object));
+      Owners.push_back(&C);
+    } else if (std::error_code EC =
+                   sys::fs::create_hard_link(C.Built, Object)) {
       return createFileError(C.Built, EC);
+    }
   }
-  return Client.runAll("clang", Lines).takeError();
+  Expected<std::vector<Execution>> Ends = Client.execute(Lines);
+  if (!Ends)
+    return Ends.takeError();
+  for (auto [End, Owner] : zip(*Ends, Owners)) {
+    if (End.Status != Fault::None)
+      return createStringError("clang " + End.Messages);
+    Owner->Seconds = std::max(Owner->Seconds, End.Seconds);
+  }
+  return Error::success();
 }
 
 namespace {

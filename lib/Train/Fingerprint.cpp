@@ -171,7 +171,7 @@ static Expected<Parts> hashParts(const TrainOptions &Options,
   PartHasher Hasher;
   Hasher.add("the version of LLVM", LLVM_VERSION_STRING);
   Hasher.add(OptionsPart, toText({firstOptions(Options), laterOptions(Options),
-                                  Code.Captured.Level}));
+                                  Code.Captured.Level, Code.isLarge()}));
   auto AddFlags = [&](ArrayRef<std::string> Words) {
     for (StringRef Word : Words)
       if (!Word.contains('/') && Word.starts_with("-"))

@@ -88,6 +88,7 @@ SearchProblem poset::describeProblem(const TrainOptions &Options,
     Problem.Frozen = findFrozen(Code.Functions, Options.Keep.Functions);
   Problem.ModuleOnly = Options.ModuleOnly;
   Problem.UsePrior = Options.UsePrior;
+  Problem.IsLarge = Code.isLarge();
   Problem.MayFocus =
       Problem.Timed && !Problem.ModuleOnly && !Options.Keep.needWholeBuilds() &&
       !Code.Captured.usesLTO() && Base.Reference.Seconds >= Options.FocusAbove;

@@ -1,6 +1,7 @@
 //===- RoundSearch.cpp - Search with a strategy that learns ---------------===//
 
 #include "Poset/Train/Findings.h"
+#include "Steps.h"
 
 using namespace llvm;
 using namespace poset;
@@ -38,6 +39,9 @@ public:
     return Earlier ? std::nullopt : Inner->wantsFocus(Progress);
   }
   void focusOn(ArrayRef<FunctionKey> Hot) override { Inner->focusOn(Hot); }
+  std::optional<Plan> untriedBest() const override {
+    return Inner->untriedBest();
+  }
   Dataset dataset() const override { return Inner->dataset(); }
 
 private:
@@ -142,6 +146,18 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   InProcessBuilder Maker = *Tools.inProcess();
   Evaluator Measurer(Maker, *Base.Runs, std::move(*Evaluation));
   SearchProblem Problem = describeProblem(Options, Tools.program(), Base);
+  if (Options.MaxTrials != 0U)
+    Loop.budget().warnIfNoTimeToSearch();
+  if (Problem.IsLarge && Options.Measuring.Goal == Objective::Size &&
+      !Problem.Earlier && Problem.Frozen.empty() &&
+      Options.CreateStrategy == strategies().front().Create &&
+      Options.MaxTrials != 0U) {
+    if (Error E = settleOnSamples(Problem, Options, Tools, Loop, Found)
+                      .moveInto(Problem.Settled))
+      return E;
+    if (Problem.Settled && Problem.ModuleOnly)
+      Problem.Earlier = {*Problem.Settled, {}};
+  }
   WarmStart Proposer(Options.CreateStrategy(Problem), Problem.Earlier,
                      Chosen.Choices);
 
@@ -153,10 +169,21 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   LoopOptions Rounds{
       Chosen.Choices.empty() ? "" : toText(json::Object(Chosen.Choices)),
       Options.MaxTrials, Options.RoundSize};
+  // Each round of a large program builds on the last, and there are few.
+  if (Problem.IsLarge && Problem.CostsByFunction && !Options.RoundSizeIsGiven)
+    Rounds.RoundSize =
+        Options.MaxTrials
+            ? 2
+            : std::ceil(Options.Jobs /
+                        Tools.program().parallelism(Options.Jobs));
   Rounds.OnRound = [&](ArrayRef<Trial> Round, bool Resumed) {
     for (const Trial &T : Round) {
       Found.count(T);
       Best.add(T);
+      if (getenv("DBG"))
+        errs() << "trial " << T.Result.Ratio << " "
+               << T.Candidate.Compile.Functions.size()
+               << " s=" << T.Result.Seconds << " t=" << Time.elapsed() << "\n";
     }
     Seen.ResumedTrials += Resumed ? Round.size() : 0;
     Progress &Now = Time.progress();
@@ -189,8 +216,6 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   Time.begin("searching", [&] {
     return Time.interrupted() || Time.secondsToSearch(Best.BuildSeconds) <= 0;
   });
-  if (Options.MaxTrials != 0U)
-    Time.warnIfNoTimeToSearch();
   Error Trouble =
       Loop.run(Proposer, *createQueue(Measurer, Tools, &Maker), Rounds);
   Time.begin("measuring the winner");
@@ -201,7 +226,12 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
                          "again quits, and the same command resumes)");
 
   Seen.SearchSeconds = Time.elapsed();
-  Found.Learnt = Proposer.dataset();
+  if (Found.Learnt.Samples.empty())
+    Found.Learnt = Proposer.dataset();
+  // The verdict builds it anyway, but cannot check all that the search does.
+  if (!Options.Keep.needWholeBuilds() &&
+      Options.Measuring.Goal == Objective::Size)
+    Found.Untried = Proposer.untriedBest();
   append_range(Found.Finalists, make_second_range(Best.Ranked));
   if (Chosen.Choices.empty())
     return Error::success();

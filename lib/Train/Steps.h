@@ -30,6 +30,22 @@ llvm::Error openStudies(const TrainOptions &Options, const TunableProgram &Code,
                         llvm::sys::TimePoint<> RunsBegan, TrialStore &Store,
                         Baseline &Base, TrainObserver &Observer);
 
+/// What building the whole program in process takes, to go by a sample.
+llvm::Expected<double> estimateBuildSeconds(Toolchain &Tools);
+
+/// The module's point that does best on samples of a large program, if any
+/// beats the baseline there.
+llvm::Expected<std::optional<Point>>
+settleOnSamples(SearchProblem Problem, const TrainOptions &Options,
+                Toolchain &Tools, SearchLoop &Loop, Findings &Found);
+
+/// Warns if the program behaves differently at -O0, where it is \p AtO0 if that
+/// has been built.
+llvm::Error
+checkForUndefinedBehaviour(Toolchain &Tools, const Baseline &Base, Budget &Time,
+                           TrainObserver &Observer,
+                           std::optional<BuildResult> AtO0 = std::nullopt);
+
 Verifier createVerifier(const TrainOptions &Options, Toolchain &Tools,
                         const Baseline &Base, Budget &Time,
                         TrainObserver &Observer);

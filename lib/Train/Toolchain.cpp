@@ -107,6 +107,7 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
     return Loaded.takeError();
   Code.Functions = std::move(Loaded->Functions);
   Code.Choices = std::move(Loaded->Choices);
+  Code.LargeFrom = Options.LargeFrom;
   External = createClangBuilder(Client, Code, Options.Plugin);
   InProcess = std::make_unique<InProcessBuilder>(Client, Code,
                                                  Options.Measuring.MemoryLimit);

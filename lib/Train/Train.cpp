@@ -138,11 +138,19 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
   Verifier Judge = createVerifier(Options, Tools, Base, Time, Observer);
   Verdict Outcome;
   std::optional<Finalist> Winner;
-  if (Error E =
-          Judge.judge(Found.Finalists, Outcome, Result.Seen).moveInto(Winner))
-    return E;
+  if (Found.Untried)
+    if (Error E = Judge.judge(Trial{*Found.Untried}, Outcome, Result.Seen)
+                      .moveInto(Winner))
+      return E;
+  if (!Winner || (!Found.Finalists.empty() &&
+                  Winner->Counted.OwnBytes >
+                      Found.Finalists.front().Result.Built.OwnBytes))
+    if (Error E =
+            Judge.judge(Found.Finalists, Outcome, Result.Seen).moveInto(Winner))
+      return E;
   if (uint64_t Trials = Result.Seen.Trials;
-      Found.Finalists.empty() && Trials < Budget::MinUsefulTrials &&
+      Found.Finalists.empty() &&
+      Trials + Result.Seen.SampleTrials < Budget::MinUsefulTrials &&
       Options.MaxTrials != 0U && !Time.interrupted() &&
       (Options.MaxTrials == Trials || Time.secondsToSearch() <= 0))
     Outcome.Reason = formatv(
@@ -232,6 +240,11 @@ poset::train(const TrainOptions &Options, TrainObserver &User,
   Findings Found;
   if (Error E = Options.Method(Options, Tools, Base, Loop, Found))
     return E;
+  if (Tools.program().isLarge() && !Options.Workloads.empty() &&
+      !Time.interrupted())
+    if (Error E = checkForUndefinedBehaviour(Tools, Base, Time, Observer))
+      return E;
+
   TrainResult Result;
   Result.Seen = std::move(Found.Seen);
   Result.Seen.Study = Store->selected();

@@ -202,7 +202,8 @@ Verifier::judge(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen) {
   if (!Best)
     return Best.takeError();
   const Finalist &F = Finalists[*Best];
-  if (const Measurement &Old = *AsSearched[*Best]; !Old.Focused)
+  if (const Measurement &Old = *AsSearched[*Best];
+      !Old.Focused && !Old.Built.CodeHash.empty())
     Seen.CodeMatches = F.Build.Built.CodeHash == Old.Built.CodeHash;
   if (!Seen.CodeMatches.value_or(true))
     Observer.warning("clang and the plugin made other machine code than the "

@@ -84,6 +84,11 @@ static cl::opt<bool> Overlap("overlap", Topic::Search,
 static Time FocusAbove("focus-above", Topic::Search, cl::value_desc("time"),
                        cl::desc("When timing, recompile only hot functions if "
                                 "a build takes this long (default: 400ms)"));
+static cl::opt<uint64_t>
+    LargeFrom("large-from", Topic::Search, cl::value_desc("n"),
+              cl::init(TrainOptions().LargeFrom),
+              cl::desc("Search on samples first if the program has this many "
+                       "IR instructions (default: 100000)"));
 static Time
     Explain("explain", Topic::Budget, cl::value_desc("time"),
             cl::desc("Time for measuring the winner's edits and reducing "
@@ -244,6 +249,8 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
                           ? RoundSize
                           : std::max<unsigned>(RoundSize, Options.Jobs);
 
+  Options.RoundSizeIsGiven = RoundSize.getNumOccurrences();
+  Options.LargeFrom = LargeFrom;
   Options.StorePath = Store.empty() ? Output + ".db" : Store;
   Options.Fresh = Fresh;
   Options.KeepBinary = !SaveBinary.empty();

@@ -8,6 +8,10 @@
 #include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 
+namespace llvm {
+class LLVMContext;
+} // namespace llvm
+
 namespace poset {
 
 /// The candidate is at fault, not the machine or the user.
@@ -28,35 +32,50 @@ public:
 /// The profile and the LTO phase that the flags of \p U ask for.
 HostOptions hostOf(const Unit &U);
 
-/// Holds a program's unoptimised modules. Building uses them up, sets LLVM's
-/// global options and may abort, so each build belongs in a fork.
+struct CompiledUnit;
+
+/// Knows a program's functions, and builds it. Building sets LLVM's global
+/// options and may abort, so each build belongs in a fork.
 class Compiler {
 public:
-  static llvm::Expected<std::unique_ptr<Compiler>> load(Program P,
-                                                        BuildQueries Queries);
-  ~Compiler();
+  /// \p Scratch is a directory that all the workers of this machine share.
+  static llvm::Expected<std::unique_ptr<Compiler>>
+  load(Program P, BuildQueries Queries, llvm::StringRef Scratch);
 
   const FunctionTable &functions() const { return Functions; }
-
   const std::vector<Choice> &choices() const { return Choices; }
 
   /// Has the next build look its choices up in a table.
-  llvm::Error tabulateChoices();
+  void tabulateChoices() { WithTable = true; }
 
-  /// Optimises, verifies, emits and links into \p Directory.
-  llvm::Expected<Artifact> build(std::shared_ptr<const ResolvedPlan> R,
+  /// Optimises, verifies, emits and links into \p Directory. A unit is compiled
+  /// only if its part of the plan is new.
+  llvm::Expected<Artifact> build(const ResolvedPlan &R,
                                  llvm::StringRef Directory);
+
+  /// Compiles \p Units ahead of a build, which may be another worker's.
+  llvm::Error precompile(const ResolvedPlan &R, llvm::ArrayRef<unsigned> Units);
+
+  /// What the units that were not compiled again had taken.
+  double secondsSaved() const { return SecondsSaved; }
+
+  /// Compiles functions with about \p Instructions, the same each time. The
+  /// result has only their size.
+  llvm::Expected<Artifact> buildSample(const ResolvedPlan &R,
+                                       llvm::StringRef Directory,
+                                       uint64_t Instructions) const;
 
   /// Like build, but saves each module where inlining is over, and describes
   /// nothing.
-  llvm::Expected<Artifact> checkpoint(std::shared_ptr<const ResolvedPlan> R,
-                                      llvm::StringRef Directory);
+  llvm::Expected<Artifact> checkpoint(const ResolvedPlan &R,
+                                      llvm::StringRef Directory) const;
 
   /// Like build, but only for the functions \p Symbols, and only from where the
   /// checkpoint in \p Saved left off. The result has only a rough size.
-  llvm::Expected<Artifact> rebuild(ResolvedPlan R, llvm::StringRef Directory,
+  llvm::Expected<Artifact> rebuild(const ResolvedPlan &R,
+                                   llvm::StringRef Directory,
                                    llvm::StringRef Saved,
-                                   llvm::ArrayRef<std::string> Symbols);
+                                   llvm::ArrayRef<std::string> Symbols) const;
 
   /// Describes the build in \p Directory. To see which parts of its objects
   /// stay, it links them into \p Output, with \p LinkOptions under LTO. The
@@ -66,16 +85,29 @@ public:
           llvm::ArrayRef<std::string> LinkOptions) const;
 
 private:
-  struct LoadedUnit;
-  Compiler(Program P, BuildQueries Queries);
-  void makeFunctionTable();
-  llvm::Error enter(size_t UnitIndex) const;
+  Compiler(Program P, BuildQueries Queries, llvm::StringRef Scratch)
+      : P(std::move(P)), Queries(std::move(Queries)), Scratch(Scratch) {}
+  void addFunctions(const llvm::Module &M,
+                    std::map<FunctionKey, unsigned> &ByKey);
+  llvm::Expected<std::unique_ptr<llvm::Module>>
+  read(size_t UnitIndex, llvm::LLVMContext &Context) const;
+  llvm::Expected<ResolvedPlan> planFor(size_t UnitIndex,
+                                       const ResolvedPlan &R) const;
+  llvm::Expected<CompiledUnit> compileUnit(size_t UnitIndex,
+                                           const ResolvedPlan &R);
+  llvm::Expected<std::unique_ptr<llvm::Module>>
+  readSlice(size_t UnitIndex, uint64_t Instructions,
+            llvm::LLVMContext &Context) const;
 
   Program P;
   BuildQueries Queries;
-  std::vector<LoadedUnit> Units;
+  std::string Scratch;
+  /// For each unit, the table's index of each function that it defines.
+  std::vector<llvm::StringMap<unsigned>> Indices;
   FunctionTable Functions;
   std::vector<Choice> Choices;
+  bool WithTable = false;
+  double SecondsSaved = 0;
 };
 
 } // namespace poset

@@ -26,6 +26,8 @@ struct Compilation {
   std::string Bitcode = "";
   /// If that job writes assembly, the job that assembles it, less its files.
   Command Assembler = {};
+  /// What compiling it took for the baseline, if that is done.
+  double Seconds = 0;
 
   /// Such as "O3".
   std::string level() const { return levelOf(Line); }

@@ -25,6 +25,12 @@ public:
   BuildRequest request(const Plan &Candidate, llvm::StringRef Directory,
                        double Seconds) const;
 
+  /// From now on, this builds only a sample with about \p Instructions.
+  void sample(uint64_t Instructions) { Sample = Instructions; }
+
+  /// The objects of \p External, linked and described as a candidate is.
+  llvm::Expected<BuildResult> adopt(const BuildResult &External);
+
   /// Saves \p Base where inlining is over, and samples \p Runs on it. From then
   /// on, this builds only the functions returned, and only from that point. If
   /// none is returned, nothing changes.
@@ -37,7 +43,10 @@ protected:
   bool WithTable = false;
 
 private:
-  uint64_t MemoryLimit;
+  void submitWhole(const BuildRequest &Request,
+                   std::function<llvm::Error(BuildResult)> OnBuilt);
+
+  uint64_t MemoryLimit, Sample = 0;
   std::string Checkpoint;
   HotFunctions Hot;
 };

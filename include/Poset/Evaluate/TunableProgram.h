@@ -22,6 +22,16 @@ struct TunableProgram {
 
   /// Its other files that could have been tuned.
   Command Untuned = {};
+  uint64_t LargeFrom = UINT64_MAX;
+
+  /// Before any pass, and with each inline function once.
+  uint64_t numInstructions() const;
+  /// Whether a whole build is too dear to ask every question of.
+  bool isLarge() const { return numInstructions() >= LargeFrom; }
+  /// The units in at most \p Count parts of about one size, the largest first.
+  std::vector<std::vector<unsigned>> splitUnits(unsigned Count) const;
+  /// How many of \p Jobs one build can keep busy.
+  double parallelism(unsigned Jobs) const;
 
   bool borrowsBuild() const { return !Kept.empty(); }
   /// Whether it has choices, and they can change \p Goal.

@@ -8,6 +8,7 @@
 #define POSET_MODEL_MODEL_H
 
 #include "Poset/Model/Plan.h"
+#include "Poset/Model/SharedOverrides.h"
 #include "Poset/Spectrum/Spectrum.h"
 
 namespace poset {
@@ -17,11 +18,11 @@ constexpr int64_t ModelVersion = 1;
 constexpr llvm::StringLiteral PipelineKind = "llvm-pipeline";
 /// Those whose slots are GCC's flags, or the names in someone's table.
 constexpr llvm::StringLiteral GccKind = "gcc-flags", TableKind = "table";
-/// What a model with OnlySources, choices or OtherLevels requires of its
-/// reader.
+/// What a model may require of its reader.
 constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources",
                               ChoicesFeature = "choices",
-                              LevelsFeature = "other-levels";
+                              LevelsFeature = "other-levels",
+                              SharingFeature = "shared-overrides";
 
 /// Measurements of the plan against the baseline, taken after the search.
 struct Verdict {
@@ -94,6 +95,8 @@ struct Model {
   std::vector<SourceFile> Sources;
   /// Other files keep the stock pipeline.
   bool OnlySources = false;
+  /// The file has its overrides as SharedOverrides.
+  bool SharesOverrides = false;
   /// Files at these levels get the same edits, made to their own pipelines.
   std::vector<std::string> OtherLevels;
   /// Those that the plan changes most in size, the largest change first.
@@ -101,13 +104,16 @@ struct Model {
 };
 
 /// Parses \p Text and checks its structure. Whether the passes that it names
-/// may be run is for the Pipeline library to say.
-llvm::Expected<Model> parseModel(llvm::StringRef Text);
+/// may be run is for the Pipeline library to say. \p Deferred is as in
+/// PlanCodec.
+llvm::Expected<Model> parseModel(llvm::StringRef Text,
+                                 SharedOverrides *Deferred = nullptr);
 
 /// Like parseModel, with errors that name the file. If \p Digest is given, it
 /// receives a hash of the file.
 llvm::Expected<Model> readModel(llvm::StringRef Path,
-                                std::string *Digest = nullptr);
+                                std::string *Digest = nullptr,
+                                SharedOverrides *Deferred = nullptr);
 
 /// The text of a file for \p M, without the optional slots and the parameters
 /// that it does not use.

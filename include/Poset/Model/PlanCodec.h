@@ -4,6 +4,7 @@
 #define POSET_MODEL_PLANCODEC_H
 
 #include "Poset/Model/Plan.h"
+#include "Poset/Model/SharedOverrides.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace poset {
@@ -16,14 +17,21 @@ bool fromJSON(const llvm::json::Value &JSON, Vocabulary &Vocab,
 /// the names that files and messages use.
 class PlanCodec {
 public:
-  explicit PlanCodec(const Vocabulary &Vocab);
+  /// With \p Shares, it writes overrides as SharedOverrides. It reads both
+  /// forms.
+  explicit PlanCodec(const Vocabulary &Vocab, bool Shares = true);
 
   /// As text, since a tree of it would take longer to make than a search has.
   std::string encodeAsText(const Plan &P) const;
   llvm::json::Value encode(const Plan &P) const;
   llvm::json::Value encode(const Atom &Fact) const;
-  llvm::Expected<Plan> decodePlan(const llvm::json::Value &JSON) const;
-  llvm::Expected<Plan> decodePlanText(llvm::StringRef Text) const;
+  /// \p Deferred, if given, gets the shared overrides of the compile phase,
+  /// which the plan then lacks.
+  llvm::Expected<Plan> decodePlan(const llvm::json::Value &JSON,
+                                  SharedOverrides *Deferred = nullptr) const;
+  llvm::Expected<Plan>
+  decodePlanText(llvm::StringRef Text,
+                 SharedOverrides *Deferred = nullptr) const;
   llvm::Expected<Atom> decodeAtom(const llvm::json::Value &JSON) const;
 
 private:
@@ -38,10 +46,12 @@ private:
   llvm::Expected<Atom> decodeValue(llvm::StringRef Name,
                                    const llvm::json::Value &Value) const;
   llvm::Error decodeSettings(const llvm::json::Object &Owner, Point &X) const;
-  llvm::Expected<Phase> decodePhase(const llvm::json::Value &JSON) const;
+  llvm::Expected<Phase> decodePhase(const llvm::json::Value &JSON,
+                                    SharedOverrides *Deferred = nullptr) const;
   llvm::Error decodeOverride(const llvm::json::Value &JSON, Phase &P) const;
 
   const Vocabulary &Vocab;
+  bool Shares;
   llvm::StringMap<uint16_t> SlotIndices, ParameterIndices;
 };
 

@@ -44,8 +44,15 @@ struct ResolvedPlan {
   bool OnlyTarget = false;
   std::vector<llvm::OptimizationLevel> OtherLevels = {};
 
-  /// The same edits, made to the pipeline of \p Other.
-  ResolvedPlan atLevel(llvm::OptimizationLevel Other) const;
+  /// Overrides that Orderings lacks, until forFile() finds that they are
+  /// needed.
+  std::shared_ptr<const SharedOverrides> Deferred = nullptr;
+
+  /// The plan for a file that is compiled at \p Own and has the functions that
+  /// \p Defines. It has no other overrides, so they cannot affect its code.
+  llvm::Expected<ResolvedPlan>
+  forFile(llvm::OptimizationLevel Own,
+          llvm::function_ref<bool(llvm::StringRef)> Defines) const;
 
   bool isForAnotherTarget(const llvm::Module &M) const;
   bool covers(const llvm::Module &M) const;

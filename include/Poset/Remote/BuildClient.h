@@ -64,6 +64,8 @@ public:
   llvm::Expected<Command> runAll(llvm::StringRef Program,
                                  llvm::ArrayRef<Command> Lines);
 
+  unsigned numWorkers() const { return NumWorkers; }
+
   /// Says what kind of binaries the runner will get.
   void expectBinariesOf(const Program &P);
   /// Has those that run here find all that the first of \p Binaries finds by a
@@ -79,6 +81,7 @@ private:
                                   const Limits &L) override;
 
   RunDirectory Where;
+  unsigned NumWorkers = 0;
   Warner Warning;
   bool SamplingRefused = false;
   std::function<bool()> Stop = [] { return false; };

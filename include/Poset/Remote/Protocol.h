@@ -141,11 +141,15 @@ struct BuildRequest {
   /// If not empty, build only these symbols, from that checkpoint.
   std::vector<std::string> Hot = {};
   std::string Checkpoint = "";
+  /// If not empty, only compile these units, for a build that will follow.
+  std::vector<unsigned> Units = {};
+  /// If not zero, build only a sample with this many instructions.
+  int64_t Sample = 0;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("plan", PlanText)("directory", Directory)("limits", Bounds);
     Map("table", WithTable)("save", IsCheckpoint)("hot", Hot);
-    Map("checkpoint", Checkpoint);
+    Map("checkpoint", Checkpoint)("units", Units)("sample", Sample);
   }
 };
 
@@ -155,9 +159,11 @@ struct InspectRequest {
   using Reply = BuildResult;
   std::string Directory;
   std::vector<std::string> LinkOptions;
+  /// Its binaries are still to be linked, as candidates are.
+  bool Links = false;
 
   template <typename IO> void mapFields(IO &Map) {
-    Map("directory", Directory)("options", LinkOptions);
+    Map("directory", Directory)("options", LinkOptions)("links", Links);
   }
 };
 

@@ -42,6 +42,13 @@ struct SearchProblem {
   /// The triple.
   std::string Target = "";
 
+  /// Whether trials are so dear that none should go on confirming another.
+  bool IsLarge = false;
+  /// Whether trials are of a sample, which says nothing of any one function.
+  bool IsSample = false;
+  /// The module's point, if samples have settled it.
+  std::optional<Point> Settled = std::nullopt;
+
   bool isInSpan(size_t Slot) const {
     return Slot >= Span.first && Slot < Span.second;
   }
@@ -76,6 +83,9 @@ public:
   /// Answers wantsFocus: candidates must now vary only what follows inlining,
   /// for the sake of these functions. If there are none, nothing is settled.
   virtual void focusOn(llvm::ArrayRef<FunctionKey> /*Hot*/) {}
+
+  /// A plan that should beat all that were tried, if there is one.
+  virtual std::optional<Plan> untriedBest() const { return std::nullopt; }
 
   /// What has been seen of module-wide orderings. Its fit goes in the model.
   virtual Dataset dataset() const { return {}; }

@@ -22,7 +22,7 @@ struct Fingerprint {
   }
 };
 
-constexpr int StoreVersion = 1;
+constexpr int StoreVersion = 2;
 
 /// An SQLite file of studies. A study is the trials of one program, workload
 /// and search, so a change to any of those starts another and loses nothing.
@@ -70,9 +70,9 @@ public:
   llvm::Expected<llvm::json::Value> decision(llvm::StringRef Key);
   llvm::Error putDecision(llvm::StringRef Key, const llvm::json::Value &Value);
 
-  /// The same, of the training's choices.
-  llvm::Expected<llvm::json::Value> settledChoices();
-  llvm::Error putSettledChoices(const llvm::json::Object &Choices);
+  /// The same, of \p What the training settled before its search.
+  llvm::Expected<llvm::json::Value> settled(llvm::StringRef What);
+  llvm::Error putSettled(llvm::StringRef What, const llvm::json::Value &Value);
 
   /// Keeps what was measured of the model with \p ModelDigest. An earlier
   /// record gives way only if \p Replace.
@@ -109,6 +109,14 @@ private:
   /// The study with the first of \p Keys that has trials, or zero.
   llvm::Expected<int64_t> findStudy(llvm::ArrayRef<std::string> Keys);
   llvm::Expected<std::optional<Plan>> bestPlanOf(int64_t Study);
+  /// Adds a row for \p T to round \p Number.
+  llvm::Error addTrial(const Trial &T, int64_t Number);
+  /// The plan that starts at \p Column of \p Row, with its base in the next.
+  llvm::Expected<Plan> planOf(Statement &Row, int Column);
+  /// The columns that planOf() takes.
+  std::string planColumns() const {
+    return Version < 2 ? "plan, NULL" : "plan, base";
+  }
   llvm::Error execute(const char *SQL);
   llvm::Error lastError() const;
   llvm::Error inUse() const;
@@ -121,7 +129,13 @@ private:
   Descriptor Lock;
   std::unique_ptr<sqlite3, int (*)(sqlite3 *)> Database;
   Vocabulary Vocab;
-  int64_t StudyId = 0;
+  int64_t Version = StoreVersion, StudyId = 0;
+  /// A long plan is stored as its difference from a recent one, its base.
+  struct Base {
+    int64_t Id = 0;
+    std::string Text;
+    unsigned Uses = 0;
+  } Written, Read;
   double LastCommit = 0;
   bool Fresh = false, ReadOnly = false;
 };

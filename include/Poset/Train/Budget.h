@@ -28,6 +28,10 @@ struct StepCosts {
   /// Whether an existing model has to be measured too.
   bool HasIncumbent = false;
   unsigned Jobs = 1;
+  /// How many of those one build keeps busy.
+  double Parallelism = 1;
+  /// Whether the search starts on samples, and the check at -O0 comes after it.
+  bool IsLarge = false;
 };
 
 /// Owns the time of a command. It keeps back what the verdict and the

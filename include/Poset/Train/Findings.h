@@ -13,6 +13,8 @@ namespace poset {
 struct Findings {
   /// The best distinct trials that beat the baseline, best first.
   std::vector<Trial> Finalists;
+  /// A plan that should be smaller than those, but has not been built.
+  std::optional<Plan> Untried;
   /// The first few of each kind.
   std::vector<Trial> Failures;
   Dataset Learnt;

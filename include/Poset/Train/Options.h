@@ -118,6 +118,9 @@ struct TrainOptions {
   BudgetOptions Time;
   uint64_t Seed = 0;
   unsigned Jobs = 1, RoundSize = 4;
+  bool RoundSizeIsGiven = false;
+  /// From this many instructions, a program is large.
+  uint64_t LargeFrom = 100'000;
 
   /// Where reproducers go.
   std::string FailuresPath;

@@ -124,6 +124,8 @@ struct ThesisFigures {
 
 struct Evidence {
   uint64_t Trials = 0, ResumedTrials = 0;
+  /// Those on samples of a large program, which come first.
+  uint64_t SampleTrials = 0;
   /// Trials whose machine code had been seen before.
   uint64_t Duplicates = 0;
   /// How many trials went wrong in each way.

@@ -1,0 +1,162 @@
+//===- SampleLadder.cpp - Module-wide questions, asked of samples ---------===//
+//
+// What all functions must share is settled on a small part of the program,
+// where trials are cheap. The best go on to a larger part, and the best there
+// to the whole. Each part is a study of its own in the one loop.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Poset/Model/PlanCodec.h"
+#include "Poset/Train/Findings.h"
+#include "Poset/Train/SearchLoop.h"
+#include "Steps.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace poset;
+
+static double P(const char *N, double D) {
+  return getenv(N) ? atof(getenv(N)) : D;
+}
+namespace {
+struct Tier {
+  /// Of the program, and of the search's time.
+  double ProgramShare, TimeShare;
+  /// Its trials for each of the whole program, if the clock does not steer.
+  double TrialsPerWhole;
+};
+
+/// Tries the survivors of a smaller sample before \p Inner proposes anything.
+class Promotion : public Strategy {
+public:
+  Promotion(std::unique_ptr<Strategy> Inner, std::vector<Plan> Survivors)
+      : Inner(std::move(Inner)), Survivors(std::move(Survivors)) {}
+
+  std::vector<Plan> propose(unsigned Count, double Progress,
+                            Random &Rng) override {
+    if (Learnt >= Survivors.size())
+      return Inner->propose(Count, Progress, Rng);
+    return ArrayRef(Survivors).drop_front(Learnt).take_front(Count);
+  }
+  void learn(ArrayRef<Trial> Round) override {
+    Learnt += Round.size();
+    Inner->learn(Round);
+  }
+  Dataset dataset() const override { return Inner->dataset(); }
+
+private:
+  std::unique_ptr<Strategy> Inner;
+  std::vector<Plan> Survivors;
+  size_t Learnt = 0;
+};
+} // namespace
+
+static const Tier Tiers[] = {{P("S0", 1.0 / 32), P("T0", 0.2), 4},
+                             {P("S1", 1.0 / 8), P("T1", 0.2), 1}};
+
+static InProcessBuilder builderFor(const Tier &Size, Toolchain &Tools) {
+  InProcessBuilder Maker = *Tools.inProcess();
+  Maker.sample(
+      std::ceil(Size.ProgramShare * double(Tools.program().numInstructions())));
+  return Maker;
+}
+
+Expected<double> poset::estimateBuildSeconds(Toolchain &Tools) {
+  // The first build also cuts the sample out.
+  InProcessBuilder Maker = builderFor(Tiers[0], Tools);
+  Expected<BuildResult> Built = Maker.buildOne(Tools.program().reference(), 0);
+  if (Built)
+    Built = Maker.buildOne(Tools.program().reference(), 0);
+  if (!Built)
+    return Built.takeError();
+  return Built->Seconds / Tiers[0].ProgramShare;
+}
+
+/// Searches one sample for \p Seconds, and replaces \p Survivors with its best.
+static Error searchSample(const Tier &Size, double Seconds,
+                          const SearchProblem &Problem,
+                          const TrainOptions &Options, Toolchain &Tools,
+                          SearchLoop &Loop, Findings &Found,
+                          std::vector<Plan> &Survivors) {
+  constexpr size_t MaxSurvivors = 4;
+  Budget &Time = Loop.budget();
+  double Began = Time.elapsed();
+  Time.beginFor("searching on samples", Seconds);
+  InProcessBuilder Maker = builderFor(Size, Tools);
+  Expected<BuildResult> Stock = Maker.buildOne(Tools.program().reference(), 0);
+  // A program may have no part that is small enough.
+  if (!Stock || !Stock->succeeded() || !Stock->Built.Size)
+    return Stock.takeError();
+  Expected<Harness> NoRuns =
+      Harness::calibrate(Tools.client().runner(), {}, "", Options.Measuring);
+  if (!NoRuns)
+    return NoRuns.takeError();
+  Evaluator Measurer(Maker, *NoRuns, {Objective::Size, *Stock});
+
+  std::map<double, Plan> Best;
+  LoopOptions Rounds{formatv("sample {0}", &Size - Tiers), std::nullopt,
+                     Options.RoundSize};
+  if (Options.MaxTrials)
+    Rounds.MaxTrials =
+        uint64_t(Size.TrialsPerWhole * double(*Options.MaxTrials));
+  Rounds.TimeSpent = [&] { return (Time.elapsed() - Began) / Seconds; };
+  Rounds.OnRound = [&](ArrayRef<Trial> Round, bool) {
+    Found.Seen.SampleTrials += Round.size();
+    for (const Trial &T : Round) {
+      if (T.Result.loss() < 0)
+        Best.try_emplace(score(T, Problem.Vocab.reference(), /*Noisy=*/false),
+                         T.Candidate);
+      if (Best.size() > MaxSurvivors)
+        Best.erase(std::prev(Best.end()));
+    }
+  };
+  Promotion Proposer(Options.CreateStrategy(Problem), Survivors);
+  if (Error E =
+          Loop.run(Proposer, *createQueue(Measurer, Tools, &Maker), Rounds))
+    return E;
+  if (getenv("DBG") && !Best.empty())
+    errs() << "tier " << Stock->Built.Size << " s=" << Stock->Seconds
+           << " best " << Best.begin()->first << " trials "
+           << Found.Seen.SampleTrials << " t=" << Time.elapsed() << "\n";
+  if (Best.empty())
+    return Error::success();
+  Survivors.clear();
+  append_range(Survivors, make_second_range(Best));
+  if (Dataset Learnt = Proposer.dataset();
+      Learnt.Samples.size() > Found.Learnt.Samples.size())
+    Found.Learnt = std::move(Learnt);
+  return Error::success();
+}
+
+Expected<std::optional<Point>>
+poset::settleOnSamples(SearchProblem Problem, const TrainOptions &Options,
+                       Toolchain &Tools, SearchLoop &Loop, Findings &Found) {
+  constexpr StringLiteral Decision = "samples";
+  PlanCodec Codec(Problem.Vocab);
+  Expected<json::Value> Stored = Loop.store()->settled(Decision);
+  if (!Stored)
+    return Stored.takeError();
+
+  // The whole program's trials rest on this point, and searching for longer
+  // would change it.
+  std::vector<Plan> Survivors;
+  if (!Stored->getAsNull())
+    if (Error E = Codec.decodePlan(*Stored).moveInto(Survivors.emplace_back()))
+      return E;
+
+  Problem.IsSample = true;
+  Problem.OwnShare = 1;
+  if (double Seconds = Loop.budget().secondsToSearch();
+      Survivors.empty() && Seconds > 0)
+    for (const Tier &Size : Tiers)
+      if (Error E = searchSample(Size, Size.TimeShare * Seconds, Problem,
+                                 Options, Tools, Loop, Found, Survivors))
+        return E;
+  if (Survivors.empty())
+    return std::nullopt;
+  if (!Loop.budget().interrupted())
+    if (Error E =
+            Loop.store()->putSettled(Decision, Codec.encode(Survivors.front())))
+      return E;
+  return Survivors.front().Compile.Module;
+}
