@@ -13,9 +13,9 @@
 #include "Poset/Support/Clock.h"
 #include "Separate.h"
 #include "Slice.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
@@ -190,7 +190,7 @@ compile(const Unit &U, Module &M, ResolvedPlan R, const Midpoint &Halfway = {},
   return Result;
 }
 
-static Error writeObject(Expected<CompiledUnit> Compiled, StringRef Path) {
+static Error writeObject(Expected<CompiledUnit> &&Compiled, StringRef Path) {
   if (!Compiled)
     return Compiled.takeError();
   if (Error E = makeParent(Path))
@@ -313,36 +313,39 @@ Compiler::readSlice(size_t UnitIndex, uint64_t Instructions,
 
 Expected<Artifact> Compiler::buildSample(const ResolvedPlan &R,
                                          StringRef Directory,
-                                         uint64_t Instructions) const {
-  // Each unit has a cost of its own, so a sample is of few. Their chances go
-  // with their sizes.
-  constexpr uint64_t MinPerUnit = 2000, MinUnits = 6;
-  std::multimap<std::string, const FunctionInfo *> Shuffled;
-  for (const FunctionInfo &F : Functions)
-    if (!F.IsInline)
-      Shuffled.emplace(digest(F.Key.Symbol), &F);
-  SetVector<unsigned> Units;
-  for (const FunctionInfo *F : make_second_range(Shuffled))
-    Units.insert(F->Unit);
-  std::vector<uint64_t> Sizes(P.Units.size());
-  for (const FunctionInfo &F : Functions)
-    Sizes[F.Unit] += F.Instructions;
-  uint64_t Total = std::accumulate(Sizes.begin(), Sizes.end(), uint64_t(0));
+                                         double Share) const {
+  std::vector<uint64_t> Sizes;
+  std::vector<unsigned> Copies(Functions.size());
+  std::multimap<std::string, unsigned> Shuffled;
+  for (auto [I, Own] : enumerate(Indices)) {
+    Shuffled.emplace(digest(P.Units[I].File), I);
+    uint64_t &Size = Sizes.emplace_back();
+    for (const auto &Defined : Own) {
+      Size += Functions[Defined.second].Instructions;
+      ++Copies[Defined.second];
+    }
+  }
+  auto Total = double(std::accumulate(Sizes.begin(), Sizes.end(), uint64_t(0)));
+  auto Wanted = uint64_t(Share * Total);
 
   Artifact Result;
   uint64_t Taken = 0;
-  for (unsigned I : Units) {
-    if (Taken >= Instructions)
-      break;
+  for (unsigned I : make_second_range(Shuffled)) {
+    // One huge unit would be all that the sample stood for.
+    if (P.hasManyUnits() && (Taken >= Wanted || Sizes[I] > Wanted / 2))
+      continue;
+    Taken += Sizes[I];
     LLVMContext Context;
-    uint64_t Share = std::max(
-        {MinPerUnit, Instructions / MinUnits, Instructions * Sizes[I] / Total});
-    Expected<std::unique_ptr<Module>> Slice = readSlice(I, Share, Context);
+    Expected<std::unique_ptr<Module>> Slice =
+        P.hasManyUnits()
+            ? read(I, Context)
+            : readSlice(I, uint64_t(Share * double(Sizes[I])), Context);
     Expected<ResolvedPlan> Own = Slice ? planFor(I, R) : Slice.takeError();
     if (!Own)
       return Own.takeError();
-    Taken += (*Slice)->getInstructionCount();
-    StringMap<double> OfOthers = sharesOfOthers(**Slice);
+    if (all_of(**Slice, std::mem_fn(&Function::isDeclaration)))
+      continue;
+    StripDebugInfo(**Slice);
 
     // With LTO there would be no code to measure.
     Unit Alone = P.Units[I];
@@ -356,8 +359,10 @@ Expected<Artifact> Compiler::buildSample(const ResolvedPlan &R,
       return Summary.takeError();
     Result.CodeHash = digest(Result.CodeHash + Summary->Digest);
     Result.Size += Summary->LoadedBytes;
+    // The linker keeps one copy of an inline function.
     for (const auto &[Name, Size] : Summary->FunctionBytes)
-      Result.Size -= uint64_t(Size * OfOthers.lookup(Name));
+      if (auto It = Indices[I].find(Name); It != Indices[I].end())
+        Result.Size -= Size - Size / Copies[It->second];
   }
   Result.OwnBytes = Result.Size;
   return Result;

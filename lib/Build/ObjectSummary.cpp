@@ -62,6 +62,7 @@ void Summarizer::addSection(ELFSectionRef Section) {
 
 void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
   bool IsUnwindTable = cantFail(Target.getName()) == ".eh_frame";
+  bool IsConstant = cantFail(Target.getName()).starts_with(".rodata");
   DataExtractor Bytes(cantFail(Target.getContents()), Object.isLittleEndian(),
                       Object.getBytesInAddress());
   for (ELFRelocationRef Relocation : Relocations.relocations()) {
@@ -77,6 +78,14 @@ void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
     if (Name.starts_with(".L") && Section)
       Name = plainName(cantFail(Symbol->getSection())->getName());
     OS << Name << ' ' << Offset << ' ';
+
+    // An entry of a jump table is the address of a place in its function.
+    if (auto After = FunctionsAt.lower_bound({Section, Offset + Addend});
+        IsConstant && After != FunctionsAt.begin() &&
+        std::prev(After)->first.first == Section &&
+        (After == FunctionsAt.end() ||
+         After->first != Place(Section, Offset + Addend)))
+      Summary.FunctionBytes[std::prev(After)->second] += 4;
 
     // A function's unwind record is a length, a link and then its address.
     if (!IsUnwindTable || Relocation.getOffset() < 8)

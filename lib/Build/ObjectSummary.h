@@ -15,7 +15,7 @@ struct ObjectSummary {
   uint64_t LoadedBytes = 0;
   /// The part of those that the linker may merge with other objects' constants.
   uint64_t MergeableBytes = 0;
-  /// Each function's code and unwind information.
+  /// Each function's code, jump tables and unwind information.
   llvm::StringMap<unsigned> FunctionBytes;
   /// The symbols that it uses and does not define.
   std::vector<std::string> Imports;

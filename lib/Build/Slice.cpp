@@ -3,17 +3,14 @@
 #include "Slice.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include <map>
 
 using namespace llvm;
 using namespace poset;
-
-static constexpr StringLiteral ShareAttribute = "poset-share-of-others";
 
 /// Whether \p F may well be inlined, and so belongs with its callers.
 static bool goesWithCallers(const Function &F) {
@@ -68,7 +65,7 @@ std::unique_ptr<Module> poset::takeSlice(const Module &M,
         return Variable ? Variable->isConstant()
                         : Chosen.count(dyn_cast<Function>(Value)) != 0;
       });
-  StripDebugInfo(*Slice);
+
   Slice->setModuleInlineAsm("");
   for (GlobalVariable &Variable : Slice->globals())
     if (!Variable.isDeclaration() && !Variable.hasLocalLinkage()) {
@@ -89,21 +86,8 @@ std::unique_ptr<Module> poset::takeSlice(const Module &M,
     F.removeDeadConstantUsers();
     if (F.isDeclaration() && F.use_empty())
       F.eraseFromParent();
-    else if (!F.isDeclaration() && goesWithCallers(Original))
-      F.addFnAttr(
-          ShareAttribute,
-          std::to_string(1 - double(F.getNumUses()) / Original.getNumUses()));
-    else if (F.hasLocalLinkage())
+    else if (F.hasLocalLinkage() && !goesWithCallers(Original))
       F.setLinkage(GlobalValue::ExternalLinkage);
   }
   return Slice;
-}
-
-StringMap<double> poset::sharesOfOthers(const Module &Slice) {
-  StringMap<double> Shares;
-  for (const Function &F : Slice)
-    if (double Share = 0;
-        to_float(F.getFnAttribute(ShareAttribute).getValueAsString(), Share))
-      Shares[F.getName()] = Share;
-  return Shares;
 }

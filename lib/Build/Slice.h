@@ -3,7 +3,7 @@
 #ifndef POSET_LIB_BUILD_SLICE_H
 #define POSET_LIB_BUILD_SLICE_H
 
-#include "llvm/ADT/StringMap.h"
+#include <cstdint>
 #include <memory>
 
 namespace llvm {
@@ -12,15 +12,12 @@ class Module;
 
 namespace poset {
 
-/// Functions of \p M with about \p Instructions in all, and those that they may
-/// inline. Which they are depends only on their names, and a larger slice has
-/// all of a smaller one.
+/// Functions of \p M with about \p Instructions in all, among them those that
+/// they are likely to inline. Which they are depends only on their names. The
+/// other callers of those are missing, so a slice cannot tell what inlining
+/// pays.
 std::unique_ptr<llvm::Module> takeSlice(const llvm::Module &M,
                                         uint64_t Instructions);
-
-/// For each function of \p Slice that others use too, the share of its bytes
-/// that are not the slice's.
-llvm::StringMap<double> sharesOfOthers(const llvm::Module &Slice);
 
 } // namespace poset
 

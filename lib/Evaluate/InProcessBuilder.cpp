@@ -16,7 +16,7 @@ BuildRequest InProcessBuilder::request(const Plan &Candidate,
   Request.WithTable = WithTable && !Candidate.Choices.empty();
   Request.Hot = Hot.Symbols;
   Request.Checkpoint = Checkpoint;
-  Request.Sample = static_cast<int64_t>(Sample);
+  Request.Sample = Sample;
   return Request;
 }
 
@@ -45,7 +45,8 @@ Error InProcessBuilder::submit(const Plan &Candidate, double Seconds,
   // With more parts than workers, none waits long for the last.
   constexpr unsigned PartsPerWorker = 3;
   std::vector<std::vector<unsigned>> Parts;
-  if (Code.isLarge() && !Sample && Hot.Keys.empty() && Client.numWorkers() > 1)
+  if (Code.isLarge() && Sample == 0 && Hot.Keys.empty() &&
+      Client.numWorkers() > 1)
     Parts = Code.splitUnits(PartsPerWorker * Client.numWorkers());
   if (Parts.size() < 2) {
     submitWhole(Request, std::move(OnBuilt));

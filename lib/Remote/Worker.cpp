@@ -230,7 +230,7 @@ Expected<BuildResult> Worker::handle(const BuildRequest &R) {
     discardDirectory(R.Directory);
     if (Error E = makeParent(R.Directory + "/"))
       return E;
-    if (R.Sample)
+    if (R.Sample > 0)
       return Loaded->buildSample(Resolved, R.Directory, R.Sample);
     if (R.IsCheckpoint)
       return Loaded->checkpoint(Resolved, R.Directory);

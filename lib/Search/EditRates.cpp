@@ -98,3 +98,30 @@ EditRates::draw(unsigned Size, std::vector<double> Weights, Random &Rng) const {
   }
   return Drawn;
 }
+
+std::vector<unsigned> EditRates::drawIdle(std::vector<unsigned> Made,
+                                          ArrayRef<double> Weights,
+                                          Random &Rng) const {
+  static const double ToleratedBlame = P("TB", 0.1);
+  double Allowed = 0;
+  for (unsigned Edit : Made)
+    Allowed += ToleratedBlame * Rates[Edit].Better;
+  sort(Made, [&](unsigned A, unsigned B) {
+    return std::pair(Rates[A].Better, A) < std::pair(Rates[B].Better, B);
+  });
+  std::vector<unsigned> Idle;
+  for (unsigned Edit : Made)
+    if (Rates[Edit].Better <= Allowed && Rng.chance(Weights[Edit])) {
+      Allowed -= Rates[Edit].Better;
+      Idle.push_back(Edit);
+    }
+  return Idle;
+}
+
+std::optional<unsigned>
+EditRates::likeliestToHarm(ArrayRef<unsigned> Made) const {
+  const auto *It = max_element(Made, [&](unsigned A, unsigned B) {
+    return Rates[A].Worse < Rates[B].Worse;
+  });
+  return It == Made.end() ? std::nullopt : std::optional(*It);
+}

@@ -25,6 +25,14 @@ public:
   std::vector<unsigned> draw(unsigned Size, std::vector<double> Weights,
                              Random &Rng) const;
 
+  std::optional<unsigned> likeliestToHarm(llvm::ArrayRef<unsigned> Made) const;
+
+  /// Some of \p Made, which together made a function smaller, that are unlikely
+  /// to have been the cause. \p Weights has the chance of each.
+  std::vector<unsigned> drawIdle(std::vector<unsigned> Made,
+                                 llvm::ArrayRef<double> Weights,
+                                 Random &Rng) const;
+
 private:
   struct Experiment {
     std::vector<unsigned> Made;

@@ -68,7 +68,10 @@ EditSpace::EditSpace(const SearchProblem &Problem, EditScope Scope)
   }
   for (auto [Stage, Odds] : enumerate(StageOdds)) {
     Add(Edit::Move, Stage, 0, Odds / 3, Stage > Stages[Midpoint]);
-    Add(Edit::Shuffle, Stage, 0, Odds / 30, Stage > Stages[Midpoint]);
+    // On every function, shuffles would fill the model with moves.
+    Add(Edit::Shuffle, Stage, 0,
+        Problem.IsLarge && Scope == EditScope::Function ? 0 : Odds / 30,
+        Stage > Stages[Midpoint]);
   }
   for (auto [Index, P] : enumerate(Vocab.Parameters)) {
     // Alignment is part of the starting point.

@@ -39,6 +39,7 @@ public:
   // These number the edits, for those who keep their own odds.
   size_t size() const { return Edits.size(); }
   double prior(unsigned Index) const { return Edits[Index].Prior; }
+  bool followsInlining(unsigned Index) const { return Edits[Index].IsLate; }
   /// Whether making one twice may give two points.
   bool isRandom(unsigned Index) const {
     return Edits[Index].Does >= Edit::Move;

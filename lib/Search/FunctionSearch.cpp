@@ -10,10 +10,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "FunctionSearch.h"
+#include "Poset/Model/Describe.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Support/MathExtras.h"
+#include <numeric>
 
 using namespace llvm;
 using namespace poset;
@@ -65,6 +66,28 @@ void FunctionSearch::restart(const Trial &Start) {
   BestRatio = Start.Result.Ratio;
   Sizes = Start.Result.Built.FunctionSizes;
   SinceMeasured = 0;
+  Outlining = Combined.Module.Values;
+  if (!Problem.TakesUntried)
+    return;
+
+  // The outliner makes each function's size depend on all the others.
+  setOutlining(Combined, std::vector<uint8_t>(Outlining.size()));
+  if (Combined.Module == Best.Module)
+    return;
+  Best = Combined;
+  BestRatio = INFINITY;
+  SinceMeasured = TrialsPerMeasurement;
+}
+
+void FunctionSearch::setOutlining(Phase &P, ArrayRef<uint8_t> Values) const {
+  for (auto [Index, Value] : enumerate(Values)) {
+    if (infoOf(Problem.Vocab.Parameters[Index]).Means !=
+        Mechanism::OutlinerOption)
+      continue;
+    P.Module.Values[Index] = Value;
+    for (Point &X : make_second_range(P.Functions))
+      X.Values[Index] = Value;
+  }
 }
 
 void FunctionSearch::setPoint(Phase &P, unsigned Function, Point X) const {
@@ -75,19 +98,24 @@ void FunctionSearch::setPoint(Phase &P, unsigned Function, Point X) const {
     P.Functions[Key] = std::move(X);
 }
 
-/// \p Function, and if its inlining is at stake, the functions that its callers
-/// have ended up in.
+/// \p Function, and the functions that its callers have ended up in.
+std::vector<unsigned> FunctionSearch::hostsOf(unsigned Function) const {
+  SetVector<unsigned, std::vector<unsigned>> Hosts;
+  Hosts.insert(Function);
+  for (size_t I = 0; I != Hosts.size(); ++I)
+    if (I == 0 || !Sizes[Hosts[I]])
+      for (unsigned Caller : Problem.Functions[Hosts[I]].Callers)
+        Hosts.insert(Caller);
+  return Hosts.takeVector();
+}
+
+/// \p Function and, if its inlining is at stake, its hosts.
 std::vector<unsigned> FunctionSearch::affectedBy(unsigned Function,
                                                  const Point &X) const {
-  SetVector<unsigned, std::vector<unsigned>> Affected;
-  Affected.insert(Function);
   if (!Sizes[Function] ||
       X.Values[Inlining] != pointOf(Combined, Function).Values[Inlining])
-    for (size_t I = 0; I != Affected.size(); ++I)
-      if (I == 0 || !Sizes[Affected[I]])
-        for (unsigned Caller : Problem.Functions[Affected[I]].Callers)
-          Affected.insert(Caller);
-  return Affected.takeVector();
+    return hostsOf(Function);
+  return {Function};
 }
 
 Point FunctionSearch::varyInlining(unsigned Function, Random &Rng) const {
@@ -117,12 +145,28 @@ Point FunctionSearch::varyPasses(unsigned Function, bool Reduce,
     if (Point X = minimize(Belief, Current, WorkLimit).Where; !Seen.lookup(X))
       return X;
   }
-  std::vector<double> Weights;
-  for (bool Undoes : Edits.leadHome(Current, Combined.Module))
-    Weights.push_back(Undoes ? 0.1 : 1);
+  std::vector<double> Weights(Edits.size(), 1);
   for (auto [Weight, Against] : zip(Weights, Strikes[Function]))
     Weight /= (1 + Against) * (1 + Against);
+  std::vector<unsigned> Own;
+  for (auto [Edit, Undoes] :
+       enumerate(Edits.leadHome(Current, Combined.Module)))
+    if (Undoes)
+      Own.push_back(Edit);
+
+  // Idle edits ride along with each gain, and would add up.
   Point X = Current;
+  for (unsigned Edit : Rates.drawIdle(Own, Weights, Rng))
+    Edits.apply(Edit, X, Rng);
+  for (unsigned Edit : Own)
+    Weights[Edit] = 0;
+  // An earlier edit could change whether it is inlined, and so its callers.
+  // They would get the credit, and no trial would soon show the mistake.
+  static const unsigned MayBeInlined = getenv("MI") ? atoi(getenv("MI")) : 150;
+  if (Problem.IsLarge && Sizes[Function] < MayBeInlined &&
+      !Problem.Functions[Function].Callers.empty())
+    for (unsigned Edit = 0; Edit != Weights.size(); ++Edit)
+      Weights[Edit] *= Edits.followsInlining(Edit);
   for (unsigned Edit : Rates.draw(Sizes[Function], std::move(Weights), Rng))
     Edits.apply(Edit, X, Rng);
   return X;
@@ -183,10 +227,12 @@ std::vector<Plan> FunctionSearch::propose(unsigned Count, bool Reduce,
 }
 
 std::optional<Plan> FunctionSearch::untried() const {
-  if (SinceMeasured == UINT_MAX || Combined.Functions == Best.Functions ||
-      Combinations.count(hashOf(Combined)))
+  Plan Whole{Combined};
+  setOutlining(Whole.Compile, Outlining);
+  if (Combined.Functions.empty() || (Whole.Compile.Module == Best.Module &&
+                                     Combined.Functions == Best.Functions))
     return std::nullopt;
-  return Plan{Combined};
+  return Whole;
 }
 
 bool FunctionSearch::recognizes(ArrayRef<Trial> Round) const {
@@ -213,6 +259,11 @@ FunctionSearch::attribute(const Trial &T) const {
   const std::vector<unsigned> &After = T.Result.Built.FunctionSizes;
   auto Charge = [&](size_t Owner, unsigned Function) {
     int64_t Growth = int64_t(After[Function]) - Sizes[Function];
+    // Where the bytes of another function that is inlined have gone is not
+    // known.
+    if (Problem.IsLarge && !After[Function] &&
+        Function != Changes[Owner].Function)
+      Growth = 0;
     Changes[Owner].Growth += double(Growth);
     if (Growth)
       Changes[Owner].Parts.emplace_back(Function, Growth);
@@ -226,13 +277,16 @@ FunctionSearch::attribute(const Trial &T) const {
       continue;
     // A function that comes or goes does so for its callers' sake, and one that
     // only changes, for its callees'.
-    const auto &Neighbours = After[Function] && Sizes[Function]
-                                 ? Callees[Function]
-                                 : Problem.Functions[Function].Callers;
-    auto Cause =
-        find_if(Neighbours, [&](unsigned F) { return Owners[F] != Nobody; });
-    if (Cause != Neighbours.end())
-      Charge(Owners[*Cause], Function);
+    std::set<size_t> Causes;
+    for (unsigned Neighbour : After[Function] && Sizes[Function]
+                                  ? Callees[Function]
+                                  : hostsOf(Function))
+      if (Owners[Neighbour] != Nobody)
+        Causes.insert(Owners[Neighbour]);
+    // If it is not clear whose doing it was, none may gain by it.
+    if (Causes.size() == 1 || After[Function] > Sizes[Function])
+      for (size_t Cause : Causes)
+        Charge(Cause, Function);
   }
 
   // An edit that got a function inlined has only moved its bytes elsewhere.
@@ -241,6 +295,20 @@ FunctionSearch::attribute(const Trial &T) const {
         affectedBy(C.Function, C.X).size() == 1)
       C.Growth = INFINITY;
   return Changes;
+}
+
+/// \p X with only those of its changes to \p Function that take an edit back.
+Point FunctionSearch::withoutNewEdits(unsigned Function, Point X) const {
+  const Point &Current = pointOf(Combined, Function);
+  std::vector<PointEdit> Made = listEdits(Combined.Module, X);
+  Point Result = Current;
+  for (const PointEdit &Old : listEdits(Combined.Module, Current))
+    if (Old.Does != PointEdit::Move && none_of(Made, [&](const PointEdit &New) {
+          return New.Index == Old.Index &&
+                 (New.Does == PointEdit::Set) == (Old.Does == PointEdit::Set);
+        }))
+      takeBack(Old, Combined.Module, Result);
+  return Made.size() < distance(Combined.Module, Result) ? X : Result;
 }
 
 void FunctionSearch::noteResult(const Change &C) {
@@ -253,15 +321,17 @@ void FunctionSearch::noteResult(const Change &C) {
     return;
 
   std::vector<unsigned> Made = Edits.between(Current, C.X);
-  erase_if(Made, [Undoes = Edits.leadHome(Current, Combined.Module)](
-                     unsigned Edit) { return Undoes[Edit]; });
   std::vector<uint8_t> &Against = Strikes[C.Function];
   Against.resize(Edits.size());
   // If nothing changed, each of them is known to be idle here.
+  std::optional<unsigned> Likeliest = Rates.likeliestToHarm(Made);
   for (unsigned Edit : Made)
-    if (!Edits.isRandom(Edit))
+    if (!Edits.isRandom(Edit) && C.Growth >= 0)
       Against[Edit] =
-          std::min(Against[Edit] + (C.Growth == 0 ? 4 : 1), UINT8_MAX);
+          std::min(Against[Edit] + (C.Growth == 0 || Edit == Likeliest ? 8 : 1),
+                   UINT8_MAX);
+  erase_if(Made, [Undoes = Edits.leadHome(Current, Combined.Module)](
+                     unsigned Edit) { return Undoes[Edit]; });
   Rates.observe(std::move(Made), Sizes[C.Function], C.Growth);
 }
 
@@ -279,6 +349,8 @@ FunctionSearch::findWinners(ArrayRef<Trial> Round) {
       noteResult(C);
       if (C.Growth > 0)
         continue;
+      if (C.Growth == 0 && C.Parts.empty())
+        C.X = withoutNewEdits(C.Function, std::move(C.X));
       Change &Winner =
           Winners
               .try_emplace(C.Function,
@@ -316,16 +388,29 @@ void FunctionSearch::learn(ArrayRef<Trial> Round) {
     Round = Round.drop_front();
   }
 
-  SinceMeasured = SaturatingAdd<unsigned>(SinceMeasured, Round.size());
+  SinceMeasured += Round.size();
   for (auto &[Function, Winner] : findWinners(Round)) {
     const Point &Rival = pointOf(Latest, Function);
     const History &Seen = Samples[Function];
     if (Rival != pointOf(Combined, Function) &&
         Seen.lookup(Winner.X) >= Seen.lookup(Rival))
       continue;
+    if (getenv("DBG2") && Winner.Growth < -70) {
+      errs() << "W " << Problem.Functions[Function].Key.Symbol << " "
+             << Sizes[Function] << " " << Winner.Growth;
+      for (auto &E : listEdits(Rival, Winner.X))
+        errs() << "," << describe(Problem.Vocab, E).substr(0, 24);
+      for (auto [A, G] : ArrayRef(Winner.Parts).take_front(4))
+        errs() << " [" << Problem.Functions[A].Key.Symbol << " " << Sizes[A]
+               << " " << G << "]";
+      errs() << "\n";
+    }
     setPoint(Latest, Function, std::move(Winner.X));
     for (auto [Affected, Growth] : Winner.Parts)
       Sizes[Affected] = std::max<int64_t>(0, Sizes[Affected] + Growth);
   }
+  if (getenv("DBG"))
+    errs() << "expect " << std::accumulate(Sizes.begin(), Sizes.end(), 0u)
+           << "\n";
   Combined = std::move(Latest);
 }

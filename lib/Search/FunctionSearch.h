@@ -17,9 +17,6 @@ public:
   /// Builds on \p Start in place of the baseline. Must come before learn().
   void restart(const Trial &Start);
 
-  /// The same for a point that has yet to be measured.
-  void restart(const Point &Module) { Combined = {Module, {}}; }
-
   /// The candidates vary the combination of the best of every function. The
   /// first is that itself, unless the program is large and it was measured
   /// lately. With \p Reduce, they only take edits back.
@@ -47,12 +44,15 @@ private:
     return P.pointFor(Problem.Functions[Function].Key);
   }
   void setPoint(Phase &P, unsigned Function, Point X) const;
+  void setOutlining(Phase &P, llvm::ArrayRef<uint8_t> Values) const;
   Phase vary(bool Reduce, double ChanceToFit, Random &Rng) const;
   Point varyPasses(unsigned Function, bool Reduce, double ChanceToFit,
                    Random &Rng) const;
   Point varyInlining(unsigned Function, Random &Rng) const;
+  std::vector<unsigned> hostsOf(unsigned Function) const;
   std::vector<unsigned> affectedBy(unsigned Function, const Point &X) const;
   std::vector<Change> attribute(const Trial &T) const;
+  Point withoutNewEdits(unsigned Function, Point X) const;
   void noteResult(const Change &C);
   /// The best change to each function in \p Round, which varies Combined.
   std::map<unsigned, Change> findWinners(llvm::ArrayRef<Trial> Round);
@@ -66,6 +66,8 @@ private:
 
   /// The best of every function together, which has yet to be measured.
   Phase Combined;
+  /// Has the outliner's settings, which that may lack until the verdict.
+  std::vector<uint8_t> Outlining;
   /// A hash of each that it has been.
   std::set<size_t> Combinations;
   /// Each function's size in that, as far as is known; zero if it was inlined
@@ -75,7 +77,7 @@ private:
   /// For each function and edit, how much speaks against trying it again.
   std::vector<std::vector<uint8_t>> Strikes;
   /// How many trials have been learnt since a combination was measured.
-  unsigned SinceMeasured = UINT_MAX;
+  unsigned SinceMeasured = 0;
   /// Where to go back to when a combination disappoints.
   Phase Best;
   double BestRatio = 1;

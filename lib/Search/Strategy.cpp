@@ -70,18 +70,23 @@ public:
   explicit ItemizedStrategy(const SearchProblem &Problem)
       : Problem(Problem),
         Module(Problem, EditSpace::EditScope::Skeleton, startingPoint(Problem)),
-        Functions(Problem) {
-    if (Problem.Settled)
-      Functions.restart(*Problem.Settled);
-  }
+        Functions(Problem) {}
 
   std::vector<Plan> propose(unsigned Count, double Progress,
                             Random &Rng) override {
     if (Problem.IsSample)
       return asPlans(Problem,
                      Module.propose(Count, shouldReduce(Progress), Rng));
+    if (NumLearnt < Problem.Promoted.size())
+      return asPlans(
+          Problem,
+          ArrayRef(Problem.Promoted).drop_front(NumLearnt).take_front(Count));
+    // Samples have answered for the module, unless their best has failed.
+    bool IsSettled = !Problem.Promoted.empty() && Module.bestScore() < 0;
     // A large program has too few rounds to spend any on taking edits back.
-    if (OnFunctions || Progress >= (isStillGaining() ? 0.7 : 0.3))
+    if (OnFunctions || Progress >= (isStillGaining() ? 0.7
+                                    : IsSettled      ? 0
+                                                     : 0.3))
       return Functions.propose(Count,
                                shouldReduce(Progress) && !Problem.IsLarge, Rng);
     return asPlans(Problem, Module.propose(Count, /*Reduce=*/false, Rng));
@@ -97,11 +102,11 @@ public:
   }
 
   void learn(ArrayRef<Trial> Round) override {
+    NumLearnt += Round.size();
     if (!Problem.IsSample &&
-        (Functions.recognizes(Round) || (OnFunctions && Problem.IsLarge))) {
-      // What suited the samples may fail the workloads or the constraints.
-      OnFunctions = !std::exchange(IsUnconfirmed, false) ||
-                    Round.front().Result.loss() < 0;
+        (Problem.IsLarge ? OnFunctions || any_of(Round, hasOverrides)
+                         : Functions.recognizes(Round))) {
+      OnFunctions = true;
       Functions.learn(Round);
     } else if (!OnFunctions && none_of(Round, hasOverrides)) {
       Module.learn(samplesOf(Round));
@@ -114,7 +119,7 @@ public:
   }
 
   std::optional<Plan> untriedBest() const override {
-    return OnFunctions && Problem.IsLarge ? Functions.untried() : std::nullopt;
+    return OnFunctions ? Functions.untried() : std::nullopt;
   }
 
   Dataset dataset() const override { return Module.dataset(); }
@@ -131,8 +136,8 @@ private:
   PointSearch Module;
   std::vector<double> BestByRound;
   FunctionSearch Functions;
-  bool IsUnconfirmed = Problem.Settled.has_value();
-  bool OnFunctions = IsUnconfirmed || !Problem.Frozen.empty();
+  size_t NumLearnt = 0;
+  bool OnFunctions = !Problem.Frozen.empty();
 };
 
 /// For a cost that is known only as a whole. It settles inlining and what

@@ -2,6 +2,7 @@
 
 #include "Poset/Build/StableDigest.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Pipeline/CarryOver.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -312,6 +313,11 @@ Error poset::openStudies(const TrainOptions &Options,
     if (Error E = Store.findBestPlan(fingerprintOf(*Before), "")
                       .moveInto(Base.StoredBest))
       return E;
+  // Their model may have a plan that was never a trial.
+  if (const std::optional<Model> &Old = Options.Existing.Parsed;
+      Base.StoredBest && whyIncumbentIsOut(Options).empty() &&
+      Old->Level == Code.Captured.Level)
+    Base.StoredBest = {carryOver(orderingsOf(*Old), Old->Vocab, Code.Vocab)};
   Observer.note("the stored trials do not apply, after a change to " +
                 describeChanges(*Before, *Now) +
                 (Base.StoredBest ? "; starting from their best plan" : ""));

@@ -89,6 +89,9 @@ SearchProblem poset::describeProblem(const TrainOptions &Options,
   Problem.ModuleOnly = Options.ModuleOnly;
   Problem.UsePrior = Options.UsePrior;
   Problem.IsLarge = Code.isLarge();
+  // The verdict cannot check all that the search does.
+  Problem.TakesUntried = Problem.IsLarge && !Options.Keep.needWholeBuilds() &&
+                         Options.Measuring.Goal == Objective::Size;
   Problem.MayFocus =
       Problem.Timed && !Problem.ModuleOnly && !Options.Keep.needWholeBuilds() &&
       !Code.Captured.usesLTO() && Base.Reference.Seconds >= Options.FocusAbove;

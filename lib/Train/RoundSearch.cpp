@@ -152,11 +152,11 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
       !Problem.Earlier && Problem.Frozen.empty() &&
       Options.CreateStrategy == strategies().front().Create &&
       Options.MaxTrials != 0U) {
-    if (Error E = settleOnSamples(Problem, Options, Tools, Loop, Found)
-                      .moveInto(Problem.Settled))
+    if (Error E = searchSamples(Problem, Options, Tools, Loop, Found)
+                      .moveInto(Problem.Promoted))
       return E;
-    if (Problem.Settled && Problem.ModuleOnly)
-      Problem.Earlier = {*Problem.Settled, {}};
+    if (!Problem.Promoted.empty() && Problem.ModuleOnly)
+      Problem.Earlier = {Problem.Promoted.front(), {}};
   }
   WarmStart Proposer(Options.CreateStrategy(Problem), Problem.Earlier,
                      Chosen.Choices);
@@ -228,9 +228,7 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   Seen.SearchSeconds = Time.elapsed();
   if (Found.Learnt.Samples.empty())
     Found.Learnt = Proposer.dataset();
-  // The verdict builds it anyway, but cannot check all that the search does.
-  if (!Options.Keep.needWholeBuilds() &&
-      Options.Measuring.Goal == Objective::Size)
+  if (Problem.TakesUntried)
     Found.Untried = Proposer.untriedBest();
   append_range(Found.Finalists, make_second_range(Best.Ranked));
   if (Chosen.Choices.empty())

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Model/PlanCodec.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Train/Findings.h"
 #include "Poset/Train/SearchLoop.h"
 #include "Steps.h"
@@ -56,8 +57,7 @@ static const Tier Tiers[] = {{P("S0", 1.0 / 32), P("T0", 0.2), 4},
 
 static InProcessBuilder builderFor(const Tier &Size, Toolchain &Tools) {
   InProcessBuilder Maker = *Tools.inProcess();
-  Maker.sample(
-      std::ceil(Size.ProgramShare * double(Tools.program().numInstructions())));
+  Maker.sample(Size.ProgramShare);
   return Maker;
 }
 
@@ -128,9 +128,47 @@ static Error searchSample(const Tier &Size, double Seconds,
   return Error::success();
 }
 
-Expected<std::optional<Point>>
-poset::settleOnSamples(SearchProblem Problem, const TrainOptions &Options,
-                       Toolchain &Tools, SearchLoop &Loop, Findings &Found) {
+static bool steersInlining(const Parameter &P) {
+  return infoOf(P).Risks & risk::Guarded &&
+         infoOf(P).Stage == ParameterInfo::StageKind::Early;
+}
+
+/// \p X, and then \p X with the likeliest of the settings that a slice cannot
+/// judge. The outliner finds more in more code.
+static std::vector<Point> varyForWhole(const Point &X,
+                                       const SearchProblem &Problem) {
+  auto With = [&](Point Y, Mechanism Means, const json::Value &Value) {
+    for (auto [Setting, Number] : zip(Problem.Vocab.Parameters, Y.Values))
+      if (auto It = find(Setting.Values, Value);
+          infoOf(Setting).Means == Means && It != Setting.Values.end() &&
+          !is_contained(Problem.Excluded, Setting.Name))
+        Number = It - Setting.Values.begin() + 1;
+    return Y;
+  };
+  Point Outlined = With(X, Mechanism::OutlinerOption, "always");
+  Point Resized = With(Outlined, Mechanism::SizeAttribute,
+                       Problem.Level == "Oz" ? "optsize" : "minsize");
+  std::vector<Point> Points;
+  for (const Point &Y :
+       {X, Outlined, With(Outlined, Mechanism::InlineThreshold, 15),
+        With(Resized, Mechanism::InlineThreshold, 0)})
+    if (!is_contained(Points, Y))
+      Points.push_back(Y);
+  return Points;
+}
+
+Expected<std::vector<Point>>
+poset::searchSamples(const SearchProblem &Whole, const TrainOptions &Options,
+                     Toolchain &Tools, SearchLoop &Loop, Findings &Found) {
+  SearchProblem Problem = Whole;
+  bool IsSliced = !Tools.program().Captured.hasManyUnits();
+  for (const Slot &S : Problem.Vocab.Slots)
+    if (IsSliced && S.isSkeleton())
+      Problem.Excluded.push_back(S.Pass);
+  for (const Parameter &Setting : Problem.Vocab.Parameters)
+    if (IsSliced && steersInlining(Setting))
+      Problem.Excluded.push_back(Setting.Name);
+
   constexpr StringLiteral Decision = "samples";
   PlanCodec Codec(Problem.Vocab);
   Expected<json::Value> Stored = Loop.store()->settled(Decision);
@@ -153,10 +191,11 @@ poset::settleOnSamples(SearchProblem Problem, const TrainOptions &Options,
                                  Options, Tools, Loop, Found, Survivors))
         return E;
   if (Survivors.empty())
-    return std::nullopt;
+    return std::vector<Point>();
   if (!Loop.budget().interrupted())
     if (Error E =
             Loop.store()->putSettled(Decision, Codec.encode(Survivors.front())))
       return E;
-  return Survivors.front().Compile.Module;
+  const Point &Best = Survivors.front().Compile.Module;
+  return IsSliced ? varyForWhole(Best, Whole) : std::vector{Best};
 }

@@ -33,11 +33,12 @@ llvm::Error openStudies(const TrainOptions &Options, const TunableProgram &Code,
 /// What building the whole program in process takes, to go by a sample.
 llvm::Expected<double> estimateBuildSeconds(Toolchain &Tools);
 
-/// The module's point that does best on samples of a large program, if any
-/// beats the baseline there.
-llvm::Expected<std::optional<Point>>
-settleOnSamples(SearchProblem Problem, const TrainOptions &Options,
-                Toolchain &Tools, SearchLoop &Loop, Findings &Found);
+/// Searches samples of a large program. Returns the points to try on the whole:
+/// the best, if any beats the baseline, and others for what samples cannot
+/// tell.
+llvm::Expected<std::vector<Point>>
+searchSamples(const SearchProblem &Whole, const TrainOptions &Options,
+              Toolchain &Tools, SearchLoop &Loop, Findings &Found);
 
 /// Warns if the program behaves differently at -O0, where it is \p AtO0 if that
 /// has been built.

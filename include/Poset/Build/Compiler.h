@@ -59,11 +59,11 @@ public:
   /// What the units that were not compiled again had taken.
   double secondsSaved() const { return SecondsSaved; }
 
-  /// Compiles functions with about \p Instructions, the same each time. The
-  /// result has only their size.
+  /// Compiles about \p Share of the program, the same part each time. The
+  /// result has only its size.
   llvm::Expected<Artifact> buildSample(const ResolvedPlan &R,
                                        llvm::StringRef Directory,
-                                       uint64_t Instructions) const;
+                                       double Share) const;
 
   /// Like build, but saves each module where inlining is over, and describes
   /// nothing.

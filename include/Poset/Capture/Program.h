@@ -51,6 +51,8 @@ struct Program {
   bool UsesLld = true;
 
   bool isLinked() const { return !Links.empty(); }
+  /// Whether a sample of it can be made of whole units.
+  bool hasManyUnits() const { return Units.size() >= 24; }
   bool isSharedLibrary() const;
   /// Whether any unit has a flag that starts with \p Prefix.
   bool hasFlag(llvm::StringRef Prefix) const;

@@ -25,8 +25,8 @@ public:
   BuildRequest request(const Plan &Candidate, llvm::StringRef Directory,
                        double Seconds) const;
 
-  /// From now on, this builds only a sample with about \p Instructions.
-  void sample(uint64_t Instructions) { Sample = Instructions; }
+  /// From now on, this builds only about \p Share of the program.
+  void sample(double Share) { Sample = Share; }
 
   /// The objects of \p External, linked and described as a candidate is.
   llvm::Expected<BuildResult> adopt(const BuildResult &External);
@@ -46,7 +46,8 @@ private:
   void submitWhole(const BuildRequest &Request,
                    std::function<llvm::Error(BuildResult)> OnBuilt);
 
-  uint64_t MemoryLimit, Sample = 0;
+  uint64_t MemoryLimit;
+  double Sample = 0;
   std::string Checkpoint;
   HotFunctions Hot;
 };

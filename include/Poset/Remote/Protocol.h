@@ -143,8 +143,8 @@ struct BuildRequest {
   std::string Checkpoint = "";
   /// If not empty, only compile these units, for a build that will follow.
   std::vector<unsigned> Units = {};
-  /// If not zero, build only a sample with this many instructions.
-  int64_t Sample = 0;
+  /// If not zero, build only this share of the program.
+  double Sample = 0;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("plan", PlanText)("directory", Directory)("limits", Bounds);

@@ -44,10 +44,12 @@ struct SearchProblem {
 
   /// Whether trials are so dear that none should go on confirming another.
   bool IsLarge = false;
+  /// Whether the verdict will take Strategy::untriedBest.
+  bool TakesUntried = false;
   /// Whether trials are of a sample, which says nothing of any one function.
   bool IsSample = false;
-  /// The module's point, if samples have settled it.
-  std::optional<Point> Settled = std::nullopt;
+  /// The points to try first, after a search on samples.
+  std::vector<Point> Promoted = {};
 
   bool isInSpan(size_t Slot) const {
     return Slot >= Span.first && Slot < Span.second;
