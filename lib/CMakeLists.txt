@@ -67,7 +67,8 @@ add_poset_library(Capture
   Program.cpp Project.cpp RecordedRun.cpp Recording.cpp Relocate.cpp
   USES PosetPipeline PosetTrial)
 add_poset_library(Build
-  Backend.cpp Compiler.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
+  Backend.cpp CompileModule.cpp Compiler.cpp CompilerCheckpoint.cpp
+  CompilerSample.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
   ObjectCache.cpp ObjectSummary.cpp Profile.cpp PromiseCheck.cpp Separate.cpp
   Slice.cpp StableDigest.cpp
   USES PosetCapture lldELF lldWasm lldCommon)

@@ -5,7 +5,8 @@ find_file(POSET_LIT NAMES lit.py lit NO_DEFAULT_PATH REQUIRED
   PATHS ${LLVM_INSTALL_PREFIX}/build/utils/lit ${LLVM_TOOLS_BINARY_DIR})
 
 add_executable(PosetTests
-  unit/BudgetTest.cpp unit/DomainTest.cpp unit/EvaluatorTest.cpp
+  unit/BudgetTest.cpp unit/CompilerTest.cpp unit/DomainTest.cpp
+  unit/EvaluatorTest.cpp
   unit/EvolutionTest.cpp unit/LearnTest.cpp unit/ModelTest.cpp
   unit/OrderTest.cpp unit/RaceTest.cpp unit/ReduceTest.cpp unit/ReportTest.cpp
   unit/SearchLoopTest.cpp unit/SearchTest.cpp unit/SpectrumTest.cpp

@@ -13,10 +13,6 @@
 using namespace llvm;
 using namespace poset;
 
-static double P(const char *N, double D) {
-  return getenv(N) ? atof(getenv(N)) : D;
-}
-
 /// A larger function gives an edit more to act on, though less than in
 /// proportion.
 static double exposureOf(unsigned Size) {
@@ -39,7 +35,7 @@ void EditRates::observe(std::vector<unsigned> Made, unsigned Size,
 void EditRates::refit() {
   constexpr unsigned Iterations = 4;
   // Each edit starts as an average one, seen for this much exposure.
-  const double PriorExposure = P("PE", 6);
+  constexpr double PriorExposure = 6;
   Rate Average{0.02, 0.1, 0.1};
   double AllExposure = 10;
   std::vector<double> Exposures(Edits.size(), PriorExposure);
@@ -75,21 +71,22 @@ void EditRates::refit() {
       Own = {Sum.Better / Exposure, Sum.Worse / Exposure, Sum.Gain / Exposure};
   }
 
+  constexpr double Greed = 1.5;
   Odds.clear();
   for (auto [Edit, Own] : enumerate(Rates))
-    Odds.push_back(Edits.prior(Edit) * std::pow(Own.Gain, P("PW", 1.5)) /
-                   (Own.Worse + P("WC", 1) * Average.Worse / AllExposure));
+    Odds.push_back(Edits.prior(Edit) * std::pow(Own.Gain, Greed) /
+                   (Own.Worse + Average.Worse / AllExposure));
 }
 
 std::vector<unsigned>
 EditRates::draw(unsigned Size, std::vector<double> Weights, Random &Rng) const {
-  static const unsigned MaxEdits = P("ME", 24);
-  static const double L = P("LA", 0.6);
+  constexpr unsigned MaxEdits = 24;
+  constexpr double MeanRisk = 0.6;
   for (auto [Weight, Own] : zip(Weights, Odds))
     Weight *= Own;
   size_t Open = Weights.size() - count(Weights, 0);
   // How many of them may be expected to do harm.
-  double Risk = L * (0.5 + Rng.fraction());
+  double Risk = MeanRisk * (0.5 + Rng.fraction());
   std::vector<unsigned> Drawn;
   while (Risk > 0 && Drawn.size() != std::min<size_t>(MaxEdits, Open)) {
     Drawn.push_back(Rng.weighted(Weights));
@@ -102,7 +99,7 @@ EditRates::draw(unsigned Size, std::vector<double> Weights, Random &Rng) const {
 std::vector<unsigned> EditRates::drawIdle(std::vector<unsigned> Made,
                                           ArrayRef<double> Weights,
                                           Random &Rng) const {
-  static const double ToleratedBlame = P("TB", 0.1);
+  constexpr double ToleratedBlame = 0.1;
   double Allowed = 0;
   for (unsigned Edit : Made)
     Allowed += ToleratedBlame * Rates[Edit].Better;

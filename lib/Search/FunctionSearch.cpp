@@ -10,11 +10,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "FunctionSearch.h"
-#include "Poset/Model/Describe.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ADT/SetVector.h"
-#include <numeric>
 
 using namespace llvm;
 using namespace poset;
@@ -162,7 +160,7 @@ Point FunctionSearch::varyPasses(unsigned Function, bool Reduce,
     Weights[Edit] = 0;
   // An earlier edit could change whether it is inlined, and so its callers.
   // They would get the credit, and no trial would soon show the mistake.
-  static const unsigned MayBeInlined = getenv("MI") ? atoi(getenv("MI")) : 150;
+  constexpr unsigned MayBeInlined = 150;
   if (Problem.IsLarge && Sizes[Function] < MayBeInlined &&
       !Problem.Functions[Function].Callers.empty())
     for (unsigned Edit = 0; Edit != Weights.size(); ++Edit)
@@ -395,22 +393,9 @@ void FunctionSearch::learn(ArrayRef<Trial> Round) {
     if (Rival != pointOf(Combined, Function) &&
         Seen.lookup(Winner.X) >= Seen.lookup(Rival))
       continue;
-    if (getenv("DBG2") && Winner.Growth < -70) {
-      errs() << "W " << Problem.Functions[Function].Key.Symbol << " "
-             << Sizes[Function] << " " << Winner.Growth;
-      for (auto &E : listEdits(Rival, Winner.X))
-        errs() << "," << describe(Problem.Vocab, E).substr(0, 24);
-      for (auto [A, G] : ArrayRef(Winner.Parts).take_front(4))
-        errs() << " [" << Problem.Functions[A].Key.Symbol << " " << Sizes[A]
-               << " " << G << "]";
-      errs() << "\n";
-    }
     setPoint(Latest, Function, std::move(Winner.X));
     for (auto [Affected, Growth] : Winner.Parts)
       Sizes[Affected] = std::max<int64_t>(0, Sizes[Affected] + Growth);
   }
-  if (getenv("DBG"))
-    errs() << "expect " << std::accumulate(Sizes.begin(), Sizes.end(), 0u)
-           << "\n";
   Combined = std::move(Latest);
 }

@@ -146,6 +146,7 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   InProcessBuilder Maker = *Tools.inProcess();
   Evaluator Measurer(Maker, *Base.Runs, std::move(*Evaluation));
   SearchProblem Problem = describeProblem(Options, Tools.program(), Base);
+  Found.Seen.SetupSeconds = Loop.budget().elapsed();
   if (Options.MaxTrials != 0U)
     Loop.budget().warnIfNoTimeToSearch();
   if (Problem.IsLarge && Options.Measuring.Goal == Objective::Size &&
@@ -180,10 +181,6 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     for (const Trial &T : Round) {
       Found.count(T);
       Best.add(T);
-      if (getenv("DBG"))
-        errs() << "trial " << T.Result.Ratio << " "
-               << T.Candidate.Compile.Functions.size()
-               << " s=" << T.Result.Seconds << " t=" << Time.elapsed() << "\n";
     }
     Seen.ResumedTrials += Resumed ? Round.size() : 0;
     Progress &Now = Time.progress();

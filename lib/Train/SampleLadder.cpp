@@ -16,9 +16,6 @@
 using namespace llvm;
 using namespace poset;
 
-static double P(const char *N, double D) {
-  return getenv(N) ? atof(getenv(N)) : D;
-}
 namespace {
 struct Tier {
   /// Of the program, and of the search's time.
@@ -52,8 +49,7 @@ private:
 };
 } // namespace
 
-static const Tier Tiers[] = {{P("S0", 1.0 / 32), P("T0", 0.2), 4},
-                             {P("S1", 1.0 / 8), P("T1", 0.2), 1}};
+static constexpr Tier Tiers[] = {{1.0 / 32, 0.1, 4}, {1.0 / 8, 0.15, 1}};
 
 static InProcessBuilder builderFor(const Tier &Size, Toolchain &Tools) {
   InProcessBuilder Maker = *Tools.inProcess();
@@ -114,10 +110,6 @@ static Error searchSample(const Tier &Size, double Seconds,
   if (Error E =
           Loop.run(Proposer, *createQueue(Measurer, Tools, &Maker), Rounds))
     return E;
-  if (getenv("DBG") && !Best.empty())
-    errs() << "tier " << Stock->Built.Size << " s=" << Stock->Seconds
-           << " best " << Best.begin()->first << " trials "
-           << Found.Seen.SampleTrials << " t=" << Time.elapsed() << "\n";
   if (Best.empty())
     return Error::success();
   Survivors.clear();

@@ -19,6 +19,7 @@ bool Comparison::isConsistent() const {
 template <typename IO> static void mapPlainFields(Evidence &Seen, IO &Map) {
   Map("trials", Seen.Trials)("resumed_trials", Seen.ResumedTrials);
   Map.optional("sample_trials", Seen.SampleTrials);
+  Map.optional("setup_seconds", Seen.SetupSeconds);
   Map("duplicate_trials", Seen.Duplicates)("search_seconds",
                                            Seen.SearchSeconds);
   Map("samples", Seen.Runs)("validation", Seen.Validation);

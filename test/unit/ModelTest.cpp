@@ -28,9 +28,10 @@ static Model fullModel() {
   return M;
 }
 
-/// The error from reading the full model with \p Old replaced by \p New.
-static std::string errorAfter(StringRef Old, StringRef New) {
-  std::string Text = modelText(fullModel());
+/// The error from reading \p M with \p Old replaced by \p New.
+static std::string errorAfter(StringRef Old, StringRef New,
+                              const Model &M = fullModel()) {
+  std::string Text = modelText(M);
   return toString(
       parseModel(Text.replace(Text.find(Old), Old.size(), New)).takeError());
 }
@@ -74,4 +75,44 @@ TEST(Model, OverridesShareTheSkeleton) {
   M.Verified = {{{{0, 1}, {0, 0}}, {{{"f", ""}, {{0}, {0, 0}}}}}};
   EXPECT_THAT(toString(parseModel(modelText(M)).takeError()),
               HasSubstr("changes module or CGSCC passes"));
+}
+
+static Model sharingModel() {
+  Model M = fullModel();
+  Phase Compile{{{0, 1, 2}, {1, 0}}, {}};
+  const Point Points[] = {{{2, 1, 3}, {0, 1}}, {{3, 0, 1}, {2, 0}}};
+  for (unsigned I = 0; I != 100; ++I)
+    Compile.Functions[{"f" + std::to_string(I), I % 3 ? "" : "x.c"}] =
+        Points[I % 2];
+  M.Verified = {Compile};
+  M.SharesOverrides = true;
+  return M;
+}
+
+TEST(Model, SharedOverridesRoundTripAndAreDecodedOnDemand) {
+  std::string Text = modelText(sharingModel());
+  EXPECT_THAT(Text, HasSubstr(R"("shared-overrides")"));
+  Model Whole = cantFail(parseModel(Text));
+  EXPECT_EQ(Whole.Verified.value_or(Plan()).Compile.Functions,
+            sharingModel().Verified.value_or(Plan()).Compile.Functions);
+
+  SharedOverrides Deferred;
+  Model Lazy = cantFail(parseModel(Text, &Deferred));
+  Phase Compile = Lazy.Verified.value_or(Plan()).Compile;
+  EXPECT_TRUE(Compile.Functions.empty());
+  cantFail(Deferred.addTo(Lazy.Vocab, Compile,
+                          [](StringRef Symbol) { return Symbol == "f7"; }));
+  EXPECT_EQ(Compile.Functions.size(), 1U);
+}
+
+TEST(Model, ErrorsInSharedOverridesNameTheirCause) {
+  auto After = [](StringRef Old, StringRef New) {
+    return errorAfter(Old, New, sharingModel());
+  };
+  EXPECT_THAT(After(R"("f7": ")", R"("f7": "99 )"),
+              HasSubstr("'99', which is not the number of an edit"));
+  EXPECT_THAT(After(R"("f7": ")", R"("f7": 1, "g": ")"),
+              HasSubstr("'f7' needs a text"));
+  EXPECT_THAT(After(R"("drop a")", R"("drop z")"), HasSubstr("is no edit"));
+  EXPECT_THAT(After(R"("drop a")", R"("drop m")"), HasSubstr("the override"));
 }

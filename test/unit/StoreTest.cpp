@@ -96,8 +96,28 @@ TEST_F(Store, HasVersion1sEvidence) {
   EXPECT_EQ(Seen.Terms.size(), Trained.Predictor.Terms.size());
 }
 
+TEST_F(Store, MigratesVersion1OnlyToWriteToIt) {
+  EXPECT_EQ(cantFail(TrialStore::readStudy(Path, "")).Trials.size(), 24U);
+  EXPECT_EQ(query("PRAGMA user_version"), "1");
+  cantFail(readRounds());
+  EXPECT_EQ(query("PRAGMA user_version"), "2");
+  EXPECT_EQ(cantFail(TrialStore::readStudy(Path, "")).Trials.size(), 24U);
+}
+
+TEST_F(Store, OpensVersion2Whole) {
+  ASSERT_FALSE(sys::fs::copy_file(POSET_TEST_INPUTS "/version-2.db", Path));
+  ASSERT_NE(query("SELECT count(base) FROM trials"), "0");
+  std::vector<Trial> Trials = cantFail(TrialStore::readStudy(Path, "")).Trials;
+  ASSERT_EQ(Trials.size(), 24U);
+  EXPECT_GT(Trials.back().Candidate.Compile.Functions.size(), 64U);
+
+  query("UPDATE bases SET plan = substr(plan, 1, 100)");
+  EXPECT_THAT(toString(TrialStore::readStudy(Path, "").takeError()),
+              HasSubstr("is damaged"));
+}
+
 TEST_F(Store, RefusesANewerVersion) {
-  query("PRAGMA user_version = 2");
+  query("PRAGMA user_version = 3");
   EXPECT_THAT(toString(readRounds().takeError()), HasSubstr("newer"));
 }
 

@@ -132,7 +132,7 @@ struct Evidence {
   std::map<Fault, uint64_t> Faults;
   /// The seconds spent and the best ratio, each time that the latter fell.
   std::vector<std::pair<double, double>> Curve;
-  double SearchSeconds = 0;
+  double SetupSeconds = 0, SearchSeconds = 0;
 
   /// The runs that the verdict comes from, even if it went against them.
   Comparison Runs, Validation;

@@ -1,0 +1,100 @@
+//===- CompileModule.cpp - From one module to one object ------------------===//
+
+#include "CompileModule.h"
+#include "Poset/Build/Compiler.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace llvm;
+using namespace poset;
+
+char CandidateError::ID;
+
+Expected<std::unique_ptr<Module>> poset::readIR(StringRef Path, const Unit &U,
+                                                LLVMContext &Context) {
+  SMDiagnostic Trouble;
+  if (std::unique_ptr<Module> IR = parseIRFile(Path, Trouble, Context))
+    return IR;
+  return createStringError("cannot read the IR of '" + U.Source +
+                           "': " + Trouble.getMessage());
+}
+
+std::string poset::bitcodeOf(const Module &M) {
+  std::string Bitcode;
+  raw_string_ostream OS(Bitcode);
+  WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
+  return Bitcode;
+}
+
+namespace {
+/// What LLVM reports while it compiles.
+struct Diagnostics {
+  std::string Errors;
+  std::map<std::string, unsigned> LargeFrames;
+};
+
+struct Collector : DiagnosticHandler {
+  explicit Collector(Diagnostics &Into) : Into(Into) {}
+
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    if (const auto *Frame = dyn_cast<DiagnosticInfoStackSize>(&Info)) {
+      unsigned &Size = Into.LargeFrames[Frame->getFunction().getName().str()];
+      Size = std::max<uint64_t>(Size, Frame->getStackSize());
+    } else if (Info.getSeverity() == DS_Error) {
+      raw_string_ostream OS(Into.Errors);
+      DiagnosticPrinterRawOStream Printer(OS);
+      Info.print(Printer);
+      OS << '\n';
+    }
+    return true;
+  }
+
+  Diagnostics &Into;
+};
+} // namespace
+
+Expected<CompiledUnit>
+poset::compileModule(const Unit &U, Module &M, ResolvedPlan R,
+                     const Midpoint &Halfway,
+                     function_ref<void(Module &)> Optimized) {
+  if (std::error_code EC = sys::fs::set_current_path(U.Directory))
+    return createFileError(U.Directory, EC);
+  if (Error E = Backend::applyGlobalOptions(U.Frontend))
+    return E;
+  Expected<Backend> Target = Backend::create(U);
+  if (!Target)
+    return Target.takeError();
+
+  Diagnostics Reported;
+  std::string &Errors = Reported.Errors;
+  M.getContext().setDiagnosticHandler(std::make_unique<Collector>(Reported));
+  if (Error E = Target->optimize(
+          M, std::make_shared<const ResolvedPlan>(std::move(R)), Halfway))
+    return E;
+  raw_string_ostream OS(Errors);
+  if (verifyModule(M, &OS))
+    return make_error<CandidateError>(/*InvalidIR=*/true, Errors);
+  if (Optimized)
+    Optimized(M);
+  CompiledUnit Result;
+  if (Error E = Target->emitObject(M).moveInto(Result.Object))
+    return E;
+  if (!Errors.empty())
+    return make_error<CandidateError>(/*InvalidIR=*/false, Errors);
+  Result.LargeFrames = std::move(Reported.LargeFrames);
+  return Result;
+}
+
+Error poset::writeObject(Expected<CompiledUnit> &&Compiled, StringRef Path) {
+  if (!Compiled)
+    return Compiled.takeError();
+  if (Error E = makeParent(Path))
+    return E;
+  return writeScratchFile(Path, Compiled->Object);
+}
