@@ -18,7 +18,7 @@ bool Comparison::isConsistent() const {
 /// All but the faults and the curve.
 template <typename IO> static void mapPlainFields(Evidence &Seen, IO &Map) {
   Map("trials", Seen.Trials)("resumed_trials", Seen.ResumedTrials);
-  Map.optional("sample_trials", Seen.SampleTrials);
+  Map.defaulted("sample_trials", Seen.SampleTrials);
   Map.optional("setup_seconds", Seen.SetupSeconds);
   Map("duplicate_trials", Seen.Duplicates)("search_seconds",
                                            Seen.SearchSeconds);

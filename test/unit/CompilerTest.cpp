@@ -12,6 +12,8 @@
 using namespace llvm;
 using namespace poset;
 
+static const ExitOnError ExitOnErr;
+
 /// Each unit has a function of its own, and a local one of the same name.
 static constexpr StringLiteral UnitIR = R"(
   define internal i32 @scale(i32 %x) {
@@ -40,49 +42,49 @@ static Program writeUnits(const std::string &Directory) {
   Program P;
   P.Level = "O2";
   for (std::string Number : {"0", "1", "2"}) {
-    std::string Path = within(Directory, Number + ".ll");
-    cantFail(writeScratchFile(Path, replaceAll(UnitIR, "NUMBER", Number)));
+    std::string Path = Directory + "/" + Number + ".ll";
+    ExitOnErr(writeScratchFile(Path, replaceAll(UnitIR, "NUMBER", Number)));
     P.Units.push_back({Path,
                        Number + ".ll",
                        Path,
-                       {"-triple", sys::getDefaultTargetTriple(), "-O2"},
+                       {"-triple", sys::getDefaultTargetTriple(), "-O2",
+                        "-funroll-loops", "-vectorize-loops"},
                        absolutePath("."),
-                       Number + ".o"});
+                       InBuild.str() + "/" + Number + ".o"});
   }
   return P;
 }
 
 TEST(Compiler, ACachedBuildIsTheUncachedOne) {
-  std::string Root = cantFail(makeScratchDirectory());
+  std::string Root = ExitOnErr(makeScratchDirectory());
   auto Discard = make_scope_exit([&] { discardDirectory(Root); });
   Program P = writeUnits(Root);
-  std::unique_ptr<Compiler> Warm = cantFail(Compiler::load(P, {}, Root));
-  ResolvedPlan R{OptimizationLevel::O2,
-                 stockVocabulary(OptimizationLevel::O2),
-                 {}};
+  std::unique_ptr<Compiler> Warm = ExitOnErr(Compiler::load(P, {}, Root));
+  ResolvedPlan R{
+      OptimizationLevel::O2, stockVocabulary(OptimizationLevel::O2), {}};
   R.Orderings.Module = R.Vocab.reference();
 
   Random Rng(1);
   std::set<std::string> Codes;
-  for (unsigned Step = 0; Step != 20; ++Step) {
+  for (unsigned Step = 0; Step != 30; ++Step) {
     // One function at a time, so that the other units can be reused.
     Point X = R.Orderings.Module;
     double Dropped = Rng.fraction();
     erase_if(X.Slots, [&](SlotIndex Index) {
       const Slot &S = R.Vocab.Slots[Index];
-      return !S.isSkeleton() && !isPinned(S) && Rng.chance(Dropped);
+      return !S.isSkeleton() && optimizes(S) && Rng.chance(Dropped);
     });
     const FunctionTable &Functions = Warm->functions();
     R.Orderings.Functions[Functions[Rng.below(Functions.size())].Key] = X;
 
-    std::string Own = within(Root, std::to_string(Step));
-    Artifact Cached = cantFail(Warm->build(R, Own + "/cached"));
-    Artifact Fresh = cantFail(
-        cantFail(Compiler::load(P, {}, Own))->build(R, Own + "/fresh"));
+    std::string Own = Root + "/" + std::to_string(Step);
+    Artifact Cached = ExitOnErr(Warm->build(R, Own + "/cached"));
+    Artifact Fresh = ExitOnErr(
+        ExitOnErr(Compiler::load(P, {}, Own))->build(R, Own + "/fresh"));
     EXPECT_EQ(toText(Cached), toText(Fresh));
     for (const Unit &U : P.Units)
-      EXPECT_EQ(cantFail(readFile(within(Own + "/cached", U.Object))),
-                cantFail(readFile(within(Own + "/fresh", U.Object))));
+      EXPECT_EQ(ExitOnErr(readFile(within(Own + "/cached", U.Object))),
+                ExitOnErr(readFile(within(Own + "/fresh", U.Object))));
     Codes.insert(Fresh.CodeHash);
   }
   EXPECT_GT(Codes.size(), 5U);
