@@ -168,20 +168,22 @@ poset::searchSamples(const SearchProblem &Whole, const TrainOptions &Options,
     return Stored.takeError();
 
   // The whole program's trials rest on this point, and searching for longer
-  // would change it.
-  std::vector<Plan> Survivors;
-  if (!Stored->getAsNull())
-    if (Error E = Codec.decodePlan(*Stored).moveInto(Survivors.emplace_back()))
-      return E;
-
+  // would change it. The stored trials are only replayed, for the spectrum.
+  bool IsSettled = !Stored->getAsNull();
+  double Seconds = IsSettled ? 0 : Loop.budget().secondsToSearch();
   Problem.IsSample = true;
   Problem.OwnShare = 1;
-  if (double Seconds = Loop.budget().secondsToSearch();
-      Survivors.empty() && Seconds > 0)
+  std::vector<Plan> Survivors;
+  if (IsSettled || Seconds > 0)
     for (const Tier &Size : Tiers)
       if (Error E = searchSample(Size, Size.TimeShare * Seconds, Problem,
                                  Options, Tools, Loop, Found, Survivors))
         return E;
+  if (IsSettled) {
+    Survivors.resize(1);
+    if (Error E = Codec.decodePlan(*Stored).moveInto(Survivors.front()))
+      return E;
+  }
   if (Survivors.empty())
     return std::vector<Point>();
   if (!Loop.budget().interrupted())
