@@ -9,7 +9,7 @@ from . import packages
 from .corpus import ROOT
 from .measure import loaded_bytes, output_of
 
-NAMES = ["libxcrypt", "googletest", "Xvfb", "objtool", "libbfd", "ubertooth"]
+NAMES = ["ocamlrun", "googletest", "Xvfb", "objtool", "libbfd", "ubertooth"]
 
 
 def code_of(binary: Path) -> str:

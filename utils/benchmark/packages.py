@@ -43,10 +43,10 @@ FIRMWARE_FLAGS = shlex.quote(
     "$(GIT_REVISION) $(COMPILE_BY) $(COMPILE_HOST) -DTIMESTAMP='\"\"'")
 
 PACKAGES = {
-    "libxcrypt": Package(
-        "Autoconf, libtool", "/usr/src/libxcrypt",
-        "./autogen.sh && ./configure --disable-werror --disable-static",
-        f"make clean && {MAKE} CFLAGS=-Os", ".libs/libcrypt.so.1.1.0"),
+    "ocamlrun": Package(
+        "Autoconf", "/usr/src/ocaml-source-*.tar", "./configure",
+        f"cd runtime && make clean && {MAKE} ocamlrun", "runtime/ocamlrun",
+        "{exe} -version"),
     "googletest": Package(
         "CMake", "/usr/src/googletest", "",
         "rm -rf b && cmake -B b -G Ninja -DCMAKE_BUILD_TYPE=MinSizeRel "
