@@ -12,6 +12,7 @@
 #include "Poset/Train/SearchLoop.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
+#include <cmath>
 
 using namespace llvm;
 using namespace poset;
@@ -77,7 +78,9 @@ static Error searchSample(const Tier &Size, double Seconds,
   constexpr size_t MaxSurvivors = 4;
   Budget &Time = Loop.budget();
   double Began = Time.elapsed();
-  Time.beginFor("searching on samples", Seconds);
+  // Stored trials cannot be replayed without the baseline, so it has no limit.
+  constexpr StringLiteral Activity = "searching on samples";
+  Time.beginFor(Activity, INFINITY);
   InProcessBuilder Maker = builderFor(Size, Tools);
   Expected<BuildResult> Stock = Maker.buildOne(Tools.program().reference(), 0);
   // A program may have no part that is small enough.
@@ -107,6 +110,7 @@ static Error searchSample(const Tier &Size, double Seconds,
     }
   };
   Promotion Proposer(Options.CreateStrategy(Problem), Survivors);
+  Time.beginFor(Activity, Began + Seconds - Time.elapsed());
   if (Error E =
           Loop.run(Proposer, *createQueue(Measurer, Tools, &Maker), Rounds))
     return E;
