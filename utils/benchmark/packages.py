@@ -44,7 +44,8 @@ FIRMWARE_FLAGS = shlex.quote(
 
 PACKAGES = {
     "ocamlrun": Package(
-        "Autoconf", "/usr/src/ocaml-source-*.tar", "./configure",
+        "Autoconf", "/usr/src/ocaml-source-*.tar",
+        "tar -xf ocaml_*.orig.tar.gz --strip-components=1 && ./configure",
         f"cd runtime && make clean && {MAKE} ocamlrun", "runtime/ocamlrun",
         "{exe} -version"),
     "googletest": Package(
