@@ -58,7 +58,9 @@ TEST_F(Budgeting, SaysHowLongToGiveASearchThatIsTooShort) {
   Budget Time = budget({/*TimeLimit=*/15});
   Time.setCosts(Timed);
   Time.warnIfNoTimeToSearch();
-  EXPECT_THAT(Warnings, ElementsAre(HasSubstr("too few to learn much; give it --time-limit=58s")));
+  EXPECT_THAT(Warnings,
+              ElementsAre(HasSubstr(
+                  "too few to learn much; give it --time-limit=58s")));
 
   Warnings.clear();
   Budget Longer = budget({/*TimeLimit=*/58});
