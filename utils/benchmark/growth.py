@@ -35,12 +35,14 @@ def measure(functions: int, trials: int, tree: Path) -> dict[str, Any]:
     if trainer.returncode:
         raise SystemExit(f"training in {tree} failed")
     ratio = json.loads((tree / "result.json").read_text())["ratio"]
+    model, store = ((tree / name).stat().st_size
+                    for name in ("model.poset", "model.poset.db"))
     return {"Functions": f"{functions:,}", "Trials": str(trials),
             "Size": f"{ratio - 1:+.1%}",
             "Training": f"{time.monotonic() - began:.0f} s",
             "Trainer's peak memory": f"{kibibytes / 1024:.0f} MiB",
-            "Model": f"{(tree / 'model.poset').stat().st_size / 1e6:.2f} MB",
-            "Store": f"{(tree / 'model.poset.db').stat().st_size / 1e6:.1f} MB"}
+            "Model": f"{model / 1e6:.2f} MB",
+            "Store": f"{store / 1e6:.1f} MB"}
 
 
 def main() -> None:
