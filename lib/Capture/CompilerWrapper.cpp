@@ -298,7 +298,7 @@ Expected<int> WrappedCommand::run(const BuildWrapping &Request) {
 
   setenv("POSET_CAPTURE", Home.c_str(), /*overwrite=*/1);
   if (linkJob())
-    setenv(LinkRecordedVariable.data(), "1", /*overwrite=*/1);
+    setenv(LinkRecordedVariable.str().c_str(), "1", /*overwrite=*/1);
   double Began = steadySeconds();
   Expected<int> Status = runJobs();
   double Seconds = steadySeconds() - Began;

@@ -26,7 +26,8 @@ using namespace poset;
 
 static std::string resolveProcessLink(pid_t Process, StringRef Name) {
   SmallString<256> Path;
-  sys::fs::real_path("/proc/" + Twine(Process) + "/" + Name, Path);
+  if (sys::fs::real_path("/proc/" + Twine(Process) + "/" + Name, Path))
+    return "";
   return std::string(Path);
 }
 

@@ -296,7 +296,7 @@ FunctionSearch::attribute(const Trial &T) const {
 }
 
 /// \p X with only those of its changes to \p Function that take an edit back.
-Point FunctionSearch::withoutNewEdits(unsigned Function, Point X) const {
+Point FunctionSearch::withoutNewEdits(unsigned Function, const Point &X) const {
   const Point &Current = pointOf(Combined, Function);
   std::vector<PointEdit> Made = listEdits(Combined.Module, X);
   Point Result = Current;
@@ -348,7 +348,7 @@ FunctionSearch::findWinners(ArrayRef<Trial> Round) {
       if (C.Growth > 0)
         continue;
       if (C.Growth == 0 && C.Parts.empty())
-        C.X = withoutNewEdits(C.Function, std::move(C.X));
+        C.X = withoutNewEdits(C.Function, C.X);
       Change &Winner =
           Winners
               .try_emplace(C.Function,

@@ -52,7 +52,7 @@ private:
   std::vector<unsigned> hostsOf(unsigned Function) const;
   std::vector<unsigned> affectedBy(unsigned Function, const Point &X) const;
   std::vector<Change> attribute(const Trial &T) const;
-  Point withoutNewEdits(unsigned Function, Point X) const;
+  Point withoutNewEdits(unsigned Function, const Point &X) const;
   void noteResult(const Change &C);
   /// The best change to each function in \p Round, which varies Combined.
   std::map<unsigned, Change> findWinners(llvm::ArrayRef<Trial> Round);

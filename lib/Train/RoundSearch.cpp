@@ -171,12 +171,10 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
       Chosen.Choices.empty() ? "" : toText(json::Object(Chosen.Choices)),
       Options.MaxTrials, Options.RoundSize};
   // Each round of a large program builds on the last, and there are few.
-  if (Problem.IsLarge && Problem.CostsByFunction && !Options.RoundSizeIsGiven)
-    Rounds.RoundSize =
-        Options.MaxTrials
-            ? 2
-            : std::ceil(Options.Jobs /
-                        Tools.program().parallelism(Options.Jobs));
+  if (Problem.IsLarge && Problem.CostsByFunction && !Options.RoundSizeIsGiven) {
+    double AtOnce = Options.Jobs / Tools.program().parallelism(Options.Jobs);
+    Rounds.RoundSize = Options.MaxTrials ? 2 : unsigned(std::ceil(AtOnce));
+  }
   Rounds.OnRound = [&](ArrayRef<Trial> Round, bool Resumed) {
     for (const Trial &T : Round) {
       Found.count(T);

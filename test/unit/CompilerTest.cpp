@@ -5,6 +5,7 @@
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/TargetParser/Host.h"
 #include "gtest/gtest.h"
 #include <set>
@@ -42,7 +43,7 @@ static Program writeUnits(const std::string &Directory) {
   Program P;
   P.Level = "O2";
   for (std::string Number : {"0", "1", "2"}) {
-    std::string Path = Directory + "/" + Number + ".ll";
+    std::string Path = formatv("{0}/{1}.ll", Directory, Number);
     ExitOnErr(writeScratchFile(Path, replaceAll(UnitIR, "NUMBER", Number)));
     P.Units.push_back({Path,
                        Number + ".ll",
