@@ -96,9 +96,8 @@ Expected<StableDigest> poset::takeStableDigest(StringRef Path) {
   if (!Contents)
     return Contents.takeError();
   file_magic Kind = identify_magic(*Contents);
-  if (!is_contained({file_magic::bitcode, file_magic::elf_relocatable,
-                     file_magic::wasm_object},
-                    Kind))
+  if (Kind != file_magic::bitcode && Kind != file_magic::elf_relocatable &&
+      Kind != file_magic::wasm_object)
     return StableDigest{digest(*Contents)};
   StableHasher Hasher;
   if (Error E = Kind == file_magic::bitcode
