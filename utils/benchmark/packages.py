@@ -99,8 +99,10 @@ class Usage:
 
 def execute(command: list[str], tree: Path, flags: str = "") -> Usage:
     """Runs `command` in `tree`, with its output in a log beside that."""
-    compilers = {"CC": f"clang-19 {flags}".strip(),
-                 "CXX": f"clang++-19 {flags}".strip()}
+    compilers = {"CC": "clang-19", "CXX": "clang++-19"}
+    if flags:
+        # libtool drops flags that it does not know from a link.
+        compilers["CCC_OVERRIDE_OPTIONS"] = " +".join(["#", *flags.split()])
     with open(f"{tree}.log", "a") as log:
         began = time.monotonic()
         child = subprocess.Popen(
