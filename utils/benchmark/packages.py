@@ -83,7 +83,8 @@ PACKAGES = {
         f"cd gprofng/src && rm -f *.lo && {MAKE} CFLAGS=-Oz CXXFLAGS=-Oz "
         "libgprofng.la", "gprofng/src/.libs/libgprofng.so.0.0.0"),
     "Duktape": Package(
-        "One command", "/usr/share/duktape", f"cp {DATA}/duktape.c main.c",
+        "One command", "/usr/share/duktape",
+        f"cp {DATA}/duktape.c main.c && cp {DATA}/driver.h .",
         "$CC -Oz -I. main.c duktape.c -lm -o duk", "duk",
         f"{{exe}} 1 6 {DATA}/duktape.js"),
 }
