@@ -1,7 +1,6 @@
 """What tuning a large program for size gains, and what it costs."""
 
 import argparse
-import json
 import re
 from functools import partial
 from pathlib import Path
@@ -58,10 +57,7 @@ def measure(name: str, tree: Path) -> dict[str, Any]:
             f"{tuned.cpu_seconds / plain.cpu_seconds:.2f}x",
         "Build's peak memory with the model":
             f"{tuned.mebibytes / plain.mebibytes:.2f}x",
-        "Model": f"{model.stat().st_size / 1e3:.0f} kB",
-        "Functions in it": str(sum(
-            len(source["functions"])
-            for source in json.loads(model.read_text())["sources"]))}
+        "Model": f"{model.stat().st_size / 1e3:.0f} kB"}
     again = retrain(name, tree)
     return figures | {
         "Retraining after an edit, in plain builds":
