@@ -22,7 +22,8 @@ def _figure(objective: str, ratio: float) -> str:
 def _multiples(run: dict[str, Any]) -> dict[str, float]:
     """The details of a run that have a geometric mean."""
     details = {"Compile time": run["compile_ratio"]}
-    if spawn := run.get("spawn_seconds"):
+    # A run without trials has no rates.
+    if (spawn := run.get("spawn_seconds")) and run["build_seconds"]:
         details["Build rate"] = spawn / run["build_seconds"]
         details["Once focused"] = spawn / (run["focused_seconds"]
                                            or run["build_seconds"])
@@ -33,25 +34,29 @@ def table(objective: str, results: Results) -> str:
     """A column for each tuner, and details of the first."""
     first = next(iter(results.values()))
     multiples = [_multiples(run) for run in first.values()]
+    keys = max(multiples, key=len)
     columns = {tuner: {name: run["ratio"] for name, run in runs.items()}
                for tuner, runs in results.items()}
     if all("strongest" in run for run in first.values()):
         columns[f"No model, {STRONGEST[objective]}"] = {
             name: run["strongest"] for name, run in first.items()}
-    rows = [["Program", *columns, *multiples[0], "Trials", "Peak memory"]]
+    rows = [["Program", *columns, *keys, "Trials", "Peak memory"]]
     rows.append(["---", *["--:"] * (len(rows[0]) - 1)])
     for (name, own), details in zip(first.items(), multiples):
         cells = [_figure(objective, ratios[name])
                  for ratios in columns.values()]
         if objective == "time":
             cells[0] += f" ({1 / own['high']:.2f} to {1 / own['low']:.2f})"
-        rows.append([name, *cells, *(f"{x:.2f}x" for x in details.values()),
-                     str(own["trials"]), f"{own['peak_mebibytes']:.0f} MiB"])
+        cells += [f"{details[key]:.2f}x" if key in details else ""
+                  for key in keys]
+        rows.append([name, *cells, str(own["trials"]),
+                     f"{own['peak_mebibytes']:.0f} MiB"])
 
     means = [_figure(objective, geometric_mean(ratios.values()))
              for ratios in columns.values()]
-    means += [f"{geometric_mean(row[key] for row in multiples):.2f}x"
-              for key in multiples[0]]
+    for key in keys:
+        mean = geometric_mean(row[key] for row in multiples if key in row)
+        means.append(f"{mean:.2f}x")
     rows.append([*(f"**{cell}**" for cell in ["Geometric mean", *means]),
                  "", ""])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
