@@ -1,9 +1,9 @@
 #include <stdio.h>
 
-unsigned checksum(unsigned *cells, int count);
+unsigned checksum(unsigned *Cells, int Count);
 
 int main(void) {
-  static unsigned cells[500];
-  printf("%u\n", checksum(cells, 500));
+  static unsigned Cells[500];
+  printf("%u\n", checksum(Cells, 500));
   return 0;
 }

@@ -1,11 +1,11 @@
 // -O3 unrolls and vectorises these, so a few trials are sure to shrink them.
-unsigned checksum(unsigned *cells, int count) {
-  unsigned sum = 7;
-  for (int i = 0; i < count; ++i)
-    cells[i] = (cells[i] + i) * 40503U;
-  for (int i = 0; i < count; ++i)
-    sum += cells[i] % 13;
-  for (int i = 0; i < count; ++i)
-    sum ^= cells[i] >> (i & 7);
-  return sum;
+unsigned checksum(unsigned *Cells, int Count) {
+  unsigned Sum = 7;
+  for (int I = 0; I < Count; ++I)
+    Cells[I] = (Cells[I] + I) * 40503U;
+  for (int I = 0; I < Count; ++I)
+    Sum += Cells[I] % 13;
+  for (int I = 0; I < Count; ++I)
+    Sum ^= Cells[I] >> (I & 7);
+  return Sum;
 }
