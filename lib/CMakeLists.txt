@@ -25,9 +25,10 @@ add_poset_library(Model
   USES PosetSpectrum PosetSupport)
 embed_data(PosetModel models/size.poset models/speed.poset)
 add_poset_library(Pipeline
-  Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp Drift.cpp
-  GlobalOptions.cpp Guards.cpp Host.cpp Layout.cpp Optimize.cpp Promises.cpp
-  ResolvedPlan.cpp Settings.cpp SlotBuilder.cpp Splice.cpp
+  Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp CodeGenGate.cpp
+  Drift.cpp GlobalOptions.cpp Guards.cpp Host.cpp Layout.cpp LinkPlan.cpp
+  Optimize.cpp Promises.cpp ResolvedPlan.cpp Settings.cpp SlotBuilder.cpp
+  Splice.cpp SpliceLink.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 add_library(LLVMPoset MODULE

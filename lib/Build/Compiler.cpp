@@ -6,6 +6,7 @@
 #include "Poset/Build/Binary.h"
 #include "Poset/Build/Linker.h"
 #include "Poset/Model/PlanCodec.h"
+#include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/Drift.h"
@@ -38,6 +39,7 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
   std::unique_ptr<Compiler> C(
       new Compiler(std::move(P), std::move(Queries), Scratch));
   std::map<FunctionKey, unsigned> ByKey;
+  std::vector<CallSite> Calls;
   for (const Unit &U : C->P.Units) {
     if (Error E = Backend::applyGlobalOptions(U.Frontend))
       return E;
@@ -49,8 +51,14 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
       return IR.takeError();
     if (Error E = findChoices(**IR, C->Choices))
       return createFileError(U.Source, std::move(E));
-    C->addFunctions(**IR, ByKey);
+    C->addFunctions(**IR, ByKey, Calls);
   }
+  for (const auto &[Caller, Number, Callee] : Calls)
+    if (auto It = ByKey.find(Callee); It != ByKey.end()) {
+      C->Functions[It->second].Callers.push_back(Caller);
+      C->Functions[Caller].CallNumbers.push_back(Number);
+      C->Functions[Caller].Callees.push_back(It->second);
+    }
   for (FunctionInfo &F : C->Functions) {
     sort(F.Callers);
     F.Callers.erase(unique(F.Callers), F.Callers.end());
@@ -59,34 +67,35 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
 }
 
 /// \p M is the next unit.
-void Compiler::addFunctions(const Module &M,
-                            std::map<FunctionKey, unsigned> &ByKey) {
+void Compiler::addFunctions(Module &M, std::map<FunctionKey, unsigned> &ByKey,
+                            std::vector<CallSite> &Calls) {
   unsigned UnitIndex = Indices.size();
   StringMap<unsigned> &Own = Indices.emplace_back();
-  for (const Function &F : M) {
+  const Unit &U = P.Units[UnitIndex];
+  auto KeyOf = [&](const Function &F) {
+    return FunctionKey{F.getName().str(), F.hasLocalLinkage() ? U.File : ""};
+  };
+  bool InlinesAcrossUnits = U.hasFlag("-flto=");
+  for (Function &F : M) {
     if (F.isDeclaration() || !F.hasName() || !json::isUTF8(F.getName()))
       continue;
-    FunctionKey Key{F.getName().str(),
-                    F.hasLocalLinkage() ? P.Units[UnitIndex].File : ""};
-    auto [It, IsNew] = ByKey.try_emplace(Key, Functions.size());
-    if (IsNew)
-      Functions.push_back(
-          {Key,
-           {},
-           F.getInstructionCount(),
-           F.hasOptNone(),
-           UnitIndex,
-           hashFunction(F),
-           F.hasLinkOnceLinkage() || F.hasAvailableExternallyLinkage()});
+    auto [It, IsNew] = ByKey.try_emplace(KeyOf(F), Functions.size());
     Own[F.getName()] = It->second;
+    if (!IsNew)
+      continue;
+    Functions.push_back(
+        {KeyOf(F),
+         {},
+         F.getInstructionCount(),
+         F.hasOptNone(),
+         UnitIndex,
+         hashFunction(F),
+         F.hasLinkOnceLinkage() || F.hasAvailableExternallyLinkage()});
+    for (auto [Number, Call] : enumerate(numberedCalls(F)))
+      if (const Function &Callee = *Call->getCalledFunction();
+          InlinesAcrossUnits || !Callee.isDeclaration())
+        Calls.push_back({It->second, unsigned(Number), KeyOf(Callee)});
   }
-
-  for (const auto &[Name, Caller] : Own)
-    for (const Instruction &I : instructions(*M.getFunction(Name)))
-      if (const auto *Call = dyn_cast<CallBase>(&I))
-        if (auto It = Own.find(Call->getCalledOperand()->getName());
-            Call->getCalledFunction() && It != Own.end())
-          Functions[It->second].Callers.push_back(Caller);
 }
 
 Expected<ResolvedPlan> Compiler::planFor(size_t UnitIndex,
@@ -183,7 +192,8 @@ Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory) {
 
   Expected<Artifact> Built =
       inspect(Directory, Directory,
-              optionsOf(R.Vocab, linkPart(R.Vocab, R.Orderings.Module)));
+              optionsOf(R.Vocab, linkPart(R.Vocab, R.Orderings.Module,
+                                          P.usesThinLTO())));
   if (!Built)
     return Built;
   for (auto [F, Size] : zip(Functions, Built->FunctionSizes))

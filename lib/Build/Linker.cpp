@@ -65,6 +65,7 @@ static Command lldLine(const Program &P, const Link &L, StringRef Output,
     return Line;
   Line.insert(Line.end(),
               {"--thinlto-cache-dir=", "--thinlto-jobs=1",
+               "--load-pass-plugin=" + pluginPath(),
                "--lto-obj-path=" + L.stage(ltoDirectory(Output)) + "-"});
   for (const std::string &Option : Options)
     Line.push_back("--plugin-opt=" + Option);

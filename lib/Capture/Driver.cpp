@@ -3,6 +3,7 @@
 #include "Poset/Capture/Driver.h"
 #include "CommandLine.h"
 #include "LinkInputs.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -17,9 +18,7 @@ static std::string modelFlag(StringRef Path) {
 }
 
 Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
-                           StringRef ModelDigest,
-                           ArrayRef<std::string> LinkOptions,
-                           bool OnlySources) {
+                           StringRef ModelDigest, const ResolvedPlan &R) {
   // -fplugin loads it early enough for its options to be known. Plain -mllvm
   // would reach the assembler too, which does not load plugins.
   Command Flags{"--start-no-unused-arguments",
@@ -34,10 +33,12 @@ Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
                 "-Xclang",
                 ("-poset-digest=" + ModelDigest).str(),
                 "-Wno-error=backend-plugin"};
-  if (!OnlySources)
-    for (const std::string &Option : LinkOptions)
+  // Other programs of the same build must not get them, so lld then takes them
+  // from the files that the model lists.
+  if (!R.OnlySources)
+    for (const std::string &Option : R.LinkOptions)
       Flags.push_back("-Wl,--plugin-opt=" + Option);
-  else if (!LinkOptions.empty())
+  if (R.reachesLinker() || (R.OnlySources && !R.LinkOptions.empty()))
     Flags.insert(Flags.end(),
                  {"-Xlinker", ("--load-pass-plugin=" + Plugin).str()});
   Flags.emplace_back("--end-no-unused-arguments");

@@ -2,6 +2,8 @@
 
 #include "Poset/Capture/Program.h"
 #include "CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -34,3 +36,10 @@ StringRef Program::triple() const {
 }
 
 } // namespace poset
+
+std::string poset::pluginPath() {
+  std::string Self = sys::fs::getMainExecutable(nullptr, nullptr);
+  return (sys::path::parent_path(sys::path::parent_path(Self)) +
+          "/lib/LLVMPoset.so")
+      .str();
+}

@@ -115,10 +115,9 @@ Error ExternalBuilder::build(ArrayRef<Plan> Plans, double, Callback OnBuilt) {
 }
 
 Command poset::strictFlags(const TunableProgram &Code, StringRef Plugin,
-                           StringRef Path, StringRef Digest,
-                           ArrayRef<std::string> LinkOptions) {
-  Command Flags =
-      pluginFlags(Plugin, Path, Digest, LinkOptions, Code.borrowsBuild());
+                           StringRef Path, StringRef Digest, ResolvedPlan R) {
+  R.OnlySources = Code.borrowsBuild();
+  Command Flags = pluginFlags(Plugin, Path, Digest, R);
   Flags.insert(Flags.end(), {"-Xclang", "-mllvm", "-Xclang", "-poset-strict"});
   return Flags;
 }
@@ -138,8 +137,7 @@ public:
       return R.takeError();
     std::string Name =
         Path.starts_with(BuiltinPrefix) ? Path.str() : absolutePath(Path);
-    return Job{strictFlags(Code, Plugin, Name, Digest, R->LinkOptions),
-               R->LinkOptions};
+    return Job{strictFlags(Code, Plugin, Name, Digest, *R), R->LinkOptions};
   }
 
   Expected<BuildResult> inspect(StringRef Directory,

@@ -9,7 +9,7 @@ using namespace poset;
 Model TunableProgram::modelWith(Plan P) const {
   Model M{Kind.str(), Captured.Level, Vocab};
   if (Captured.usesLTO())
-    P.Link = {linkPart(Vocab, P.Compile.Module), {}};
+    P.Link = {linkPart(Vocab, P.Compile.Module, Captured.usesThinLTO()), {}};
   M.OnlySources = borrowsBuild();
   // A few are easier to read in full.
   constexpr size_t MaxInFull = 64;

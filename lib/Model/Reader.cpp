@@ -27,9 +27,9 @@ static Error checkHeader(const json::Object &File) {
                 *Version, ModelVersion));
   const json::Value *Required = File.get("requires");
   auto IsKnown = [](const json::Value &Feature) {
-    return is_contained(
-        {OnlySourcesFeature, ChoicesFeature, LevelsFeature, SharingFeature},
-        Feature.getAsString().value_or(""));
+    return is_contained({OnlySourcesFeature, ChoicesFeature, LevelsFeature,
+                         SharingFeature, PhasesFeature, SwitchesFeature},
+                        Feature.getAsString().value_or(""));
   };
   if (Required &&
       !(Required->getAsArray() && all_of(*Required->getAsArray(), IsKnown)))

@@ -112,6 +112,9 @@ std::string poset::modelText(const Model &M) {
     File.getArray("requires")->push_back(OnlySourcesFeature);
   if (M.Verified && !M.Verified->Choices.empty())
     File.getArray("requires")->push_back(ChoicesFeature);
+  if (const std::optional<Plan> &P = M.Verified;
+      P && (P->PreLink || (P->Link && !P->Link->Module.Slots.empty())))
+    File.getArray("requires")->push_back(PhasesFeature);
   if (M.SharesOverrides)
     File.getArray("requires")->push_back(SharingFeature);
   if (!M.OtherLevels.empty()) {

@@ -1,6 +1,7 @@
 //===- Builder.cpp - From a plan to a pass manager ------------------------===//
 
 #include "Builder.h"
+#include "Poset/Pipeline/GlobalOptions.h"
 #include "Settings.h"
 #include "SlotBuilder.h"
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -30,11 +31,19 @@ public:
     const Point &X = R->pointFor(F);
     if (&X == &R->Orderings.Module)
       return Shared.run(F, AM);
+    // Some options are read when a pass is made. The threads of a thin link
+    // share them.
+    FunctionOptions Options;
+    if (!Slots.host().isThinLink())
+      Options = {R->Vocab, X, R->Orderings.Module};
+    Options.enter();
     FunctionPassManager Own;
     if (Error E =
             Slots.add(Own, layOut(R->Vocab, X)[StretchIndex].FunctionSlots, X))
       F.getContext().emitError(toString(std::move(E)));
-    return Own.run(F, AM);
+    PreservedAnalyses Preserved = Own.run(F, AM);
+    Options.leave();
+    return Preserved;
   }
 
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
@@ -143,8 +152,8 @@ Expected<ModulePassManager> PipelineBuilder::build() {
   bool HasSettings = !R->Orderings.Functions.empty() ||
                      !R->Vocab.settings(R->Orderings.Module).empty();
   if (HasSettings)
-    MPM.addPass(SetAttributesPass(R));
-  if (!Host.Profile)
+    MPM.addPass(SetAttributesPass(R, Host));
+  if (!Host.Profile && !Host.isThinLink())
     if (Error E = PB.parsePassPipeline(MPM, "inferattrs,coro-early"))
       return E;
 
@@ -170,17 +179,20 @@ Expected<ModulePassManager> PipelineBuilder::build() {
     MPM.addPass(std::move(*Walk));
   }
   if (HasSettings)
-    MPM.addPass(PrepareCodeGenPass(R, Host.isPreLink()));
+    MPM.addPass(PrepareCodeGenPass(R, Host));
   return MPM;
 }
 
 /// \p R without the slots that are not its to choose in \p Host.
 static std::shared_ptr<const ResolvedPlan>
 confine(std::shared_ptr<const ResolvedPlan> R, const HostOptions &Host) {
-  if (!Host.Profile && !Host.isThin())
+  if (!Host.Profile && !Host.isThin() && !Host.isThinLink())
     return R;
   auto Part = std::make_shared<ResolvedPlan>(*R);
-  auto IsOutside = [Span = Host.span(R->Vocab)](SlotIndex S) {
+  auto IsOutside = [&, Span = Host.span(R->Vocab)](SlotIndex S) {
+    // The late half would not drop imported functions without it.
+    if (Host.isThinLink() && R->Vocab.Slots[S].Pass == "always-inline")
+      return false;
     return S < Span.first || S >= Span.second;
   };
   erase_if(Part->Orderings.Module.Slots, IsOutside);

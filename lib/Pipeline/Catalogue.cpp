@@ -59,7 +59,7 @@ static constexpr SlotInfo Extras[] = {
 };
 
 static constexpr ParameterInfo Parameters[] = {
-#define PARAMETER(Name, Means, Site, Stage, Targets, Levels, Risks, Values)    \
+#define PARAMETER(Name, Means, Site, Stage, Targets, Levels, Risks, ...)       \
   {Name,                                                                       \
    Mechanism::Means,                                                           \
    ParameterInfo::SiteKind::Site,                                              \
@@ -67,7 +67,7 @@ static constexpr ParameterInfo Parameters[] = {
    ParameterInfo::TargetSet::Targets,                                          \
    Levels,                                                                     \
    Risks,                                                                      \
-   Values},
+   __VA_ARGS__},
 #include "passes/llvm.def"
 };
 
@@ -242,7 +242,23 @@ poset::leversWith(unsigned Risks, const Vocabulary &Vocab, const Phase &P) {
 }
 
 bool ParameterInfo::suits(const Triple &Target) const {
-  return Targets == TargetSet::Any || Target.isX86();
+  switch (Targets) {
+  case TargetSet::Any:
+    return true;
+  case TargetSet::X86:
+    return Target.isX86();
+  case TargetSet::ARM:
+    return Target.isARM() || Target.isThumb();
+  case TargetSet::AArch64:
+    return Target.isAArch64();
+  case TargetSet::RISCV:
+    return Target.isRISCV();
+  }
+  llvm_unreachable("covered switch");
+}
+
+std::string poset::callParameter(unsigned Index) {
+  return "call-" + utostr(Index % NumCallParameters + 1);
 }
 
 const ParameterInfo &poset::infoOf(const Parameter &P) {

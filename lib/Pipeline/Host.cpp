@@ -12,6 +12,8 @@ HostOptions::span(const Vocabulary &Vocab) const {
            Vocab.Slots.begin();
   };
   SlotIndex End = Vocab.Slots.size(), Inliner = IndexOf("always-inline");
+  if (isThinLink())
+    return {IndexOf("elim-avail-extern"), End};
   return {Profile != NoProfile && Inliner != End ? Inliner : 0,
           isThin() ? IndexOf("elim-avail-extern") : End};
 }

@@ -1,6 +1,7 @@
 //===- ResolvedPlan.cpp - A plan that is ready to be built ----------------===//
 
 #include "Poset/Pipeline/ResolvedPlan.h"
+#include "LinkPlan.h"
 #include "Poset/Model/Builtin.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/CarryOver.h"
@@ -19,6 +20,8 @@ char NotApplicableError::ID;
 
 const Point &ResolvedPlan::pointFor(const Function &F) const {
   const auto &Overrides = Orderings.Functions;
+  if (std::optional<FunctionKey> Key = carriedKey(F))
+    return Orderings.pointFor(*Key);
   FunctionKey Global{F.getName().str(), ""};
   if (!F.hasLocalLinkage())
     return Orderings.pointFor(Global);
@@ -49,11 +52,19 @@ ResolvedPlan::forFile(OptimizationLevel Own,
   if (Deferred)
     if (Error E = Deferred->addTo(Vocab, R.Orderings, Defines))
       return E;
-  if (Own != Level) {
+  if (Own == Level) {
+    R.PreLink = PreLink;
+    R.Link = Link;
+  } else {
     R.Vocab = stockVocabulary(Own);
     R.Orderings = carryOver(R.Orderings, Vocab, R.Vocab);
   }
   return R;
+}
+
+bool ResolvedPlan::reachesLinker() const {
+  return Link ||
+         valueOf(Mechanism::LinkPasses, Vocab, Orderings.Module) != nullptr;
 }
 
 bool ResolvedPlan::isForAnotherTarget(const Module &M) const {
@@ -84,11 +95,15 @@ std::vector<std::string> poset::optionsOf(const Vocabulary &Vocab,
   return Options;
 }
 
-Point poset::linkPart(const Vocabulary &Vocab, Point X) {
+Point poset::linkPart(const Vocabulary &Vocab, Point X, bool IsThin) {
   X.Slots.clear();
+  // The plugin then sets them, in step with its guards.
+  bool AreCarried =
+      !IsThin && valueOf(Mechanism::LinkPasses, Vocab, X) != nullptr;
   for (auto [P, Number] : zip(Vocab.Parameters, X.Values))
-    if (const ParameterInfo &Info = infoOf(P);
-        !Info.isOption() || !Info.isLate() || !Info.worksUnderLTO())
+    if (const ParameterInfo &Info = infoOf(P); AreCarried || !Info.isOption() ||
+                                               !Info.isLate() ||
+                                               !Info.worksUnderLTO())
       Number = 0;
   return X;
 }
@@ -98,7 +113,7 @@ std::vector<std::string> poset::leversLeftOut(const Model &M) {
     return {};
   std::vector<std::string> Levers =
       leversWith(risk::Retired, M.Vocab, M.Verified->Compile);
-  if (!M.Verified->Link)
+  if (!M.Verified->Link || !M.Verified->Link->Module.Slots.empty())
     return Levers;
   bool TakesOptions = !M.OnlySources || M.Provenance.getString("lto") != "thin";
   for (auto [P, Number] :
@@ -143,9 +158,16 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, bool IsBuiltin) {
   for (StringRef Other : M.OtherLevels)
     if (Error E = parseLevel(Other).moveInto(R.OtherLevels.emplace_back()))
       return E;
-  if (M.Verified && M.Verified->Link)
-    R.LinkOptions =
-        optionsOf(M.Vocab, linkPart(M.Vocab, M.Verified->Link->Module));
+  if (!M.Verified || Minimize)
+    return R;
+  R.PreLink = M.Verified->PreLink;
+  if (const std::optional<Phase> &Link = M.Verified->Link) {
+    if (!Link->Module.Slots.empty())
+      R.Link = Link;
+    if (!R.Link || M.Provenance.getString("lto") == "thin")
+      R.LinkOptions =
+          optionsOf(M.Vocab, linkPart(M.Vocab, Link->Module, /*IsThin=*/true));
+  }
   return R;
 }
 

@@ -1,7 +1,9 @@
 //===- Settings.cpp - Carry out a plan's parameters -----------------------===//
 
 #include "Settings.h"
+#include "CodeGenGate.h"
 #include "Guards.h"
+#include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Promises.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -64,11 +66,48 @@ static void setAttributes(Function &F, const Vocabulary &Vocab,
     F.setAlignment(std::max(F.getAlign().valueOrOne(), Align(*Bytes)));
 }
 
+/// Marks a call that is to be inlined once a link has its callee.
+static constexpr StringLiteral InlineMark = "poset.inline";
+
+static void decideCalls(Function &F, const Vocabulary &Vocab, const Point &X,
+                        bool MayMark) {
+  if (valueOf(Mechanism::CallInlining, Vocab, X) == nullptr)
+    return;
+  json::Object Settings = Vocab.settings(X);
+  for (auto [Index, Call] : enumerate(numberedCalls(F))) {
+    std::optional<StringRef> Wanted = Settings.getString(callParameter(Index));
+    if (Wanted == "never" && !Call->hasFnAttr(Attribute::AlwaysInline))
+      Call->setIsNoInline();
+    else if (Wanted == "always" && !Call->getCalledFunction()->isDeclaration())
+      forceInlining(*Call);
+    else if (Wanted == "always" && MayMark)
+      Call->setMetadata(InlineMark, MDNode::get(F.getContext(), {}));
+  }
+}
+
+static void inlineMarkedCalls(Function &F) {
+  for (CallBase *Call : numberedCalls(F))
+    if (Call->getMetadata(InlineMark) &&
+        !Call->getCalledFunction()->isDeclaration())
+      forceInlining(*Call);
+}
+
 PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
-  for (Function &F : M)
-    if (!F.isDeclaration() && !F.hasOptNone() &&
-        !F.hasFnAttribute(Attribute::Naked))
-      setAttributes(F, R->Vocab, R->pointFor(F));
+  if (Host.isThinLink())
+    return PreservedAnalyses::all();
+  auto Tunable = make_filter_range(M, [](const Function &F) {
+    return !F.isDeclaration() && !F.hasOptNone() &&
+           !F.hasFnAttribute(Attribute::Naked);
+  });
+  // What is said of a call comes before what is said of its callee.
+  for (Function &F : Tunable) {
+    if (Host.isLink())
+      inlineMarkedCalls(F);
+    else
+      decideCalls(F, R->Vocab, R->pointFor(F), Host.isPreLink());
+  }
+  for (Function &F : Tunable)
+    setAttributes(F, R->Vocab, R->pointFor(F));
   return PreservedAnalyses::none();
 }
 
@@ -80,6 +119,9 @@ static std::string commonestInstructionSet(const Module &M) {
 }
 
 PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
+  bool IsPreLink = Host.isPreLink();
+  if (!IsPreLink)
+    steerCodeGen(M, *R, /*MaySetOptions=*/!Host.isThinLink());
   bool OutlinesMore = !IsPreLink && valueOf(Mechanism::OutlinerOption, R->Vocab,
                                             R->Orderings.Module) != nullptr;
   std::string Usual = commonestInstructionSet(M);

@@ -3,6 +3,7 @@
 #ifndef POSET_LIB_PIPELINE_SETTINGS_H
 #define POSET_LIB_PIPELINE_SETTINGS_H
 
+#include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/PassManager.h"
@@ -14,26 +15,27 @@ llvm::InlineParams inlineParams(const ResolvedPlan &R);
 /// Gives each function the attributes that its parameters ask for.
 class SetAttributesPass : public llvm::PassInfoMixin<SetAttributesPass> {
 public:
-  explicit SetAttributesPass(std::shared_ptr<const ResolvedPlan> R)
-      : R(std::move(R)) {}
+  SetAttributesPass(std::shared_ptr<const ResolvedPlan> R, HostOptions Host)
+      : R(std::move(R)), Host(Host) {}
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
 
 private:
   std::shared_ptr<const ResolvedPlan> R;
+  HostOptions Host;
 };
 
-/// Sets the attributes that only the code generator reads. It comes last, since
-/// inlining changes what a function promises.
+/// Sets what only the code generator reads. It comes last, since inlining
+/// changes what a function promises.
 class PrepareCodeGenPass : public llvm::PassInfoMixin<PrepareCodeGenPass> {
 public:
-  PrepareCodeGenPass(std::shared_ptr<const ResolvedPlan> R, bool IsPreLink)
-      : R(std::move(R)), IsPreLink(IsPreLink) {}
+  PrepareCodeGenPass(std::shared_ptr<const ResolvedPlan> R, HostOptions Host)
+      : R(std::move(R)), Host(Host) {}
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
   static bool isRequired() { return true; }
 
 private:
   std::shared_ptr<const ResolvedPlan> R;
-  bool IsPreLink;
+  HostOptions Host;
 };
 
 /// Marks selects, or selects and branches, as hard to predict.

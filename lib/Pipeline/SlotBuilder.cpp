@@ -18,6 +18,11 @@ using namespace poset;
 
 bool SlotBuilder::isLeftOut(const Slot &S) const {
   StringRef Pass = S.Pass;
+  // These have had their turn: when compiling, or early in a thin link.
+  if (Host.isLink() && Pass != "ep-peephole" &&
+      (Pass == "ee-instrument" || Pass.starts_with("ep-")))
+    return !Host.isThinLink() ||
+           !(Pass == "ep-optimizer-early" || Pass.starts_with("ep-vectorizer"));
   if (Pass == "ee-instrument")
     return !compat::PipelineInstrumentsEntries || Host.Profile;
   if (Pass == "ep-early-simplification")
@@ -62,6 +67,8 @@ Error SlotBuilder::add(CGSCCPassManager &CGPM, const Slot &S) const {
 }
 
 Error SlotBuilder::add(LoopPassManager &LPM, const Slot &S) const {
+  if (isLeftOut(S))
+    return Error::success();
   if (S.Pass == "ep-loop-late") {
     compat::invokeLateLoopOptimizations(PB, LPM, Level, Host.Phase);
   } else if (S.Pass == "ep-loop-end") {

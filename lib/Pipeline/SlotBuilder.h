@@ -16,6 +16,8 @@ public:
   SlotBuilder(llvm::PassBuilder &PB, const ResolvedPlan &R, HostOptions Host)
       : PB(PB), Vocab(R.Vocab), Level(R.Level), Host(Host) {}
 
+  const HostOptions &host() const { return Host; }
+
   llvm::Error add(llvm::ModulePassManager &MPM, const Slot &S) const;
   llvm::Error add(llvm::CGSCCPassManager &CGPM, const Slot &S) const;
 

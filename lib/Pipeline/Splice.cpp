@@ -3,6 +3,8 @@
 #include "Poset/Pipeline/Splice.h"
 #include "Builder.h"
 #include "Guards.h"
+#include "LinkPlan.h"
+#include "PassList.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/GlobalOptions.h"
@@ -16,11 +18,6 @@ using namespace llvm;
 using namespace poset;
 
 namespace {
-/// Reaches the protected list of a pass manager's passes.
-struct PassList : ModulePassManager {
-  static auto &of(ModulePassManager &MPM) { return MPM.*&PassList::Passes; }
-};
-
 /// The stock passes that stay at the head, after what must come first of all:
 /// nothing may have inlined the program's choices, or changed what the check
 /// for drift sees.
@@ -56,11 +53,16 @@ struct TunedPass : PassInfoMixin<TunedPass> {
       return Stock.run(M, AM);
 
     ModulePassManager Tuned;
-    if (Error E = prepare(M, AM).moveInto(Tuned))
+    std::optional<LinkPlan> ForLinker;
+    if (Error E = prepare(M, AM, ForLinker).moveInto(Tuned))
       M.getContext().emitError("llvm-poset: " + toString(std::move(E)));
     PreservedAnalyses Preserved = Tuned.run(M, AM);
     if (Host.Phase == ThinOrFullLTOPhase::FullLTOPreLink && R->OnlySources)
       attachLinkOptions(M, R->LinkOptions);
+    if (ForLinker) {
+      ForLinker->OnlySources = R->OnlySources;
+      attachLinkPlan(M, *ForLinker);
+    }
     return Preserved;
   }
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
@@ -70,14 +72,17 @@ struct TunedPass : PassInfoMixin<TunedPass> {
       Tuned->printPipeline(OS, Map);
   }
 
-  Expected<ModulePassManager> prepare(Module &M,
-                                      ModuleAnalysisManager &AM) const {
+  Expected<ModulePassManager>
+  prepare(Module &M, ModuleAnalysisManager &AM,
+          std::optional<LinkPlan> &ForLinker) const {
     Expected<ResolvedPlan> Own = R->forFile(Level, [&](StringRef Symbol) {
       const Function *F = M.getFunction(Symbol);
       return F && !F->isDeclaration();
     });
     if (!Own)
       return Own.takeError();
+    if (Host.isPreLink())
+      ForLinker = splitForLTO(*Own, Host);
     pinInlining(M, *Own, AM);
     if (Error E =
             setGlobalOptions(optionsOf(Own->Vocab, Own->Orderings.Module)))
@@ -94,16 +99,6 @@ struct TunedPass : PassInfoMixin<TunedPass> {
   ModulePassManager Stock;
 };
 } // namespace
-
-/// Each pass of \p MPM as text, with all that is nested in it.
-static std::vector<std::string> printPasses(ModulePassManager &MPM) {
-  std::vector<std::string> Texts;
-  for (auto &Pass : PassList::of(MPM)) {
-    raw_string_ostream OS(Texts.emplace_back());
-    Pass->printPipeline(OS, [](StringRef ClassName) { return ClassName; });
-  }
-  return Texts;
-}
 
 static std::string canonicalText(ArrayRef<std::string> Passes) {
   std::string Text = join(Passes, ",");

@@ -8,7 +8,6 @@
 #include "HostVersion.h"
 #include "ModelSource.h"
 #include "Poset/Pipeline/Catalogue.h"
-#include "Poset/Pipeline/GlobalOptions.h"
 #include "Poset/Pipeline/Splice.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -41,15 +40,6 @@ public:
 private:
   ModelDiagnostic Diagnostic;
   std::shared_ptr<const ResolvedPlan> R;
-};
-
-struct LinkOptionsPass : PassInfoMixin<LinkOptionsPass> {
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    if (Error E = applyLinkOptions(M))
-      M.getContext().emitError("llvm-poset: " + toString(std::move(E)));
-    return PreservedAnalyses::all();
-  }
-  static bool isRequired() { return true; }
 };
 
 /// The plugin's state for one PassBuilder.
@@ -110,7 +100,7 @@ void Plugin::addTunedPipeline(PassBuilder &PB, ModulePassManager &MPM,
 
 void Plugin::replace(StockPipeline Stock) {
   std::string Path = Requested ? RequestedPath : defaultModelPath();
-  // A linker loads the plugin only for the options that its inputs carry.
+  // A linker loads the plugin only for the plans that its inputs carry.
   if (KeepingStock || (!Stock.Top && Path.empty()))
     return;
   Expected<std::shared_ptr<const ResolvedPlan>> R =
@@ -128,9 +118,8 @@ void Plugin::replace(StockPipeline Stock) {
 
 static void registerCallbacks(PassBuilder &PB) {
   auto State = std::make_shared<Plugin>();
+  spliceLinkPipelines(PB);
   onStockPipeline(PB, [State](StockPipeline Stock) { State->replace(Stock); });
-  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
-      [](ModulePassManager &MPM, auto) { MPM.addPass(LinkOptionsPass()); });
   PB.registerPipelineParsingCallback(
       [&PB, State](StringRef Name, ModulePassManager &MPM,
                    ArrayRef<PassBuilder::PipelineElement> Inner) {

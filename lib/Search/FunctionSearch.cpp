@@ -18,12 +18,15 @@ using namespace llvm;
 using namespace poset;
 
 static constexpr double ChanceToUndo = 0.1, ChanceToMinimize = 0.1,
-                        ChanceOfInlining = 0.3;
+                        ChanceOfInlining = 0.3, ChanceOfCall = 0.1;
 static constexpr unsigned MinSamplesToFit = 12;
 /// A large program's combination is measured after this many trials.
 static constexpr unsigned TrialsPerMeasurement = 7;
 /// A combination this much worse than the best so far is given up.
 static constexpr double ToleratedSetback = 0.003;
+
+/// The values of the parameters for inlining.
+static constexpr uint8_t NeverInline = 1, AlwaysInline = 2;
 
 static size_t hashOf(const Phase &P) {
   auto HashPoint = [](const Point &X) {
@@ -42,21 +45,26 @@ static size_t samplesPerFunction(ArrayRef<unsigned> Sizes) {
                             200);
 }
 
+static size_t firstWith(Mechanism Means, const Vocabulary &Vocab) {
+  return find_if(Vocab.Parameters,
+                 [&](const Parameter &P) { return infoOf(P).Means == Means; }) -
+         Vocab.Parameters.begin();
+}
+
 FunctionSearch::FunctionSearch(const SearchProblem &Problem)
     : Problem(Problem), Edits(Problem, EditSpace::EditScope::Function),
-      Rates(Edits),
-      Inlining(find_if(Problem.Vocab.Parameters,
-                       [](const Parameter &P) {
-                         return infoOf(P).Means == Mechanism::Inlining;
-                       }) -
-               Problem.Vocab.Parameters.begin()),
-      Callees(Problem.Functions.size()),
+      Rates(Edits), Inlining(firstWith(Mechanism::Inlining, Problem.Vocab)),
+      FirstCall(firstWith(Mechanism::CallInlining, Problem.Vocab)),
+      NumCalls(Problem.Functions.size()), Callees(Problem.Functions.size()),
       Combined{Problem.Vocab.reference(), {}}, Sizes(Problem.BaselineSizes),
       Samples(Sizes.size(), History(samplesPerFunction(Sizes))),
       Strikes(Sizes.size()), Best(Combined) {
   for (auto [Index, F] : enumerate(Problem.Functions))
     for (unsigned Caller : F.Callers)
       Callees[Caller].push_back(Index);
+  for (const FunctionInfo &F : Problem.Functions)
+    for (unsigned Callee : F.Callees)
+      ++NumCalls[Callee];
 }
 
 void FunctionSearch::restart(const Trial &Start) {
@@ -107,24 +115,52 @@ std::vector<unsigned> FunctionSearch::hostsOf(unsigned Function) const {
   return Hosts.takeVector();
 }
 
-/// \p Function and, if its inlining is at stake, its hosts.
+/// \p Function, its hosts if its inlining is at stake, and the callees of those
+/// of its calls whose inlining is.
 std::vector<unsigned> FunctionSearch::affectedBy(unsigned Function,
                                                  const Point &X) const {
-  if (!Sizes[Function] ||
-      X.Values[Inlining] != pointOf(Combined, Function).Values[Inlining])
-    return hostsOf(Function);
-  return {Function};
+  auto Changes = [&, &Current = pointOf(Combined, Function)](size_t Index) {
+    return X.Values[Index] != Current.Values[Index];
+  };
+  std::vector<unsigned> Affected{Function};
+  if (!Sizes[Function] || Changes(Inlining))
+    Affected = hostsOf(Function);
+  const FunctionInfo &F = Problem.Functions[Function];
+  for (auto [Number, Callee] : zip(F.CallNumbers, F.Callees))
+    if (Changes(FirstCall + Number % NumCallParameters) &&
+        !is_contained(Affected, Callee))
+      Affected.push_back(Callee);
+  return Affected;
 }
 
 Point FunctionSearch::varyInlining(unsigned Function, Random &Rng) const {
-  constexpr uint8_t Never = 1, Always = 2;
+
   Point X = pointOf(Combined, Function);
   uint8_t &Value = X.Values[Inlining];
   // A function that survives may still be inlined into some of its callers.
   if (Value)
     Value = 0;
   else
-    Value = !Sizes[Function] || Rng.chance(0.2) ? Never : Always;
+    Value = !Sizes[Function] || Rng.chance(0.2) ? NeverInline : AlwaysInline;
+  return X;
+}
+
+Point FunctionSearch::varyCall(unsigned Function, Random &Rng) const {
+  Point X = pointOf(Combined, Function);
+  const FunctionInfo &F = Problem.Functions[Function];
+  // The only call of a function is decided with that function. A copy of a
+  // large one seldom pays.
+  std::vector<double> Odds;
+  for (unsigned Callee : F.Callees)
+    Odds.push_back(NumCalls[Callee] < 2 || Callee == Function
+                       ? 0
+                       : 1 / std::pow(Sizes[Callee] + 20.0, 2));
+  if (all_of(Odds, [](double Each) { return Each == 0; }))
+    return X;
+  size_t Call = Rng.weighted(Odds);
+  uint8_t &Value =
+      X.Values[FirstCall + F.CallNumbers[Call] % NumCallParameters];
+  Value = Value ? 0 : Sizes[F.Callees[Call]] ? AlwaysInline : NeverInline;
   return X;
 }
 
@@ -206,6 +242,11 @@ Phase FunctionSearch::vary(bool Reduce, double ChanceToFit, Random &Rng) const {
     for (unsigned Function : make_second_range(Queue))
       Try(Function, varyInlining(Function, Rng));
   }
+  if (!Reduce && !Problem.IsLarge &&
+      !is_contained(Problem.Excluded, Problem.Vocab.Parameters[FirstCall].Name))
+    for (unsigned Function = 0; Function != Sizes.size(); ++Function)
+      if (Rng.chance(Sizes[Function] ? ChanceOfCall : ChanceOfCall / 8))
+        Try(Function, varyCall(Function, Rng));
   for (unsigned Function = 0; Function != Sizes.size(); ++Function)
     if (Sizes[Function] && !Taken[Function])
       Try(Function, varyPasses(Function, Reduce, ChanceToFit, Rng));

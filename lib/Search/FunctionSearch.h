@@ -49,6 +49,7 @@ private:
   Point varyPasses(unsigned Function, bool Reduce, double ChanceToFit,
                    Random &Rng) const;
   Point varyInlining(unsigned Function, Random &Rng) const;
+  Point varyCall(unsigned Function, Random &Rng) const;
   std::vector<unsigned> hostsOf(unsigned Function) const;
   std::vector<unsigned> affectedBy(unsigned Function, const Point &X) const;
   std::vector<Change> attribute(const Trial &T) const;
@@ -62,6 +63,10 @@ private:
   EditRates Rates;
   /// The index of the parameter that controls a callee's inlining.
   size_t Inlining;
+  /// That of the first of those that control one call each.
+  size_t FirstCall;
+  /// How many calls there are of each function.
+  std::vector<unsigned> NumCalls;
   std::vector<std::vector<unsigned>> Callees;
 
   /// The best of every function together, which has yet to be measured.

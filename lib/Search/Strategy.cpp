@@ -206,7 +206,7 @@ private:
   Plan forHotFunctions(const Point &X) const {
     Phase P{Module.best(), {}};
     for (auto [Index, Setting] : enumerate(Problem.Vocab.Parameters))
-      if (infoOf(Setting).isOption())
+      if (infoOf(Setting).Site == ParameterInfo::SiteKind::Module)
         P.Module.Values[Index] = X.Values[Index];
     if (X != P.Module)
       for (const FunctionKey &Key : Hot)

@@ -29,17 +29,27 @@ static Command findIdleParameters(const TunableProgram &Code,
   const Program &P = Code.Captured;
   bool LinkTakesOptions =
       !Code.borrowsBuild() || !(Host.isThin() || Code.Commands.IsPartlyTuned);
+  // The linker follows a plan only if all its files carry the same.
+  bool LinkTakesPlan = P.usesLTO() && !Code.Commands.IsPartlyTuned &&
+                       all_of(P.Units, [&](const Unit &U) {
+                         return levelOf(U.Frontend) == P.Level;
+                       });
   for (const Parameter &Setting : Code.Vocab.Parameters) {
     auto Sets = [&](StringRef Word) {
       return Word.contains("-" + Setting.Name);
     };
     const ParameterInfo &Info = infoOf(Setting);
-    // ThinLTO leaves the late passes to the linker, which takes only options.
-    bool IsLost =
-        Info.isOption() ? P.usesLTO() && !LinkTakesOptions : Host.isThin();
-    if (!Info.suits(Triple(P.triple())) || (Info.isLate() && IsLost) ||
-        (P.usesLTO() &&
-         (!Info.worksUnderLTO() || any_of(P.Links.front().Line, Sets))))
+    // Otherwise the linker takes only options, and under ThinLTO it runs the
+    // late passes too. Its threads share their options, plan or no plan.
+    bool IsLost = P.usesLTO() && Info.isLate() &&
+                  !(LinkTakesPlan && !(Info.isOption() && Host.isThin())) &&
+                  (!Info.worksUnderLTO() ||
+                   (Info.isOption() ? !LinkTakesOptions : Host.isThin()));
+    // A profile's passes inline some calls before the plan counts them.
+    if (!Info.suits(Triple(P.triple())) || IsLost ||
+        (Info.Means == Mechanism::LinkPasses && !LinkTakesPlan) ||
+        (Info.Means == Mechanism::CallInlining && Host.Profile) ||
+        (P.usesLTO() && any_of(P.Links.front().Line, Sets)))
       Names.push_back(Setting.Name);
   }
   return Names;
@@ -75,9 +85,12 @@ SearchProblem poset::describeProblem(const TrainOptions &Options,
   Problem.Noisy = Base.Runs->isNoisy();
   Problem.Timed = isTimed(Options.Measuring.Goal);
   HostOptions Host = hostOf(Code.Captured.Units.front());
-  Problem.Span = Host.span(Problem.Vocab);
+
   Problem.Excluded = Options.Keep.Passes;
   append_range(Problem.Excluded, findIdleParameters(Code, Host));
+  Problem.Span = Host.span(Problem.Vocab);
+  if (!is_contained(Problem.Excluded, "link-passes"))
+    Problem.Span.second = Problem.Vocab.Slots.size();
   unsigned Risks = risk::Retired;
   if (Options.Workloads.empty())
     Risks |= risk::NeedsWorkload;

@@ -111,11 +111,13 @@ std::string poset::reproducerScript(const Trial &Failure, StringRef Directory,
   OS << "set -e\ncd " << shellQuote(absolutePath(".")) << '\n';
   if (Failure.Result.Status == Fault::OutOfMemory)
     OS << "ulimit -d " << (Options.Measuring.MemoryLimit >> 10) << '\n';
-  Command Flags = strictFlags(
-      Code, Options.Plugin, (Directory + "/model.poset").str(),
-      digest(modelText(Code.modelWith(Failure.Candidate))),
-      Code.Captured.usesLTO() ? optionsOf(Vocab, linkPart(Vocab, P.Module))
-                              : Command());
+  ResolvedPlan R{{}, Vocab, P};
+  if (Code.Captured.usesLTO())
+    R.LinkOptions = optionsOf(
+        Vocab, linkPart(Vocab, P.Module, Code.Captured.usesThinLTO()));
+  Command Flags =
+      strictFlags(Code, Options.Plugin, (Directory + "/model.poset").str(),
+                  digest(modelText(Code.modelWith(Failure.Candidate))), R);
   append_range(Flags, compat::verifyFlags());
   printBuild(Code.Commands, BuildSeconds, Tuned, Flags, OS);
   if (Failure.Result.failedToBuild())

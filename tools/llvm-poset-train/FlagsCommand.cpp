@@ -53,7 +53,7 @@ Expected<Command> poset::flagsFor(StringRef Path) {
   if (!Path.starts_with(BuiltinPrefix))
     if (std::error_code EC = sys::fs::real_path(Path, Absolute))
       return createFileError(Path, EC);
-  return pluginFlags(*Plugin, Absolute, Digest, R->LinkOptions, R->OnlySources);
+  return pluginFlags(*Plugin, Absolute, Digest, *R);
 }
 
 Error poset::runFlags() {

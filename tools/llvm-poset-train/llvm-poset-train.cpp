@@ -1,6 +1,7 @@
 //===- llvm-poset-train.cpp - Tune passes for a program -------------------===//
 
 #include "Commands.h"
+#include "Poset/Capture/Program.h"
 #include "Poset/Capture/Recording.h"
 #include "Poset/Remote/Worker.h"
 #include "Poset/Report/Printable.h"
@@ -35,12 +36,10 @@ std::string poset::toolCommand() {
 }
 
 Expected<std::string> poset::findPlugin() {
-  std::string Self = executablePath();
-  SmallString<256> Path = sys::path::parent_path(sys::path::parent_path(Self));
-  sys::path::append(Path, "lib", "LLVMPoset.so");
+  std::string Path = pluginPath();
   if (!sys::fs::exists(Path))
     return createStringError("the plugin is missing from '" + Path + "'");
-  return std::string(Path);
+  return Path;
 }
 
 /// Unregisters libLLVM's options, so that they are neither listed, accepted nor

@@ -87,8 +87,13 @@ public:
 private:
   Compiler(Program P, BuildQueries Queries, llvm::StringRef Scratch)
       : P(std::move(P)), Queries(std::move(Queries)), Scratch(Scratch) {}
-  void addFunctions(const llvm::Module &M,
-                    std::map<FunctionKey, unsigned> &ByKey);
+  /// A call by the function at index Caller, which Number counts.
+  struct CallSite {
+    unsigned Caller, Number;
+    FunctionKey Callee;
+  };
+  void addFunctions(llvm::Module &M, std::map<FunctionKey, unsigned> &ByKey,
+                    std::vector<CallSite> &Calls);
   llvm::Expected<std::unique_ptr<llvm::Module>>
   read(size_t UnitIndex, llvm::LLVMContext &Context) const;
   llvm::Expected<ResolvedPlan> planFor(size_t UnitIndex,

@@ -7,18 +7,17 @@
 
 namespace poset {
 
+struct ResolvedPlan;
+
 /// Runs commands, several at once if it can, and returns what each printed to
 /// its standard error. Fails if any does.
 using CommandRunner = llvm::function_ref<llvm::Expected<Command>(
     llvm::ArrayRef<Command> Commands)>;
 
-/// The flags with which clang loads \p Plugin and applies the model at
-/// \p ModelPath, and has lld set \p LinkOptions. They do nothing in a command
-/// that has no use for them. With \p OnlySources, lld takes the options from
-/// the files that the model lists, so that other programs do not get them.
+/// The flags with which clang loads \p Plugin and applies \p R, which is at
+/// \p ModelPath. They do nothing in a command that has no use for them.
 Command pluginFlags(llvm::StringRef Plugin, llvm::StringRef ModelPath,
-                    llvm::StringRef ModelDigest,
-                    llvm::ArrayRef<std::string> LinkOptions, bool OnlySources);
+                    llvm::StringRef ModelDigest, const ResolvedPlan &R);
 
 /// The directories that a build of \p P in \p Directory needs.
 Command buildDirectories(const Project &P, llvm::StringRef Directory);

@@ -34,6 +34,9 @@ struct Unit {
   }
 };
 
+/// Where the plugin is installed, to go by where this program is.
+std::string pluginPath();
+
 /// Registers all of LLVM's targets.
 void initializeTargets();
 
@@ -57,6 +60,7 @@ struct Program {
   /// Whether any unit has a flag that starts with \p Prefix.
   bool hasFlag(llvm::StringRef Prefix) const;
   bool usesLTO() const { return hasFlag("-flto="); }
+  bool usesThinLTO() const { return hasFlag("-flto=thin"); }
   llvm::StringRef triple() const;
 
   template <typename IO> void mapFields(IO &Map) {

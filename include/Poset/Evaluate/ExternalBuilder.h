@@ -5,6 +5,7 @@
 
 #include "Poset/Build/Builder.h"
 #include "Poset/Evaluate/TunableProgram.h"
+#include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Remote/BuildClient.h"
 
 namespace poset {
@@ -64,10 +65,10 @@ std::unique_ptr<ExternalBuilder> createClangBuilder(BuildClient &Client,
 std::unique_ptr<ExternalBuilder> createGccBuilder(BuildClient &Client,
                                                   const TunableProgram &Code);
 
-/// The flags with which clang applies the model at \p Path or else fails.
+/// The flags with which clang applies \p R, which is at \p Path, or else fails.
 Command strictFlags(const TunableProgram &Code, llvm::StringRef Plugin,
                     llvm::StringRef Path, llvm::StringRef Digest,
-                    llvm::ArrayRef<std::string> LinkOptions);
+                    ResolvedPlan R);
 
 } // namespace poset
 

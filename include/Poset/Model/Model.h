@@ -22,7 +22,9 @@ constexpr llvm::StringLiteral GccKind = "gcc-flags", TableKind = "table";
 constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources",
                               ChoicesFeature = "choices",
                               LevelsFeature = "other-levels",
-                              SharingFeature = "shared-overrides";
+                              SharingFeature = "shared-overrides",
+                              PhasesFeature = "lto-phases",
+                              SwitchesFeature = "build-switches";
 
 /// Measurements of the plan against the baseline, taken after the search.
 struct Verdict {

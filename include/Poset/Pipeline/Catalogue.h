@@ -69,8 +69,13 @@ enum class Mechanism : uint8_t {
   /// If this is false, an ordering that lacks SROA stays without.
   AddSROA,
   InlineThreshold,
+  /// Which passes the linker runs, under LTO.
+  LinkPasses,
+  /// The code generator leaves out one of its optional passes.
+  SkipPass,
   // Attributes of functions and calls.
   Inlining,
+  CallInlining,
   SizeAttribute,
   FramePointer,
   Alignment,
@@ -87,7 +92,7 @@ struct ParameterInfo {
   /// Where it first acts: until inlining is over, on the IR after that, or in
   /// the code generator.
   enum class StageKind : uint8_t { Early, Late, CodeGen };
-  enum class TargetSet : uint8_t { Any, X86 };
+  enum class TargetSet : uint8_t { Any, X86, ARM, AArch64, RISCV };
 
   llvm::StringLiteral Name;
   Mechanism Means;
@@ -96,18 +101,30 @@ struct ParameterInfo {
   TargetSet Targets;
   uint8_t Levels, Risks;
   llvm::StringLiteral Values;
+  /// For SkipPass, what LLVM's versions and targets call the pass, with '|'
+  /// between.
+  llvm::StringLiteral PassNames = "";
 
   bool isOption() const { return Means <= Mechanism::OutlinerOption; }
   bool isLate() const { return Stage != StageKind::Early; }
-  /// Under LTO the linker makes the code, where no guard sees it.
+  /// Whether it still acts if the linker is given no more than options. No
+  /// guard then sees the code that it makes.
   bool worksUnderLTO() const {
-    return Stage != StageKind::CodeGen || !(Risks & risk::Guarded);
+    return Stage != StageKind::CodeGen ||
+           (isOption() && !(Risks & risk::Guarded));
   }
   bool suits(const llvm::Triple &Target) const;
 };
 
 /// \p P must be on the allow-list.
 const ParameterInfo &infoOf(const Parameter &P);
+
+/// The parameters call-1, call-2 and so on each decide the inlining of one of a
+/// function's calls. After this many, they start again.
+constexpr unsigned NumCallParameters = 24;
+
+/// The name of the one for a function's call at \p Index, counted from zero.
+std::string callParameter(unsigned Index);
 
 /// The value that \p X gives to a parameter that works by \p Means, or null.
 const llvm::json::Value &valueOf(Mechanism Means, const Vocabulary &Vocab,

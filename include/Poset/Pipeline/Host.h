@@ -16,10 +16,19 @@ struct HostOptions {
   ProfileKind Profile = NoProfile;
   llvm::ThinOrFullLTOPhase Phase = llvm::ThinOrFullLTOPhase::None;
 
-  bool isPreLink() const { return Phase != llvm::ThinOrFullLTOPhase::None; }
+  bool isPreLink() const {
+    return isThin() || Phase == llvm::ThinOrFullLTOPhase::FullLTOPreLink;
+  }
   bool isThin() const {
     return Phase == llvm::ThinOrFullLTOPhase::ThinLTOPreLink;
   }
+  bool isThinLink() const {
+    return Phase == llvm::ThinOrFullLTOPhase::ThinLTOPostLink;
+  }
+  bool isLink() const {
+    return isThinLink() || Phase == llvm::ThinOrFullLTOPhase::FullLTOPostLink;
+  }
+
   /// The first slot of \p Vocab that is the model's to choose, and the one past
   /// the last. A profile fits only the code that the stock passes leave before
   /// inlining, and ThinLTO runs the late passes in the linker.

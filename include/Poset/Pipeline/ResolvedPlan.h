@@ -47,6 +47,12 @@ struct ResolvedPlan {
   /// Overrides that Orderings lacks, until forFile() finds that they are
   /// needed.
   std::shared_ptr<const SharedOverrides> Deferred = nullptr;
+  /// If given, what to do under LTO in place of Orderings, when compiling and
+  /// in the linker.
+  std::optional<Phase> PreLink = std::nullopt, Link = std::nullopt;
+
+  /// Whether, under LTO, the linker has to load the plugin.
+  bool reachesLinker() const;
 
   /// The plan for a file that is compiled at \p Own and has the functions that
   /// \p Defines. It has no other overrides, so they cannot affect its code.
@@ -74,8 +80,8 @@ llvm::Expected<ResolvedPlan> readResolvedPlan(llvm::StringRef Path,
 /// Those of LLVM's global options that \p X sets, as "-name=value".
 std::vector<std::string> optionsOf(const Vocabulary &Vocab, const Point &X);
 
-/// The part of \p X that an LTO link can carry out.
-Point linkPart(const Vocabulary &Vocab, Point X);
+/// The part of \p X that a linker is given as options, under thin or full LTO.
+Point linkPart(const Vocabulary &Vocab, Point X, bool IsThin);
 
 /// The levers that the plan of \p M uses, and that the plugin does not apply.
 std::vector<std::string> leversLeftOut(const Model &M);

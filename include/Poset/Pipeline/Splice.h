@@ -49,6 +49,10 @@ struct StockPipeline {
 void onStockPipeline(llvm::PassBuilder &PB,
                      std::function<void(StockPipeline)> Callback);
 
+/// Has the LTO pipelines that \p PB builds follow the plans that their inputs
+/// carry. It must come before onStockPipeline.
+void spliceLinkPipelines(llvm::PassBuilder &PB);
+
 /// Clang's tuning options at \p Level when no flag changes them.
 llvm::PipelineTuningOptions defaultTuning(llvm::OptimizationLevel Level);
 

@@ -19,11 +19,15 @@ struct FunctionInfo {
   std::string Hash = "";
   /// It is a template or an inline function, which other units may have too.
   bool IsInline = false;
+  /// For each of its calls of another in the table, the number of that call and
+  /// the callee's index.
+  std::vector<unsigned> CallNumbers = {}, Callees = {};
 
   template <typename IO> void mapFields(IO &Map) {
     Map("symbol", Key.Symbol)("file", Key.File)("callers", Callers);
     Map("instructions", Instructions)("optnone", OptNone)("unit", Unit);
     Map("hash", Hash)("inline", IsInline);
+    Map("call-numbers", CallNumbers)("callees", Callees);
   }
 };
 

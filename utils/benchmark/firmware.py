@@ -1,0 +1,105 @@
+"""Tunes firmware for size, beside the best builds of GCC and of clang."""
+
+import argparse
+import itertools
+import json
+import shlex
+import statistics
+import subprocess
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .corpus import ROOT
+from .images import CAREFUL, PROCESSORS, PROGRAMS, Image, unpack
+from .measure import STRICT, TRAINER, output_of
+from .packages import recorded
+
+
+def best_peer(image: Image, compiler: str) -> dict[str, Any]:
+    """The smallest of a compiler's builds, and its flags."""
+    choices = [["-Oz", "-Os"], ["", "-flto"]]
+    if image.processor.startswith("rv"):
+        choices.append(["", "-msave-restore"])
+    if compiler == "clang":
+        choices.append(["", "-Wl,--icf=safe"])
+    builds = []
+    for chosen in itertools.product(*choices):
+        flags = [*CAREFUL, *filter(None, chosen)]
+        builds.append((image.build(compiler, flags)[0], flags))
+    size, flags = min(builds)
+    return {"size": size, "flags": flags}
+
+
+def tune(image: Image, flags: list[str], options: list[str],
+         model: Path) -> dict[str, Any]:
+    """Trains, and then builds and runs without the trainer's help."""
+    runs = [f"--run={workload}" for workload in image.workloads()]
+    subprocess.run(
+        [TRAINER, *image.sources(), *runs, "--objective=size", "--no-explain",
+         "--fresh", "-j2", "-o", model, f"--export-json={model}.json",
+         *options, "--", *image.flags("clang"), *flags],
+        cwd=image.tree, check=True, stdout=subprocess.DEVNULL)
+    plugin = output_of(TRAINER, "flags", "--format=lines", model).splitlines()
+    size, output = image.build("clang", [*flags, *plugin, *STRICT])
+    if output != image.build("gcc", [*CAREFUL, "-Os"])[1]:
+        raise SystemExit(f"{model} changes the output of {image.program}")
+    training = json.loads(Path(f"{model}.json").read_text())
+    return {"size": size, "trials": training["trials"]}
+
+
+def measure(image: Image, mode: str, options: list[str],
+            out: Path) -> dict[str, Any]:
+    name = f"{image.program}-{image.processor}"
+    peers = {compiler: recorded(image.tree / f"{name}-{compiler}.json",
+                                partial(best_peer, image, compiler))
+             for compiler in ("gcc", "clang")}
+    flags = peers["clang"]["flags"]
+    if mode == "explore":
+        flags, options = ["-Oz"], [*options, "--explore"]
+    ours = recorded(out / f"{name}.json", partial(tune, image, flags, options,
+                                                  out / f"{name}.poset"))
+    return ours | {compiler: peers[compiler]["size"] for compiler in peers}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("utils/bench firmware",
+                                     description=__doc__)
+    parser.add_argument("--programs", nargs="+", choices=PROGRAMS,
+                        default=list(PROGRAMS))
+    parser.add_argument("--processors", nargs="+", choices=PROCESSORS,
+                        default=list(PROCESSORS))
+    parser.add_argument("--mode", choices=["explore", "best-flags"],
+                        default="explore",
+                        help="start from plain -Oz, or from clang's best")
+    parser.add_argument("--seconds", type=int, default=180)
+    parser.add_argument("--options", default="", help="more for the trainer")
+    parser.add_argument("--out", type=Path,
+                        default=ROOT / "build" / "bench" / "firmware")
+    arguments = parser.parse_args()
+    tree = arguments.out.resolve()
+    unpack(tree)
+    options = [f"--time-limit={arguments.seconds}",
+               *shlex.split(arguments.options)]
+    out = tree / " ".join([arguments.mode, *options]).replace("/", "_")
+    out.mkdir(exist_ok=True)
+
+    print("| Processor | Program | Best GCC | Best clang | Tuned | Trials | "
+          "Against GCC | Against clang |\n| --- | --- |" + " --: |" * 6)
+    for processor in arguments.processors:
+        ratios = []
+        for program in arguments.programs:
+            row = measure(Image(program, processor, tree), arguments.mode,
+                          options, out)
+            ratios.append([row["size"] / row[peer]
+                           for peer in ("gcc", "clang")])
+            print(f"| {processor} | {program} | {row['gcc']:,} | "
+                  f"{row['clang']:,} | {row['size']:,} | {row['trials']} | "
+                  f"{ratios[-1][0] - 1:+.1%} | {ratios[-1][1] - 1:+.1%} |",
+                  flush=True)
+        gcc, clang = map(statistics.geometric_mean, zip(*ratios))
+        print(f"| {processor} | Geometric mean | | | | | {gcc - 1:+.1%} | "
+              f"{clang - 1:+.1%} |")
+
+
+main()
