@@ -21,7 +21,7 @@ target_link_libraries(PosetStatistics PRIVATE Eigen3::Eigen)
 # Models, and the plugin that applies them.
 add_poset_library(Model
   Builtin.cpp Choices.cpp Describe.cpp Plan.cpp PlanCodec.cpp Reader.cpp
-  SharedOverrides.cpp VocabularyJSON.cpp Writer.cpp
+  SharedOverrides.cpp Switches.cpp VocabularyJSON.cpp Writer.cpp
   USES PosetSpectrum PosetSupport)
 embed_data(PosetModel models/size.poset models/speed.poset)
 add_poset_library(Pipeline
@@ -45,7 +45,7 @@ add_poset_library(Table
   CSV.cpp Numbers.cpp Table.cpp
   USES PosetLearn PosetModel ${CSV_LIBRARY})
 add_poset_library(Trial
-  Evidence.cpp Trial.cpp
+  Evidence.cpp Memory.cpp Trial.cpp
   USES PosetLearn PosetModel PosetStatistics)
 add_poset_library(Store
   Delta.cpp TrialStore.cpp
@@ -56,8 +56,8 @@ add_poset_library(Search
   USES PosetPipeline PosetTrial)
 add_poset_library(Report
   Evolution.cpp Export.cpp Figures.cpp HTML.cpp Learnt.cpp Measured.cpp
-  Noise.cpp Outcome.cpp Printable.cpp ProgressLine.cpp Record.cpp SVG.cpp
-  Suite.cpp Text.cpp Thesis.cpp
+  Memory.cpp Noise.cpp Outcome.cpp Printable.cpp ProgressLine.cpp Record.cpp
+  SVG.cpp Suite.cpp Text.cpp Thesis.cpp
   USES PosetPipeline PosetStore PosetTable)
 embed_data(PosetReport report.css)
 
@@ -65,13 +65,14 @@ embed_data(PosetReport report.css)
 add_poset_library(Capture
   Archives.cpp CommandLine.cpp CompileCommands.cpp CompilerWrapper.cpp
   Driver.cpp Gcc.cpp Link.cpp LinkInputs.cpp LinkWatcher.cpp OneModule.cpp
-  Program.cpp Project.cpp RecordedRun.cpp Recording.cpp Relocate.cpp
+  Program.cpp Project.cpp RecordedRun.cpp Recording.cpp Regions.cpp
+  Relocate.cpp
   USES PosetPipeline PosetTrial)
 add_poset_library(Build
   Backend.cpp CompileModule.cpp Compiler.cpp CompilerCheckpoint.cpp
-  CompilerSample.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
+  CompilerSample.cpp ImageLayout.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
   ObjectCache.cpp ObjectSummary.cpp Profile.cpp PromiseCheck.cpp Separate.cpp
-  Slice.cpp StableDigest.cpp
+  Slice.cpp StableDigest.cpp Stack.cpp
   USES PosetCapture lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
@@ -89,9 +90,12 @@ add_poset_library(Evaluate
 
 # What puts the two together.
 add_poset_library(Train
-  Baseline.cpp Budget.cpp Check.cpp Effects.cpp Evolve.cpp Failures.cpp
-  FileChoice.cpp Findings.cpp Fingerprint.cpp Incumbent.cpp Libraries.cpp
-  Outputs.cpp Problem.cpp ReproducerScript.cpp RoundSearch.cpp SampleLadder.cpp
-  SearchLoop.cpp Suite.cpp Toolchain.cpp Train.cpp Verifier.cpp
+  Baseline.cpp Budget.cpp Check.cpp Comparisons.cpp Effects.cpp Evolve.cpp
+  Explore.cpp Failures.cpp FileChoice.cpp Findings.cpp Fingerprint.cpp
+  Incumbent.cpp Libraries.cpp Outputs.cpp Problem.cpp ReproducerScript.cpp
+  RoundSearch.cpp SampleLadder.cpp SearchLoop.cpp Suite.cpp Toolchain.cpp
+  Train.cpp Verifier.cpp
   USES PosetEvaluate PosetSearch PosetStore)
+target_compile_definitions(PosetTrain PRIVATE
+  POSET_PROFDATA="${LLVM_TOOLS_BINARY_DIR}/llvm-profdata")
 add_poset_library(Research PairSwap.cpp Sampling.cpp Thesis.cpp USES PosetTrain)

@@ -65,6 +65,7 @@ static TargetOptions targetOptions(const FrontendFlags &Flags) {
       TargetMachine::parseBinutilsVersion(Flags.last("-fbinutils-version="));
   Options.DataSections = Flags.has("-fdata-sections");
   Options.EmitAddrsig = Flags.has("-faddrsig");
+  Options.EmitStackSizeSection = Flags.has("-fstack-size-section");
   Options.EmulatedTLS = Flags.has("-femulated-tls");
   compat::enableTLSDESC(Options, Flags.has("-enable-tlsdesc"));
   Options.FloatABIType =

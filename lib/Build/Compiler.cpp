@@ -11,6 +11,7 @@
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Support/Clock.h"
+#include "Poset/Trial/Trial.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -38,6 +39,9 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
   initializeTargets();
   std::unique_ptr<Compiler> C(
       new Compiler(std::move(P), std::move(Queries), Scratch));
+  if (C->Queries.MeasureStack)
+    for (Unit &U : C->P.Units)
+      U.Frontend.emplace_back("-fstack-size-section");
   std::map<FunctionKey, unsigned> ByKey;
   std::vector<CallSite> Calls;
   for (const Unit &U : C->P.Units) {
@@ -200,7 +204,7 @@ Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory) {
     if (is_contained(Queries.Watched, F.Key.Symbol))
       Answers.WatchedCode += " " + utostr(Size);
   Built->WatchedCode = std::move(Answers.WatchedCode);
-  if (Queries.FrameLimit)
+  if (Queries.FrameLimit && !P.usesLTO())
     Built->LargeFrames = std::move(Answers.LargeFrames);
   if (Queries.CountIR) {
     Built->Size = Built->OwnBytes = Answers.Size;
@@ -211,8 +215,11 @@ Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory) {
 
 Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
                                      ArrayRef<std::string> LinkOptions) const {
-  Expected<LinkedBytes> Linked =
-      linkInProcess(P, {Directory.str(), Output.str(), {}, LinkOptions.vec()});
+  Expected<LinkedBytes> Linked = linkInProcess(P, {Directory.str(),
+                                                   Output.str(),
+                                                   {},
+                                                   LinkOptions.vec(),
+                                                   Queries.MeasureStack});
   if (!Linked)
     return Linked.takeError();
 
@@ -253,5 +260,27 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
   Result.OwnBytes = Linked->Own + std::min(Linked->Merged, Mergeable);
   if (Error E = imageBytes(P.Links, Directory).moveInto(Result.Size))
     return E;
+  if (Error E = describeMemory(Directory, Output, Result))
+    return E;
   return Result;
+}
+
+Error Compiler::describeMemory(StringRef Directory, StringRef Output,
+                               Artifact &Result) const {
+  if (Queries.ListSections)
+    if (Error E = readSections(binaryPath(Directory)).moveInto(Result.Sections))
+      return E;
+  std::optional<StackUse> Stack;
+  if (Queries.MeasureStack)
+    if (Error E = measureStack(binaryPath(Output), P.triple()).moveInto(Stack))
+      return E;
+  if (!Stack)
+    return Error::success();
+  Result.StackBytes = Stack->Bytes;
+  // Otherwise the code generator tells of them, whatever the target.
+  if (Queries.FrameLimit && P.usesLTO())
+    for (const auto &[Name, Bytes] : Stack->Frames)
+      if (Bytes > Queries.FrameLimit)
+        Result.LargeFrames[Name] = Bytes;
+  return Error::success();
 }

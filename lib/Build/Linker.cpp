@@ -42,10 +42,16 @@ static bool concernsOnlyGNU(StringRef Option) {
 }
 
 /// What has lld do \p L. \p Patches follow its inputs.
-static Command lldLine(const Program &P, const Link &L, StringRef Output,
-                       ArrayRef<std::string> Patches,
-                       ArrayRef<std::string> Options) {
+static Command lldLine(const Program &P, const Link &L,
+                       const LinkRequest &Request,
+                       ArrayRef<std::string> Patches) {
+  StringRef Output = Request.Output;
   Command Line = L.Line;
+  if (Request.KeepsFrames)
+    erase_if(Line, [](StringRef Word) {
+      return is_contained({"-s", "--strip-all", "--orphan-handling=error"},
+                          Word);
+    });
   if (!L.isForWasm() && !sys::path::filename(Line.front()).contains("lld")) {
     // Where lld's defaults are stricter than those of GNU's linkers.
     Line.insert(Line.begin() + 1, {"--undefined-version", "-znostart-stop-gc"});
@@ -67,7 +73,9 @@ static Command lldLine(const Program &P, const Link &L, StringRef Output,
               {"--thinlto-cache-dir=", "--thinlto-jobs=1",
                "--load-pass-plugin=" + pluginPath(),
                "--lto-obj-path=" + L.stage(ltoDirectory(Output)) + "-"});
-  for (const std::string &Option : Options)
+  if (Request.KeepsFrames)
+    Line.emplace_back("--plugin-opt=-stack-size-section");
+  for (const std::string &Option : Request.Options)
     Line.push_back("--plugin-opt=" + Option);
   return Line;
 }
@@ -119,7 +127,7 @@ static Error runLink(const Program &P, const Link &L,
   std::string Directory = L.stagedDirectory(Request.Output);
   if (std::error_code EC = sys::fs::set_current_path(Directory))
     return createFileError(Directory, EC);
-  Error E = runLld(lldLine(P, L, Request.Output, Patches, Request.Options));
+  Error E = runLld(lldLine(P, L, Request, Patches));
   return joinErrors(std::move(E),
                     errorCodeToError(sys::fs::set_current_path("/")));
 }

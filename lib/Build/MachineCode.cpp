@@ -54,7 +54,8 @@ public:
   std::vector<ObjectFunction> read();
 
 private:
-  /// A section's index, and an offset in it.
+  /// A section's index and an offset in it or, in a binary, zero and an
+  /// address.
   using Place = std::pair<uint64_t, uint64_t>;
 
   void makeDecoders();
@@ -169,10 +170,14 @@ void CodeReader::decode(ObjectFunction &F, Place Start,
       continue;
     // The assembler resolves what is local to a section.
     if (uint64_t To = 0; Fields.empty() && Branches &&
-                         D->Analysis->evaluateBranch(I, At.second, Size, To))
+                         D->Analysis->evaluateBranch(I, At.second, Size, To)) {
+      F.CallsItself |= Calls && To == Start.second;
       if (auto Callee = Starts.find({At.first, To});
           Callee != Starts.end() && To != Start.second)
         F.Uses.push_back({Callee->second->Name, Callee->second, true, Calls});
+    } else {
+      F.CallsIndirectly |= Calls && Fields.empty();
+    }
     compat::trackRegisters(*D->Analysis, I, At.second);
 
     std::string Line;
@@ -208,7 +213,8 @@ std::vector<ObjectFunction> CodeReader::read() {
     if (Home == Object.section_end() || !Home->isText())
       continue;
     StringRef Name = orAbsent(Symbol.getName());
-    Place At{Home->getIndex(), orAbsent(Symbol.getAddress())};
+    Place At{Object.isRelocatableObject() ? Home->getIndex() : 0,
+             orAbsent(Symbol.getAddress())};
     if (orAbsent(Symbol.getType()) != SymbolRef::ST_Function) {
       if (Name.size() > 1 && Name[0] == '$')
         Mapping[At] = Name[1];
@@ -221,8 +227,9 @@ std::vector<ObjectFunction> CodeReader::read() {
     Functions.push_back(
         {Name.str(), orAbsent(Home->getName()).str(),
          (orAbsent(Symbol.getFlags()) & SymbolRef::SF_Global) != 0});
-    Bodies.emplace_back(At,
-                        orAbsent(Home->getContents()).substr(At.second, Size));
+    Functions.back().Address = At.second;
+    Bodies.emplace_back(At, orAbsent(Home->getContents())
+                                .substr(At.second - Home->getAddress(), Size));
   }
   for (auto [F, Body] : zip(Functions, Bodies))
     Starts.emplace(Body.first, &F);
@@ -230,7 +237,7 @@ std::vector<ObjectFunction> CodeReader::read() {
   for (SectionRef Section : Object.sections()) {
     auto Patched =
         orAbsent(Section.getRelocatedSection(), Object.section_end());
-    if (Patched == Object.section_end())
+    if (Patched == Object.section_end() || !Object.isRelocatableObject())
       continue;
     // Unwind and debug tables name functions too, but nothing calls by them.
     StringRef Name = orAbsent(Patched->getName());

@@ -33,9 +33,12 @@ struct ObjectFunction {
   unsigned Nops = 0;
   /// The mnemonic of a return from an interrupt or from the secure state.
   std::string SpecialReturn = "";
+  bool CallsIndirectly = false, CallsItself = false;
+  /// In its section or, once it is linked, in memory.
+  uint64_t Address = 0;
 };
 
-/// The functions of the relocatable object at \p Path. They point to each
+/// The functions of the object or binary at \p Path. They point to each
 /// other, so the vector may be moved but not copied.
 llvm::Expected<std::vector<ObjectFunction>>
 readMachineCode(llvm::StringRef Path, llvm::StringRef TargetTriple);

@@ -177,21 +177,29 @@ static uint64_t bytesNaming(StringRef Directory, const ObjectFile &Binary) {
   return 0;
 }
 
+Expected<uint64_t> poset::imageBytes(StringRef Path, StringRef Directory) {
+  auto File = ObjectFile::createObjectFile(Path);
+  if (!File)
+    return createFileError(Path, File.takeError());
+  const ObjectFile &Binary = *File->getBinary();
+  if ((!Binary.isELF() && !Binary.isWasm()) || Binary.sections().empty())
+    return createStringError("cannot tell the size of '" + Path +
+                             "': it has no ELF or WebAssembly sections");
+  return loadedBytes(Binary) -
+         (Directory.empty() ? 0 : bytesNaming(Directory, Binary));
+}
+
 Expected<uint64_t> poset::imageBytes(ArrayRef<Link> Links,
                                      StringRef Directory) {
-  uint64_t Bytes = 0;
+  uint64_t Total = 0;
   for (const Link &L : Links) {
-    std::string Path = within(Directory, L.Output);
-    auto File = ObjectFile::createObjectFile(Path);
-    if (!File)
-      return createFileError(Path, File.takeError());
-    const ObjectFile &Binary = *File->getBinary();
-    if ((!Binary.isELF() && !Binary.isWasm()) || Binary.sections().empty())
-      return createStringError("cannot tell the size of '" + Path +
-                               "': it has no ELF or WebAssembly sections");
-    Bytes += loadedBytes(Binary) - bytesNaming(Directory, Binary);
+    Expected<uint64_t> Bytes =
+        imageBytes(within(Directory, L.Output), Directory);
+    if (!Bytes)
+      return Bytes;
+    Total += *Bytes;
   }
-  return Bytes;
+  return Total;
 }
 
 Expected<std::string> poset::digestCode(StringRef Path) {

@@ -302,7 +302,8 @@ Expected<int> WrappedCommand::run(const BuildWrapping &Request) {
   double Began = steadySeconds();
   Expected<int> Status = runJobs();
   double Seconds = steadySeconds() - Began;
-  if (!Status || *Status || Jobs.empty())
+  if (!Status || Jobs.empty() ||
+      (*Status && !(linkJob() && hasLinkerScript(*linkJob()))))
     return Status;
 
   // With a link in it, ".." would not lead to its parent.
@@ -319,7 +320,7 @@ Expected<int> WrappedCommand::run(const BuildWrapping &Request) {
       return E;
   if (Error E = Record.save(Recording))
     return E;
-  return 0;
+  return Status;
 }
 
 Expected<int> poset::runAndRecord(Command Line) {

@@ -79,15 +79,6 @@ Command poset::linkCommand(const Link &L, StringRef Directory,
                    L.isStaged() ? flagsForLinker(Extra) : Extra.vec());
 }
 
-/// Fails if a candidate could not be built with the job of \p U.
-static Error checkUnit(const Unit &U) {
-  if (U.hasFlag("-fprofile-instrument=") || U.hasFlag("-coverage-notes-file") ||
-      U.hasFlag("-coverage-data-file"))
-    return createStringError("a build that collects a profile cannot be tuned; "
-                             "train with -fprofile-use");
-  return Error::success();
-}
-
 /// Takes the job that optimises \p C out of the driver's \p Answer.
 static Expected<Command> findFrontendJob(const Compilation &C,
                                          StringRef Answer) {
@@ -164,9 +155,6 @@ Expected<Program> poset::captureProgram(const Project &P, StringRef Directory,
     if (Error E = askDriver(P, Directory, Run, Captured))
       return E;
 
-  for (const Unit &U : Captured.Units)
-    if (Error E = checkUnit(U))
-      return E;
   if (Captured.isSharedLibrary())
     Captured.Name = loadedName(Captured.Links.front().Line, Captured.Name);
   if (!Captured.usesLTO())

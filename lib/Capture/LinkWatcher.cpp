@@ -43,14 +43,16 @@ static std::string locateProgram(StringRef Name, StringRef Directory,
   return Found ? absolutePath(*Found, Directory) : Name.str();
 }
 
-/// \p Process is about to exit with success.
-static Error recordExit(pid_t Process, StringRef Recording) {
+/// \p Process is about to exit.
+static Error recordExit(pid_t Process, bool Failed, StringRef Recording) {
   static const Regex Compiler(
       "^(.*-)?(cc|gcc|clang|[cg]\\+\\+|clang\\+\\+)(-[0-9.]+)?$");
   Command Line = readProcessList(Process, "cmdline");
   if (Line.empty())
     return Error::success();
   bool Links = isLinker(Line.front());
+  if (Failed && !(Links && hasLinkerScript(Line)))
+    return Error::success();
   if (!Links && !(Compiler.match(sys::path::filename(Line.front())) &&
                   is_contained(Line, "-c")))
     return Error::success();
@@ -87,7 +89,9 @@ static Error resume(pid_t Process, int Status, StringRef Recording) {
   unsigned long ExitStatus = 1;
   if (Event == PTRACE_EVENT_EXIT)
     ptrace(PTRACE_GETEVENTMSG, Process, nullptr, &ExitStatus);
-  Error E = ExitStatus ? Error::success() : recordExit(Process, Recording);
+  Error E = Event == PTRACE_EVENT_EXIT
+                ? recordExit(Process, ExitStatus != 0, Recording)
+                : Error::success();
   if (Event == PTRACE_EVENT_EXEC && wasJustBuilt(Process, Recording))
     ptrace(PTRACE_DETACH, Process, nullptr, nullptr);
   else if (Event == PTRACE_EVENT_STOP && Signal != SIGTRAP)

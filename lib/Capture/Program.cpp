@@ -2,6 +2,7 @@
 
 #include "Poset/Capture/Program.h"
 #include "CommandLine.h"
+#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -42,4 +43,9 @@ std::string poset::pluginPath() {
   return (sys::path::parent_path(sys::path::parent_path(Self)) +
           "/lib/LLVMPoset.so")
       .str();
+}
+
+bool Program::isBareMetal() const {
+  Triple Target(Triple::normalize(triple()));
+  return Target.isOSBinFormatELF() && Target.getOS() == Triple::UnknownOS;
 }

@@ -3,6 +3,7 @@
 #include "RecordedRun.h"
 #include "CommandLine.h"
 #include "LinkInputs.h"
+#include "Poset/Capture/Regions.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -47,9 +48,10 @@ Error RecordedRun::addLink(const Command &Job,
         "LD_LIBRARY_PATH", "LD_RUN_PATH", "LDEMULATION", "LIBRARY_PATH"})
     if (StringRef Value = lookUp(Environment, Name); !Value.empty())
       Linked.Environment.push_back((Name + "=" + Value).str());
-  // As after ld --version.
+  // As after ld --version. A link that has overflowed can still be tuned.
   if (!sys::fs::is_regular_file(Linked.Output)) {
-    Linked = {};
+    if (!definesRegions(Linked))
+      Linked = {};
     return Error::success();
   }
   Expected<std::string> Binary = readFile(Linked.Output);

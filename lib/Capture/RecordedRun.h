@@ -30,6 +30,14 @@ struct RecordedObject {
   }
 };
 
+/// Whether the linker's \p Job has a script, and so is worth recording even if
+/// it fails.
+inline bool hasLinkerScript(llvm::ArrayRef<std::string> Job) {
+  return llvm::any_of(Job, [](llvm::StringRef Word) {
+    return Word.starts_with("-T") || Word.starts_with("--script");
+  });
+}
+
 struct RecordedRun {
   /// Where it ran.
   std::string Directory;

@@ -91,7 +91,8 @@ Error Tracer::readRecords() {
 /// The binary may have been stripped in place, or copied.
 const RecordedRun *Tracer::linkOf(StringRef Path) const {
   for (const RecordedRun &R : reverse(Records))
-    if (R.links() && fs::equivalent(R.Linked.Output, Path))
+    if (R.links() && (fs::equivalent(R.Linked.Output, Path) ||
+                      absolutePath(R.Linked.Output) == absolutePath(Path)))
       return &R;
   std::optional<std::string> Contents = expectedToOptional(readFile(Path));
   return Contents ? LinksByDigest.lookup(digest(*Contents)) : nullptr;

@@ -52,6 +52,15 @@ std::string poset::findBreach(const Artifact &Built,
         It == Baseline.LargeFrames.end() || Size > It->second)
       return "the stack frame of '" + Name + "' grew to " +
              std::to_string(Size);
+  // Where the baseline is over a budget too, a step towards it is no breach.
+  for (const MemoryRegion &R : Options.Regions)
+    if (uint64_t Used = R.bytesUsedBy(Built.Sections);
+        Used > std::max(R.Budget, R.bytesUsedBy(Baseline.Sections)))
+      return "its use of " + R.Name + " grew to " + std::to_string(Used);
+  if (Options.MaxStack &&
+      Built.StackBytes > std::max(Options.MaxStack, Baseline.StackBytes))
+    return "its deepest chain of calls grew to " +
+           std::to_string(Built.StackBytes) + " bytes of stack";
   for (const std::string &Symbol : Built.Imports)
     if (!is_contained(Baseline.Imports, Symbol))
       return "it is freestanding, and calls '" + Symbol + "'";
@@ -146,6 +155,14 @@ std::optional<Evaluator::Race> Evaluator::Batch::nextRace() {
   SmallInputFilter &Filter = Owner.Filter;
   Confirming.reset();
   IsFiltering = false;
+  IsTiming = !Untimed.empty();
+  if (IsTiming) {
+    Racing = std::exchange(Untimed, {});
+    const Harness &On = *Owner.Options.Timing;
+    Race Next = start(On, {Repetitions}, 0);
+    Next.Rules = {On.isNoisy() ? Repetitions : 2};
+    return Next;
+  }
   if (!Waiting.empty()) {
     // Builds end in any order, which must not matter.
     Racing = std::exchange(Waiting, {});
@@ -182,8 +199,26 @@ std::optional<Evaluator::Race> Evaluator::Batch::nextRace() {
   return std::nullopt;
 }
 
+void Evaluator::Batch::acceptTiming(Measurement &M, const RaceResult &R) {
+  // The verdict times the winner afresh, and it should pass then too.
+  constexpr double Confidence = 0.8;
+  M.Status = R.Status;
+  M.Detail = R.Detail;
+  if (M.succeeded())
+    M.Slowdown = R.Samples.ratio(Confidence).High;
+  if (M.Slowdown > Owner.Options.MaxSlowdown) {
+    M.Status = Fault::OverLimit;
+    M.Detail = "it is too slow";
+  }
+  Owner.record(M);
+}
+
 void Evaluator::Batch::accept(std::vector<RaceResult> Results) {
   for (auto [M, R] : zip(Racing, Results)) {
+    if (IsTiming) {
+      acceptTiming(*M, R);
+      continue;
+    }
     M->Status = R.Status;
     M->Detail = std::move(R.Detail);
     if (M->succeeded() && !isStatic(Owner.Options.Goal)) {
@@ -198,6 +233,10 @@ void Evaluator::Batch::accept(std::vector<RaceResult> Results) {
     double Standing = M->succeeded() ? M->Ratio * M->SizePenalty : INFINITY;
     if (IsFiltering) {
       Filtered.emplace(Standing, M);
+      continue;
+    }
+    if (Owner.Options.Timing && Standing <= Owner.BestRatio) {
+      Untimed.push_back(M);
       continue;
     }
     if (Confirming && M->succeeded() && Owner.Filter.isActive())

@@ -3,6 +3,7 @@
 #include "Poset/Model/Builtin.h"
 #include "Poset/Model/Model.h"
 #include "Poset/Model/PlanCodec.h"
+#include "Poset/Model/Switches.h"
 #include "Poset/Support/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -80,6 +81,7 @@ static bool fromJSON(const json::Value &JSON, Model &M, json::Path Path) {
          Fields.map("vocabulary", M.Vocab) && Fields.map("result", M.Outcome) &&
          Fields.mapOptional("sources", M.Sources) &&
          Fields.mapOptional("other-levels", M.OtherLevels) &&
+         Fields.mapOptional("switches", M.Switches) &&
          Fields.mapOptional("main-functions", M.MainFunctions);
 }
 } // namespace poset
@@ -95,6 +97,10 @@ Expected<Model> poset::parseModel(StringRef Text, SharedOverrides *Deferred) {
   Expected<Model> M = decodeAs<Model>(*JSON, "model");
   if (!M)
     return M;
+  for (StringRef Name : M->Switches)
+    if (!findSwitch(Name))
+      return createStringError("build switch '" + Name +
+                               "' is not on the allow-list");
   const json::Array *Required = File->getArray("requires");
   M->OnlySources = Required && is_contained(*Required, OnlySourcesFeature);
   M->SharesOverrides = Required && is_contained(*Required, SharingFeature);

@@ -121,6 +121,10 @@ std::string poset::modelText(const Model &M) {
     File.getArray("requires")->push_back(LevelsFeature);
     File["other-levels"] = M.OtherLevels;
   }
+  if (!M.Switches.empty()) {
+    File.getArray("requires")->push_back(SwitchesFeature);
+    File["switches"] = M.Switches;
+  }
   if (!M.MainFunctions.empty())
     File["main-functions"] = M.MainFunctions;
   if (!M.Sources.empty())

@@ -158,6 +158,7 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, bool IsBuiltin) {
   for (StringRef Other : M.OtherLevels)
     if (Error E = parseLevel(Other).moveInto(R.OtherLevels.emplace_back()))
       return E;
+  R.Switches = std::move(M.Switches);
   if (!M.Verified || Minimize)
     return R;
   R.PreLink = M.Verified->PreLink;

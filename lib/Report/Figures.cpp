@@ -2,6 +2,7 @@
 
 #include "Figures.h"
 #include "Poset/Trial/Trial.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -35,6 +36,8 @@ Estimate poset::flipIfMaximized(const Estimate &Ratio, const Verdict &V) {
 }
 
 std::string poset::baselineName(const Model &M) {
+  if (!M.Switches.empty())
+    return "your build";
   return (M.Kind == GccKind ? "gcc -" : "clang -") + M.Level;
 }
 
@@ -71,4 +74,12 @@ std::string poset::costName(const Model &M) {
   if (!M.Outcome)
     return M.Kind == TableKind ? "value" : "cost";
   return M.Outcome->Maximize ? "1/metric" : M.Outcome->Objective;
+}
+
+std::string poset::listSome(ArrayRef<std::string> Names) {
+  constexpr size_t MaxNamed = 8;
+  return join(Names.take_front(MaxNamed), ", ") +
+         (Names.size() > MaxNamed
+              ? " and " + utostr(Names.size() - MaxNamed) + " more"
+              : "");
 }

@@ -35,6 +35,9 @@ std::string baselineName(const Model &M);
 /// \p Symbol demangled, and cut short if that makes it very long.
 std::string functionName(llvm::StringRef Symbol);
 
+/// The first few of \p Names, and how many more there are.
+std::string listSome(llvm::ArrayRef<std::string> Names);
+
 /// What a change in cost is a change in, such as "size".
 std::string costName(const Model &M);
 

@@ -172,17 +172,24 @@ Section poset::changedFunctions(const Record &R) {
   auto Size = [](double Figure) -> std::string {
     return Figure > 0 ? formatv("{0:f0}", Figure).str() : "none";
   };
+  constexpr size_t MaxUnfolded = 12;
+  Table Rest{T.Header, {}, "All the others that changed"};
   for (const FunctionChange &F : Changes) {
     double Growth = F.Size.Tuned - F.Size.Baseline;
-    T.Rows.push_back(
-        {{functionName(F.Symbol), Size(F.Size.Baseline), Size(F.Size.Tuned),
-          formatv("{0}", format("%+.0f", Growth))},
-         Estimate{Growth, Growth, Growth}});
+    (T.Rows.size() < MaxUnfolded ? T : Rest)
+        .Rows.push_back(
+            {{functionName(F.Symbol), Size(F.Size.Baseline), Size(F.Size.Tuned),
+              formatv("{0}", format("%+.0f", Growth))},
+             Estimate{Growth, Growth, Growth}});
   }
   Section S{"Functions that changed most"};
   if (T.Rows.empty())
     return S;
   S.Blocks.emplace_back(std::move(T));
+  if (!Rest.Rows.empty())
+    S.Blocks.emplace_back(std::move(Rest));
+  if (!R.Trained.Switches.empty())
+    S.say("Here the baseline has the model's switches too.");
   if (any_of(Changes, [](const FunctionChange &F) {
         return F.Size.Baseline * F.Size.Tuned == 0;
       }))

@@ -3,6 +3,7 @@
 #include "Poset/Report/Outcome.h"
 #include "Figures.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Model/Switches.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
@@ -18,24 +19,14 @@ using namespace poset;
 static constexpr const char *NotChecked =
     "behaviour was not checked: without --run, no candidate was run";
 
-static std::string figures(const Verdict &V, const Model &M) {
-  std::string Text =
-      formatv("{0} {1} -> {2}, {3:f3} of {4}", V.Objective,
-              quantity(V.Baseline, V.Objective), quantity(V.Tuned, V.Objective),
-              V.Ratio, baselineName(M));
+static std::string figures(const Verdict &V, StringRef Baseline) {
+  std::string Text = formatv("{0} {1} -> {2}, {3:f3} of {4}", V.Objective,
+                             quantity(V.Baseline, V.Objective),
+                             quantity(V.Tuned, V.Objective), V.Ratio, Baseline);
   if (V.Low != V.High)
     Text += formatv(" ({0:P0} interval {1:f3} to {2:f3})", VerdictConfidence,
                     V.Low, V.High);
   return Text;
-}
-
-/// The first few of \p Names, and how many more there are.
-static std::string listSome(ArrayRef<std::string> Names) {
-  constexpr size_t MaxNamed = 8;
-  return join(Names.take_front(MaxNamed), ", ") +
-         (Names.size() > MaxNamed
-              ? " and " + utostr(Names.size() - MaxNamed) + " more"
-              : "");
 }
 
 static std::vector<std::string> outcomeLines(const Model &M) {
@@ -44,11 +35,19 @@ static std::vector<std::string> outcomeLines(const Model &M) {
   const Verdict &V = *M.Outcome;
   std::vector<std::string> Lines;
   if (V.Improved)
-    Lines.push_back("improved: " + figures(V, M));
+    Lines.push_back("improved: " + figures(V, baselineName(M)));
   else
     Lines.push_back(formatv("no-gain: the model keeps {0} ({1} {2}); {3}",
                             baselineName(M), V.Objective,
                             quantity(V.Baseline, V.Objective), V.Reason));
+  if (!M.Switches.empty())
+    Lines.push_back(formatv("of that, {0:f3} is from the switches ({1}), and "
+                            "{2:f3} from the passes",
+                            V.SwitchRatio, join(M.Switches, ", "),
+                            V.Ratio / V.SwitchRatio));
+  if (V.Slowdown > 0)
+    Lines.push_back(formatv("its workloads take {0:f3} of the baseline's time",
+                            V.Slowdown));
   if (!V.Checked)
     Lines.emplace_back(NotChecked);
   return Lines;
@@ -71,11 +70,56 @@ std::vector<std::string> poset::verdictLines(const Model &M) {
           leversWith(risk::Branches, M.Vocab, M.Verified->Compile);
       !Levers.empty())
     Lines.push_back("not for constant-time code: its edits of " +
-                    join(Levers, ", ") +
+                    listSome(Levers) +
                     " can turn branch-free code into branches; "
                     "--constant-time rules them out");
   if (std::optional<std::string> Line = describeLeftOut(M))
     Lines.push_back(std::move(*Line));
+  return Lines;
+}
+
+std::vector<std::string> poset::rivalLines(const Model &M,
+                                           const Evidence &Seen) {
+  std::vector<std::string> Lines;
+  const Verdict &V = *M.Outcome;
+  for (const Rival &Theirs : Seen.Rivals) {
+    std::string &Line = Lines.emplace_back(
+        formatv("{0} has {1} bytes", Theirs.Label, Theirs.Bytes));
+    if (V.Objective == "size")
+      Line += formatv("; the tuned build has {0:f3} of that",
+                      V.Tuned / double(Theirs.Bytes));
+    else if (Theirs.Ratio)
+      Line += formatv(
+          "; the tuned build measured {0:f3} of its {1} ({2:f3} to {3:f3})",
+          *Theirs.Ratio, V.Objective, Theirs.Low, Theirs.High);
+    else if (!Theirs.Trouble.empty())
+      Line += ", and cannot be measured: " + Theirs.Trouble;
+  }
+  return Lines;
+}
+
+std::vector<std::string> poset::evidenceLines(const Model &M,
+                                              const Evidence &Seen) {
+  std::vector<std::string> Lines = rivalLines(M, Seen);
+  if (Seen.Memory && Seen.Memory->isOfFirmware()) {
+    append_range(Lines, memoryLines(*Seen.Memory));
+    Command Changes;
+    for (const FunctionChange &F : Seen.Functions)
+      Changes.push_back(formatv("{0} {1:f0} -> {2:f0}", functionName(F.Symbol),
+                                F.Size.Baseline, F.Size.Tuned));
+    if (!Changes.empty())
+      Lines.push_back("functions: " + listSome(Changes));
+  }
+  // Which level, or which kind of LTO, is better cannot be said in advance.
+  Command Missing = Seen.MissingSwitches;
+  erase_if(Missing, [](StringRef Name) {
+    const BuildSwitch *S = findSwitch(Name);
+    return !S || S->Group == "level" || Name == "thin-lto";
+  });
+  if (!Missing.empty())
+    Lines.push_back("the build has no " + join(Missing, ", ") +
+                    "; --explore tries " +
+                    (Missing.size() == 1 ? "it" : "them"));
   return Lines;
 }
 
@@ -120,12 +164,17 @@ std::vector<std::string> poset::checkLines(const Model &M,
   if (Result.Is == CheckResult::Wrong)
     return {"wrong: " + V.Reason};
   std::vector<std::string> Lines{
-      (statusName(Result) + ": " + figures(V, M)).str()};
+      (statusName(Result) + ": " +
+       figures(V, M.Switches.empty() ? baselineName(M)
+                                     : "the same switches without the plan"))
+          .str()};
   if (!V.Reason.empty())
     Lines.push_back(V.Reason + "; train again, or stop using the model");
   if (M.Outcome && M.Outcome->Objective == V.Objective)
-    Lines.push_back(
-        formatv("when trained, it measured {0:f3}", M.Outcome->Ratio));
+    Lines.push_back(formatv("when trained, it measured {0:f3}",
+                            M.Outcome->Ratio / M.Outcome->SwitchRatio));
+  if (Result.Memory)
+    append_range(Lines, memoryLines(*Result.Memory));
   if (!Result.Changed.empty())
     Lines.push_back("changed or new since training: " +
                     listSome(Result.Changed));
@@ -166,6 +215,7 @@ json::Value poset::exportResult(const TrainResult &Result) {
   for (auto &[Key, Value] : *Outcome.getAsObject())
     Fields[Key] = std::move(Value);
   Fields["level"] = Result.Trained.Level;
+  Fields["switches"] = Result.Trained.Switches;
   Fields["inputs"] = json::Array(make_filter_range(
       Result.Inputs, [](StringRef Path) { return json::isUTF8(Path); }));
   return JSON;
@@ -179,6 +229,7 @@ json::Value poset::exportResult(const CheckResult &Result) {
   Fields["stale_functions"] = static_cast<int64_t>(Result.Stale);
   Fields["changed_functions"] = Result.Changed;
   Fields["uncovered_files"] = Result.Uncovered;
+  Fields["memory"] = Result.Memory;
   if (Result.Is == CheckResult::Wrong)
     for (StringRef Key : {"tuned", "ratio", "interval"})
       Fields[Key] = nullptr;

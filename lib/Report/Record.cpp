@@ -70,8 +70,11 @@ Document poset::explainModel(const Record &R) {
   Document Page{R.Path, headline(M), M.Outcome && M.Outcome->Improved,
                 verdictLines(M)};
   if (R.Seen)
+    append_range(Page.Lead, rivalLines(M, *R.Seen));
+  if (R.Seen)
     Page.Sections = {beforeAndAfter(R),
                      warnings(R),
+                     memory(R),
                      M.Kind == PipelineKind ? measuredEffects(R) : Section(),
                      ownChoices(M),
                      pipelineDiff(M),

@@ -12,6 +12,7 @@ Section beforeAndAfter(const Record &R);
 Section warnings(const Record &R);
 Section measuredEffects(const Record &R);
 Section changedFunctions(const Record &R);
+Section memory(const Record &R);
 Section searchProgress(const Record &R);
 Section evolution(const Record &R);
 Section failures(const Record &R);

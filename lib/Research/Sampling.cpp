@@ -54,7 +54,8 @@ private:
 
 Expected<std::vector<Trial>>
 OrderingSampler::measure(ArrayRef<Ordering> Orderings, StringRef Study) {
-  EvaluatorOptions Evaluation = constrainedBy(Options, Base.Reference);
+  EvaluatorOptions Evaluation =
+      constrainedBy(Options, Tools.program(), Base.Reference);
   Evaluation.Repetitions = Options.Thesis->Repetitions;
   Evaluation.Overlap = Options.Overlap;
   // Equal code would get equal noise, which a fit could then predict.

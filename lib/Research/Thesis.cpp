@@ -149,7 +149,8 @@ Expected<std::vector<Trial>> Protocol::compare(ArrayRef<Ordering> Three) {
                M.Status};
     if (M.succeeded() &&
         M.Ratio < (Best.empty() ? 1 : Best.front().Result.Ratio) &&
-        findBreach(M.Built, constrainedBy(Options, Against)).empty())
+        findBreach(M.Built, constrainedBy(Options, Tools.program(), Against))
+            .empty())
       Best = {T};
   }
   return Best;

@@ -25,10 +25,16 @@ static ExternalBuilder::Job unoptimizedJob() {
   return {{"-O0", "-w"}, {}, ExternalBuilder::Job::Link};
 }
 
-/// Builds the baseline in both ways. If there are workloads, also tries \p
-/// Unoptimized, at -O0. A large program is spared all but the user's way.
+static Error checkBuilt(const BuildResult &Built) {
+  return Built.succeeded() ? Error::success()
+                           : createStringError("the baseline does not build: " +
+                                               Built.Detail);
+}
+
+/// Builds the baseline in both ways. Also tries \p Unoptimized, at -O0, if
+/// that is given. A large program is spared all but the user's way.
 static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
-                           Baseline &Base, BuildResult &Unoptimized,
+                           Baseline &Base, BuildResult *Unoptimized,
                            TrainObserver &Observer) {
   auto Keep = [&](BuildResult Built) {
     Base.Reference = std::move(Built);
@@ -38,18 +44,31 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
   const BuildQueries &Asked = Tools.queries();
   InProcessBuilder *Maker = Tools.inProcess();
   bool Adopts = Code.isLarge() && !Asked.CountIR && !Asked.FrameLimit &&
-                Asked.Watched.empty();
+                Asked.Watched.empty() && !Asked.MeasureStack;
   if (Maker && !Adopts)
     if (Error E = Maker->submit(Code.reference(), /*Seconds=*/0, Keep))
       return E;
   std::vector<ExternalBuilder::Job> Jobs(1);
-  if (!Options.Workloads.empty() && !Code.isLarge())
+  if (Unoptimized)
     Jobs.push_back(unoptimizedJob());
   Expected<std::vector<BuildResult>> Builds = Tools.external().run(Jobs);
   if (!Builds)
     return Builds.takeError();
   Base.External = Builds->front();
-  Unoptimized = Builds->back();
+  if (Unoptimized)
+    *Unoptimized = Builds->back();
+  if (Code.Regions.empty() &&
+      (Base.External.succeeded() || Asked.ListSections)) {
+    if (Error E = Tools.findRegions(Base.External.Directory, Options.Keep))
+      return joinErrors(checkBuilt(Base.External), std::move(E));
+    if (!Base.External.succeeded() && !Code.Regions.empty()) {
+      if (Error E = Tools.allowOverflow())
+        return E;
+      return buildBaseline(Options, Tools, Base, Unoptimized, Observer);
+    }
+  }
+  if (!Code.BuildFailure.empty() && !Code.Captured.IsRelaxed)
+    return createStringError(Code.BuildFailure);
   if (!Maker || Adopts)
     Base.Reference = Base.External;
   if (Adopts && Base.External.succeeded()) {
@@ -68,9 +87,8 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
     return buildBaseline(Options, Tools, Base, Unoptimized, Observer);
   }
 
-  if (!Base.External.succeeded())
-    return createStringError("the baseline does not build: " +
-                             Base.External.Detail);
+  if (Error E = checkBuilt(Base.External))
+    return E;
   if (!Base.Reference.succeeded())
     return createStringError("the baseline does not build in process: " +
                              Base.Reference.Detail);
@@ -79,13 +97,18 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
         Tools.inProcess()
             ? "the program has no code to optimise"
             : "the objects have no code; --gcc does not work with -flto");
+  if (!Base.Reference.Built.StackBytes && Options.Keep.MaxStack)
+    return createStringError(
+        "--max-stack needs the sizes of frames, which this link does not keep; "
+        "it works for x86, Arm, AArch64 and RISC-V, unless a script discards "
+        ".stack_sizes");
   if (Base.External.Built.CodeHash != Base.Reference.Built.CodeHash)
     Observer.warning(
         "with these flags, candidates differ from what clang makes, so the "
         "search may be misled; the verdict is still measured on clang's own "
         "build");
   Tools.external().setBaseline(Base.External);
-  return Options.BuildScript.empty()
+  return Options.BuildScript.empty() || Code.Captured.IsRelaxed
              ? Error::success()
              : compareWithUsers(Options, Base, Observer);
 }
@@ -152,38 +175,47 @@ Error poset::checkForUndefinedBehaviour(Toolchain &Tools, const Baseline &Base,
   return Error::success();
 }
 
-static Error checkWorkloads(const TrainOptions &Options, Toolchain &Tools,
-                            Baseline &Base, TrainObserver &Observer) {
+Error Baseline::run(const TrainOptions &Options, Toolchain &Tools,
+                    TrainObserver &Observer) {
   Runner &Where = Tools.client().runner();
   HarnessOptions Measuring = Options.Measuring;
   Measuring.MayUseThreads = !Tools.program().Choices.empty();
   Measuring.Patient = Options.Thesis.has_value();
   for (auto [Workloads, Target] :
-       {std::pair(&Options.Workloads, &Base.Runs),
-        std::pair(&Options.Validations, &Base.Validation)})
-    if (Error E = Harness::calibrate(Where, *Workloads, Base.External.binary(),
-                                     Measuring)
-                      .moveInto(*Target))
+       {std::pair(&Options.Workloads, &Runs),
+        std::pair(&Options.Validations, &Validation)})
+    if (Error E =
+            Harness::calibrate(Where, *Workloads, External.binary(), Measuring)
+                .moveInto(*Target))
       return E;
-  Base.Sizes.emplace(*Base.Runs, Options.Sizes, Options.SizedWorkloads);
+  Sizes.emplace(*Runs, Options.Sizes, Options.SizedWorkloads);
   if (Options.Workloads.empty())
     return Error::success();
 
-  if (Error E = checkFilesAreWritten(*Base.Runs))
+  if (Options.Keep.MaxSlowdown > 0) {
+    Measuring.Goal = Options.Workloads.front().MetricPattern.empty()
+                         ? Objective::Time
+                         : Objective::Metric;
+    if (Error E = Harness::calibrate(Where, Options.Workloads,
+                                     External.binary(), Measuring)
+                      .moveInto(Timing))
+      return E;
+  }
+  if (Error E = checkFilesAreWritten(*Runs))
     return E;
-  if (Error E = checkLibrariesAreLoaded(Tools, Base, Observer))
+  if (Error E = checkLibrariesAreLoaded(Tools, *this, Observer))
     return E;
   if (isTimed(Options.Measuring.Goal))
-    if (Error E = warnIfTooShort(Where, Base, Observer))
+    if (Error E = warnIfTooShort(Where, *this, Observer))
       return E;
-  Expected<RunResult> Seen = Base.Runs->run(Base.Reference.binary());
+  Expected<RunResult> Seen = Runs->run(Reference.binary());
   if (Seen && Seen->Status != Fault::None && Tools.mayChangeLinker()) {
     Tools.useUsersLinker(Seen->Detail, Observer);
     if (Error E = Tools.inProcess()
                       ->buildOne(Tools.program().reference(), /*Seconds=*/0)
-                      .moveInto(Base.Reference))
+                      .moveInto(Reference))
       return E;
-    Seen = Base.Runs->run(Base.Reference.binary());
+    Seen = Runs->run(Reference.binary());
   }
   if (Seen && Seen->Status != Fault::None)
     return createStringError(
@@ -222,12 +254,14 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
   Time.beginFor("checking the baseline", Time.secondsLeft());
   const TunableProgram &Code = Tools.program();
   auto BuildsBegan = std::chrono::system_clock::now();
+  bool ChecksAtO0 = !Options.Workloads.empty() && !Code.isLarge();
   BuildResult Unoptimized;
-  if (Error E = buildBaseline(Options, Tools, Base, Unoptimized, Observer))
+  if (Error E = buildBaseline(Options, Tools, Base,
+                              ChecksAtO0 ? &Unoptimized : nullptr, Observer))
     return E;
-  if (Error E = checkWorkloads(Options, Tools, Base, Observer))
+  if (Error E = Base.run(Options, Tools, Observer))
     return E;
-  if (!Options.Workloads.empty() && !Code.isLarge())
+  if (ChecksAtO0)
     if (Error E = checkForUndefinedBehaviour(Tools, Base, Time, Observer,
                                              Unoptimized))
       return E;
@@ -247,10 +281,23 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
       Options.Jobs};
   Costs.Parallelism = Code.parallelism(Options.Jobs);
   Costs.IsLarge = Code.isLarge();
+  Costs.OtherRaces = Options.Rivals.size() + !Options.Switches.empty();
+  if (Base.Timing)
+    Costs.Timing =
+        2 * Verifier::SlowdownRepetitions * Base.Timing->secondsPerRun();
   Time.setCosts(Costs);
   return Choice.Store ? openStudies(Options, Code, BuildsBegan, *Choice.Store,
                                     Base, Observer)
                       : Error::success();
+}
+
+Error Baseline::build(const TrainOptions &Options, Toolchain &Tools,
+                      Budget &Time, TrainObserver &Observer) {
+  if (Error E = Tools.start(Options, Time, Observer))
+    return E;
+  if (Error E = Tools.capture(Options, {}, Observer))
+    return E;
+  return buildBaseline(Options, Tools, *this, nullptr, Observer);
 }
 
 Error Baseline::measure(const TrainOptions &Options, Toolchain &Tools,

@@ -115,7 +115,9 @@ double Budget::secondsToJudge(double BuildSeconds) const {
                             ? 1.25 * (Build / Costs.Parallelism + Costs.Run) +
                                   1.5 * secondsToRace()
                             : 0;
-  return 0.4 + 1.25 * (Build * Waves + Checks) + secondsToRace() + ForIncumbent;
+  return 0.4 + 1.25 * (Build * Waves + Checks) +
+         double(1 + Costs.OtherRaces) * secondsToRace() + ForIncumbent +
+         Costs.Timing * (1 + Costs.HasIncumbent);
 }
 
 double Budget::secondsToExplain() const {

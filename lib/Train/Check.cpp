@@ -2,6 +2,7 @@
 
 #include "Poset/Model/Builtin.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Model/Switches.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
@@ -36,6 +37,13 @@ void poset::reportDrift(const FunctionTable &Functions, const Model &M,
                 Stale.size(), counted(Overrides, "function")));
 }
 
+Plan poset::planOf(const Model &M, const TunableProgram &Code) {
+  return {carryOver(orderingsOf(M), M.Vocab, Code.Vocab),
+          {},
+          {},
+          M.Verified.value_or(Plan()).Choices};
+}
+
 Expected<Finalist> poset::buildModel(const Model &M,
                                      const ExternalBuilder::Job &Job,
                                      const TrainOptions &Options,
@@ -47,24 +55,24 @@ Expected<Finalist> poset::buildModel(const Model &M,
   Finalist F{{}, Builds->front(), Builds->front().Built};
   if (!F.Build.succeeded())
     return F;
-  Breach = findBreach(F.Counted, constrainedBy(Options, Base.External));
+  Breach = findBreach(F.Counted,
+                      constrainedBy(Options, Tools.program(), Base.External));
   bool CountsIR = Options.Measuring.Goal == Objective::IRSize;
-  if (!CountsIR && !Options.Keep.MaxFrame && Options.Keep.Functions.empty())
+  if (!CountsIR && !Options.Keep.MaxFrame && !Options.Keep.MaxStack &&
+      Options.Keep.Functions.empty())
     return F;
 
   // Only a build in process tells of instructions, frames and excluded
   // functions.
-  Plan P{carryOver(orderingsOf(M), M.Vocab, Tools.program().Vocab),
-         {},
-         {},
-         M.Verified.value_or(Plan()).Choices};
-  Expected<BuildResult> Own = Tools.searchBuilder().buildOne(P, /*Seconds=*/0);
+  Expected<BuildResult> Own =
+      Tools.searchBuilder().buildOne(planOf(M, Tools.program()), /*Seconds=*/0);
   if (!Own)
     return Own.takeError();
   if (Breach.empty())
     Breach =
         Own->succeeded()
-            ? findBreach(Own->Built, constrainedBy(Options, Base.Reference))
+            ? findBreach(Own->Built, constrainedBy(Options, Tools.program(),
+                                                   Base.Reference))
             : Own->Detail;
   if (CountsIR && Own->succeeded())
     F.Counted = Own->Built;
@@ -75,10 +83,14 @@ Verifier poset::createVerifier(const TrainOptions &Options, Toolchain &Tools,
                                const Baseline &Base, Budget &Time,
                                TrainObserver &Observer) {
   bool CountsIR = Options.Measuring.Goal == Objective::IRSize;
-  VerifierOptions Settings{constrainedBy(Options, Base.External),
-                           (CountsIR ? Base.Reference : Base.External).Built,
-                           Options.MinGain, Options.Seed,
-                           Tools.external().compiler().str()};
+  VerifierOptions Settings{
+      constrainedBy(Options, Tools.program(), Base.External),
+      (CountsIR ? Base.Reference : Base.External).Built,
+      Options.MinGain,
+      Options.Seed,
+      Tools.external().compiler().str(),
+      Base.Timing ? &*Base.Timing : nullptr,
+      Options.Keep.MaxSlowdown};
   return {Tools.external(),    *Base.Runs, *Base.Validation,
           std::move(Settings), Time,       Observer};
 }
@@ -115,8 +127,11 @@ static void noteCoverage(const TunableProgram &Code, const Model &M,
 }
 
 Expected<CheckResult> poset::check(const Model &M, StringRef Path,
-                                   const TrainOptions &Options,
+                                   TrainOptions Options,
                                    TrainObserver &Observer) {
+  // Both builds get them, so that what is checked is the plan.
+  append_range(Options.Flags,
+               switchFlags(M.Switches, absolutePath(profilePath(Path))));
   Expected<Project> Commands = describeProject(Options, &M);
   if (!Commands)
     return Commands.takeError();
@@ -142,7 +157,14 @@ Expected<CheckResult> poset::check(const Model &M, StringRef Path,
       createVerifier(Options, Tools, Base, Time, Observer).check(*Tuned);
   if (Result && !Path.starts_with(BuiltinPrefix))
     noteCoverage(Code, M, *Result);
-  if (Result && Result->Is != CheckResult::Wrong && !Breach.empty()) {
+  if (!Result || Result->Is == CheckResult::Wrong)
+    return Result;
+  if (Error E = measureMemory(M, &Tuned->Build, Options, Tools, Base)
+                    .moveInto(Result->Memory))
+    return E;
+  if (Breach.empty() && Result->Memory)
+    Breach = Result->Memory->findExcess();
+  if (!Breach.empty()) {
     Result->Is = CheckResult::Worse;
     Result->Figures.Reason = "it is over a limit: " + Breach;
   }

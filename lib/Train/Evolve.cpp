@@ -245,7 +245,8 @@ runEvolution(const TrainOptions &Options, Toolchain &Tools, Baseline &Base,
   };
 
   Budget &Time = Loop.budget();
-  EvaluatorOptions Evaluation = constrainedBy(Options, Base.Reference);
+  EvaluatorOptions Evaluation =
+      constrainedBy(Options, Tools.program(), Base.Reference);
   // A build with a table of choices is not the one that would ship.
   Evaluation.Constrained = Problem.Choices.empty();
   Evaluation.BuildSeconds = Time.generousBuildSeconds();

@@ -9,6 +9,7 @@
 #include "Poset/Build/StableDigest.h"
 #include "Poset/Capture/Driver.h"
 #include "Poset/Capture/Recording.h"
+#include "Poset/Capture/Regions.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
@@ -31,13 +32,18 @@ static Error runUsersBuild(const TrainOptions &Options, BuildClient &Client,
   Expected<Command> Line = startRecording(Request, Recording);
   if (!Line)
     return Line.takeError();
-  if (Error E = Client.runAll("the build", *Line).takeError())
-    return E;
+  Code.BuildFailure = toString(Client.runAll("the build", *Line).takeError());
 
   Command Foreign;
-  if (Error E = readRecording(Request, Recording, Code.Kept, Foreign)
-                    .moveInto(Code.Commands))
-    return E;
+  Error Unread = readRecording(Request, Recording, Code.Kept, Foreign)
+                     .moveInto(Code.Commands);
+  if (!Code.BuildFailure.empty() &&
+      (Unread || !definesRegions(Code.Commands.Links.front()))) {
+    consumeError(std::move(Unread));
+    return createStringError(Code.BuildFailure);
+  }
+  if (Unread)
+    return Unread;
   if (Error E = Client.runBeside(Code.Commands.Binaries))
     return E;
   if (!Foreign.empty())
@@ -130,6 +136,9 @@ Expected<Weights> FileProfiler::bytes() {
                   return Client.runAll("clang", Lines);
                 }).moveInto(Linked))
     return E;
+  if (Link &Main = Linked.Links.front(); definesRegions(Main))
+    if (Error E = relaxRegions(Main))
+      return E;
   std::string Complaint;
   for (bool WithLld : {true, false}) {
     Linked.UsesLld = WithLld;

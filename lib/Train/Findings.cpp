@@ -45,7 +45,8 @@ Error Findings::addFinalists(std::vector<Plan> Candidates,
                              const TrainOptions &Options, Toolchain &Tools,
                              const Baseline &Base, SearchLoop &Loop) {
   Loop.budget().begin("measuring the winner");
-  EvaluatorOptions Checks = constrainedBy(Options, Base.Reference);
+  EvaluatorOptions Checks =
+      constrainedBy(Options, Tools.program(), Base.Reference);
   Checks.BuildSeconds = Loop.budget().generousBuildSeconds();
   Checks.Repetitions = 0;
   Random Rng(Options.Seed);

@@ -56,6 +56,10 @@ static json::Array laterOptions(const TrainOptions &Options) {
     All.push_back(modelText(*Options.Earlier));
   if (Options.Keep.ConstantTime)
     All.push_back("constant-time");
+  for (const auto &[Name, Bytes] : Options.Keep.Regions)
+    All.push_back({Name, Bytes});
+  if (Options.Keep.MaxStack || Options.Keep.MaxSlowdown > 0)
+    All.push_back({Options.Keep.MaxStack, Options.Keep.MaxSlowdown});
   return All;
 }
 

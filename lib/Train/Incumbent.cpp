@@ -41,7 +41,7 @@ static bool editsNothing(const Phase &P, const Vocabulary &Vocab) {
 
 static bool onlyKeepsBaseline(const Model &M) {
   return M.Outcome && !M.Outcome->Improved && M.Verified &&
-         M.Verified->Choices.empty() &&
+         M.Switches.empty() && M.Verified->Choices.empty() &&
          editsNothing(M.Verified->Compile, M.Vocab);
 }
 
@@ -87,6 +87,8 @@ std::string poset::whyIncumbentIsOut(const TrainOptions &Options) {
       (Old->Outcome->Objective != nameOf(Options.Measuring.Goal) ||
        Old->Outcome->Maximize != Options.Measuring.Maximize))
     return "it is for another objective";
+  if (Old->Switches != Options.Switches)
+    return "it has other build switches";
   if (Options.borrowsBuild() && !Old->OnlySources)
     return "it does not say which files of the build it is for";
   return "";

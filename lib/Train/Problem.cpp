@@ -116,6 +116,7 @@ SearchProblem poset::describeProblem(const TrainOptions &Options,
 }
 
 EvaluatorOptions poset::constrainedBy(const TrainOptions &Options,
+                                      const TunableProgram &Code,
                                       const BuildResult &Against) {
   const Constraints &Keep = Options.Keep;
   EvaluatorOptions Evaluation{Options.Measuring.Goal, Against};
@@ -123,6 +124,8 @@ EvaluatorOptions poset::constrainedBy(const TrainOptions &Options,
   if (!Options.Remote.Launcher.empty())
     Evaluation.BuildSeconds = 20 + 3 * Against.Seconds;
   Evaluation.Constrained = true;
+  Evaluation.Regions = Code.Regions;
+  Evaluation.MaxStack = Keep.MaxStack;
   Evaluation.MaxSize = static_cast<uint64_t>(
       Keep.MaxSize *
       (Keep.SizeIsRelative ? double(Against.Built.OwnBytes) : 1));

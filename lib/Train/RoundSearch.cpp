@@ -99,8 +99,11 @@ void Leaders::add(const Trial &T) {
 static Expected<EvaluatorOptions>
 describeEvaluation(const TrainOptions &Options, Toolchain &Tools,
                    Baseline &Base, const Plan &Chosen, SearchLoop &Loop) {
-  EvaluatorOptions Evaluation = constrainedBy(Options, Base.Reference);
+  EvaluatorOptions Evaluation =
+      constrainedBy(Options, Tools.program(), Base.Reference);
   Evaluation.Overlap = Options.Overlap;
+  Evaluation.Timing = Base.Timing ? &*Base.Timing : nullptr;
+  Evaluation.MaxSlowdown = Options.Keep.MaxSlowdown;
   Evaluation.BackendShare =
       std::min(1.0, Base.Reference.Seconds / Base.External.Seconds);
   if (uint64_t Bytes = Base.Reference.Built.OwnBytes;

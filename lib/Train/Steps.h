@@ -51,6 +51,31 @@ Verifier createVerifier(const TrainOptions &Options, Toolchain &Tools,
                         const Baseline &Base, Budget &Time,
                         TrainObserver &Observer);
 
+/// Copies the binary at \p Path, with its libraries, into the build \p
+/// Directory.
+llvm::Error copyBinary(llvm::StringRef Path, llvm::StringRef Directory);
+
+/// The plan of \p M in the vocabulary of \p Code.
+Plan planOf(const Model &M, const TunableProgram &Code);
+
+/// That of the user's own build \p Shipped, whose stack is told by the same as
+/// the search makes it.
+llvm::Expected<Footprint> measureFootprint(const Program &P,
+                                           const BuildResult &Shipped,
+                                           const BuildResult &InProcess);
+
+/// The memory that the baseline takes, and \p Tuned, which \p M made, unless it
+/// is null. Unset if nothing is linked.
+llvm::Expected<std::optional<MemoryUse>>
+measureMemory(const Model &M, const BuildResult *Tuned,
+              const TrainOptions &Options, Toolchain &Tools,
+              const Baseline &Base);
+
+/// Compares \p Ours with each of the user's own builds.
+llvm::Expected<std::vector<Rival>>
+compareWithRivals(const BuildResult &Ours, const TrainOptions &Options,
+                  Toolchain &Tools, const Baseline &Base, Budget &Time);
+
 /// Says how many of the functions that \p M was trained on have changed.
 void reportDrift(const FunctionTable &Functions, const Model &M,
                  TrainObserver &Observer);

@@ -3,10 +3,12 @@
 #include "Poset/Train/Toolchain.h"
 #include "Poset/Capture/Gcc.h"
 #include "Poset/Capture/OneModule.h"
+#include "Poset/Capture/Regions.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include <ctime>
 
@@ -17,6 +19,7 @@ static Error checkOptions(const TrainOptions &Options) {
   Command Inputs = filesNamedByWorkloads(Options);
   append_range(Inputs, Options.Inputs);
   append_range(Inputs, Options.Sent);
+  append_range(Inputs, make_second_range(Options.Rivals));
   for (StringRef Flag : Options.Flags) {
     // As in @FILE and -Wl,--script=FILE.
     SmallVector<StringRef> Pieces{Flag};
@@ -69,8 +72,14 @@ static Error checkProgram(const TrainOptions &Options, const Program &P) {
   if (Options.KeepBinary && !P.isLinked() && P.Units.size() > 1)
     return createStringError("with -c and several inputs there is no one "
                              "binary to save");
-  if (Options.Keep.MaxFrame && P.usesLTO())
-    return createStringError("--max-stack-frame does not work with -flto");
+  if (!P.isLinked() && (Options.Keep.MaxStack || Options.Explore))
+    return createStringError(
+        "with -c nothing is linked, which --max-stack and --explore need");
+  if (!Options.CollectsProfile &&
+      (P.hasFlag("-fprofile-instrument=") ||
+       P.hasFlag("-coverage-notes-file") || P.hasFlag("-coverage-data-file")))
+    return createStringError("a build that collects a profile cannot be tuned; "
+                             "train with -fprofile-use");
   Command Inputs = dependencies(P);
   erase(Inputs, absolutePath(Options.LinkedModule));
   return checkOutputs(Options.Outputs, Inputs);
@@ -96,6 +105,11 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
   Queries = {Options.Measuring.Goal == Objective::IRSize, Options.Keep.MaxFrame,
              Options.Keep.Functions, Code.Captured.hasFlag("-ffreestanding"),
              Options.Thesis.has_value()};
+  if (const Program &P = Code.Captured; P.isLinked()) {
+    Queries.ListSections = definesRegions(P.Links.front());
+    Queries.MeasureStack = Options.Keep.MaxStack || P.isBareMetal() ||
+                           (Options.Keep.MaxFrame && P.usesLTO());
+  }
   Expected<OptimizationLevel> Level = parseLevel(Code.Captured.Level);
   if (!Level)
     return Level.takeError();
@@ -134,6 +148,73 @@ void Toolchain::useUsersLinker(const Twine &Reason, TrainObserver &Observer) {
       "', which is slower, since lld cannot stand in for it: " + Reason);
   Code.Captured.UsesLld = false;
   Client.pool().addSetup({ask(LoadRequest{Code.Captured, Queries})});
+}
+
+Error Toolchain::findRegions(StringRef Objects, const Constraints &Keep) {
+  if (Queries.ListSections) {
+    Link Probe = Code.Captured.Links.front();
+    Expected<std::string> Directory = Client.makeDirectory();
+    if (!Directory)
+      return Directory.takeError();
+    if (Error E = probeRegions(Probe))
+      return E;
+    if (Error E = Probe.makeStage(Objects, *Directory))
+      return E;
+    auto Ends = Client.execute(Probe.command(*Directory));
+    if (!Ends)
+      return Ends.takeError();
+    // If it fails for another reason, so does the baseline, which says why.
+    if (Ends->front().Status == Fault::None)
+      if (Error E = readRegions(binaryPath(*Directory)).moveInto(Code.Regions))
+        return E;
+    discardDirectory(*Directory);
+  }
+  for (const auto &[Name, Bytes] : Keep.Regions) {
+    auto It = find_if(Code.Regions, [&, &Name = Name](const MemoryRegion &R) {
+      return R.Name == Name;
+    });
+    if (It == Code.Regions.end())
+      return createStringError(
+          "--max-region names '" + Name + "', but the link has " +
+          (Code.Regions.empty()
+               ? "no memory regions"
+               : "only " + join(map_range(Code.Regions,
+                                          std::mem_fn(&MemoryRegion::Name)),
+                                ", ")));
+    It->Budget = std::min(It->Length, Bytes);
+  }
+  return Error::success();
+}
+
+Error Toolchain::allowOverflow() {
+  if (Error E = relaxRegions(Code.Captured.Links.front()))
+    return E;
+  Code.Captured.IsRelaxed = true;
+  Client.pool().addSetup({ask(LoadRequest{Code.Captured, Queries})});
+  return Error::success();
+}
+
+Expected<std::string> Toolchain::importBinary(StringRef Path) {
+  Expected<std::string> Directory = Client.makeDirectory();
+  if (!Directory)
+    return Directory;
+  if (Error E = copyBinary(Path, *Directory))
+    return E;
+  if (Cluster *Remote = Client.cluster())
+    if (Error E = Remote->send(*Directory))
+      return E;
+  return Directory;
+}
+
+Error poset::copyBinary(StringRef Path, StringRef Directory) {
+  for (StringRef Library : listDirectory(companionDirectory(Path)))
+    if (Error E = copyFile(Library, libraryDirectory(Directory) + "/" +
+                                        sys::path::filename(Library).str()))
+      return E;
+  Expected<std::string> Contents = readFile(Path);
+  return Contents ? writeScratchFile(binaryPath(Directory), *Contents,
+                                     /*Executable=*/true)
+                  : Contents.takeError();
 }
 
 Error Toolchain::captureForGcc(const TrainOptions &Options) {

@@ -1,8 +1,10 @@
 //===- Train.cpp - From sources to a verified model -----------------------===//
 
 #include "Poset/Train/Train.h"
+#include "Explore.h"
 #include "Poset/Build/Compiler.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Model/Switches.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Steps.h"
 #include "llvm/Config/llvm-config.h"
@@ -75,10 +77,13 @@ static json::Object provenance(const TrainOptions &Options,
   for (const Workload &W :
        Options.Sizes.empty() ? Options.Workloads : Options.SizedWorkloads)
     Workloads.push_back(W.Run);
+  ArrayRef<std::string> Flags =
+      ArrayRef(Code.Commands.Flags)
+          .drop_back(switchFlags(Options.Switches, "").size());
   json::Object Facts{{"tool", "llvm-poset " POSET_VERSION},
 
                      {"inputs", std::move(Inputs)},
-                     {"flags", Code.Commands.Flags},
+                     {"flags", Flags.vec()},
                      {"workloads", std::move(Workloads)},
                      {"strategy", Options.StrategyName},
                      {"seed", Options.Seed},
@@ -103,7 +108,6 @@ static json::Object provenance(const TrainOptions &Options,
 static void noteSizes(const FunctionTable &Functions,
                       const VerifierOptions &Before, const Finalist &After,
                       Evidence &Seen) {
-  constexpr size_t MaxFunctions = 12;
   Seen.Bytes = {static_cast<double>(Before.Checks.Baseline.Built.Size),
                 static_cast<double>(After.Build.Built.Size)};
   std::multimap<double, FunctionChange, std::greater<>> ByChange;
@@ -113,9 +117,7 @@ static void noteSizes(const FunctionTable &Functions,
       ByChange.emplace(
           std::abs(double(New) - Old),
           FunctionChange{Info.Key.Symbol, {double(Old), double(New)}});
-  for (FunctionChange &Change : make_second_range(ByChange))
-    if (Seen.Functions.size() != MaxFunctions)
-      Seen.Functions.push_back(std::move(Change));
+  append_range(Seen.Functions, make_second_range(ByChange));
 }
 
 static Error keepBinary(const Program &P, const BuildResult &Build,
@@ -132,8 +134,9 @@ static Error keepBinary(const Program &P, const BuildResult &Build,
 
 /// Measures the finalists and the incumbent afresh, and makes the model.
 static Error decide(const Findings &Found, const TrainOptions &Options,
-                    Toolchain &Tools, const Baseline &Base, Budget &Time,
-                    TrainObserver &Observer, TrainResult &Result) {
+                    Exploration &Switches, Toolchain &Tools,
+                    const Baseline &Base, Budget &Time, TrainObserver &Observer,
+                    TrainResult &Result) {
   const TunableProgram &Code = Tools.program();
   Verifier Judge = createVerifier(Options, Tools, Base, Time, Observer);
   Verdict Outcome;
@@ -171,13 +174,33 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
     reportDrift(Code.Functions, M, Observer);
   if (Winner)
     noteSizes(Code.Functions, Judge.options(), *Winner, Result.Seen);
+  constexpr size_t MaxMainFunctions = 12;
   if (Result.Fate != IncumbentFate::Kept)
-    M.MainFunctions = Result.Seen.Functions;
+    M.MainFunctions =
+        ArrayRef(Result.Seen.Functions).take_front(MaxMainFunctions);
   Result.Inputs = dependencies(Code.Captured);
-  return Options.KeepBinary
-             ? keepBinary(Code.Captured, Winner ? Winner->Build : Base.External,
-                          Result)
-             : Error::success();
+  if (Error E = measureMemory(M, Winner ? &Winner->Build : nullptr, Options,
+                              Tools, Base)
+                    .moveInto(Result.Seen.Memory))
+    return E;
+
+  Finalist Shipped =
+      Winner.value_or(Finalist{{}, Base.External, Base.External.Built});
+  if (!Options.Switches.empty()) {
+    if (Error E = Switches.conclude(Shipped, Options, Tools, Base, Time,
+                                    Observer, Result))
+      return E;
+    if (M.Switches.empty())
+      Shipped.Build = Switches.plain();
+  }
+  if (!Options.Explore && Code.Kind == PipelineKind)
+    Result.Seen.MissingSwitches =
+        missingSwitches(Code.Captured, Options.Measuring.Goal);
+  if (Error E = compareWithRivals(Shipped.Build, Options, Tools, Base, Time)
+                    .moveInto(Result.Seen.Rivals))
+    return E;
+  return Options.KeepBinary ? keepBinary(Code.Captured, Shipped.Build, Result)
+                            : Error::success();
 }
 
 /// Finds out what the report will say. None of this changes the model.
@@ -209,7 +232,7 @@ static Error explain(const Findings &Found, const TrainOptions &Options,
 }
 
 Expected<TrainResult>
-poset::train(const TrainOptions &Options, TrainObserver &User,
+poset::train(TrainOptions Options, TrainObserver &User,
              function_ref<Error(const TrainResult &)> OnVerdict) {
   WarningLog Observer(User);
   const Model *Earlier = Options.Earlier ? &*Options.Earlier : nullptr;
@@ -222,6 +245,13 @@ poset::train(const TrainOptions &Options, TrainObserver &User,
 
   Budget Time(Options.Time, Observer);
   Time.progress().MaxTrials = Options.MaxTrials;
+  Exploration Switches;
+  if (Options.Explore) {
+    if (Error E = Switches.chooseSwitches(Options, Time, Observer))
+      return E;
+    if (Error E = describeProject(Options, Earlier).moveInto(*Commands))
+      return E;
+  }
   Toolchain Tools(std::move(*Commands));
   Baseline Base;
   // The incumbent can be measured only if its files are among those rebuilt.
@@ -248,7 +278,8 @@ poset::train(const TrainOptions &Options, TrainObserver &User,
   TrainResult Result;
   Result.Seen = std::move(Found.Seen);
   Result.Seen.Study = Store->selected();
-  if (Error E = decide(Found, Options, Tools, Base, Time, Observer, Result))
+  if (Error E =
+          decide(Found, Options, Switches, Tools, Base, Time, Observer, Result))
     return E;
   if (Error E = OnVerdict(Result))
     return E;

@@ -129,6 +129,27 @@ void Verifier::findFault(const Harness &On, const RaceResult &R,
   }
 }
 
+Expected<std::string> Verifier::checkSlowdown(const Finalist &F, bool IsLenient,
+                                              Verdict &V) {
+  if (!Options.Timing)
+    return "";
+  auto Results = Options.Timing->race(
+      Checker.baseline().binary(), F.Build.binary(),
+      {Options.Timing->isNoisy() ? SlowdownRepetitions : 2}, Rng);
+  if (!Results)
+    return Results.takeError();
+  if (Results->front().Status != Fault::None)
+    return "went wrong: " + Results->front().Detail;
+  Estimate Ratio = Results->front().Samples.ratio(VerdictConfidence);
+  V.Slowdown = Ratio.Value;
+  if ((IsLenient ? Ratio.Low : Ratio.Value) <= Options.MaxSlowdown)
+    return "";
+  return formatv("is {0:f1}% slower than the baseline, which is over "
+                 "--max-slowdown",
+                 100 * (Ratio.Value - 1))
+      .str();
+}
+
 Expected<Assessment> Verifier::assess(const Finalist &F, double Seconds,
                                       bool IsIncumbent) {
   Assessment A{baselineVerdict()};
@@ -139,6 +160,10 @@ Expected<Assessment> Verifier::assess(const Finalist &F, double Seconds,
     if (V.Ratio >= 1 - minGain())
       V.Reason = formatv(
           "came to {0:f4} of the baseline, short of the minimum gain", V.Ratio);
+    else if (Error E = checkSlowdown(F, IsIncumbent, V).moveInto(V.Reason))
+      return E;
+    else
+      A.IsHarmful = !V.Reason.empty();
   } else if (Expected<RaceResult> R = duel(Runs, F, Seconds, A.Runs); !R) {
     return R.takeError();
   } else if (findFault(Runs, *R, A); !A.IsHarmful) {
@@ -258,6 +283,12 @@ Expected<CheckResult> Verifier::check(const Finalist &F) {
     Conclude(CheckResult::Worse, "it is larger than the baseline");
   if (F.Build.Built.CodeHash == Checker.baseline().Built.CodeHash)
     return Result;
+
+  Expected<std::string> TooSlow = checkSlowdown(F, /*IsLenient=*/true, V);
+  if (!TooSlow)
+    return TooSlow.takeError();
+  if (!TooSlow->empty())
+    Conclude(CheckResult::Worse, "it " + *TooSlow);
 
   double Seconds = std::min(Time.secondsToRace(), Time.secondsLeft());
   for (const Harness *On : {&Runs, &Validation}) {

@@ -31,6 +31,8 @@ template <typename IO> static void mapPlainFields(Evidence &Seen, IO &Map) {
   Map.defaulted("generations", Seen.Generations);
   Map.defaulted("leaders", Seen.Leaders).defaulted("mutations", Seen.Mutations);
   Map("thesis", Seen.Thesis).defaulted("study", Seen.Study);
+  Map("memory", Seen.Memory).defaulted("compared", Seen.Rivals);
+  Map.defaulted("missing_switches", Seen.MissingSwitches);
 }
 
 json::Value poset::toJSON(const Evidence &Seen) {

@@ -3,6 +3,7 @@
 #include "Commands.h"
 #include "Poset/Capture/Driver.h"
 #include "Poset/Model/Builtin.h"
+#include "Poset/Model/Switches.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Report/Outcome.h"
 #include "Poset/Support/Files.h"
@@ -53,7 +54,18 @@ Expected<Command> poset::flagsFor(StringRef Path) {
   if (!Path.starts_with(BuiltinPrefix))
     if (std::error_code EC = sys::fs::real_path(Path, Absolute))
       return createFileError(Path, EC);
-  return pluginFlags(*Plugin, Absolute, Digest, *R);
+  Command Flags = pluginFlags(*Plugin, Absolute, Digest, *R);
+  if (R->Switches.empty())
+    return Flags;
+  std::string Profile = profilePath(Absolute);
+  if (is_contained(R->Switches, ProfileSwitch) && !sys::fs::exists(Profile))
+    return createStringError("the model needs its profile, '" + Profile +
+                             "'; keep the two together");
+  Command All{"--start-no-unused-arguments"};
+  append_range(All, switchFlags(R->Switches, Profile));
+  All.emplace_back("--end-no-unused-arguments");
+  append_range(All, Flags);
+  return All;
 }
 
 Error poset::runFlags() {

@@ -129,6 +129,17 @@ static Text MaxSize("max-size", Topic::Constraints, cl::value_desc("bytes"),
 static cl::opt<unsigned>
     MaxFrame("max-stack-frame", Topic::Constraints, cl::value_desc("bytes"),
              ForVerdicts, cl::desc("No stack frame may grow past this"));
+static Text
+    MaxStack("max-stack", Topic::Constraints, cl::value_desc("bytes"),
+             ForVerdicts,
+             cl::desc("A budget for the deepest chain of calls, such as 2K"));
+static Texts MaxRegions("max-region", Topic::Constraints,
+                        cl::value_desc("name=bytes"), ForVerdicts,
+                        cl::desc("A budget for a memory region of the linker "
+                                 "script, such as FLASH=60K. Repeatable"));
+static Text MaxSlowdown(
+    "max-slowdown", Topic::Constraints, cl::value_desc("percent"), ForVerdicts,
+    cl::desc("When tuning size, how much slower the workloads may get"));
 static Time TimeLimit("time-limit", Topic::Budget, cl::value_desc("time"),
                       ForPrograms,
                       cl::desc("A limit on the whole command, such as 90s"));
@@ -245,7 +256,9 @@ static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
     if (Error E = parseProcessors(Pin).moveInto(Common.Processors))
       return E;
 
-  if (Options.Measuring.Goal == Objective::Metric) {
+  // A slow-down may be counted in the cycles that a simulator prints.
+  if (Options.Measuring.Goal == Objective::Metric ||
+      (!MaxSlowdown.empty() && !MetricPattern.empty())) {
     Common.MetricPattern =
         MetricPattern.empty() ? AnyNumber.str() : MetricPattern;
     if (std::string Trouble; !Regex(Common.MetricPattern).isValid(Trouble))
@@ -267,8 +280,9 @@ static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
 }
 
 static HarnessOptions gatherObjective(const std::optional<Verdict> &Earlier) {
-  HarnessOptions Measuring{Runs.empty() ? Objective::Size : Objective::Time,
-                           Maximize, RunTimeout, uint64_t(MemoryLimit) << 20};
+  HarnessOptions Measuring{
+      Runs.empty() || !MaxSlowdown.empty() ? Objective::Size : Objective::Time,
+      Maximize, RunTimeout, uint64_t(MemoryLimit) << 20};
   std::optional<Objective> Trained =
       Earlier ? parseEnum<Objective>(Earlier->Objective) : std::nullopt;
   Measuring.Goal =
@@ -276,6 +290,46 @@ static HarnessOptions gatherObjective(const std::optional<Verdict> &Earlier) {
   if (Measuring.Goal == Trained && !Maximize.getNumOccurrences())
     Measuring.Maximize = Earlier->Maximize;
   return Measuring;
+}
+
+/// As in a linker script: 4096, 0x1000 or 4K. Zero if \p Text is no such thing.
+static uint64_t parseBytes(StringRef Text) {
+  unsigned Shift = Text.consume_back_insensitive("k")   ? 10
+                   : Text.consume_back_insensitive("m") ? 20
+                                                        : 0;
+  uint32_t Number = 0;
+  return to_integer(Text, Number, Text.starts_with_insensitive("0x") ? 0 : 10)
+             ? uint64_t(Number) << Shift
+             : 0;
+}
+
+static Error addBudgets(Objective Measured, Constraints &Keep) {
+  Keep.MaxStack = parseBytes(MaxStack);
+  if (MaxStack.getNumOccurrences() && !Keep.MaxStack)
+    return createStringError(
+        "--max-stack takes bytes, such as 2048 or 2K, not '" + MaxStack + "'");
+  for (StringRef Given : MaxRegions) {
+    auto [Name, Bytes] = Given.split('=');
+    if (Name.empty() || !parseBytes(Bytes))
+      return createStringError(
+          "--max-region takes a name and bytes, such as FLASH=60K, not '" +
+          Given + "'");
+    Keep.Regions[Name.str()] = parseBytes(Bytes);
+  }
+  if (!MaxSlowdown.getNumOccurrences())
+    return Error::success();
+  StringRef Number = MaxSlowdown;
+  Number.consume_back("%");
+  double Percent = 0;
+  if (!to_float(Number, Percent) || !(Percent >= 0 && Percent < 1e6))
+    return createStringError(
+        "--max-slowdown takes a percentage, such as 5, not '" + MaxSlowdown +
+        "'");
+  if (!isStatic(Measured) || Runs.empty())
+    return createStringError(
+        "--max-slowdown needs --objective=size and a workload to time");
+  Keep.MaxSlowdown = 1 + Percent / 100;
+  return Error::success();
 }
 
 static Error addLimits(Objective Measured, Constraints &Keep) {
@@ -373,6 +427,8 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
           gatherRemoteOptions(Options.Measuring.Goal).moveInto(Options.Remote))
     return E;
   if (Error E = addLimits(Options.Measuring.Goal, Options.Keep))
+    return E;
+  if (Error E = addBudgets(Options.Measuring.Goal, Options.Keep))
     return E;
   warnIfIdle({&RunTimeout, &Pin, &Tolerance},
              Runs.empty() && Validations.empty(), "without --run");

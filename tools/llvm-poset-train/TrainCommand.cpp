@@ -1,8 +1,10 @@
 //===- TrainCommand.cpp - Options for training ----------------------------===//
 
 #include "Commands.h"
+#include "Poset/Build/Binary.h"
 #include "Poset/Capture/Gcc.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Model/Switches.h"
 #include "Poset/Report/Outcome.h"
 #include "Poset/Report/Printable.h"
 #include "Poset/Report/ProgressLine.h"
@@ -12,6 +14,7 @@
 #include "Poset/Support/Files.h"
 #include "ProgramOptions.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <csignal>
 #include <unistd.h>
@@ -69,6 +72,12 @@ static cl::opt<bool>
              cl::desc("With --build or -p, tune the cold files too"));
 static Text From("from", Topic::Results, cl::value_desc("model"),
                  cl::desc("Start from the plan of an earlier model"));
+static cl::opt<bool> Explore(
+    "explore", Topic::Search,
+    cl::desc("First try build switches, such as LTO, PGO and --gc-sections"));
+static Texts Rivals(
+    "compare", Topic::Results, cl::value_desc("label=binary"),
+    cl::desc("A build of your own to show beside the result. Repeatable"));
 static cl::opt<bool> NoPrior("no-prior", Topic::Search,
                              cl::desc("Do not start from a built-in model"));
 static cl::opt<unsigned>
@@ -125,14 +134,42 @@ static Error addConstraints(Constraints &Keep) {
   return Error::success();
 }
 
+static Error addRivals(TrainOptions &Options) {
+  for (StringRef Given : Rivals) {
+    auto [Label, Path] = Given.split('=');
+    if (Label.empty() || Path.empty())
+      return createStringError(
+          "--compare takes a label and a binary, such as gcc=app.elf, not '" +
+          Given + "'");
+    if (Error E = imageBytes(Path).takeError())
+      return E;
+    Options.Rivals.emplace_back(Label, Path);
+  }
+  return Error::success();
+}
+
+static Error addExploration(TrainOptions &Options) {
+  Options.Explore = true;
+  if (Options.Thesis || ConstantTime || !ExcludedFunctions.empty() ||
+      !LinkModules.empty() || Options.Measuring.Goal == Objective::IRSize)
+    return createStringError(
+        "--explore changes how every function is built, so it does not go with "
+        "--constant-time, --exclude-function, --link-modules, --gcc, ir-size "
+        "or the thesis's strategy");
+  if (!isStatic(Options.Measuring.Goal))
+    Options.Outputs.push_back(profilePath(Output));
+  return Error::success();
+}
+
 static Error addGcc(TrainOptions &Options) {
   if (Options.Thesis->Domain != DomainKind::Subsets)
     return createStringError(
         "GCC's flags have no order, so the domain is subsets");
-  if (Options.Keep.MaxFrame || !LinkModules.empty() ||
+  if (Options.Keep.MaxFrame || Options.Keep.MaxStack ||
+      !Options.Keep.Regions.empty() || !LinkModules.empty() ||
       Options.Measuring.Goal == Objective::IRSize)
-    return createStringError(
-        "--max-stack-frame, --link-modules and ir-size need clang");
+    return createStringError("--max-stack-frame, --link-modules and ir-size "
+                             "need clang, as do --max-stack and --max-region");
   Options.Gcc = Gcc;
   Options.Outputs.push_back(Output + ".rsp");
   return Error::success();
@@ -238,6 +275,11 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
     return createStringError("--" + *Name + " needs --strategy=thesis");
   }
   warnOfIdleOptions(Options);
+  if (Error E = addRivals(Options))
+    return E;
+  if (Explore)
+    if (Error E = addExploration(Options))
+      return E;
   if (!LinkModules.empty() && !StringRef(LinkModules).ends_with(".bc"))
     return createStringError("--link-modules takes a name that ends in .bc");
   Options.LinkedModule = LinkModules;
@@ -289,6 +331,14 @@ static Error writeModel(const TrainOptions &Options, const TrainResult &Result,
   // Explaining may be cut off before the results are printed.
   if (!OldModel.empty())
     Observer.note("saved the old model as '" + OldModel + "'");
+  if (!Result.Profile.empty()) {
+    // The old model may need the profile that it was trained with.
+    if (!OldModel.empty() && sys::fs::exists(profilePath(Output)))
+      if (Error E = copyFile(profilePath(Output),
+                             absolutePath(profilePath(OldModel))))
+        return E;
+    return replaceFile(profilePath(Output), Result.Profile);
+  }
   if (const Model &M = Result.Trained; M.Kind == GccKind)
     return replaceFile(
         Output + ".rsp",
@@ -365,6 +415,7 @@ Error poset::runTraining(Command Flags) {
   if (Result->Seen.Thesis)
     append_range(Lines, thesisLines(*Result->Seen.Thesis, Result->Trained));
   append_range(Lines, outcomeLines(*Result, OldModel));
+  append_range(Lines, evidenceLines(Result->Trained, Result->Seen));
   Lines.push_back("build with: " +
                   (Gcc.empty()
                        ? buildCommand(Result->Trained, Output, toolCommand())

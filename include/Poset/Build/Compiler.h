@@ -104,6 +104,9 @@ private:
   readSlice(size_t UnitIndex, uint64_t Instructions,
             llvm::LLVMContext &Context) const;
 
+  llvm::Error describeMemory(llvm::StringRef Directory, llvm::StringRef Output,
+                             Artifact &Result) const;
+
   Program P;
   BuildQueries Queries;
   std::string Scratch;

@@ -14,6 +14,8 @@ struct LinkRequest {
   std::map<std::string, std::string> Patches = {};
   /// LLVM's options, for LTO.
   Command Options = {};
+  /// Whether the binaries are to have symbols, and the sizes of their frames.
+  bool KeepsFrames = false;
 };
 
 /// Loaded bytes of a program's binaries, by where they came from.

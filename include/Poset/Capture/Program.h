@@ -52,6 +52,8 @@ struct Program {
   std::string Name;
   /// Whether lld can stand in for the user's linker, in process.
   bool UsesLld = true;
+  /// Whether the main link lets its regions overflow, as the baseline does.
+  bool IsRelaxed = false;
 
   bool isLinked() const { return !Links.empty(); }
   /// Whether a sample of it can be made of whole units.
@@ -62,6 +64,8 @@ struct Program {
   bool usesLTO() const { return hasFlag("-flto="); }
   bool usesThinLTO() const { return hasFlag("-flto=thin"); }
   llvm::StringRef triple() const;
+  /// Whether it runs without an operating system.
+  bool isBareMetal() const;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("units", Units)("level", Level)("intermediates", Intermediates);

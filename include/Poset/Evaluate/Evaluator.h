@@ -43,6 +43,14 @@ struct EvaluatorOptions {
   double BackendShare = 0;
   /// The workloads at smaller sizes, smallest first, to filter candidates on.
   std::vector<const Harness *> SmallerInputs = {};
+  /// If Constrained, no candidate may grow past the budget of one of these, or
+  /// past MaxStack unless that is zero.
+  std::vector<MemoryRegion> Regions = {};
+  uint64_t MaxStack = 0;
+  /// If set, a candidate that would take the lead for a static objective is
+  /// timed here, and may cost at most MaxSlowdown times what the baseline does.
+  const Harness *Timing = nullptr;
+  double MaxSlowdown = 0;
 };
 
 /// The constraint that \p Built breaks, or the empty string.
@@ -91,9 +99,12 @@ public:
   private:
     Race start(const Harness &On, RaceRules Rules, unsigned RematchRepetitions);
 
+    void acceptTiming(Measurement &M, const RaceResult &R);
+
     Evaluator &Owner;
     const Harness &Runs;
-    std::vector<Measurement *> Waiting, Racing, Duplicates;
+    std::vector<Measurement *> Waiting, Racing, Duplicates, Untimed;
+    bool IsTiming = false;
     /// Those that have been run on a smaller input only, best first.
     std::multimap<double, Measurement *> Filtered;
     bool IsFiltering = false;

@@ -23,6 +23,10 @@ struct TunableProgram {
   /// Its other files that could have been tuned.
   Command Untuned = {};
   uint64_t LargeFrom = UINT64_MAX;
+  /// Those of the main binary's linker script.
+  std::vector<MemoryRegion> Regions = {};
+  /// What the user's build said, if it failed. Only an overflow may be why.
+  std::string BuildFailure = "";
 
   /// Before any pass, and with each inline function once.
   uint64_t numInstructions() const;

@@ -39,13 +39,19 @@ struct Verdict {
   std::string Reason;
   /// Whether a higher figure is the better one.
   bool Maximize = false;
+  /// The part of Ratio that is due to the model's build switches.
+  double SwitchRatio = 1;
+  /// Under a limit on slow-down, the tuned build's time over the baseline's.
+  double Slowdown = 0;
 
   template <typename IO> void mapFields(IO &Map) {
     std::string Word = Improved ? "improved" : "no-gain";
     Map("verdict", Word)("objective", Objective)("baseline", Baseline);
     Map("tuned", Tuned)("ratio", Ratio)("checked", Checked).interval(Low, High);
     Map.optional("reason", Reason).optional("maximize", Maximize);
-    Map.check(Ratio > 0 && Low > 0 && Low <= High, "ratio",
+    Map.optional("switch_ratio", SwitchRatio, 1.0)
+        .optional("slowdown", Slowdown);
+    Map.check(Ratio > 0 && SwitchRatio > 0 && Low > 0 && Low <= High, "ratio",
               "expected a positive ratio and interval");
     if constexpr (std::is_same_v<IO, FieldReader>)
       Improved = Word == "improved";
@@ -103,6 +109,8 @@ struct Model {
   std::vector<std::string> OtherLevels;
   /// Those that the plan changes most in size, the largest change first.
   std::vector<FunctionChange> MainFunctions;
+  /// The names of the build switches that go with the plan.
+  std::vector<std::string> Switches;
 };
 
 /// Parses \p Text and checks its structure. Whether the passes that it names

@@ -50,6 +50,8 @@ struct ResolvedPlan {
   /// If given, what to do under LTO in place of Orderings, when compiling and
   /// in the linker.
   std::optional<Phase> PreLink = std::nullopt, Link = std::nullopt;
+  /// As in Model.
+  std::vector<std::string> Switches = {};
 
   /// Whether, under LTO, the linker has to load the plugin.
   bool reachesLinker() const;

@@ -17,7 +17,7 @@
 
 namespace poset {
 
-constexpr int64_t ProtocolVersion = 4;
+constexpr int64_t ProtocolVersion = 5;
 
 llvm::Expected<llvm::json::Object> parseMessage(llvm::StringRef Line);
 /// Fails if no message starts with \p Text.

@@ -13,6 +13,15 @@ std::optional<std::string> describeLeftOut(const Model &M);
 /// The verdict of \p M and its caveats, not yet made printable.
 std::vector<std::string> verdictLines(const Model &M);
 
+/// Each region, the sections and the stack, if the program is firmware.
+std::vector<std::string> memoryLines(const MemoryUse &Memory);
+
+/// How \p M compares with the user's own builds.
+std::vector<std::string> rivalLines(const Model &M, const Evidence &Seen);
+
+/// Those two, the functions that changed, and the switches worth a try.
+std::vector<std::string> evidenceLines(const Model &M, const Evidence &Seen);
+
 /// How many trials there were, and what became of them.
 std::string trialsLine(const Evidence &Seen);
 

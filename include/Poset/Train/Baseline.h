@@ -13,6 +13,8 @@ struct Baseline {
   /// The user's own build, and the reference ordering as the search builds it.
   BuildResult External, Reference;
   std::optional<Harness> Runs, Validation;
+  /// The workloads again, as what a limit on slow-down is about.
+  std::optional<Harness> Timing;
   std::optional<InputSizes> Sizes;
   /// The best plan of stored trials whose figures no longer hold.
   std::optional<Plan> StoredBest;
@@ -24,6 +26,13 @@ struct Baseline {
                       const FileChoice &Choice, Budget &Time,
                       TrainObserver &Observer);
 
+  /// The same, as far as the builds alone.
+  llvm::Error build(const TrainOptions &Options, Toolchain &Tools, Budget &Time,
+                    TrainObserver &Observer);
+  /// Goes on from build() to run the workloads.
+  llvm::Error run(const TrainOptions &Options, Toolchain &Tools,
+                  TrainObserver &Observer);
+
   /// What to add to the limit on a run, for code that is hardly optimised.
   double generousGrace() const { return 30 * Runs->secondsPerRun(); }
 };
@@ -33,6 +42,7 @@ SearchProblem describeProblem(const TrainOptions &Options,
 
 /// Compares with \p Against, under the user's constraints.
 EvaluatorOptions constrainedBy(const TrainOptions &Options,
+                               const TunableProgram &Code,
                                const BuildResult &Against);
 
 /// Compares with \p Against, \p Repetitions times if the objective is noisy and

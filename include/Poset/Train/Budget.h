@@ -32,6 +32,10 @@ struct StepCosts {
   double Parallelism = 1;
   /// Whether the search starts on samples, and the check at -O0 comes after it.
   bool IsLarge = false;
+  /// How many builds besides the baseline the winner is raced against.
+  size_t OtherRaces = 0;
+  /// Checking a limit on slow-down.
+  double Timing = 0;
 };
 
 /// Owns the time of a command. It keeps back what the verdict and the

@@ -26,10 +26,18 @@ struct Constraints {
   std::vector<std::string> Passes;
   /// So must all those that can turn branch-free code into branches.
   bool ConstantTime = false;
+  /// The bytes that may be used of some memory regions, by their names.
+  std::map<std::string, uint64_t> Regions;
+  /// If not zero, the bytes of stack that the deepest chain of calls may take.
+  uint64_t MaxStack = 0;
+  /// If not zero, the most time that the workloads may take, as a multiple of
+  /// the baseline's.
+  double MaxSlowdown = 0;
 
   /// Whether checking a candidate takes a build of all of it.
   bool needWholeBuilds() const {
-    return MaxSize > 0 || MaxFrame || !Functions.empty();
+    return MaxSize > 0 || MaxFrame || !Functions.empty() || MaxStack ||
+           MaxSlowdown > 0;
   }
 };
 
@@ -80,6 +88,14 @@ struct TrainOptions {
   /// A model to start from.
   std::optional<Model> Earlier;
   Incumbent Existing;
+  /// Whether to try build switches first.
+  bool Explore = false;
+  /// Those that have been chosen. Their flags are at the end of Flags.
+  Command Switches;
+  /// Whether the flags may ask for a profile to be collected.
+  bool CollectsProfile = false;
+  /// The labels and paths of the user's own builds, to compare with.
+  std::vector<std::pair<std::string, std::string>> Rivals;
   std::vector<Workload> Workloads;
   /// Workloads that the search never sees.
   std::vector<Workload> Validations;

@@ -43,6 +43,15 @@ public:
   }
   void useUsersLinker(const llvm::Twine &Reason, TrainObserver &Observer);
 
+  /// Asks the linker for the memory regions of its script, if it has any, given
+  /// the baseline's \p Objects. Then gives them the user's budgets.
+  llvm::Error findRegions(llvm::StringRef Objects, const Constraints &Keep);
+  /// From now on, the regions may overflow.
+  llvm::Error allowOverflow();
+  /// Copies the binary at \p Path, with its libraries, to where workloads can
+  /// run it. Returns the directory of that build.
+  llvm::Expected<std::string> importBinary(llvm::StringRef Path);
+
   const TunableProgram &program() const { return Code; }
   const BuildQueries &queries() const { return Queries; }
   BuildClient &client() { return Client; }

@@ -11,12 +11,12 @@ namespace poset {
 /// \p OnVerdict gets the result as soon as its model is final, so that nothing
 /// that happens while it is being explained can lose it.
 llvm::Expected<TrainResult>
-train(const TrainOptions &Options, TrainObserver &Observer,
+train(TrainOptions Options, TrainObserver &Observer,
       llvm::function_ref<llvm::Error(const TrainResult &)> OnVerdict);
 
 /// Measures the model \p M, which is at \p Path, against today's baseline.
 llvm::Expected<CheckResult> check(const Model &M, llvm::StringRef Path,
-                                  const TrainOptions &Options,
+                                  TrainOptions Options,
                                   TrainObserver &Observer);
 
 /// Fails if the file at \p Path is neither empty nor a model, of any version.

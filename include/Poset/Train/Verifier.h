@@ -41,6 +41,9 @@ struct VerifierOptions {
   std::optional<double> MinGain = std::nullopt;
   uint64_t Seed = 0;
   std::string Compiler = "clang";
+  /// As in EvaluatorOptions.
+  const Harness *Timing = nullptr;
+  double MaxSlowdown = 0;
 };
 
 class Verifier {
@@ -65,6 +68,8 @@ public:
   /// Whether \p F is still right, and no worse than the baseline.
   llvm::Expected<CheckResult> check(const Finalist &F);
 
+  static constexpr unsigned SlowdownRepetitions = 20;
+
   double minGain() const {
     return Options.MinGain.value_or(Runs.isNoisy() ? 0.01 : 0);
   }
@@ -79,6 +84,10 @@ private:
   /// Races \p F against the baseline on \p On, and keeps the runs in \p Into.
   llvm::Expected<RaceResult> duel(const Harness &On, const Finalist &F,
                                   double Seconds, Comparison &Into);
+  /// Sets V.Slowdown, and returns why it is too much, if it is. With \p
+  /// IsLenient, it must clearly be.
+  llvm::Expected<std::string> checkSlowdown(const Finalist &F, bool IsLenient,
+                                            Verdict &V);
   /// Sets the reason if \p R is a failure or a regression.
   void findFault(const Harness &On, const RaceResult &R, Assessment &A) const;
   void setFigures(const Pairs &Samples, Verdict &V) const;

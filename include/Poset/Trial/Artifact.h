@@ -4,6 +4,7 @@
 #define POSET_TRIAL_ARTIFACT_H
 
 #include "Poset/Model/Plan.h"
+#include "Poset/Trial/Memory.h"
 
 namespace poset {
 
@@ -46,10 +47,13 @@ struct BuildQueries {
   bool ListImports = false;
   /// Plans are in the vocabulary that the thesis's pipelines need.
   bool ForThesis = false;
+  /// List the main binary's sections, and find its deepest chain of calls.
+  bool ListSections = false, MeasureStack = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("count-ir", CountIR)("frame-limit", FrameLimit)("watched", Watched);
     Map("imports", ListImports)("thesis", ForThesis);
+    Map("sections", ListSections)("stack", MeasureStack);
   }
 };
 
@@ -69,11 +73,15 @@ struct Artifact {
   /// padding or the linker's tables. Like Size, it counts IR instructions
   /// instead if those were asked for.
   uint64_t OwnBytes = 0;
+  std::vector<SectionExtent> Sections = {};
+  /// Zero if it is not known.
+  uint64_t StackBytes = 0;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("code", CodeHash)("size", OwnBytes)("functions", FunctionSizes);
     Map.optional("image", Size, OwnBytes).optional("frames", LargeFrames);
     Map.optional("watched", WatchedCode).optional("imports", Imports);
+    Map.optional("sections", Sections).optional("stack", StackBytes);
   }
 };
 

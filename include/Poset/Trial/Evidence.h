@@ -122,6 +122,22 @@ struct ThesisFigures {
   }
 };
 
+/// A build of the user's own, to compare with.
+struct Rival {
+  std::string Label;
+  uint64_t Bytes = 0;
+  /// For an objective that takes a run, our cost over its cost.
+  std::optional<double> Ratio = std::nullopt;
+  double Low = 1, High = 1;
+  /// Why there is no such ratio.
+  std::string Trouble = "";
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("label", Label)("bytes", Bytes)("ratio", Ratio).interval(Low, High);
+    Map.optional("trouble", Trouble);
+  }
+};
+
 struct Evidence {
   uint64_t Trials = 0, ResumedTrials = 0;
   /// Those on samples of a large program, which come first.
@@ -142,6 +158,10 @@ struct Evidence {
   std::optional<BeforeAndAfter> Bytes, CompileSeconds;
   /// The largest changes first.
   std::vector<FunctionChange> Functions;
+  std::optional<MemoryUse> Memory;
+  std::vector<Rival> Rivals;
+  /// The switches that the build lacks, if they were not explored.
+  std::vector<std::string> MissingSwitches;
 
   std::vector<Effect> Effects;
   uint64_t UnmeasuredEdits = 0;

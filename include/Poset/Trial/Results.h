@@ -26,6 +26,8 @@ struct TrainResult {
   std::string WhyFate = "";
   /// The sources and headers of what was tuned.
   std::vector<std::string> Inputs = {};
+  /// What goes beside the model, if its switches need one.
+  std::string Profile = "";
 };
 
 struct CheckResult {
@@ -39,6 +41,7 @@ struct CheckResult {
   /// The functions that it was not trained on as they are now, and the files
   /// that it does not list.
   std::vector<std::string> Changed = {}, Uncovered = {};
+  std::optional<MemoryUse> Memory = std::nullopt;
 };
 
 /// Two passes, which are in reference order here.

@@ -94,6 +94,8 @@ struct Measurement : BuildResult {
   uint64_t InputSize = 0;
   /// Those runs. They are not stored.
   Pairs Samples = {};
+  /// Under a limit on slow-down, its time over the baseline's, if it was timed.
+  double Slowdown = 1;
 
   /// What a search minimises: a logarithm, or infinity after a fault.
   double loss() const {

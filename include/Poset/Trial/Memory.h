@@ -1,0 +1,89 @@
+//===- Memory.h - Where an image lies in memory -----------------*- C++ -*-===//
+
+#ifndef POSET_TRIAL_MEMORY_H
+#define POSET_TRIAL_MEMORY_H
+
+#include "Poset/Support/JSON.h"
+#include <map>
+
+namespace poset {
+
+/// A section that takes up memory.
+struct SectionExtent {
+  std::string Name;
+  uint64_t Address = 0, Size = 0;
+  /// Where its contents are stored, if it has any. Initialised data is copied
+  /// from there to Address.
+  std::optional<uint64_t> LoadAddress = std::nullopt;
+
+  bool operator==(const SectionExtent &Other) const {
+    return std::tie(Name, Address, Size, LoadAddress) ==
+           std::tie(Other.Name, Other.Address, Other.Size, Other.LoadAddress);
+  }
+  template <typename IO> void mapFields(IO &Map) {
+    Map("name", Name)("address", Address)("size", Size)("load", LoadAddress);
+  }
+};
+
+/// One of a linker script's MEMORY command.
+struct MemoryRegion {
+  std::string Name;
+  uint64_t Origin = 0, Length = 0;
+  /// What the user allows, which is no more than Length.
+  uint64_t Budget = 0;
+
+  /// From its origin to the end of the last of \p Sections, as a linker counts.
+  /// It is over Length if they overflow.
+  uint64_t bytesUsedBy(llvm::ArrayRef<SectionExtent> Sections) const;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("name", Name)("origin", Origin)("length", Length)("budget", Budget);
+  }
+};
+
+struct StackUse {
+  /// The chain of direct calls that takes the most stack, and how much.
+  std::vector<std::string> Chain;
+  uint64_t Bytes = 0;
+  std::map<std::string, unsigned> Frames = {};
+  /// What that figure leaves out: functions whose frames are not known, those
+  /// that call through a pointer, and those that can call themselves.
+  std::vector<std::string> Unknown = {}, Indirect = {}, Recursive = {};
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("chain", Chain)("bytes", Bytes)("frames", Frames);
+    Map("unknown_frames", Unknown)("indirect_calls", Indirect);
+    Map("recursive", Recursive);
+  }
+};
+
+/// The memory that a program's main binary takes.
+struct Footprint {
+  std::vector<SectionExtent> Sections;
+  std::optional<StackUse> Stack = std::nullopt;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("sections", Sections)("stack", Stack);
+  }
+};
+
+struct MemoryUse {
+  std::vector<MemoryRegion> Regions;
+  Footprint Baseline = {}, Tuned = {};
+  /// If not zero, what the user allows the deepest chain of calls.
+  uint64_t StackBudget = 0;
+
+  /// Whether there is more to say than the sizes of sections.
+  bool isOfFirmware() const { return !Regions.empty() || Tuned.Stack; }
+  /// The first budget that Tuned is over, in words, or the empty string.
+  std::string findExcess() const;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("regions", Regions)("baseline", Baseline)("tuned", Tuned);
+    Map("stack_budget", StackBudget);
+  }
+};
+
+} // namespace poset
+
+#endif // POSET_TRIAL_MEMORY_H

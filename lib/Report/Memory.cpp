@@ -1,0 +1,137 @@
+//===- Memory.cpp - Regions, sections and stack ---------------------------===//
+
+#include "Figures.h"
+#include "Poset/Report/Outcome.h"
+#include "Sections.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace poset;
+
+using SizeChanges = MapVector<StringRef, std::pair<uint64_t, uint64_t>>;
+
+static SizeChanges sectionSizes(const MemoryUse &Memory) {
+  SizeChanges Sizes;
+  for (const SectionExtent &S : Memory.Baseline.Sections)
+    Sizes[S.Name].first += S.Size;
+  for (const SectionExtent &S : Memory.Tuned.Sections)
+    Sizes[S.Name].second += S.Size;
+  return Sizes;
+}
+
+/// Such as "now fits, with 12 to spare".
+static std::string describeFit(uint64_t Before, uint64_t After,
+                               uint64_t Budget) {
+  if (After > Budget)
+    return formatv("{0} not fit, by {1}",
+                   Before > Budget ? "still does" : "does", After - Budget);
+  return formatv("{0}fits, with {1} to spare", Before > Budget ? "now " : "",
+                 Budget - After);
+}
+
+static std::string describeChain(const StackUse &Stack) {
+  return join(map_range(Stack.Chain, functionName), " > ");
+}
+
+/// What the figure for the deepest chain leaves out, if anything.
+static std::string describeUncounted(const StackUse &Stack) {
+  SmallVector<std::string> Parts;
+  for (auto [What, Names] :
+       {std::pair("the frames of ", &Stack.Unknown),
+        std::pair("calls through pointers in ", &Stack.Indirect),
+        std::pair("recursion in ", &Stack.Recursive)})
+    if (!Names->empty())
+      Parts.push_back(What +
+                      listSome(to_vector(map_range(*Names, functionName))));
+  return join(Parts, "; ");
+}
+
+std::vector<std::string> poset::memoryLines(const MemoryUse &Memory) {
+  std::vector<std::string> Lines;
+  if (!Memory.isOfFirmware())
+    return Lines;
+  for (const MemoryRegion &R : Memory.Regions) {
+    uint64_t Before = R.bytesUsedBy(Memory.Baseline.Sections),
+             After = R.bytesUsedBy(Memory.Tuned.Sections);
+    if (Before || After)
+      Lines.push_back(formatv("{0}: {1} -> {2} of {3} bytes; {4}", R.Name,
+                              Before, After, R.Budget,
+                              describeFit(Before, After, R.Budget)));
+  }
+  SmallVector<std::string> Sections;
+  for (const auto &[Name, Size] : sectionSizes(Memory))
+    Sections.push_back(
+        formatv("{0} {1} -> {2}", Name, Size.first, Size.second));
+  Lines.push_back("sections: " + join(Sections, ", "));
+
+  const std::optional<StackUse> &Old = Memory.Baseline.Stack,
+                                &New = Memory.Tuned.Stack;
+  if (!Old || !New)
+    return Lines;
+  Lines.push_back(formatv("stack: {0} -> {1} bytes, in {2}", Old->Bytes,
+                          New->Bytes, describeChain(*New)));
+  if (Memory.StackBudget)
+    Lines.back() +=
+        "; " + describeFit(Old->Bytes, New->Bytes, Memory.StackBudget);
+  if (std::string Left = describeUncounted(*New); !Left.empty())
+    Lines.push_back("that does not count " + Left);
+  return Lines;
+}
+
+static Row changeRow(std::string Name, uint64_t Before, uint64_t After) {
+  return {{std::move(Name), utostr(Before), utostr(After),
+           (After > Before ? "+" : "") + itostr(int64_t(After - Before))}};
+}
+
+Section poset::memory(const Record &R) {
+  Section S{"Memory"};
+  if (!R.Seen->Memory)
+    return S;
+  const MemoryUse &Memory = *R.Seen->Memory;
+  Table Regions{
+      {"Bytes of region", "Baseline", "Tuned", "Change", "Allowed", ""}};
+  for (const MemoryRegion &Own : Memory.Regions) {
+    uint64_t Before = Own.bytesUsedBy(Memory.Baseline.Sections),
+             After = Own.bytesUsedBy(Memory.Tuned.Sections);
+    Row &Added = Regions.Rows.emplace_back(changeRow(Own.Name, Before, After));
+    Added.Cells.insert(
+        Added.Cells.end(),
+        {utostr(Own.Budget), describeFit(Before, After, Own.Budget)});
+  }
+  if (!Regions.Rows.empty())
+    S.Blocks.emplace_back(std::move(Regions));
+  Table Sections{{"Bytes of section", "Baseline", "Tuned", "Change"},
+                 {},
+                 Memory.isOfFirmware() ? "" : "Sections"};
+  for (const auto &[Name, Size] : sectionSizes(Memory))
+    Sections.Rows.push_back(changeRow(Name.str(), Size.first, Size.second));
+  if (!Sections.Rows.empty())
+    S.Blocks.emplace_back(std::move(Sections));
+
+  const std::optional<StackUse> &Old = Memory.Baseline.Stack,
+                                &New = Memory.Tuned.Stack;
+  if (!Old || !New)
+    return S;
+  S.say(formatv("The deepest chain of calls took {0} bytes of stack ({1}), and "
+                "now takes {2} ({3}). "
+                "An interrupt adds its own.",
+                Old->Bytes, describeChain(*Old), New->Bytes,
+                describeChain(*New)));
+  if (std::string Left = describeUncounted(*New); !Left.empty())
+    S.say("That does not count " + Left + ".");
+  SizeChanges Frames;
+  for (const auto &[Name, Bytes] : Old->Frames)
+    Frames[Name].first = Bytes;
+  for (const auto &[Name, Bytes] : New->Frames)
+    Frames[Name].second = Bytes;
+  Table Changed{{"Bytes of frame", "Baseline", "Tuned", "Change"}};
+  for (const auto &[Name, Size] : Frames)
+    if (Size.first != Size.second)
+      Changed.Rows.push_back(
+          changeRow(functionName(Name), Size.first, Size.second));
+  if (!Changed.Rows.empty())
+    S.Blocks.emplace_back(std::move(Changed));
+  return S;
+}
