@@ -54,6 +54,7 @@ add_poset_library(Search
   Breeder.cpp EditRates.cpp EditSpace.cpp FunctionSearch.cpp Gpea.cpp
   History.cpp Increa.cpp PointSearch.cpp Prior.cpp Reduce.cpp Strategy.cpp
   USES PosetPipeline PosetTrial)
+embed_data(PosetSearch models/rv32.poset models/thumb1.poset models/thumb2.poset)
 add_poset_library(Report
   Evolution.cpp Export.cpp Figures.cpp HTML.cpp Learnt.cpp Measured.cpp
   Memory.cpp Noise.cpp Outcome.cpp Printable.cpp ProgressLine.cpp Record.cpp

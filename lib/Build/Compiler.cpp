@@ -225,6 +225,11 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
 
   Artifact Result{"", 0, std::vector<unsigned>(Functions.size())};
   uint64_t Mergeable = 0;
+  // A RISC-V linker shortens calls and addresses, by up to three quarters.
+  ObjectSummary Relaxed;
+  if (P.isLinked() && Triple(P.triple()).isRISCV())
+    if (Error E = summarize(binaryPath(Output)).moveInto(Relaxed))
+      return E;
   // The object at Path has the code of some of Owners.
   auto Add = [&](StringRef Path,
                  ArrayRef<StringMap<unsigned>> Owners) -> Error {
@@ -234,9 +239,13 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
     Result.CodeHash = digest(Result.CodeHash + Summary->Digest);
     Result.OwnBytes += Summary->LoadedBytes;
     Mergeable += Summary->MergeableBytes;
-    for (const auto &[Name, Size] : Summary->FunctionBytes)
+    for (const auto &[Name, Size] : Summary->FunctionBytes) {
+      unsigned Before = Summary->CodeBytes.lookup(Name),
+               After = Relaxed.CodeBytes.lookup(Name);
       for (const StringMap<unsigned> &Own : Owners)
-        recordSize(Result.FunctionSizes, Own, Name, Size);
+        recordSize(Result.FunctionSizes, Own, Name,
+                   After && After < Before ? Size - (Before - After) : Size);
+    }
     if (Queries.ListImports)
       append_range(Result.Imports, Summary->Imports);
     return Error::success();

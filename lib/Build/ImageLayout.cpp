@@ -79,7 +79,8 @@ struct Places {
 
 static Expected<Places> findPlaces(const Program &P, StringRef Directory) {
   Places Found;
-  auto Placed = findPlacements(P, P.Links.front(), Directory, Directory);
+  auto Placed = findPlacements(P, P.Links.front(), Directory,
+                               relinkedDirectory(Directory));
   if (!Placed)
     return Placed.takeError();
   for (const Placement &Part : *Placed)
@@ -97,6 +98,10 @@ static Expected<Places> findPlaces(const Program &P, StringRef Directory) {
         expectedToOptional(Symbol.getType()) != SymbolRef::ST_Function)
       continue;
     std::string Section = textOf((*Home)->getName());
+    // A profile sorts functions into these.
+    if (is_contained({".text.hot", ".text.unlikely", ".text.startup"},
+                     StringRef(Section)))
+      Section = ".text";
     Found.Functions[textOf(Symbol.getName())] = Section;
     Found.Sections[Section] = Section;
   }

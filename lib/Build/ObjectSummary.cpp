@@ -102,7 +102,7 @@ ObjectSummary Summarizer::run() {
   for (ELFSymbolRef Symbol : Object.symbols())
     if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize()) {
       StringRef Name = plainName(Symbol.getName());
-      Summary.FunctionBytes[Name] = Symbol.getSize();
+      Summary.FunctionBytes[Name] = Summary.CodeBytes[Name] = Symbol.getSize();
       FunctionsAt.emplace(placeOf(Symbol), Name);
     }
   for (ELFSectionRef Section : Object.sections()) {

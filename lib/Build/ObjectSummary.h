@@ -17,6 +17,8 @@ struct ObjectSummary {
   uint64_t MergeableBytes = 0;
   /// Each function's code, jump tables and unwind information.
   llvm::StringMap<unsigned> FunctionBytes;
+  /// Its code alone.
+  llvm::StringMap<unsigned> CodeBytes;
   /// The symbols that it uses and does not define.
   std::vector<std::string> Imports;
 };

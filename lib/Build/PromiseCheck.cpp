@@ -110,7 +110,7 @@ Error BuiltCode::read(const Program &P, StringRef Directory) {
   for (size_t I = 0; I != P.Units.size(); ++I)
     if (!P.Units[I].hasFlag("-flto="))
       Paths.emplace_back(I, within(Directory, P.Units[I].Object));
-  for (auto &Path : listDirectory(ltoDirectory(Directory.str() + "/relinked")))
+  for (auto &Path : listDirectory(ltoDirectory(relinkedDirectory(Directory))))
     if (uint64_t Size = 0; !sys::fs::file_size(Path, Size) && Size)
       Paths.emplace_back(LTOScope, Path);
   for (const auto &[Scope, Path] : Paths) {

@@ -52,11 +52,15 @@ std::string poset::findBreach(const Artifact &Built,
         It == Baseline.LargeFrames.end() || Size > It->second)
       return "the stack frame of '" + Name + "' grew to " +
              std::to_string(Size);
-  // Where the baseline is over a budget too, a step towards it is no breach.
-  for (const MemoryRegion &R : Options.Regions)
-    if (uint64_t Used = R.bytesUsedBy(Built.Sections);
-        Used > std::max(R.Budget, R.bytesUsedBy(Baseline.Sections)))
+  // Where the baseline is over a budget too, a step towards it is no breach,
+  // and a search for size is on its way there in any case.
+  for (const MemoryRegion &R : Options.Regions) {
+    uint64_t Before = R.bytesUsedBy(Baseline.Sections),
+             Used = R.bytesUsedBy(Built.Sections);
+    if (Used > std::max(R.Budget, Before) &&
+        !(Before > R.Budget && isStatic(Options.Goal)))
       return "its use of " + R.Name + " grew to " + std::to_string(Used);
+  }
   if (Options.MaxStack &&
       Built.StackBytes > std::max(Options.MaxStack, Baseline.StackBytes))
     return "its deepest chain of calls grew to " +

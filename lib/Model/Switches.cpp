@@ -16,14 +16,15 @@ ArrayRef<BuildSwitch> poset::buildSwitches() {
       {"save-restore", "-msave-restore", Size, "+save-restore"},
       {ProfileSwitch, "-fprofile-use=", Speed,
        "-fprofile-instrument-use-path="},
-      {"lto", "-flto -fuse-ld=lld", Size | Speed, "-flto=", "lto"},
-      {"thin-lto", "-flto=thin -fuse-ld=lld", Speed, "-flto=", "lto"},
       {"safe-icf", "-ffunction-sections -fuse-ld=lld -Wl,--icf=safe", Size,
        "--icf="},
       {"Oz", "-Oz", Size, "-Oz", "level"},
       {"Os", "-Os", Size, "-Os", "level"},
       {"O3", "-O3", Speed, "-O3", "level"},
-      {"O2", "-O2", Speed, "-O2", "level"}};
+      {"O2", "-O2", Speed, "-O2", "level"},
+      // These come last, since they make every later build slow.
+      {"lto", "-flto -fuse-ld=lld", Size | Speed, "-flto=", "lto"},
+      {"thin-lto", "-flto=thin -fuse-ld=lld", Speed, "-flto=", "lto"}};
   return All;
 }
 

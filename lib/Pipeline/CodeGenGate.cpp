@@ -14,6 +14,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/OptBisect.h"
+#include "llvm/IR/ValueHandle.h"
 
 using namespace llvm;
 using namespace poset;
@@ -25,11 +26,20 @@ struct CodeGenSettings {
 };
 
 /// What a thread is compiling.
-struct CodeGenState {
+class CodeGenState {
+public:
+  void add(Function &F, CodeGenSettings Settings);
+  bool shouldRun(StringRef Pass, StringRef Unit);
+
+private:
   void enter(const CodeGenSettings *Next);
 
-  StringMap<CodeGenSettings> ByFunction;
+  /// In the order in which they are compiled, unless they are deleted first.
+  std::vector<std::pair<WeakVH, CodeGenSettings>> Functions;
+  StringMap<size_t> Indices;
   const CodeGenSettings *Current = nullptr;
+  /// The function that the next loop is in, if it has any.
+  size_t OwnerOfLoops = 0;
 };
 
 /// A context does not own its gate, so one serves them all.
@@ -41,6 +51,11 @@ struct CodeGenGate : OptPassGate {
 
 static thread_local CodeGenState Compiling;
 
+void CodeGenState::add(Function &F, CodeGenSettings Settings) {
+  Indices[F.getName()] = Functions.size();
+  Functions.emplace_back(&F, std::move(Settings));
+}
+
 void CodeGenState::enter(const CodeGenSettings *Next) {
   if (Next == Current)
     return;
@@ -51,20 +66,32 @@ void CodeGenState::enter(const CodeGenSettings *Next) {
   Current = Next;
 }
 
+bool CodeGenState::shouldRun(StringRef Pass, StringRef Unit) {
+  // Strength reduction may be the first pass to ask about a function, and names
+  // only a loop. But memcmp is always expanded right after it.
+  if (Pass == "Loop Strength Reduction") {
+    while (OwnerOfLoops < Functions.size() && !Functions[OwnerOfLoops].first)
+      ++OwnerOfLoops;
+    enter(OwnerOfLoops < Functions.size() ? &Functions[OwnerOfLoops].second
+                                          : nullptr);
+  } else if (Unit.consume_front("function (") && Unit.consume_back(")")) {
+    auto It = Indices.find(Unit);
+    enter(It == Indices.end() ? nullptr : &Functions[It->second].second);
+    if (It != Indices.end() &&
+        (Pass == "expand-memcmp" || Pass.starts_with("Expand memcmp")))
+      OwnerOfLoops = It->second + 1;
+  } else if (!Unit.starts_with("loop")) {
+    enter(nullptr);
+  }
+  return !Current || !is_contained(Current->Skipped, Pass);
+}
+
 bool CodeGenGate::shouldRunPass(StringRef Pass, StringRef Unit)
     SINCE(22, const) {
   // The user's -opt-bisect-limit still counts.
-  if (OptPassGate &Users = getGlobalPassGate();
-      Users.isEnabled() && !Users.shouldRunPass(Pass, Unit))
-    return false;
-  // A loop belongs to the function that was named last.
-  if (Unit.consume_front("function (") && Unit.consume_back(")")) {
-    auto It = Compiling.ByFunction.find(Unit);
-    Compiling.enter(It == Compiling.ByFunction.end() ? nullptr : &It->second);
-  } else if (!Unit.starts_with("loop")) {
-    Compiling.enter(nullptr);
-  }
-  return !Compiling.Current || !is_contained(Compiling.Current->Skipped, Pass);
+  OptPassGate &Users = getGlobalPassGate();
+  bool IsAllowed = !Users.isEnabled() || Users.shouldRunPass(Pass, Unit);
+  return Compiling.shouldRun(Pass, Unit) && IsAllowed;
 }
 
 static CodeGenSettings settingsOf(const Function &F, const ResolvedPlan &R,
@@ -72,7 +99,7 @@ static CodeGenSettings settingsOf(const Function &F, const ResolvedPlan &R,
   CodeGenSettings Settings;
   unsigned Promises = promisesOf(F);
   // Other code might call a library routine outside its section.
-  if (Promises & promise::Section)
+  if ((Promises & promise::Section) || F.hasOptNone())
     return Settings;
   const Point &X = R.pointFor(F);
   for (auto [P, Number] : zip(R.Vocab.Parameters, X.Values))
@@ -86,14 +113,13 @@ static CodeGenSettings settingsOf(const Function &F, const ResolvedPlan &R,
 
 void poset::steerCodeGen(Module &M, const ResolvedPlan &R, bool MaySetOptions) {
   static CodeGenGate Gate;
-  Compiling = {};
-  for (const Function &F : M) {
-    if (F.isDeclaration() || F.hasOptNone())
+  Compiling = CodeGenState();
+  for (Function &F : M) {
+    if (F.isDeclaration())
       continue;
-    if (CodeGenSettings Own = settingsOf(F, R, MaySetOptions);
-        !Own.Skipped.empty() || !Own.Options.empty())
-      Compiling.ByFunction[F.getName()] = std::move(Own);
+    CodeGenSettings Own = settingsOf(F, R, MaySetOptions);
+    if (!Own.Skipped.empty() || !Own.Options.empty())
+      M.getContext().setOptPassGate(Gate);
+    Compiling.add(F, std::move(Own));
   }
-  if (!Compiling.ByFunction.empty())
-    M.getContext().setOptPassGate(Gate);
 }

@@ -8,8 +8,10 @@
 #include "Poset/Pipeline/Promises.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -40,12 +42,18 @@ static void setAttributes(Function &F, const Vocabulary &Vocab,
                           const Point &X) {
   std::optional<StringRef> Inlining =
       valueOf(Mechanism::Inlining, Vocab, X).getAsString();
+  // LLVM inlines a function's only call whatever its size, and the registers
+  // then run out.
+  std::optional<int64_t> Limit =
+      valueOf(Mechanism::InliningLimit, Vocab, X).getAsInteger();
+  bool IsOverLimit = Limit && F.getInstructionCount() > *Limit;
   if (Inlining == "always") {
     for (User *U : F.users())
       if (auto *Call = dyn_cast<CallBase>(U);
           Call && Call->getCalledFunction() == &F)
         forceInlining(*Call);
-  } else if (Inlining && !F.hasFnAttribute(Attribute::AlwaysInline)) {
+  } else if ((Inlining || IsOverLimit) &&
+             !F.hasFnAttribute(Attribute::AlwaysInline)) {
     F.addFnAttr(Attribute::NoInline);
   }
 
@@ -118,6 +126,25 @@ static std::string commonestInstructionSet(const Module &M) {
   return max_element(Uses, less_second())->first;
 }
 
+/// The register allocator takes loops to be hot, and adds any number of spills
+/// and copies elsewhere to keep one out of them. For size, each counts alike.
+static void flattenFrequencies(Function &F, bool FavorExits) {
+  constexpr uint32_t ExitWeight = 16;
+  LoopInfo Loops{DominatorTree(F)};
+  for (BasicBlock &Block : F) {
+    Instruction *Last = Block.getTerminator();
+    if (!isa<BranchInst, SwitchInst>(Last) || Last->getNumSuccessors() < 2 ||
+        Last->hasMetadata(LLVMContext::MD_prof))
+      continue;
+    const Loop *L = FavorExits ? Loops.getLoopFor(&Block) : nullptr;
+    SmallVector<uint32_t> Weights;
+    for (const BasicBlock *Next : successors(&Block))
+      Weights.push_back(L && !L->contains(Next) ? ExitWeight : 1);
+    Last->setMetadata(LLVMContext::MD_prof,
+                      MDBuilder(F.getContext()).createBranchWeights(Weights));
+  }
+}
+
 PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
   bool IsPreLink = Host.isPreLink();
   if (!IsPreLink)
@@ -143,8 +170,13 @@ PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
                 .getAsString();
         Kind && !IsPreLink && !F.hasOptNone() && !(Promises & OwnsRegisters))
       F.addFnAttr("frame-pointer", *Kind);
+    if (std::optional<StringRef> Kind =
+            valueOf(Mechanism::BranchWeights, R->Vocab, R->pointFor(F))
+                .getAsString();
+        Kind && !IsPreLink && !F.hasOptNone())
+      flattenFrequencies(F, /*FavorExits=*/*Kind == "exits");
   }
-  return PreservedAnalyses::all();
+  return PreservedAnalyses::none();
 }
 
 PreservedAnalyses MarkUnpredictablePass::run(Function &F,

@@ -246,7 +246,8 @@ Expected<BuildResult> Worker::handle(const InspectRequest &R) {
     return E;
   auto Inspect = [&] {
     return Loaded->inspect(
-        R.Directory, R.Directory + (R.Links ? "" : "/relinked"), R.LinkOptions);
+        R.Directory, R.Links ? R.Directory : relinkedDirectory(R.Directory),
+        R.LinkOptions);
   };
   return inFork(Inspect, {});
 }

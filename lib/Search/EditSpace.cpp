@@ -251,6 +251,29 @@ void EditSpace::heed(const Spectrum &Effects, bool Noisy) {
   }
 }
 
+void EditSpace::imitate(const Phase &Example) {
+  if (Example.Functions.empty())
+    return;
+  std::vector<unsigned> Uses(Edits.size());
+  for (const Point &X : make_second_range(Example.Functions))
+    for (unsigned Index : between(Example.Module, X))
+      ++Uses[Index];
+  constexpr double OddsIfUnused = 0.3;
+  for (auto [E, Count] : zip(Edits, Uses)) {
+    // The example had no workload, and perhaps another target.
+    const ParameterInfo *Info =
+        E.Does == Edit::Set ? &infoOf(Vocab.Parameters[E.Index]) : nullptr;
+    unsigned Risks = Info ? Info->Risks
+                     : E.Does == Edit::Toggle
+                         ? risksOf(Vocab.Slots[E.Index].Pass)
+                         : 0;
+    bool HadNoChance = (Risks & risk::NeedsWorkload) ||
+                       (Info && Info->Targets != ParameterInfo::TargetSet::Any);
+    E.Prior *=
+        (HadNoChance ? 1 : OddsIfUnused) + (E.Does >= Edit::Move ? 0 : Count);
+  }
+}
+
 Point EditSpace::undoSome(Point X, const Point &Home, Random &Rng) const {
   unsigned Distance = distance(Home, X);
   if (!Distance)

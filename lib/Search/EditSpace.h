@@ -60,6 +60,8 @@ public:
   /// Favours the edits that \p Effects says are good, and shuns the bad.
   void heed(const Spectrum &Effects, bool Noisy);
 
+  /// Favours the edits that the overrides of \p Example make.
+  void imitate(const Phase &Example);
   /// Whether to draw none of the edits that EditScope::Late has.
   void postponeLateEdits(bool Postpone) { LatePostponed = Postpone; }
 

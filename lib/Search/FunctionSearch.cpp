@@ -12,6 +12,7 @@
 #include "FunctionSearch.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Prior.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
@@ -65,6 +66,8 @@ FunctionSearch::FunctionSearch(const SearchProblem &Problem)
   for (const FunctionInfo &F : Problem.Functions)
     for (unsigned Callee : F.Callees)
       ++NumCalls[Callee];
+  Edits.imitate(exampleFor(Problem));
+  Rates.refit();
 }
 
 void FunctionSearch::restart(const Trial &Start) {

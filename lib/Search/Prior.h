@@ -17,6 +17,10 @@ struct Prior {
   Spectrum Effects;
 };
 
+/// A plan for other programs, whose overrides show which edits make single
+/// functions smaller. It has none without a prior.
+Phase exampleFor(const SearchProblem &Problem);
+
 /// Empty if \p Problem has no earlier plan, and no built-in model suits it.
 Prior priorFor(const SearchProblem &Problem, bool ForHotFunctions);
 

@@ -35,16 +35,17 @@ static Error checkBuilt(const BuildResult &Built) {
 /// that is given. A large program is spared all but the user's way.
 static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
                            Baseline &Base, BuildResult *Unoptimized,
-                           TrainObserver &Observer) {
+                           TrainObserver &Observer, bool UsersWayOnly = false) {
   auto Keep = [&](BuildResult Built) {
     Base.Reference = std::move(Built);
     return Error::success();
   };
   const TunableProgram &Code = Tools.program();
   const BuildQueries &Asked = Tools.queries();
-  InProcessBuilder *Maker = Tools.inProcess();
-  bool Adopts = Code.isLarge() && !Asked.CountIR && !Asked.FrameLimit &&
-                Asked.Watched.empty() && !Asked.MeasureStack;
+  InProcessBuilder *Maker = UsersWayOnly ? nullptr : Tools.inProcess();
+  bool Adopts = Maker && Code.isLarge() && !Asked.CountIR &&
+                !Asked.FrameLimit && Asked.Watched.empty() &&
+                !Asked.MeasureStack;
   if (Maker && !Adopts)
     if (Error E = Maker->submit(Code.reference(), /*Seconds=*/0, Keep))
       return E;
@@ -58,13 +59,14 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
   if (Unoptimized)
     *Unoptimized = Builds->back();
   if (Code.Regions.empty() &&
-      (Base.External.succeeded() || Asked.ListSections)) {
+      (Base.External.succeeded() ? !UsersWayOnly : Asked.ListSections)) {
     if (Error E = Tools.findRegions(Base.External.Directory, Options.Keep))
       return joinErrors(checkBuilt(Base.External), std::move(E));
     if (!Base.External.succeeded() && !Code.Regions.empty()) {
       if (Error E = Tools.allowOverflow())
         return E;
-      return buildBaseline(Options, Tools, Base, Unoptimized, Observer);
+      return buildBaseline(Options, Tools, Base, Unoptimized, Observer,
+                           UsersWayOnly);
     }
   }
   if (!Code.BuildFailure.empty() && !Code.Captured.IsRelaxed)
@@ -84,7 +86,8 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
       sys::fs::exists(Base.External.binary())) {
     Tools.useUsersLinker(StringRef(Base.Reference.Detail).split('\n').first,
                          Observer);
-    return buildBaseline(Options, Tools, Base, Unoptimized, Observer);
+    return buildBaseline(Options, Tools, Base, Unoptimized, Observer,
+                         UsersWayOnly);
   }
 
   if (Error E = checkBuilt(Base.External))
@@ -292,12 +295,13 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
 }
 
 Error Baseline::build(const TrainOptions &Options, Toolchain &Tools,
-                      Budget &Time, TrainObserver &Observer) {
+                      Budget &Time, TrainObserver &Observer,
+                      bool UsersWayOnly) {
   if (Error E = Tools.start(Options, Time, Observer))
     return E;
   if (Error E = Tools.capture(Options, {}, Observer))
     return E;
-  return buildBaseline(Options, Tools, *this, nullptr, Observer);
+  return buildBaseline(Options, Tools, *this, nullptr, Observer, UsersWayOnly);
 }
 
 Error Baseline::measure(const TrainOptions &Options, Toolchain &Tools,

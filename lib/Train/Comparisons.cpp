@@ -1,6 +1,7 @@
 //===- Comparisons.cpp - What the verdict sets side by side ---------------===//
 
 #include "Poset/Build/Binary.h"
+#include "Poset/Build/Linker.h"
 #include "Steps.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -14,7 +15,7 @@ Expected<Footprint> poset::measureFootprint(const Program &P,
   if (Error E = readSections(Shipped.binary()).moveInto(Found.Sections))
     return E;
   // Under LTO, inspecting a build has linked it again, in process.
-  std::string Relinked = binaryPath(InProcess.Directory + "/relinked");
+  std::string Relinked = binaryPath(relinkedDirectory(InProcess.Directory));
   if (InProcess.Built.StackBytes)
     if (Error E = measureStack(sys::fs::exists(Relinked) ? Relinked
                                                          : InProcess.binary(),

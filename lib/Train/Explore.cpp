@@ -45,13 +45,13 @@ struct Silence : TrainObserver {
 
 /// Switches change what is captured, so each set has a toolchain of its own.
 struct SwitchedBuild {
-  Error make(const TrainOptions &Options, Budget &Time) {
+  Error make(const TrainOptions &Options, Budget &Time, bool UsersWayOnly) {
     Expected<Project> Commands =
         describeProject(Options, Options.Earlier ? &*Options.Earlier : nullptr);
     if (!Commands)
       return Commands.takeError();
-    return Base.build(Options, Tools.emplace(std::move(*Commands)), Time,
-                      Quiet);
+    return Base.build(Options, Tools.emplace(std::move(*Commands)), Time, Quiet,
+                      UsersWayOnly);
   }
   const Program &program() const { return Tools->program().Captured; }
 
@@ -104,11 +104,13 @@ Expected<Measurement> SwitchJudge::measure(const TrainOptions &Switched) {
     return Measurement{{Fault::Failed, std::move(Why)}};
   };
   SwitchedBuild Own;
-  if (Error E = Own.make(Switched, Time))
+  if (Error E =
+          Own.make(Switched, Time, /*UsersWayOnly=*/!Switched.Keep.MaxStack &&
+                                       !Switched.Keep.MaxFrame))
     return RuleOut(toString(std::move(E)));
   Expected<std::string> Moved =
-      findDisplacement(Plain.program(), Plain.Base.Reference.Directory,
-                       Own.program(), Own.Base.Reference.Directory);
+      findDisplacement(Plain.program(), Plain.Base.External.Directory,
+                       Own.program(), Own.Base.External.Directory);
   if (!Moved)
     return Moved.takeError();
   if (!Moved->empty())
@@ -141,8 +143,9 @@ Expected<std::string> Exploration::collectProfile(TrainOptions Options,
   std::string Raw = Scratch + "/raw";
   Options = withFlags(std::move(Options), "-fprofile-generate=" + Raw);
   Options.CollectsProfile = true;
+  Options.Keep = {};
   SwitchedBuild Counting;
-  if (Error E = Counting.make(Options, Time))
+  if (Error E = Counting.make(Options, Time, /*UsersWayOnly=*/true))
     return toString(std::move(E));
   Expected<std::string> Copy =
       Tools.importBinary(Counting.Base.External.binary());
@@ -172,7 +175,7 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
   if (Error E = makeScratchDirectory().moveInto(Scratch))
     return E;
   SwitchedBuild Own;
-  if (Error E = Own.make(Options, Time))
+  if (Error E = Own.make(Options, Time, /*UsersWayOnly=*/false))
     return E;
   if (Error E = Own.Base.run(Options, *Own.Tools, Own.Quiet))
     return E;

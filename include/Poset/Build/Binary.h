@@ -26,7 +26,8 @@ llvm::Expected<std::optional<StackUse>> measureStack(llvm::StringRef Path,
 
 /// What the link of the build \p Changed has dropped or moved from its place in
 /// the build \p Baseline, in words, or else the empty string. Unused code and
-/// data may go, unless their section has a name of its own.
+/// data may go, unless their section has a name of its own. Both builds have
+/// been inspected.
 llvm::Expected<std::string> findDisplacement(const Program &Before,
                                              llvm::StringRef Baseline,
                                              const Program &After,

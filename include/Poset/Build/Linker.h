@@ -34,6 +34,11 @@ llvm::Expected<LinkedBytes> linkInProcess(const Program &P,
 /// Where that leaves the objects that LTO makes.
 std::string ltoDirectory(llvm::StringRef Output);
 
+/// Where inspecting the build \p Directory links it again.
+inline std::string relinkedDirectory(llvm::StringRef Directory) {
+  return Directory.str() + "/relinked";
+}
+
 /// One input section, in a part of the output that is loaded.
 struct Placement {
   /// Such as "dir/libz.a(inflate.o)" and ".text". The file is named as the

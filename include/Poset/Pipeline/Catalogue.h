@@ -76,6 +76,7 @@ enum class Mechanism : uint8_t {
   // Attributes of functions and calls.
   Inlining,
   CallInlining,
+  InliningLimit,
   SizeAttribute,
   FramePointer,
   Alignment,
@@ -84,6 +85,7 @@ enum class Mechanism : uint8_t {
   InterleaveCount,
   UnrollCount,
   Unpredictable,
+  BranchWeights,
 };
 
 struct ParameterInfo {

@@ -26,9 +26,10 @@ struct Baseline {
                       const FileChoice &Choice, Budget &Time,
                       TrainObserver &Observer);
 
-  /// The same, as far as the builds alone.
+  /// The same, as far as the builds alone. With \p UsersWayOnly, Reference is
+  /// External.
   llvm::Error build(const TrainOptions &Options, Toolchain &Tools, Budget &Time,
-                    TrainObserver &Observer);
+                    TrainObserver &Observer, bool UsersWayOnly);
   /// Goes on from build() to run the workloads.
   llvm::Error run(const TrainOptions &Options, Toolchain &Tools,
                   TrainObserver &Observer);
