@@ -5,11 +5,11 @@ add_poset_library(Support Files.cpp JSON.cpp)
 add_poset_library(Order
   Compare.cpp Difference.cpp Domain.cpp Point.cpp Sampler.cpp Traversal.cpp)
 add_poset_library(Spectrum
-  Minimize.cpp PseudoBoolean.cpp Spectrum.cpp
+  Minimize.cpp PseudoBoolean.cpp Rules.cpp Spectrum.cpp
   USES PosetOrder)
 add_poset_library(Learn
   Assess.cpp Beam.cpp Correlation.cpp Fit.cpp Kernels.cpp Lasso.cpp
-  OrderColumns.cpp Pursuit.cpp Searches.cpp Thesis.cpp
+  OrderColumns.cpp Pursuit.cpp RuleLearner.cpp Searches.cpp Thesis.cpp
   USES PosetSpectrum)
 # A fused multiply-add would round differently on the processors that have one.
 target_compile_options(PosetLearn PRIVATE -ffp-contract=off)
@@ -20,15 +20,19 @@ target_link_libraries(PosetStatistics PRIVATE Eigen3::Eigen)
 
 # Models, and the plugin that applies them.
 add_poset_library(Model
-  Builtin.cpp Choices.cpp Describe.cpp Plan.cpp PlanCodec.cpp Reader.cpp
-  SharedOverrides.cpp Switches.cpp VocabularyJSON.cpp Writer.cpp
+  Builtin.cpp Choices.cpp Describe.cpp Facts.cpp Plan.cpp PlanCodec.cpp
+  Reader.cpp SharedOverrides.cpp Switches.cpp VocabularyJSON.cpp Writer.cpp
   USES PosetSpectrum PosetSupport)
-embed_data(PosetModel models/size.poset models/speed.poset)
+embed_data(PosetModel
+  models/size-aarch64.poset models/size-rv32.poset models/size-thumb1.poset
+  models/size-thumb2.poset models/size-wasm32.poset models/size-x86_64.poset
+  models/speed-x86_64.poset)
 add_poset_library(Pipeline
-  Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp CodeGenGate.cpp
-  Drift.cpp GlobalOptions.cpp Guards.cpp Host.cpp Layout.cpp LinkPlan.cpp
-  Optimize.cpp Promises.cpp ResolvedPlan.cpp Settings.cpp SlotBuilder.cpp
-  Splice.cpp SpliceLink.cpp
+  ApplyRules.cpp Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp
+  CodeGenGate.cpp Drift.cpp FunctionFacts.cpp
+  GlobalOptions.cpp Guards.cpp Host.cpp Layout.cpp LinkPlan.cpp
+  LoopHints.cpp Optimize.cpp Promises.cpp ResolvedPlan.cpp Settings.cpp
+  SlotBuilder.cpp Splice.cpp SpliceLink.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 add_library(LLVMPoset MODULE
@@ -45,20 +49,22 @@ add_poset_library(Table
   CSV.cpp Numbers.cpp Table.cpp
   USES PosetLearn PosetModel ${CSV_LIBRARY})
 add_poset_library(Trial
-  Evidence.cpp Memory.cpp Trial.cpp
+  Evidence.cpp Memory.cpp SampledBinary.cpp Trial.cpp
   USES PosetLearn PosetModel PosetStatistics)
 add_poset_library(Store
   Delta.cpp TrialStore.cpp
   USES PosetTrial SQLite::SQLite3 ${ZSTD_LIBRARY})
 add_poset_library(Search
   Breeder.cpp EditRates.cpp EditSpace.cpp FunctionSearch.cpp Gpea.cpp
-  History.cpp Increa.cpp PointSearch.cpp Prior.cpp Reduce.cpp Strategy.cpp
+  History.cpp HotCodeStrategy.cpp HotFunctionSearch.cpp HotInlining.cpp Increa.cpp
+  PointSearch.cpp Prior.cpp Reduce.cpp RuleStrategy.cpp Strategy.cpp
   USES PosetPipeline PosetTrial)
-embed_data(PosetSearch models/rv32.poset models/thumb1.poset models/thumb2.poset)
+embed_data(PosetSearch models/examples/rv32.poset models/examples/thumb1.poset
+  models/examples/thumb2.poset)
 add_poset_library(Report
-  Evolution.cpp Export.cpp Figures.cpp HTML.cpp Learnt.cpp Measured.cpp
-  Memory.cpp Noise.cpp Outcome.cpp Printable.cpp ProgressLine.cpp Record.cpp
-  SVG.cpp Suite.cpp Text.cpp Thesis.cpp
+  Evolution.cpp Export.cpp Figures.cpp HTML.cpp HotFunctions.cpp Learnt.cpp
+  Measured.cpp Memory.cpp Noise.cpp Outcome.cpp Printable.cpp ProgressLine.cpp
+  Record.cpp SVG.cpp Suite.cpp Text.cpp Thesis.cpp
   USES PosetPipeline PosetStore PosetTable)
 embed_data(PosetReport report.css)
 
@@ -77,8 +83,8 @@ add_poset_library(Build
   USES PosetCapture lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
-  CheckedFiles.cpp Harness.cpp InputSizes.cpp Machine.cpp Profiler.cpp
-  Spawn.cpp Supervisor.cpp Workload.cpp
+  CheckedFiles.cpp FunctionTimes.cpp Harness.cpp InputSizes.cpp Machine.cpp
+  Profiler.cpp Spawn.cpp Supervisor.cpp Workload.cpp
   USES PosetTrial)
 add_poset_library(Remote
   Board.cpp BuildClient.cpp Cluster.cpp Connection.cpp FileBundle.cpp

@@ -114,11 +114,11 @@ Expected<ResolvedPlan> Compiler::planFor(size_t UnitIndex,
 }
 
 /// The copies of a COMDAT function count once.
-static void recordSize(std::vector<unsigned> &Sizes,
-                       const StringMap<unsigned> &Indices, StringRef Name,
-                       unsigned Size) {
-  if (auto It = Indices.find(Name); It != Indices.end() && !Sizes[It->second])
-    Sizes[It->second] = Size;
+static void recordFirst(std::vector<unsigned> &Figures,
+                        const StringMap<unsigned> &Indices, StringRef Name,
+                        unsigned Figure) {
+  if (auto It = Indices.find(Name); It != Indices.end() && !Figures[It->second])
+    Figures[It->second] = Figure;
 }
 
 Expected<CompiledUnit> Compiler::compileUnit(size_t UnitIndex,
@@ -127,11 +127,12 @@ Expected<CompiledUnit> Compiler::compileUnit(size_t UnitIndex,
   if (!Own)
     return Own.takeError();
   // All else that goes into the object is the same for the whole training.
-  std::string Key =
-      digest(formatv("{0} {1} {2}", UnitIndex, WithTable,
-                     PlanCodec(Own->Vocab)
-                         .encodeAsText({Own->Orderings, {}, {}, Own->Choices}))
-                 .str());
+  std::string Key = digest(
+      formatv(
+          "{0} {1} {2}", UnitIndex, WithTable,
+          PlanCodec(Own->Vocab)
+              .encodeAsText({Own->Orderings, {}, {}, Own->Choices, Own->Rules}))
+          .str());
   ObjectCache Cache(Scratch + "/objects");
   if (std::optional<CompiledUnit> Found = Cache.find(Key)) {
     SecondsSaved += Found->Seconds;
@@ -144,6 +145,11 @@ Expected<CompiledUnit> Compiler::compileUnit(size_t UnitIndex,
   if (!IR)
     return IR.takeError();
   CompiledUnit Answers;
+  if (Queries.ListFacts)
+    Own->OnFacts = [&](const Function &F, FactSet Facts) {
+      if (json::isUTF8(F.getName()))
+        Answers.Facts[F.getName().str()] = Facts;
+    };
   auto Answer = [&](Module &M) {
     for (Function &F : M) {
       if (Queries.FrameLimit && !F.isDeclaration())
@@ -161,6 +167,7 @@ Expected<CompiledUnit> Compiler::compileUnit(size_t UnitIndex,
   if (!Compiled)
     return Compiled;
   Compiled->Watched = std::move(Answers.Watched);
+  Compiled->Facts = std::move(Answers.Facts);
   Compiled->Instructions = std::move(Answers.Instructions);
   Compiled->Seconds = steadySeconds() - Began;
   if (Error E = Cache.add(Key, *Compiled))
@@ -179,16 +186,19 @@ Error Compiler::precompile(const ResolvedPlan &R, ArrayRef<unsigned> Units) {
 
 Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory) {
   Artifact Answers{"", 0, std::vector<unsigned>(Functions.size())};
+  Answers.Facts.resize(Queries.ListFacts ? Functions.size() : 0);
   for (auto [I, U] : enumerate(P.Units)) {
     Expected<CompiledUnit> Compiled = compileUnit(I, R);
     if (!Compiled)
       return Compiled.takeError();
     Answers.WatchedCode += Compiled->Watched;
+    for (const auto &[Name, Facts] : Compiled->Facts)
+      recordFirst(Answers.Facts, Indices[I], Name, Facts);
     for (const auto &[Name, Size] : Compiled->LargeFrames)
       Answers.LargeFrames[Name] = std::max(Answers.LargeFrames[Name], Size);
     for (const auto &[Name, Count] : Compiled->Instructions) {
       Answers.Size += Count;
-      recordSize(Answers.FunctionSizes, Indices[I], Name, Count);
+      recordFirst(Answers.FunctionSizes, Indices[I], Name, Count);
     }
     if (Error E = writeObject(std::move(Compiled), within(Directory, U.Object)))
       return E;
@@ -204,6 +214,7 @@ Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory) {
     if (is_contained(Queries.Watched, F.Key.Symbol))
       Answers.WatchedCode += " " + utostr(Size);
   Built->WatchedCode = std::move(Answers.WatchedCode);
+  Built->Facts = std::move(Answers.Facts);
   if (Queries.FrameLimit && !P.usesLTO())
     Built->LargeFrames = std::move(Answers.LargeFrames);
   if (Queries.CountIR) {
@@ -225,6 +236,7 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
 
   Artifact Result{"", 0, std::vector<unsigned>(Functions.size())};
   uint64_t Mergeable = 0;
+  std::map<std::string, HotFunction> Described;
   // A RISC-V linker shortens calls and addresses, by up to three quarters.
   ObjectSummary Relaxed;
   if (P.isLinked() && Triple(P.triple()).isRISCV())
@@ -233,7 +245,7 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
   // The object at Path has the code of some of Owners.
   auto Add = [&](StringRef Path,
                  ArrayRef<StringMap<unsigned>> Owners) -> Error {
-    Expected<ObjectSummary> Summary = summarize(Path);
+    Expected<ObjectSummary> Summary = summarize(Path, Hot);
     if (!Summary)
       return Summary.takeError();
     Result.CodeHash = digest(Result.CodeHash + Summary->Digest);
@@ -243,9 +255,16 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
       unsigned Before = Summary->CodeBytes.lookup(Name),
                After = Relaxed.CodeBytes.lookup(Name);
       for (const StringMap<unsigned> &Own : Owners)
-        recordSize(Result.FunctionSizes, Own, Name,
-                   After && After < Before ? Size - (Before - After) : Size);
+        recordFirst(Result.FunctionSizes, Own, Name,
+                    After && After < Before ? Size - (Before - After) : Size);
     }
+    for (const auto &[Name, Code] : Summary->CodeDigests)
+      for (const StringMap<unsigned> &Own : Owners)
+        if (auto It = Own.find(Name); It != Own.end())
+          Described.try_emplace(
+              Name.str(),
+              HotFunction{Name.str(), Functions[It->second].Key, Code,
+                          Summary->FunctionBytes.lookup(Name)});
     if (Queries.ListImports)
       append_range(Result.Imports, Summary->Imports);
     return Error::success();
@@ -258,6 +277,7 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
     if (uint64_t Size = 0; !sys::fs::file_size(Path, Size) && Size)
       if (Error E = Add(Path, Indices))
         return E;
+  append_range(Result.Hot, make_second_range(Described));
   sort(Result.Imports);
   Result.Imports.erase(unique(Result.Imports), Result.Imports.end());
   if (!P.isLinked()) {

@@ -42,24 +42,27 @@ Expected<Artifact> Compiler::checkpoint(const ResolvedPlan &R,
   if (Error E =
           writeScratchFile(replaceablePath(Directory), join(Replaceable, "\n")))
     return E;
-  if (Error E =
-          linkInProcess(P, {Directory.str(), Directory.str()}).takeError())
-    return E;
-  return Artifact();
+  Expected<Artifact> Built = inspect(Directory, Directory, {});
+  if (!Built)
+    return Built;
+  Artifact Result;
+  Result.OwnBytes = Built->OwnBytes;
+  return Result;
 }
 
 Expected<Artifact> Compiler::rebuild(const ResolvedPlan &R, StringRef Directory,
                                      StringRef Saved,
-                                     ArrayRef<std::string> Symbols) const {
+                                     uint64_t SavedBytes) const {
   StringSet<> Wanted;
-  Wanted.insert(Symbols.begin(), Symbols.end());
+  Wanted.insert(Hot.begin(), Hot.end());
   Artifact Result;
+  Result.OwnBytes = SavedBytes;
   LinkRequest Request{Saved.str(), Directory.str()};
   for (auto [I, U] : enumerate(P.Units)) {
     Expected<ObjectSummary> Before = summarize(within(Saved, U.Object));
     if (!Before)
       return Before.takeError();
-    Result.OwnBytes += Before->LoadedBytes;
+
     if (none_of(Wanted.keys(), [&](StringRef Name) {
           return Before->FunctionBytes.count(Name);
         }))
@@ -69,7 +72,7 @@ Expected<Artifact> Compiler::rebuild(const ResolvedPlan &R, StringRef Directory,
     if (!Own)
       return Own.takeError();
     Phase Renamed{Own->Orderings.Module, {}};
-    for (const std::string &Symbol : Symbols)
+    for (const std::string &Symbol : Hot)
       Renamed.Functions[{Symbol, ""}] =
           Own->Orderings.pointFor(originalKey(Symbol, P));
     Own->Orderings = std::move(Renamed);
@@ -88,13 +91,16 @@ Expected<Artifact> Compiler::rebuild(const ResolvedPlan &R, StringRef Directory,
             Patch))
       return E;
 
-    Expected<ObjectSummary> Summary = summarize(Patch);
+    Expected<ObjectSummary> Summary = summarize(Patch, Hot);
     if (!Summary)
       return Summary.takeError();
     Result.CodeHash = digest(Result.CodeHash + Summary->Digest);
     for (const auto &[Name, Size] : Summary->FunctionBytes)
       Result.OwnBytes =
           Result.OwnBytes + Size - Before->FunctionBytes.lookup(Name);
+    for (const auto &[Name, Code] : Summary->CodeDigests)
+      Result.Hot.push_back({Name.str(), originalKey(Name, P), Code,
+                            Summary->FunctionBytes.lookup(Name)});
   }
   // The binary has the replaced functions too, so its size would mislead.
   Result.Size = Result.OwnBytes;

@@ -13,12 +13,13 @@ struct CompiledUnit {
   /// What it took when it was compiled.
   double Seconds = 0;
   /// The answers to the BuildQueries that need the IR.
-  std::map<std::string, unsigned> Instructions = {}, LargeFrames = {};
+  std::map<std::string, unsigned> Instructions = {}, LargeFrames = {},
+                                  Facts = {};
   std::string Watched = "";
 
   template <typename IO> void mapFields(IO &Map) {
     Map("seconds", Seconds)("instructions", Instructions);
-    Map("frames", LargeFrames)("watched", Watched);
+    Map("frames", LargeFrames)("watched", Watched)("facts", Facts);
   }
 };
 

@@ -17,7 +17,7 @@ using Place = std::pair<uint64_t, uint64_t>;
 class Summarizer {
 public:
   explicit Summarizer(const ELFObjectFileBase &Object) : Object(Object) {}
-  ObjectSummary run();
+  ObjectSummary run(ArrayRef<std::string> Digested);
 
 private:
   Place placeOf(const SymbolRef &Symbol) const;
@@ -98,12 +98,17 @@ void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
   }
 }
 
-ObjectSummary Summarizer::run() {
+ObjectSummary Summarizer::run(ArrayRef<std::string> Digested) {
   for (ELFSymbolRef Symbol : Object.symbols())
     if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize()) {
       StringRef Name = plainName(Symbol.getName());
       Summary.FunctionBytes[Name] = Summary.CodeBytes[Name] = Symbol.getSize();
       FunctionsAt.emplace(placeOf(Symbol), Name);
+      if (is_contained(Digested, Name))
+        Summary.CodeDigests[Name] =
+            digest(cantFail(cantFail(Symbol.getSection())->getContents())
+                       .substr(cantFail(Symbol.getValue()), Symbol.getSize()))
+                .substr(0, 8);
     }
   for (ELFSectionRef Section : Object.sections()) {
     section_iterator Target = cantFail(Section.getRelocatedSection());
@@ -142,14 +147,16 @@ static ObjectSummary summarizeWasm(const WasmObjectFile &Object) {
   return Summary;
 }
 
-Expected<ObjectSummary> poset::summarize(StringRef Path) {
+Expected<ObjectSummary> poset::summarize(StringRef Path,
+                                         ArrayRef<std::string> Digested) {
   Expected<OwningBinary<ObjectFile>> File = ObjectFile::createObjectFile(Path);
   if (!File)
     return createFileError(Path, File.takeError());
   const ObjectFile &Object = *File->getBinary();
   ObjectSummary Summary =
-      Object.isWasm() ? summarizeWasm(cast<WasmObjectFile>(Object))
-                      : Summarizer(cast<ELFObjectFileBase>(Object)).run();
+      Object.isWasm()
+          ? summarizeWasm(cast<WasmObjectFile>(Object))
+          : Summarizer(cast<ELFObjectFileBase>(Object)).run(Digested);
   for (SymbolRef Symbol : Object.symbols())
     if (cantFail(Symbol.getFlags()) & SymbolRef::SF_Undefined)
       Summary.Imports.push_back(plainName(Symbol.getName()).str());

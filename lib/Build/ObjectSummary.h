@@ -19,11 +19,14 @@ struct ObjectSummary {
   llvm::StringMap<unsigned> FunctionBytes;
   /// Its code alone.
   llvm::StringMap<unsigned> CodeBytes;
+  /// A hash of that, without what is relocated, for the functions asked for.
+  llvm::StringMap<std::string> CodeDigests;
   /// The symbols that it uses and does not define.
   std::vector<std::string> Imports;
 };
 
-llvm::Expected<ObjectSummary> summarize(llvm::StringRef Path);
+llvm::Expected<ObjectSummary>
+summarize(llvm::StringRef Path, llvm::ArrayRef<std::string> Digested = {});
 
 /// Whether \p Section takes up room both in the file and in memory.
 bool isLoaded(llvm::object::ELFSectionRef Section);

@@ -2,9 +2,11 @@
 
 #include "Poset/Build/Profile.h"
 #include "Poset/Build/Linker.h"
+#include "Poset/Trial/SampledBinary.h"
+#include "Poset/Trial/Trial.h"
 #include "Separate.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Object/ELFObjectFile.h"
+
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -17,101 +19,49 @@ uint64_t poset::countSamples(ArrayRef<Hit> Samples) {
   return Total;
 }
 
-namespace {
-/// One binary of a build, and the samples at each of its addresses.
-class SampledBinary {
-public:
-  static Expected<SampledBinary> open(const Program &P, size_t Index,
-                                      StringRef Directory,
-                                      ArrayRef<Hit> Samples);
-
-  const object::ObjectFile &object() const { return *File.getBinary(); }
-  uint64_t samplesIn(uint64_t Begin, uint64_t Size) const {
-    uint64_t Total = 0;
-    for (const auto &Entry : make_range(ByAddress.lower_bound(Begin),
-                                        ByAddress.lower_bound(Begin + Size)))
-      Total += Entry.second;
-    return Total;
+/// \p IsWanted says which may be chosen.
+static Expected<HotFunctions>
+chooseHottest(StringRef Directory, ArrayRef<Hit> Samples,
+              function_ref<bool(StringRef)> IsWanted) {
+  auto Counts = countByFunction(binaryPath(Directory), Samples);
+  if (!Counts)
+    return Counts.takeError();
+  HotFunctions Hot;
+  uint64_t Total = countSamples(Samples);
+  if (Total < MinSamples)
+    return Hot;
+  std::multimap<uint64_t, StringRef, std::greater<>> Ranked;
+  for (const auto &[Name, Count] : *Counts)
+    Ranked.emplace(Count, Name);
+  constexpr double WantedShare = 0.97, MinShare = 0.005;
+  for (auto [Count, Name] : Ranked) {
+    double Share = double(Count) / double(Total);
+    if (Share < MinShare || Hot.share() >= WantedShare)
+      break;
+    if (!IsWanted(Name))
+      continue;
+    Hot.Symbols.push_back(Name.str());
+    Hot.Shares.push_back(Share);
   }
-
-private:
-  object::OwningBinary<object::ObjectFile> File;
-  std::map<uint64_t, uint64_t> ByAddress;
-};
-
-struct SampledFunction {
-  std::string Name;
-  uint64_t Samples;
-};
-} // namespace
-
-Expected<SampledBinary> SampledBinary::open(const Program &P, size_t Index,
-                                            StringRef Directory,
-                                            ArrayRef<Hit> Samples) {
-  std::string Path = within(Directory, P.Links[Index].Output);
-  SampledBinary Binary;
-  if (Error E =
-          object::ObjectFile::createObjectFile(Path).moveInto(Binary.File))
-    return createFileError(Path, std::move(E));
-  if (!Binary.object().isELF())
-    return Binary;
-  StringRef Library = Index ? sys::path::filename(Path) : "";
-  for (object::ELFSectionRef Section : Binary.object().sections())
-    if (Section.isText())
-      for (const Hit &H : Samples)
-        if (uint64_t Within = H.Offset - Section.getOffset();
-            Within < Section.getSize() && H.Library == Library)
-          Binary.ByAddress[Section.getAddress() + Within] += H.Count;
-  return Binary;
+  return Hot;
 }
 
-Expected<HotFunctions> poset::findHotFunctions(const Program &P,
-                                               StringRef Directory,
+Expected<HotFunctions> poset::findHotFunctions(StringRef Directory,
                                                ArrayRef<Hit> Samples) {
-  if (Samples.empty())
-    return HotFunctions();
+  return chooseHottest(Directory, Samples, [](StringRef) { return true; });
+}
+
+Expected<HotFunctions> poset::findReplaceableFunctions(StringRef Directory,
+                                                       ArrayRef<Hit> Samples) {
   Expected<std::string> Listed = readFile(replaceablePath(Directory));
   if (!Listed)
     return Listed.takeError();
   StringSet<> Replaceable;
   for (StringRef Name : split(*Listed, '\n'))
     Replaceable.insert(Name);
-  std::vector<SampledFunction> Ranked;
-  uint64_t Total = 0;
-  for (size_t Index = 0; Index != P.Links.size(); ++Index) {
-    auto Binary = SampledBinary::open(P, Index, Directory, Samples);
-    if (!Binary)
-      return Binary.takeError();
-    // Aliases count once.
-    std::map<uint64_t, SampledFunction> ByAddress;
-    for (object::ELFSymbolRef Symbol : Binary->object().symbols())
-      if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize()) {
-        uint64_t Address = cantFail(Symbol.getValue());
-        ByAddress[Address] = {cantFail(Symbol.getName()).str(),
-                              Binary->samplesIn(Address, Symbol.getSize())};
-      }
-    for (SampledFunction &F : make_second_range(ByAddress)) {
-      Total += F.Samples;
-      Ranked.push_back(std::move(F));
-    }
-  }
-  sort(Ranked, [](const SampledFunction &A, const SampledFunction &B) {
-    return std::tie(B.Samples, A.Name) < std::tie(A.Samples, B.Name);
+  return chooseHottest(Directory, Samples, [&](StringRef Name) {
+    return Replaceable.contains(Name);
   });
-
-  constexpr double WantedShare = 0.93, MinShare = 0.6;
-  HotFunctions Hot;
-  double Share = 0;
-  for (const SampledFunction &F : Ranked) {
-    if (!F.Samples || Share >= WantedShare)
-      break;
-    if (!Replaceable.contains(F.Name) || !json::isUTF8(F.Name))
-      continue;
-    Share += static_cast<double>(F.Samples) / static_cast<double>(Total);
-    Hot.Symbols.push_back(F.Name);
-    Hot.Keys.push_back(originalKey(F.Name, P));
-  }
-  return Total >= MinSamples && Share >= MinShare ? Hot : HotFunctions();
 }
 
 Expected<StringMap<uint64_t>> poset::weighInputs(const Program &P,
@@ -122,7 +72,9 @@ Expected<StringMap<uint64_t>> poset::weighInputs(const Program &P,
     auto Placed = findPlacements(P, L, Directory, Directory);
     if (!Placed)
       return Placed.takeError();
-    auto Binary = SampledBinary::open(P, Index, Directory, Samples);
+    std::string Path = within(Directory, L.Output);
+    auto Binary = SampledBinary::open(
+        Path, Index ? sys::path::filename(Path) : "", Samples);
     if (!Binary)
       return Binary.takeError();
     for (const Placement &Part : *Placed)

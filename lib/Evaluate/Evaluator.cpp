@@ -1,6 +1,7 @@
 //===- Evaluator.cpp - Candidates in, trials out --------------------------===//
 
 #include "Poset/Evaluate/Evaluator.h"
+#include "Poset/Run/Profiler.h"
 
 using namespace llvm;
 using namespace poset;
@@ -83,6 +84,14 @@ double Evaluator::sizePenalty(const Artifact &Built) const {
                    (double(Built.OwnBytes) - double(Base.OwnBytes)) /
                    double(Base.Size);
 
+  if (const Artifact &Base = Options.Baseline.Built; Options.MaxGrowth > 0) {
+    double Growth =
+        (double(Built.OwnBytes) - double(Base.OwnBytes)) / double(Base.Size);
+    return Growth > Options.MaxGrowth
+               ? 1e3
+               : 1 + TimePerGrowth * std::max(0.0, Growth);
+  }
+
   // Speed is easily bought with code, which then slows the search and every one
   // of the user's builds. Size stands in for compile time, as it has no noise.
   constexpr double Tolerated = 1.1, PerDoubling = 1.06;
@@ -144,6 +153,13 @@ Evaluator::Race Evaluator::Batch::start(const Harness &On, RaceRules Rules,
     Next.Rules = {Options.BaselineIsTuned ? 2U : 0U};
   else if (Options.Repetitions)
     Next.Rules = {*Options.Repetitions};
+  if (any_of(Racing,
+             [](const Measurement *M) { return !M->Built.Hot.empty(); })) {
+    constexpr double WantedSamples = 3000;
+    Next.Rules.Sampled = true;
+    Next.Rules.MinRepetitions = unsigned(std::ceil(
+        WantedSamples * Profiler::PeriodSeconds / On.secondsPerRun()));
+  }
   Next.Rules.GraceSeconds = Options.GraceSeconds;
   if (On.isNoisy() && std::isfinite(Options.TimeoutFactor))
     Next.Rules.MaxSeconds =
@@ -217,6 +233,34 @@ void Evaluator::Batch::acceptTiming(Measurement &M, const RaceResult &R) {
   Owner.record(M);
 }
 
+/// Divides the ratio of \p R among the hot functions of \p Built.
+static void attributeTime(const RaceResult &R, Artifact &Built) {
+  // Those of a smaller input come first, and all candidates have them.
+  if (!R.NumSamples || Built.Hot.empty() || Built.Hot.front().Error > 0)
+    return;
+  constexpr double OneSigma = 0.68, MinError = 0.005, MaxError = 0.05;
+  Estimate Ratio = R.Samples.ratio(OneSigma);
+  double WholeError =
+      std::clamp(std::log(Ratio.High / Ratio.Low) / 2, MinError, MaxError);
+  double Total = 0;
+  for (double Share : make_second_range(R.Shares))
+    Total += Share;
+  double Rest = Total;
+  Built.Hot.push_back({""});
+  for (HotFunction &F : Built.Hot) {
+    auto It = R.Shares.find(F.Name);
+    double Share = F.Name.empty()         ? Rest
+                   : It == R.Shares.end() ? 0
+                                          : It->second;
+    Rest -= Share;
+    double Part = std::clamp(Share / Total, 1.0 / double(R.NumSamples), 1.0);
+    F.Time = Ratio.Value * Share;
+    F.Error = Ratio.Value * Total *
+              std::hypot(Part * WholeError,
+                         std::sqrt(Part * (1 - Part) / double(R.NumSamples)));
+  }
+}
+
 void Evaluator::Batch::accept(std::vector<RaceResult> Results) {
   for (auto [M, R] : zip(Racing, Results)) {
     if (IsTiming) {
@@ -226,6 +270,7 @@ void Evaluator::Batch::accept(std::vector<RaceResult> Results) {
     M->Status = R.Status;
     M->Detail = std::move(R.Detail);
     if (M->succeeded() && !isStatic(Owner.Options.Goal)) {
+      attributeTime(R, M->Built);
       M->Ratio = guardedRatio(R.Samples);
       M->NumPairs = R.Samples.Challenger.size();
       M->Samples = std::move(R.Samples);

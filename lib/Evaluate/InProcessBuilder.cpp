@@ -14,7 +14,8 @@ BuildRequest InProcessBuilder::request(const Plan &Candidate,
                        Directory.str(),
                        {Seconds, MemoryLimit, /*OutputBytes=*/64 << 20}};
   Request.WithTable = WithTable && !Candidate.Choices.empty();
-  Request.Hot = Hot.Symbols;
+  Request.Hot = Hot;
+  Request.CheckpointBytes = CheckpointBytes;
   Request.Checkpoint = Checkpoint;
   Request.Sample = Sample;
   return Request;
@@ -24,7 +25,7 @@ void InProcessBuilder::submitWhole(const BuildRequest &Request,
                                    std::function<Error(BuildResult)> OnBuilt) {
   auto Result = std::make_shared<BuildResult>();
   auto Finish = [Result, Directory = Request.Directory,
-                 Focused = !Hot.Keys.empty(),
+                 Focused = rebuildsHotOnly(),
                  OnBuilt = std::move(OnBuilt)](StringRef WhySetAside) {
     if (!WhySetAside.empty())
       *Result = {Fault::SetAside, WhySetAside.str()};
@@ -45,7 +46,7 @@ Error InProcessBuilder::submit(const Plan &Candidate, double Seconds,
   // With more parts than workers, none waits long for the last.
   constexpr unsigned PartsPerWorker = 3;
   std::vector<std::vector<unsigned>> Parts;
-  if (Code.isLarge() && Sample == 0 && Hot.Keys.empty() &&
+  if (Code.isLarge() && Sample == 0 && !rebuildsHotOnly() &&
       Client.numWorkers() > 1)
     Parts = Code.splitUnits(PartsPerWorker * Client.numWorkers());
   if (Parts.size() < 2) {
@@ -102,36 +103,66 @@ Error InProcessBuilder::build(ArrayRef<Plan> Plans, double Seconds,
   return Client.pool().wait();
 }
 
-Expected<std::vector<FunctionKey>>
-InProcessBuilder::focus(const Plan &Base, const Harness &Runs, double Seconds) {
-  if (!Client.canSample())
-    return Hot.Keys;
-  if (Error E = Client.makeDirectory().moveInto(Checkpoint))
-    return E;
-  BuildRequest Request = request(Base, Checkpoint, Seconds);
-  Request.IsCheckpoint = true;
-  Expected<BuildResult> Built = Client.pool().fetch(Request);
-  if (!Built)
-    return Built.takeError();
-  if (!Built->succeeded())
-    return Hot.Keys;
-
-  Expected<RunResult> Seen = Runs.run(binaryPath(Checkpoint));
+Expected<std::vector<Hit>> InProcessBuilder::takeSamples(StringRef Directory,
+                                                         const Harness &Runs) {
+  Expected<RunResult> Seen = Runs.run(binaryPath(Directory));
   if (!Seen)
     return Seen.takeError();
   if (Seen->Status != Fault::None)
-    return Hot.Keys;
-  auto Samples = Client.takeSamples(Runs.workloads(), binaryPath(Checkpoint),
+    return std::vector<Hit>();
+  return Client.takeSamples(Runs.workloads(), binaryPath(Directory),
+                            Runs.baselineLimits());
+}
+
+Expected<HotFunctions> InProcessBuilder::profile(StringRef Directory,
+                                                 const Harness &Runs) {
+  auto Samples = Client.takeSamples(Runs.workloads(), binaryPath(Directory),
                                     Runs.baselineLimits());
-  if (!Samples)
-    return Samples.takeError();
-  if (Error E =
-          findHotFunctions(Code.Captured, Checkpoint, *Samples).moveInto(Hot))
-    return E;
-  if (Cluster *Remote = Client.cluster(); Remote && !Hot.Keys.empty())
-    if (Error E = Remote->send(Checkpoint))
+  return Samples ? findHotFunctions(Directory, *Samples) : Samples.takeError();
+}
+
+Error InProcessBuilder::checkpoint(const Plan &Base, const Harness &Runs,
+                                   double Seconds) {
+  Expected<std::string> Directory = Client.makeDirectory();
+  if (!Directory)
+    return Directory.takeError();
+  BuildRequest Request = request(Base, *Directory, Seconds);
+  Request.IsCheckpoint = true;
+  Expected<BuildResult> Built = Client.pool().fetch(Request);
+  if (!Built || !Built->succeeded())
+    return Built.takeError();
+  auto Samples = takeSamples(*Directory, Runs);
+  auto Found = Samples ? findReplaceableFunctions(*Directory, *Samples)
+                       : Samples.takeError();
+  constexpr double MinShare = 0.6;
+  if (!Found || Found->share() < MinShare)
+    return Found.takeError();
+  Hot = std::move(Found->Symbols);
+  Checkpoint = std::move(*Directory);
+  CheckpointBytes = Built->Built.OwnBytes;
+  Cluster *Remote = Client.cluster();
+  return Remote ? Remote->send(Checkpoint) : Error::success();
+}
+
+Expected<size_t> InProcessBuilder::focus(const Plan &Base, const Harness &Runs,
+                                         double Seconds, bool MayRebuild) {
+  if (MayRebuild)
+    if (Error E = checkpoint(Base, Runs, Seconds))
       return E;
-  return Hot.Keys;
+  if (!Hot.empty())
+    return Hot.size();
+  Expected<BuildResult> Built = buildOne(Base, Seconds);
+  if (!Built)
+    return Built.takeError();
+  if (!Built->succeeded())
+    return 0;
+  auto Samples = takeSamples(Built->Directory, Runs);
+  auto Found = Samples ? findHotFunctions(Built->Directory, *Samples)
+                       : Samples.takeError();
+  if (!Found)
+    return Found.takeError();
+  Hot = std::move(Found->Symbols);
+  return Hot.size();
 }
 
 Expected<BuildResult> ChoiceTableBuilder::fillIn(BuildResult Table,

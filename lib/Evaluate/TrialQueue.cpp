@@ -93,7 +93,7 @@ Error ClusterQueue::submit(std::vector<Plan> Candidates, Random &Rng,
   for (Trial &T : Round->Trials) {
     BuildRequest Request = Maker.request(T.Candidate, Workers.buildDirectory(),
                                          Measurer.buildSeconds());
-    bool Focused = !Request.Hot.empty();
+    bool Focused = !Request.Checkpoint.empty();
     auto OnBuilt = [this, &T, Sized, Focused, Seed = Rng.below(UINT32_MAX)](
                        BuildResult Built) -> NextExchange {
       Built.Directory = Workers.buildDirectory();

@@ -27,6 +27,12 @@ Model TunableProgram::modelWith(Plan P) const {
       std::string &Hashes = M.Sources[F.Unit].Functions;
       Hashes += (Hashes.empty() ? "" : " ") + F.Hash;
     }
+  // Rules that were measured have acted on every function.
+  M.Rules = std::exchange(P.Rules, {});
+  if (!M.Rules.empty()) {
+    M.Sources.clear();
+    M.OnlySources = false;
+  }
   M.Verified = std::move(P);
   return M;
 }

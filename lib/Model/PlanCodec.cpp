@@ -1,8 +1,10 @@
 //===- PlanCodec.cpp - Plans and atoms as JSON ----------------------------===//
 
 #include "Poset/Model/PlanCodec.h"
+#include "Poset/Model/Facts.h"
 #include "Poset/Order/Difference.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <cmath>
 
 using namespace llvm;
 using namespace poset;
@@ -31,6 +33,19 @@ json::Value PlanCodec::encode(const Atom &Fact) const {
                         {"value", Vocab.Parameters[Fact.A].Values[Fact.B - 1]}};
   }
   llvm_unreachable("covered switch");
+}
+
+json::Value PlanCodec::encode(const Rule &R) const {
+  json::Array Atoms;
+  for (auto [Bit, Info] : enumerate(knownFacts())) {
+    if (R.When.Has >> Bit & 1)
+      Atoms.push_back(json::Object{{"has", Info.Name}});
+    if (R.When.Lacks >> Bit & 1)
+      Atoms.push_back(json::Object{{"lacks", Info.Name}});
+  }
+  for (const Atom &Fact : R.Effect.Atoms)
+    Atoms.push_back(encode(Fact));
+  return json::Object{{"weight", R.Effect.Weight}, {"atoms", std::move(Atoms)}};
 }
 
 void PlanCodec::writeSlots(json::OStream &J, StringRef Key,
@@ -94,6 +109,11 @@ std::string PlanCodec::encodeAsText(const Plan &P) const {
       if (P.Link)
         writePhase(J, "link", *P.Link);
       J.attribute("choices", json::Object(P.Choices));
+      if (!P.Rules.empty())
+        J.attributeArray("rules", [&] {
+          for (const Rule &R : P.Rules)
+            J.value(encode(R));
+        });
     });
   });
 }
@@ -163,6 +183,70 @@ Expected<Atom> PlanCodec::decodeAtom(const json::Value &JSON) const {
   if (Slots->size() == 2 && Slots->front() > Slots->back())
     return Atom{Atom::Inverted, Slots->front(), Slots->back()};
   return createStringError(formatv("{0} is not an atom", JSON));
+}
+
+/// Returns whether \p JSON is about a fact.
+static Expected<bool> decodeFact(const json::Value &JSON, Condition &When) {
+  const json::Object *Fields = JSON.getAsObject();
+  for (auto [Key, Facts] :
+       {std::pair("has", &When.Has), std::pair("lacks", &When.Lacks)}) {
+    const json::Value *Name = Fields ? Fields->get(Key) : nullptr;
+    if (!Name)
+      continue;
+    const auto *It = find_if(knownFacts(), [&](const FactInfo &Info) {
+      return Name->getAsString() == Info.Name;
+    });
+    if (It == knownFacts().end())
+      return createStringError(
+          formatv("this release knows no fact {0}; upgrade llvm-poset", *Name));
+    *Facts |= 1U << (It - knownFacts().begin());
+    return true;
+  }
+  return false;
+}
+
+Expected<Term> PlanCodec::decodeTerm(const json::Value &JSON,
+                                     Condition *When) const {
+  const json::Object *Fields = JSON.getAsObject();
+  const json::Array *Atoms = Fields ? Fields->getArray("atoms") : nullptr;
+  if (!Atoms || Atoms->size() > MaxAtomsPerTerm)
+    return createStringError(
+        formatv("a term needs a list of at most {0} atoms", MaxAtomsPerTerm));
+  Term T{{}, Fields->getNumber("weight").value_or(INFINITY)};
+  if (std::abs(T.Weight) > MaxWeight)
+    return createStringError("a term needs a finite weight");
+  for (const json::Value &Given : *Atoms) {
+    Expected<bool> IsFact = When ? decodeFact(Given, *When) : false;
+    if (!IsFact)
+      return IsFact.takeError();
+    if (!*IsFact)
+      if (Error E = decodeAtom(Given).moveInto(T.Atoms.emplace_back()))
+        return E;
+  }
+  return T;
+}
+
+Expected<std::vector<Rule>>
+PlanCodec::decodeRules(const json::Object &Owner) const {
+  std::vector<Rule> Rules;
+  if (!Owner.get("rules"))
+    return Rules;
+  const json::Array *Given = Owner.getArray("rules");
+  if (!Given || Given->size() > MaxTerms)
+    return createStringError(
+        formatv("expected a list of at most {0} rules", MaxTerms));
+  for (const json::Value &Each : *Given) {
+    Rule &R = Rules.emplace_back();
+    if (Error E = decodeTerm(Each, &R.When).moveInto(R.Effect))
+      return E;
+    if (R.Effect.Atoms.empty() || any_of(R.Effect.Atoms, [&](const Atom &Fact) {
+          return Fact.Is == Atom::Inverted ||
+                 (Fact.Is != Atom::Value && Vocab.Slots[Fact.A].isSkeleton());
+        }))
+      return createStringError(
+          "a rule must add or drop a function's pass, or set a parameter");
+  }
+  return Rules;
 }
 
 Error PlanCodec::decodeSettings(const json::Object &Owner, Point &X) const {
@@ -278,6 +362,8 @@ Expected<Plan> PlanCodec::decodePlan(const json::Value &JSON,
         return E;
   if (const json::Object *Choices = Fields->getObject("choices"))
     P.Choices = *Choices;
+  if (Error E = decodeRules(*Fields).moveInto(P.Rules))
+    return E;
   return P;
 }
 

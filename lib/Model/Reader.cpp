@@ -12,9 +12,6 @@
 using namespace llvm;
 using namespace poset;
 
-/// Keeps every sum of weights finite.
-static constexpr double MaxWeight = 1e100;
-
 static Error checkHeader(const json::Object &File) {
   if (File.getString("format") != "llvm-poset-model")
     return createStringError("not an llvm-poset model");
@@ -29,7 +26,8 @@ static Error checkHeader(const json::Object &File) {
   const json::Value *Required = File.get("requires");
   auto IsKnown = [](const json::Value &Feature) {
     return is_contained({OnlySourcesFeature, ChoicesFeature, LevelsFeature,
-                         SharingFeature, PhasesFeature, SwitchesFeature},
+                         SharingFeature, PhasesFeature, SwitchesFeature,
+                         RulesFeature},
                         Feature.getAsString().value_or(""));
   };
   if (Required &&
@@ -39,22 +37,6 @@ static Error checkHeader(const json::Object &File) {
                 "llvm-poset",
                 *Required));
   return Error::success();
-}
-
-static Expected<Term> decodeTerm(const json::Value &JSON,
-                                 const PlanCodec &Codec) {
-  const json::Object *Fields = JSON.getAsObject();
-  const json::Array *Atoms = Fields ? Fields->getArray("atoms") : nullptr;
-  if (!Atoms || Atoms->size() > MaxAtomsPerTerm)
-    return createStringError(
-        formatv("a term needs a list of at most {0} atoms", MaxAtomsPerTerm));
-  Term T{{}, Fields->getNumber("weight").value_or(INFINITY)};
-  if (std::abs(T.Weight) > MaxWeight)
-    return createStringError("a term needs a finite weight");
-  for (const json::Value &Fact : *Atoms)
-    if (Error E = Codec.decodeAtom(Fact).moveInto(T.Atoms.emplace_back()))
-      return E;
-  return T;
 }
 
 static Expected<Spectrum> decodeSpectrum(const json::Value &JSON,
@@ -68,7 +50,7 @@ static Expected<Spectrum> decodeSpectrum(const json::Value &JSON,
   if (std::abs(F.Intercept) > MaxWeight)
     return createStringError("the spectrum needs a finite intercept");
   for (const json::Value &T : *Terms)
-    if (Error E = decodeTerm(T, Codec).moveInto(F.Terms.emplace_back()))
+    if (Error E = Codec.decodeTerm(T).moveInto(F.Terms.emplace_back()))
       return E;
   return F;
 }
@@ -115,6 +97,8 @@ Expected<Model> poset::parseModel(StringRef Text, SharedOverrides *Deferred) {
       Given && !Given->getAsNull())
     if (Error E = Codec.decodePlan(*Given, Deferred).moveInto(M->Verified))
       return E;
+  if (Error E = Codec.decodeRules(*File).moveInto(M->Rules))
+    return E;
   if (const json::Object *Given = File->getObject("provenance"))
     M->Provenance = *Given;
   return M;
@@ -125,8 +109,7 @@ static Expected<std::string> loadText(StringRef Path) {
     return Text->str();
   if (Path.starts_with(BuiltinPrefix))
     return createStringError(
-        "'" + Path +
-        "': no such built-in model; there are builtin:size and builtin:speed");
+        "'" + Path + "': no such built-in model; there are " + builtinNames());
   if (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path))
     return createStringError("'" + Path + "': not a regular file");
   return readFile(Path, /*MaxMebibytes=*/16);

@@ -23,6 +23,8 @@ static Vocabulary vocabularyInUse(const Model &M) {
   };
   for (const Term &T : M.Predictor.Terms)
     for_each(T.Atoms, Use);
+  for (const Rule &R : M.Rules)
+    for_each(R.Effect.Atoms, Use);
   if (M.Verified) {
     UsePhase(M.Verified->Compile);
     UsePhase(M.Verified->PreLink.value_or(Phase()));
@@ -42,10 +44,10 @@ static Vocabulary vocabularyInUse(const Model &M) {
 /// What identifies an object comes first, bulk last, and the rest by name.
 static std::vector<StringRef> orderedKeys(const json::Object &Object) {
   static constexpr StringLiteral Order[] = {
-      "format",   "version",    "kind",   "requires",   "level", "verdict",
-      "symbol",   "file",       "id",     "pass",       "slot",  "weight",
-      "result",   "ordering",   "",       "provenance", "plan",  "functions",
-      "spectrum", "vocabulary", "sources"};
+      "format", "version",  "kind",       "requires",   "level", "verdict",
+      "symbol", "file",     "id",         "pass",       "slot",  "weight",
+      "result", "ordering", "",           "provenance", "plan",  "functions",
+      "rules",  "spectrum", "vocabulary", "sources"};
   auto Rank = [](StringRef Key) {
     const auto *It = find(Order, Key);
     return std::pair(It == std::end(Order) ? find(Order, "") : It, Key);
@@ -124,6 +126,11 @@ std::string poset::modelText(const Model &M) {
   if (!M.Switches.empty()) {
     File.getArray("requires")->push_back(SwitchesFeature);
     File["switches"] = M.Switches;
+  }
+  if (!M.Rules.empty()) {
+    File.getArray("requires")->push_back(RulesFeature);
+    File["rules"] = json::Array(
+        map_range(M.Rules, [&](const Rule &R) { return Codec.encode(R); }));
   }
   if (!M.MainFunctions.empty())
     File["main-functions"] = M.MainFunctions;

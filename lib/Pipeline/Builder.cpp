@@ -1,6 +1,8 @@
 //===- Builder.cpp - From a plan to a pass manager ------------------------===//
 
 #include "Builder.h"
+#include "ApplyRules.h"
+#include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/GlobalOptions.h"
 #include "Settings.h"
 #include "SlotBuilder.h"
@@ -76,7 +78,7 @@ private:
   HostOptions Host;
   SlotBuilder Slots;
   std::vector<Stretch> Stretches;
-  /// For each stretch, whether any override has a pass in it.
+  /// For each stretch, whether any override or rule has a pass in it.
   std::vector<bool> UsedByOverride;
 };
 
@@ -88,10 +90,20 @@ PipelineBuilder::PipelineBuilder(PassBuilder &PB,
     : PB(PB), R(std::move(ThePlan)), Host(Host), Slots(PB, *R, Host),
       Stretches(layOut(R->Vocab, R->Orderings.Module)),
       UsedByOverride(Stretches.size()) {
-  for (const auto &[Key, X] : R->Orderings.Functions)
+  auto Use = [&](const Point &X) {
     for (auto [Index, Part] : enumerate(layOut(R->Vocab, X)))
       if (!Part.FunctionSlots.empty())
         UsedByOverride[Index] = true;
+  };
+  for_each(make_second_range(R->Orderings.Functions), Use);
+  if (R->Rules.empty())
+    return;
+  Point Fullest = R->Orderings.Module;
+  for (const Rule &Each : R->Rules)
+    for (const Atom &Fact : Each.Effect.Atoms)
+      if (Fact.Is != Atom::Value && !is_contained(Fullest.Slots, Fact.A))
+        insertInPlace(Fullest.Slots, Fact.A);
+  Use(Fullest);
 }
 
 Expected<FunctionPassManager>
@@ -100,7 +112,7 @@ PipelineBuilder::buildFunctionPasses(size_t Index) {
   if (Error E =
           Slots.add(FPM, Stretches[Index].FunctionSlots, R->Orderings.Module))
     return E;
-  if (R->Orderings.Functions.empty() ||
+  if ((R->Orderings.Functions.empty() && R->Rules.empty()) ||
       (FPM.isEmpty() && !UsedByOverride[Index]))
     return FPM;
   FunctionPassManager Dispatch;
@@ -149,7 +161,7 @@ Expected<ModuleInlinerWrapperPass> PipelineBuilder::buildWalk(size_t &Index) {
 
 Expected<ModulePassManager> PipelineBuilder::build() {
   ModulePassManager MPM;
-  bool HasSettings = !R->Orderings.Functions.empty() ||
+  bool HasSettings = !R->Orderings.Functions.empty() || !R->Rules.empty() ||
                      !R->Vocab.settings(R->Orderings.Module).empty();
   if (HasSettings)
     MPM.addPass(SetAttributesPass(R, Host));
@@ -171,6 +183,10 @@ Expected<ModulePassManager> PipelineBuilder::build() {
     if (S->Nest == Nesting::Module) {
       if (Error E = Slots.add(MPM, *S))
         return E;
+      if (S->Pass == "ep-optimizer-early" && R->Chosen)
+        MPM.addPass(ApplyRulesPass(R));
+      if (S->Pass == "ep-optimizer-early" && HasSettings && !Host.isPreLink())
+        MPM.addPass(TuneCPUPass(R));
       continue;
     }
     Expected<ModuleInlinerWrapperPass> Walk = buildWalk(Index);

@@ -1,7 +1,9 @@
 //===- CarryOver.cpp - Move a plan to a new vocabulary --------------------===//
 
 #include "Poset/Pipeline/CarryOver.h"
+#include "Poset/Model/PlanCodec.h"
 #include "Poset/Order/Difference.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ADT/StringMap.h"
 
 using namespace llvm;
@@ -82,5 +84,22 @@ Phase poset::carryOver(const Phase &P, const Vocabulary &From,
     if (Point Own = Vocab.replay(P.Module, X, Carried.Module);
         Own != Carried.Module)
       Carried.Functions[Key] = std::move(Own);
+  return Carried;
+}
+
+std::vector<Rule> poset::carryOver(ArrayRef<Rule> Rules, const Vocabulary &From,
+                                   const Vocabulary &To,
+                                   ArrayRef<std::string> Excluded) {
+  // The two number their slots differently, but name them alike.
+  PlanCodec Old(From), New(To);
+  std::vector<Rule> Carried;
+  for (Rule R : Rules)
+    if (all_of(R.Effect.Atoms, [&](Atom &Fact) {
+          std::optional<Atom> Own =
+              expectedToOptional(New.decodeAtom(Old.encode(Fact)));
+          Fact = Own.value_or(Fact);
+          return Own && !is_contained(Excluded, leverOf(Fact, To));
+        }))
+      Carried.push_back(std::move(R));
   return Carried;
 }

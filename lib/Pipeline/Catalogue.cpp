@@ -208,6 +208,24 @@ unsigned poset::risksOf(StringRef Lever) {
   return Info ? Info->Risks : 0;
 }
 
+StringRef poset::leverOf(const Atom &Fact, const Vocabulary &Vocab) {
+  return Fact.Is == Atom::Value ? Vocab.Parameters[Fact.A].Name
+                                : Vocab.Slots[Fact.A].Pass;
+}
+
+bool poset::suitsRules(const Atom &Fact, const Vocabulary &Vocab) {
+  if (Fact.Is == Atom::Inverted ||
+      (risksOf(leverOf(Fact, Vocab)) & (NeedsWorkload | Retired)))
+    return false;
+  if (Fact.Is == Atom::Value) {
+    const ParameterInfo &Info = infoOf(Vocab.Parameters[Fact.A]);
+    return Info.isLate() && Info.Site == ParameterInfo::SiteKind::Either;
+  }
+  return !Vocab.Slots[Fact.A].isSkeleton() &&
+         any_of(ArrayRef(Vocab.Slots).take_front(Fact.A),
+                [](const Slot &S) { return S.Pass == "ep-optimizer-early"; });
+}
+
 static std::vector<std::string> keepRisky(const std::set<std::string> &Levers,
                                           unsigned Risks) {
   std::vector<std::string> Risky;
@@ -263,6 +281,12 @@ std::string poset::callParameter(unsigned Index) {
 
 const ParameterInfo &poset::infoOf(const Parameter &P) {
   return *lookup(Parameters, P.Name);
+}
+
+size_t poset::firstWith(Mechanism Means, const Vocabulary &Vocab) {
+  return find_if(Vocab.Parameters,
+                 [&](const Parameter &P) { return infoOf(P).Means == Means; }) -
+         Vocab.Parameters.begin();
 }
 
 const json::Value &poset::valueOf(Mechanism Means, const Vocabulary &Vocab,

@@ -1,6 +1,7 @@
 //===- ResolvedPlan.cpp - A plan that is ready to be built ----------------===//
 
 #include "Poset/Pipeline/ResolvedPlan.h"
+#include "ApplyRules.h"
 #include "LinkPlan.h"
 #include "Poset/Model/Builtin.h"
 #include "Poset/Model/Describe.h"
@@ -19,6 +20,12 @@ using namespace poset;
 char NotApplicableError::ID;
 
 const Point &ResolvedPlan::pointFor(const Function &F) const {
+  const Point *ByRule =
+      Chosen ? Chosen->ByFunction.lookup(F.getName()) : nullptr;
+  return ByRule ? *ByRule : overrideFor(F);
+}
+
+const Point &ResolvedPlan::overrideFor(const Function &F) const {
   const auto &Overrides = Orderings.Functions;
   if (std::optional<FunctionKey> Key = carriedKey(F))
     return Orderings.pointFor(*Key);
@@ -52,11 +59,14 @@ ResolvedPlan::forFile(OptimizationLevel Own,
   if (Deferred)
     if (Error E = Deferred->addTo(Vocab, R.Orderings, Defines))
       return E;
+  R.OnFacts = OnFacts;
   if (Own == Level) {
+    R.Rules = Rules;
     R.PreLink = PreLink;
     R.Link = Link;
   } else {
     R.Vocab = stockVocabulary(Own);
+    R.Rules = carryOver(Rules, Vocab, R.Vocab);
     R.Orderings = carryOver(R.Orderings, Vocab, R.Vocab);
   }
   return R;
@@ -72,7 +82,7 @@ bool ResolvedPlan::isForAnotherTarget(const Module &M) const {
 }
 
 bool ResolvedPlan::covers(const Module &M) const {
-  if (OnlyTarget && isForAnotherTarget(M))
+  if (!Builtin.empty() && !builtinFor(Builtin, compat::tripleOf(M).str()))
     return false;
   return !OnlySources ||
          any_of(Sources, [Path = sourcePath(M)](const SourceFile &S) {
@@ -123,7 +133,7 @@ std::vector<std::string> poset::leversLeftOut(const Model &M) {
   return Levers;
 }
 
-static Expected<ResolvedPlan> resolve(Model M, bool Minimize, bool IsBuiltin) {
+static Expected<ResolvedPlan> resolve(Model M, bool Minimize, StringRef Path) {
   if (M.Kind != PipelineKind)
     return createStringError("a model of kind '" + M.Kind +
                              "' does not describe an LLVM pipeline");
@@ -132,12 +142,14 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, bool IsBuiltin) {
     return Level.takeError();
   std::string Target = M.Provenance.getString("target").value_or("").str();
   // It promises nothing about any one program, so it serves any LLVM.
-  if (IsBuiltin) {
+  if (Path.starts_with(BuiltinPrefix)) {
     Vocabulary Vocab = stockVocabulary(*Level);
     Phase Orderings = carryOver(orderingsOf(M, Minimize), M.Vocab, Vocab);
     ResolvedPlan R{*Level, std::move(Vocab), std::move(Orderings)};
     R.Target = Target;
-    R.OnlyTarget = true;
+    R.Builtin = Path.str();
+    if (!Minimize)
+      R.Rules = carryOver(M.Rules, M.Vocab, R.Vocab);
     return R;
   }
   StringRef Major =
@@ -159,6 +171,8 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, bool IsBuiltin) {
     if (Error E = parseLevel(Other).moveInto(R.OtherLevels.emplace_back()))
       return E;
   R.Switches = std::move(M.Switches);
+  if (!Minimize)
+    R.Rules = std::move(M.Rules);
   if (!M.Verified || Minimize)
     return R;
   R.PreLink = M.Verified->PreLink;
@@ -178,8 +192,7 @@ Expected<ResolvedPlan> poset::readResolvedPlan(StringRef Path, bool Minimize,
   Expected<Model> M = readModel(Path, Digest, Deferred.get());
   if (!M)
     return M.takeError();
-  Expected<ResolvedPlan> R =
-      resolve(std::move(*M), Minimize, Path.starts_with(BuiltinPrefix));
+  Expected<ResolvedPlan> R = resolve(std::move(*M), Minimize, Path);
   if (!R && !R.errorIsA<NotApplicableError>())
     return createFileError(Path, R.takeError());
   if (R && !Minimize)

@@ -6,6 +6,7 @@
 #include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Promises.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
@@ -14,7 +15,7 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 using namespace poset;
@@ -22,6 +23,11 @@ using namespace poset;
 InlineParams poset::inlineParams(const ResolvedPlan &R) {
   InlineParams Params =
       getInlineParams(R.Level.getSpeedupLevel(), R.Level.getSizeLevel());
+  // Otherwise LLVM gives up on a call before it reads the call's own threshold.
+  if (any_of(make_second_range(R.Orderings.Functions), [&](const Point &X) {
+        return valueOf(Mechanism::HotInlineThreshold, R.Vocab, X) != nullptr;
+      }))
+    Params.ComputeFullInlineCost = true;
   std::optional<int64_t> Wanted =
       valueOf(Mechanism::InlineThreshold, R.Vocab, R.Orderings.Module)
           .getAsInteger();
@@ -93,6 +99,21 @@ static void decideCalls(Function &F, const Vocabulary &Vocab, const Point &X,
   }
 }
 
+/// Only callers with an override are affected, so cold ones do not grow.
+static void setHotThreshold(Function &F, const ResolvedPlan &R) {
+  std::optional<int64_t> Threshold =
+      valueOf(Mechanism::HotInlineThreshold, R.Vocab, R.pointFor(F))
+          .getAsInteger();
+  if (!Threshold)
+    return;
+  for (User *U : F.users())
+    if (auto *Call = dyn_cast<CallBase>(U);
+        Call && Call->getCalledFunction() == &F &&
+        &R.pointFor(*Call->getCaller()) != &R.Orderings.Module)
+      Call->addFnAttr(Attribute::get(
+          F.getContext(), "function-inline-threshold", itostr(*Threshold)));
+}
+
 static void inlineMarkedCalls(Function &F) {
   for (CallBase *Call : numberedCalls(F))
     if (Call->getMetadata(InlineMark) &&
@@ -114,9 +135,31 @@ PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
     else
       decideCalls(F, R->Vocab, R->pointFor(F), Host.isPreLink());
   }
-  for (Function &F : Tunable)
+  for (Function &F : Tunable) {
     setAttributes(F, R->Vocab, R->pointFor(F));
+    setHotThreshold(F, *R);
+  }
   return PreservedAnalyses::none();
+}
+
+PreservedAnalyses TuneCPUPass::run(Module &M, ModuleAnalysisManager &AM) {
+  if (!Triple(M.getTargetTriple()).isX86())
+    return PreservedAnalyses::all();
+  for (Function &F : M) {
+    std::optional<StringRef> CPU =
+        valueOf(Mechanism::TuneCPU, R->Vocab, R->pointFor(F)).getAsString();
+    // The user's -mtune stands.
+    StringRef Given = F.getFnAttribute("tune-cpu").getValueAsString();
+    if (!CPU || F.isDeclaration() || F.hasOptNone() ||
+        (promisesOf(F) & promise::Section) ||
+        !(Given.empty() || Given == "generic"))
+      continue;
+    F.addFnAttr("tune-cpu", *CPU);
+    // A function's cost model outlasts any invalidation.
+    AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager().clear(
+        F, F.getName());
+  }
+  return PreservedAnalyses::all();
 }
 
 static std::string commonestInstructionSet(const Module &M) {
@@ -188,51 +231,6 @@ PreservedAnalyses MarkUnpredictablePass::run(Function &F,
     if (Chooses && !I.hasMetadata(LLVMContext::MD_prof))
       I.setMetadata(LLVMContext::MD_unpredictable,
                     MDNode::get(F.getContext(), {}));
-  }
-  return PreservedAnalyses::all();
-}
-
-static constexpr const char *HintMarker = "poset.hinted";
-static constexpr StringLiteral HintNames[] = {"llvm.loop.vectorize.width",
-                                              "llvm.loop.interleave.count",
-                                              "llvm.loop.unroll.count"};
-
-static bool hasProperty(const Loop &L, StringRef Prefix) {
-  MDNode *ID = L.getLoopID();
-  return ID && any_of(drop_begin(ID->operands()), [&](const MDOperand &Op) {
-           auto *Property = dyn_cast<MDNode>(Op);
-           auto *Name = Property && Property->getNumOperands()
-                            ? dyn_cast<MDString>(Property->getOperand(0))
-                            : nullptr;
-           return Name && Name->getString().starts_with(Prefix);
-         });
-}
-
-/// A requested width licenses the vectoriser to reorder a floating-point
-/// reduction, which would change the program's results.
-static bool mayReorderArithmetic(const Loop &L, const LoopHint &Hint) {
-  return Hint.first == HintNames[0] && Hint.second > 1 &&
-         any_of(L.getHeader()->phis(), [](const PHINode &Phi) {
-           return Phi.getType()->isFPOrFPVectorTy();
-         });
-}
-
-PreservedAnalyses HintLoopsPass::run(Function &F, FunctionAnalysisManager &AM) {
-  for (Loop *L : AM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
-    if (hasProperty(*L, HintMarker))
-      L->setLoopID(makePostTransformationMetadata(
-          F.getContext(), L->getLoopID(),
-          {HintMarker, HintNames[0], HintNames[1], HintNames[2]}, {}));
-    if (!L->isInnermost() || hasProperty(*L, "llvm.loop.vectorize.") ||
-        hasProperty(*L, "llvm.loop.interleave.") ||
-        hasProperty(*L, "llvm.loop.unroll."))
-      continue;
-    for (const LoopHint &Hint : Hints) {
-      if (mayReorderArithmetic(*L, Hint))
-        continue;
-      addStringMetadataToLoop(L, HintMarker, 1);
-      addStringMetadataToLoop(L, Hint.first.str().c_str(), Hint.second);
-    }
   }
   return PreservedAnalyses::all();
 }

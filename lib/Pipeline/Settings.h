@@ -50,19 +50,16 @@ private:
   bool Branches;
 };
 
-/// The name of a loop property, such as llvm.loop.unroll.count, and its value.
-using LoopHint = std::pair<llvm::StringRef, unsigned>;
-
-/// Gives hints to the innermost loops that have no pragma, and takes back those
-/// given before: one left over would be reported as a pragma that failed.
-class HintLoopsPass : public llvm::PassInfoMixin<HintLoopsPass> {
+/// Gives each function the scheduling model that it asks for. That comes after
+/// inlining, which would otherwise see callers and callees that differ.
+class TuneCPUPass : public llvm::PassInfoMixin<TuneCPUPass> {
 public:
-  explicit HintLoopsPass(llvm::ArrayRef<LoopHint> Hints) : Hints(Hints) {}
-  llvm::PreservedAnalyses run(llvm::Function &F,
-                              llvm::FunctionAnalysisManager &AM);
+  explicit TuneCPUPass(std::shared_ptr<const ResolvedPlan> R)
+      : R(std::move(R)) {}
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 private:
-  llvm::SmallVector<LoopHint, 2> Hints;
+  std::shared_ptr<const ResolvedPlan> R;
 };
 
 } // namespace poset

@@ -2,6 +2,7 @@
 
 #include "SlotBuilder.h"
 #include "Guards.h"
+#include "LoopHints.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Settings.h"
 #include "llvm/Transforms/Scalar/LoopRotation.h"
@@ -114,11 +115,10 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
                        const Point &X) const {
   if (isLeftOut(S))
     return Error::success();
-  SmallVector<LoopHint, 2> Hints;
-  auto Hint = [&](bool Allowed, Mechanism Means, StringRef Property) {
-    if (std::optional<int64_t> Value = valueOf(Means, Vocab, X).getAsInteger();
-        Value && Allowed)
-      Hints.emplace_back(Property, *Value);
+  std::vector<LoopHint> Hints;
+  auto Hint = [&](bool Allowed, LoopHint::Kind Kind) {
+    if (Allowed)
+      addHints(Kind, Vocab, X, Hints);
   };
 
   if (S.Pass == "ep-peephole") {
@@ -137,15 +137,19 @@ Error SlotBuilder::add(FunctionPassManager &FPM, const Slot &S,
   } else if (S.Pass == "vector-combine") {
     FPM.addPass(VectorCombinePass(S.Parameters == "early"));
   } else if (S.Pass == "loop-vectorize") {
-    Hint(Host.Vectorize, Mechanism::VectorWidth, "llvm.loop.vectorize.width");
-    Hint(Host.Unroll, Mechanism::InterleaveCount, "llvm.loop.interleave.count");
+    Hint(Host.Vectorize, LoopHint::Width);
+    Hint(Host.Unroll, LoopHint::Interleave);
     addHinted(FPM, LoopVectorizePass({!Host.Unroll, !Host.Vectorize}), Hints);
   } else if (S.Pass == "loop-unroll") {
-    Hint(Host.Unroll, Mechanism::UnrollCount, "llvm.loop.unroll.count");
+    Hint(Host.Unroll, LoopHint::Unroll);
     LoopUnrollOptions Options(static_cast<int>(Level.getSpeedupLevel()),
                               /*OnlyWhenForced=*/!Host.Unroll,
                               ForgetSCEVInLoopUnroll);
     addHinted(FPM, LoopUnrollPass(Options), Hints);
+    Hints.clear();
+    addHints(LoopHint::Align, Vocab, X, Hints);
+    if (!Hints.empty())
+      FPM.addPass(HintLoopsPass(Hints));
     // Only the last simplifycfg and the code generator read the mark.
     if (std::optional<StringRef> What =
             valueOf(Mechanism::Unpredictable, Vocab, X).getAsString())

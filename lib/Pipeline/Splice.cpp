@@ -1,10 +1,12 @@
 //===- Splice.cpp - Replace the stock passes ------------------------------===//
 
 #include "Poset/Pipeline/Splice.h"
+#include "ApplyRules.h"
 #include "Builder.h"
 #include "Guards.h"
 #include "LinkPlan.h"
 #include "PassList.h"
+#include "Poset/Model/Builtin.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/GlobalOptions.h"
@@ -25,6 +27,9 @@ struct HeadPass : PassInfoMixin<HeadPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     if (Told.OnStart)
       Told.OnStart(M);
+    *Chosen = {};
+    if (!R->Rules.empty() && !R->Sources.empty() && R->covers(M))
+      Chosen->Unseen = findUnseen(M, R->Sources);
     if (!R->Choices.empty() && R->covers(M)) {
       std::string Misfits = toString(foldChoices(M, R->Choices));
       if (!Misfits.empty() && Told.Warn)
@@ -41,6 +46,7 @@ struct HeadPass : PassInfoMixin<HeadPass> {
   std::shared_ptr<const ResolvedPlan> R;
   Hooks Told;
   ModulePassManager Stock;
+  std::shared_ptr<RuleChoices> Chosen;
 };
 
 /// Stands in for the stock passes, and keeps them for files that the plan
@@ -75,14 +81,25 @@ struct TunedPass : PassInfoMixin<TunedPass> {
   Expected<ModulePassManager>
   prepare(Module &M, ModuleAnalysisManager &AM,
           std::optional<LinkPlan> &ForLinker) const {
-    Expected<ResolvedPlan> Own = R->forFile(Level, [&](StringRef Symbol) {
+    std::optional<ResolvedPlan> ForTarget;
+    if (!R->Builtin.empty() && R->isForAnotherTarget(M))
+      if (Error E = readResolvedPlan(
+                        *builtinFor(R->Builtin, compat::tripleOf(M).str()))
+                        .moveInto(ForTarget))
+        return E;
+    const ResolvedPlan &Whole = ForTarget ? *ForTarget : *R;
+    Expected<ResolvedPlan> Own = Whole.forFile(Level, [&](StringRef Symbol) {
       const Function *F = M.getFunction(Symbol);
       return F && !F->isDeclaration();
     });
     if (!Own)
       return Own.takeError();
-    if (Host.isPreLink())
+    if (Host.isPreLink()) {
+      // The facts are of code that the linker will inline again.
+      Own->Rules.clear();
       ForLinker = splitForLTO(*Own, Host);
+    }
+    Own->Chosen = Chosen;
     pinInlining(M, *Own, AM);
     if (Error E =
             setGlobalOptions(optionsOf(Own->Vocab, Own->Orderings.Module)))
@@ -97,6 +114,7 @@ struct TunedPass : PassInfoMixin<TunedPass> {
   OptimizationLevel Level;
   HostOptions Host;
   ModulePassManager Stock;
+  std::shared_ptr<RuleChoices> Chosen;
 };
 } // namespace
 
@@ -209,9 +227,10 @@ Error StockPipeline::replace(std::shared_ptr<const ResolvedPlan> R, Hooks Told,
                  : Index < End ? Replaced
                                : Rest)
         .push_back(std::move(Pass));
-  Top->addPass(HeadPass{{}, R, std::move(Told), std::move(Head)});
-  Late.addPass(
-      TunedPass{{}, &PB, std::move(R), Level, Host, std::move(Replaced)});
+  auto Chosen = std::make_shared<RuleChoices>();
+  Top->addPass(HeadPass{{}, R, std::move(Told), std::move(Head), Chosen});
+  Late.addPass(TunedPass{
+      {}, &PB, std::move(R), Level, Host, std::move(Replaced), Chosen});
   Late.addPass(std::move(Rest));
   return Error::success();
 }

@@ -72,20 +72,17 @@ ModelDiagnostic::ModelDiagnostic(const Twine &Warning)
     : DiagnosticInfo(diagnosticKind(), DS_Warning), Message(Warning.str()) {}
 
 void poset::warnOfMisfit(Module &M, const ResolvedPlan &R, StringRef Path) {
-  if (!R.OnlyTarget && !R.covers(M))
-    return;
-  if (R.isForAnotherTarget(M)) {
-    std::string Misfit =
-        "was trained for " + R.Target + ", not " + compat::tripleOf(M).str();
+  std::string Target = compat::tripleOf(M).str();
+  if (!R.Builtin.empty() && !R.covers(M))
     M.getContext().diagnose(
-        R.OnlyTarget
-            ? ModelDiagnostic(Path,
-                              make_error<NotApplicableError>("it " + Misfit))
-            : ModelDiagnostic("'" + Path + "' " + Misfit +
-                              "; applying it, although nothing was measured "
-                              "for this target"));
+        ModelDiagnostic(Path, make_error<NotApplicableError>(
+                                  "it has not been trained for " + Target)));
+  if (!R.Builtin.empty() || !R.covers(M))
     return;
-  }
+  if (R.isForAnotherTarget(M))
+    return M.getContext().diagnose(ModelDiagnostic(
+        "'" + Path + "' was trained for " + R.Target + ", not " + Target +
+        "; applying it, although nothing was measured for this target"));
   if (Drift Found = measureDrift(M, R.Sources); Found.Changed)
     M.getContext().diagnose(ModelDiagnostic(formatv(
         "{0} of the {1} that '{2}' was trained on in this file no longer "

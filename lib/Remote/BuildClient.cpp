@@ -61,7 +61,7 @@ Runner &BuildClient::runner() {
 Expected<std::vector<Hit>>
 BuildClient::takeSamples(ArrayRef<Workload> Workloads, StringRef Binary,
                          const Limits &L) {
-  constexpr size_t EnoughSamples = 400;
+  constexpr size_t EnoughSamples = 4000;
   constexpr double EnoughSeconds = 2.5;
   std::vector<Hit> Samples;
   for (double Began = steadySeconds(); canSample() &&

@@ -217,6 +217,7 @@ Expected<BuildResult> Worker::handle(const BuildRequest &R) {
   ResolvedPlan Resolved{Stock.Level, Stock.Vocab, std::move(Candidate->Compile),
                         std::move(Candidate->Choices)};
   Resolved.Deferred = std::move(Deferred);
+  Resolved.Rules = std::move(Candidate->Rules);
 
   auto Build = [&]() -> Expected<Artifact> {
     if (R.WithTable)
@@ -234,9 +235,11 @@ Expected<BuildResult> Worker::handle(const BuildRequest &R) {
       return Loaded->buildSample(Resolved, R.Directory, R.Sample);
     if (R.IsCheckpoint)
       return Loaded->checkpoint(Resolved, R.Directory);
-    return R.Hot.empty()
+    Loaded->follow(R.Hot);
+    return R.Checkpoint.empty()
                ? Loaded->build(Resolved, R.Directory)
-               : Loaded->rebuild(Resolved, R.Directory, R.Checkpoint, R.Hot);
+               : Loaded->rebuild(Resolved, R.Directory, R.Checkpoint,
+                                 R.CheckpointBytes);
   };
   return inFork(Build, R.Bounds);
 }

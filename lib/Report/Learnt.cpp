@@ -2,6 +2,7 @@
 
 #include "Figures.h"
 #include "Poset/Model/Describe.h"
+#include "Poset/Model/Facts.h"
 #include "Sections.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -88,6 +89,41 @@ static std::vector<size_t> byStrength(ArrayRef<Term> Terms) {
            std::pair(-std::abs(Terms[B].Weight), B);
   });
   return Order;
+}
+
+Section poset::rules(const Model &M) {
+  constexpr size_t MaxRows = 20;
+  Section S{M.Sources.empty() ? "Rules"
+                              : "Rules for new and changed functions"};
+  if (M.Rules.empty())
+    return S;
+  // A rule with facts corrects the one without, so the two are shown added up.
+  std::vector<Term> Totals;
+  for (const Rule &R : M.Rules) {
+    Term &Total = Totals.emplace_back(R.Effect);
+    for (const Rule &Other : M.Rules)
+      if (!R.When.isAlways() && Other.When.isAlways() &&
+          Other.Effect.Atoms == Total.Atoms)
+        Total.Weight += Other.Effect.Weight;
+  }
+  Table T{{"Rule", "Change in its size"}};
+  for (size_t Index : byStrength(Totals)) {
+    const Condition &When = M.Rules[Index].When;
+    double Change = Totals[Index].Weight;
+    if (T.Rows.size() != MaxRows)
+      T.Rows.push_back(
+          {{describe(M.Vocab, Totals[Index].Atoms) +
+                (When.isAlways() ? ", on average"
+                                 : ", in a function with " + describe(When)),
+            percent(Change)},
+           Estimate{Change, Change, Change}});
+  }
+  S.say(formatv("The strongest {0} of {1}. Once inlining is over, each "
+                "function gets the edits that "
+                "these predict to make it smallest. -Rpass=poset says which.",
+                T.Rows.size(), counted(M.Rules.size(), "rule")));
+  S.Blocks.emplace_back(std::move(T));
+  return S;
 }
 
 Section poset::predictedEffects(const Record &R) {

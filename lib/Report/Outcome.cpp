@@ -66,9 +66,13 @@ std::vector<std::string> poset::verdictLines(const Model &M) {
   std::vector<std::string> Lines = outcomeLines(M);
   if (M.Kind != PipelineKind || !M.Verified)
     return Lines;
-  if (std::vector<std::string> Levers =
-          leversWith(risk::Branches, M.Vocab, M.Verified->Compile);
-      !Levers.empty())
+  Command Levers = leversWith(risk::Branches, M.Vocab, M.Verified->Compile);
+  for (const Rule &R : M.Rules)
+    for (const Atom &Fact : R.Effect.Atoms)
+      if (StringRef Lever = leverOf(Fact, M.Vocab);
+          (risksOf(Lever) & risk::Branches) && !is_contained(Levers, Lever))
+        Levers.push_back(Lever.str());
+  if (!Levers.empty())
     Lines.push_back("not for constant-time code: its edits of " +
                     listSome(Levers) +
                     " can turn branch-free code into branches; "
@@ -78,10 +82,20 @@ std::vector<std::string> poset::verdictLines(const Model &M) {
   return Lines;
 }
 
-std::vector<std::string> poset::rivalLines(const Model &M,
-                                           const Evidence &Seen) {
-  std::vector<std::string> Lines;
+std::vector<std::string> poset::comparisonLines(const Model &M,
+                                                const Evidence &Seen) {
+  std::vector<std::string> Lines, Steps;
   const Verdict &V = *M.Outcome;
+  Steps.reserve(Seen.Steps.size());
+  for (const SwitchStep &Step : Seen.Steps)
+    Steps.push_back(formatv("{0} {1:f3}", Step.Name, Step.Ratio));
+  if (!Steps.empty())
+    Lines.push_back("each switch, on top of those before it: " +
+                    join(Steps, ", "));
+  if (V.Improved && V.Low != V.High && Seen.Runs.Workloads.size() == 1 &&
+      Seen.Validation.Workloads.empty())
+    Lines.emplace_back("this speaks of one input only; --validate measures the "
+                       "winner on another");
   for (const Rival &Theirs : Seen.Rivals) {
     std::string &Line = Lines.emplace_back(
         formatv("{0} has {1} bytes", Theirs.Label, Theirs.Bytes));
@@ -100,7 +114,7 @@ std::vector<std::string> poset::rivalLines(const Model &M,
 
 std::vector<std::string> poset::evidenceLines(const Model &M,
                                               const Evidence &Seen) {
-  std::vector<std::string> Lines = rivalLines(M, Seen);
+  std::vector<std::string> Lines = comparisonLines(M, Seen);
   if (Seen.Memory && Seen.Memory->isOfFirmware()) {
     append_range(Lines, memoryLines(*Seen.Memory));
     Command Changes;
@@ -270,6 +284,7 @@ Command poset::differenceLines(const Model &Old, const Model &New) {
       Lines.push_back(formatv("{0}: {1} -> {2}", Name, Before, After));
   };
   Compare("level", Old.Level, New.Level);
+  Compare("rules", utostr(Old.Rules.size()), utostr(New.Rules.size()));
   for (StringRef Key :
        {"llvm", "target", "flags", "build", "workloads", "trials"}) {
     auto Fact = [&](const Model &M) {

@@ -70,14 +70,16 @@ Document poset::explainModel(const Record &R) {
   Document Page{R.Path, headline(M), M.Outcome && M.Outcome->Improved,
                 verdictLines(M)};
   if (R.Seen)
-    append_range(Page.Lead, rivalLines(M, *R.Seen));
+    append_range(Page.Lead, comparisonLines(M, *R.Seen));
   if (R.Seen)
     Page.Sections = {beforeAndAfter(R),
                      warnings(R),
                      memory(R),
+                     hotFunctions(R),
                      M.Kind == PipelineKind ? measuredEffects(R) : Section(),
                      ownChoices(M),
                      pipelineDiff(M),
+                     rules(M),
                      changedFunctions(R),
                      searchProgress(R),
                      evolution(R),
@@ -85,8 +87,8 @@ Document poset::explainModel(const Record &R) {
                      pairEffects(M),
                      failures(R)};
   else
-    Page.Sections = {ownChoices(M), pipelineDiff(M), changedFunctions(R),
-                     predictedEffects(R), pairEffects(M)};
+    Page.Sections = {ownChoices(M),       pipelineDiff(M),     rules(M),
+                     changedFunctions(R), predictedEffects(R), pairEffects(M)};
   if (!R.Seen)
     Page.Lead.push_back(
         "only the model is shown, without samples or measured effects: " +

@@ -12,6 +12,7 @@ Section beforeAndAfter(const Record &R);
 Section warnings(const Record &R);
 Section measuredEffects(const Record &R);
 Section changedFunctions(const Record &R);
+Section hotFunctions(const Record &R);
 Section memory(const Record &R);
 Section searchProgress(const Record &R);
 Section evolution(const Record &R);
@@ -23,6 +24,7 @@ Section thesisFigures(llvm::ArrayRef<const Record *> Group);
 // What the model holds.
 Section ownChoices(const Model &M);
 Section pipelineDiff(const Model &M);
+Section rules(const Model &M);
 Section predictedEffects(const Record &R);
 Section pairEffects(const Model &M);
 

@@ -1,6 +1,7 @@
 //===- Harness.cpp - Workloads, and what they must print ------------------===//
 
 #include "Poset/Run/Harness.h"
+#include "FunctionTimes.h"
 #include <sched.h>
 
 using namespace llvm;
@@ -121,8 +122,8 @@ Expected<Harness> Harness::adopt(Runner &Where, Calibration Theirs,
   std::vector<Costs> Runs;
   while (Runs.size() != Wanted) {
     double Began = steadySeconds();
-    Expected<RunResult> Seen = H.runOn(
-        std::nullopt, Baseline, [&](size_t) { return H.baselineLimits(); });
+    Expected<RunResult> Seen =
+        H.runOn({}, Baseline, [&](size_t) { return H.baselineLimits(); });
     if (!Seen)
       return Seen.takeError();
     if (Seen->Status == Fault::Cancelled)
@@ -161,14 +162,18 @@ Limits Harness::candidateLimits(size_t Index, double Grace) const {
 }
 
 Expected<RunResult>
-Harness::runOn(std::optional<unsigned> Processor, StringRef Binary,
+Harness::runOn(Conditions How, StringRef Binary,
                function_ref<Limits(size_t)> LimitsFor) const {
   RunResult Result;
   for (auto [Index, Right] : enumerate(Expectations)) {
     Workload W = Workloads[Index];
-    if (Processor && Serial[Index])
-      W.Processors = {*Processor};
+    if (How.Processor && Serial[Index])
+      W.Processors = {*How.Processor};
+    W.Sampled = How.Sampled;
     Expected<Observation> Seen = Where->run(W, Binary, LimitsFor(Index));
+    // Not every machine of a cluster need allow it.
+    if (Seen && Seen->SamplingRefused)
+      return runOn({How.Processor, /*Sampled=*/false}, Binary, LimitsFor);
     if (!Seen)
       return Seen.takeError();
     if (Seen->Status != Fault::None)
@@ -178,15 +183,16 @@ Harness::runOn(std::optional<unsigned> Processor, StringRef Binary,
                        "on '" + W.Run + "', its " + *What + " differs"};
     Result.Spent.push_back(costOf(*Seen));
     Result.Seconds = std::max(Result.Seconds, Seen->TotalSeconds);
+    if (How.Sampled)
+      Result.Sampled.push_back(std::move(*Seen));
   }
   return Result;
 }
 
-Expected<RunResult> Harness::runTrusted(std::optional<unsigned> Processor,
-                                        StringRef Binary, double Grace) const {
-  Expected<RunResult> Seen = runOn(Processor, Binary, [&](size_t Index) {
-    return candidateLimits(Index, Grace);
-  });
+Expected<RunResult> Harness::runTrusted(Conditions How, StringRef Binary,
+                                        double Grace) const {
+  Expected<RunResult> Seen = runOn(
+      How, Binary, [&](size_t Index) { return candidateLimits(Index, Grace); });
   if (!Seen || Seen->Status == Fault::None || Seen->Status == Fault::Cancelled)
     return Seen;
   return createStringError(
@@ -195,13 +201,13 @@ Expected<RunResult> Harness::runTrusted(std::optional<unsigned> Processor,
       limitHint(Seen->Status) + ": " + Seen->Detail);
 }
 
-Expected<RunResult> Harness::runCandidate(std::optional<unsigned> Processor,
-                                          StringRef Binary, double Grace,
+Expected<RunResult> Harness::runCandidate(Conditions How, StringRef Binary,
+                                          double Grace,
                                           double MaxSeconds) const {
   // An evolution cuts many runs short, so only a streak of those is suspect.
   constexpr unsigned Streak = 8;
   bool IsTight = false;
-  Expected<RunResult> Seen = runOn(Processor, Binary, [&](size_t Index) {
+  Expected<RunResult> Seen = runOn(How, Binary, [&](size_t Index) {
     Limits L = candidateLimits(Index, Grace);
     IsTight = MaxSeconds > 0 && MaxSeconds < L.Seconds;
     L.Seconds = IsTight ? MaxSeconds : L.Seconds;
@@ -213,20 +219,20 @@ Expected<RunResult> Harness::runCandidate(std::optional<unsigned> Processor,
   if (Seen->Status == Fault::None || Seen->Status == Fault::Cancelled ||
       CutShort % Streak)
     return Seen;
-  Expected<RunResult> Control = runTrusted(Processor, Baseline, Grace);
+  Expected<RunResult> Control = runTrusted(How, Baseline, Grace);
   if (!Control || Control->Status == Fault::Cancelled)
     return Control;
   return Seen;
 }
 
 Expected<RunResult> Harness::run(StringRef Binary, double Grace) const {
-  return runCandidate(std::nullopt, Binary, Grace);
+  return runCandidate({}, Binary, Grace);
 }
 
 Expected<RaceResult> Harness::runAlone(StringRef Binary,
                                        const RaceRules &Rules) const {
   Expected<RunResult> Seen =
-      runCandidate(std::nullopt, Binary, Rules.GraceSeconds, Rules.MaxSeconds);
+      runCandidate({}, Binary, Rules.GraceSeconds, Rules.MaxSeconds);
   if (!Seen)
     return Seen.takeError();
   // One pair counted twice gives an exact cost an exact interval.
@@ -250,15 +256,18 @@ Expected<std::vector<RaceResult>> Runner::race(const Harness &Runs,
     return Results;
   }
 
-  unsigned Processor = sched_getcpu();
+  Harness::Conditions How{sched_getcpu(), Rules.Sampled};
+  std::vector<FunctionTimes> Times(Binaries.size());
   double UntilHung = 30 + 30 * Runs.secondsPerRun();
   auto Run =
       [&](std::optional<size_t> Index) -> Expected<std::optional<Costs>> {
     Expected<RunResult> Seen =
-        Index ? Runs.runCandidate(Processor, Binaries[*Index], /*Grace=*/0)
-              : Runs.runTrusted(Processor, Baseline, UntilHung);
+        Index ? Runs.runCandidate(How, Binaries[*Index], /*Grace=*/0)
+              : Runs.runTrusted(How, Baseline, UntilHung);
     if (!Seen)
       return Seen.takeError();
+    if (Index && !Seen->Sampled.empty())
+      Times[*Index].add(*Seen);
     if (Seen->Status == Fault::None)
       return Seen->Spent;
     if (Index) {
@@ -276,5 +285,8 @@ Expected<std::vector<RaceResult>> Runner::race(const Harness &Runs,
     if (Result.Status == Fault::None && Result.Samples.Challenger.empty())
       Result.Status = Fault::Cancelled;
   }
+  for (auto [Own, Binary, Result] : zip(Times, Binaries, Results))
+    if (Error E = Own.finish(Binary, Result))
+      return E;
   return Results;
 }

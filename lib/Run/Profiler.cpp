@@ -10,6 +10,7 @@
 #include "Poset/Run/Profiler.h"
 #include "Poset/Support/Descriptor.h"
 #include "Poset/Support/Files.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 #include <cstring>
@@ -76,12 +77,16 @@ private:
   size_t Bytes;
 };
 
-static Descriptor openClock(int Processor) {
+static Descriptor openClock(int Processor, bool InCycles) {
+  constexpr double NanosecondsPerSecond = 1e9, CyclesPerSecond = 3e9;
   perf_event_attr Event{};
   Event.size = sizeof(Event);
-  Event.type = PERF_TYPE_SOFTWARE;
-  Event.config = PERF_COUNT_SW_CPU_CLOCK;
-  Event.sample_period = 1'000'000;
+  Event.type = InCycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
+  Event.config = InCycles ? uint64_t(PERF_COUNT_HW_CPU_CYCLES)
+                          : uint64_t(PERF_COUNT_SW_CPU_CLOCK);
+  Event.sample_period =
+      uint64_t(Profiler::PeriodSeconds *
+               (InCycles ? CyclesPerSecond : NanosecondsPerSecond));
   // With these, every record ends with its time.
   Event.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   Event.sample_id_all = true;
@@ -109,8 +114,12 @@ Expected<std::unique_ptr<Profiler>> Profiler::start(Binaries Wanted) {
   constexpr size_t RecordBytes = 128 << 10;
   size_t Bytes = sys::Process::getPageSizeEstimate() + RecordBytes;
   std::unique_ptr<Profiler> P(new Profiler(std::move(Wanted)));
-  for (long I = 0, Count = sysconf(_SC_NPROCESSORS_CONF); I < Count; ++I) {
-    Descriptor Event = openClock(static_cast<int>(I));
+  auto Processors = seq(0, int(sysconf(_SC_NPROCESSORS_CONF)));
+  static const bool InCycles = all_of(Processors, [](int Processor) {
+    return bool(openClock(Processor, /*InCycles=*/true));
+  });
+  for (int Processor : Processors) {
+    Descriptor Event = openClock(Processor, InCycles);
     if (!Event)
       return withRemedy("perf_event_open failed",
                         "set kernel.perf_event_paranoid to 2 or less and, in a "
@@ -146,6 +155,7 @@ void Profiler::replay(StringRef Record) {
   auto Header = readAs<perf_event_header>(Record);
   if (Header.type == PERF_RECORD_SAMPLE) {
     auto Sample = readAs<SampleRecord>(Record);
+    ++NumSamples;
     for (const Mapping &M : reverse(Mappings[Sample.Process]))
       if (uint64_t Within = Sample.Address - M.Address; Within < M.Size) {
         if (M.Library)

@@ -186,8 +186,10 @@ Expected<Observation> Visit::run() {
     return Observation{Run->Status, "it " + Run->explain()};
   std::vector<Hit> Samples = Sampler ? Sampler->finish() : std::vector<Hit>();
   Expected<Observation> Seen = examine(std::move(*Run));
-  if (Seen)
+  if (Seen && Sampler) {
     Seen->Samples = std::move(Samples);
+    Seen->NumSamples = Sampler->numSamples();
+  }
   return Seen;
 }
 

@@ -42,6 +42,8 @@ EditSpace::EditSpace(const SearchProblem &Problem, EditScope Scope)
                Vocab.Slots.begin()) {
   // A parameter acts more often than a pass, most of which find nothing to do.
   constexpr double ParameterOdds = 3;
+  // Only for one function does a loop's number mean anything.
+  double LoopOdds = Scope == EditScope::Late ? 1 : 0;
   double SkeletonOdds = Scope <= EditScope::Skeleton ? 2 : 0;
   // Function passes are cheaper to try in the phase that follows these two.
   double FunctionOdds = Scope == EditScope::Skeleton ? 0.15
@@ -79,7 +81,8 @@ EditSpace::EditSpace(const SearchProblem &Problem, EditScope Scope)
         is_contained(Problem.Excluded, P.Name))
       continue;
     for (size_t Value = 1; Value <= P.Values.size(); ++Value)
-      Add(Edit::Set, Index, Value, ParameterOdds,
+      Add(Edit::Set, Index, Value,
+          infoOf(P).Means == Mechanism::LoopHint ? LoopOdds : ParameterOdds,
           isInScope(P, EditScope::Late));
   }
 }

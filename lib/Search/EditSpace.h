@@ -104,6 +104,9 @@ private:
   bool LatePostponed = false;
 };
 
+/// The last part of the budget goes on taking back edits that do nothing.
+inline bool shouldReduce(double Progress) { return Progress >= 0.92; }
+
 /// What an edit must gain, as a fraction, to be worth keeping.
 inline double costOfAnEdit(bool Noisy) { return Noisy ? 1e-4 : 1e-12; }
 

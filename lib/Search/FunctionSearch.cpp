@@ -46,15 +46,12 @@ static size_t samplesPerFunction(ArrayRef<unsigned> Sizes) {
                             200);
 }
 
-static size_t firstWith(Mechanism Means, const Vocabulary &Vocab) {
-  return find_if(Vocab.Parameters,
-                 [&](const Parameter &P) { return infoOf(P).Means == Means; }) -
-         Vocab.Parameters.begin();
-}
-
 FunctionSearch::FunctionSearch(const SearchProblem &Problem)
     : Problem(Problem), Edits(Problem, EditSpace::EditScope::Function),
-      Rates(Edits), Inlining(firstWith(Mechanism::Inlining, Problem.Vocab)),
+      Rates(Edits),
+      Learner(Problem.Vocab.reference().Slots, /*Capacity=*/12'000),
+      PriorRules(priorFor(Problem).Rules),
+      Inlining(firstWith(Mechanism::Inlining, Problem.Vocab)),
       FirstCall(firstWith(Mechanism::CallInlining, Problem.Vocab)),
       NumCalls(Problem.Functions.size()), Callees(Problem.Functions.size()),
       Combined{Problem.Vocab.reference(), {}}, Sizes(Problem.BaselineSizes),
@@ -74,6 +71,7 @@ void FunctionSearch::restart(const Trial &Start) {
   Combined = Best = Start.Candidate.Compile;
   BestRatio = Start.Result.Ratio;
   Sizes = Start.Result.Built.FunctionSizes;
+  Facts = Start.Result.Built.Facts;
   SinceMeasured = 0;
   Outlining = Combined.Module.Values;
   if (!Problem.TakesUntried)
@@ -256,6 +254,41 @@ Phase FunctionSearch::vary(bool Reduce, double ChanceToFit, Random &Rng) const {
   return Varied;
 }
 
+Phase FunctionSearch::followPrior() const {
+  Phase Chosen = Combined;
+  std::map<FactSet, Point> ByFacts;
+  for (auto [Function, Own] : enumerate(Facts)) {
+    if (!Sizes[Function] || Problem.Functions[Function].OptNone ||
+        !Problem.Frozen.empty() ||
+        pointOf(Combined, Function) != Combined.Module)
+      continue;
+    auto [It, IsNew] = ByFacts.try_emplace(Own);
+    if (IsNew)
+      It->second = choose(PriorRules, Own, Combined.Module);
+    setPoint(Chosen, Function, It->second);
+  }
+  return Chosen;
+}
+
+std::vector<Rule> FunctionSearch::rulesFor(const Point &Module) const {
+  // An edit to a function that must stay as it is would put it at their mercy.
+  if (Facts.empty() || !Problem.Frozen.empty())
+    return {};
+  auto Suits = [&](const Atom &Fact) {
+    return suitsRules(Fact, Problem.Vocab);
+  };
+  std::vector<Rule> Rules = Learner.fit(Module, Suits);
+  erase_if(Rules,
+           [&](const Rule &R) { return !Suits(R.Effect.Atoms.front()); });
+  std::set<Atom> Decided;
+  for (const Rule &R : Rules)
+    Decided.insert(R.Effect.Atoms.front());
+  copy_if(PriorRules, std::back_inserter(Rules), [&](const Rule &R) {
+    return !Decided.count(R.Effect.Atoms.front());
+  });
+  return Rules;
+}
+
 std::vector<Plan> FunctionSearch::propose(unsigned Count, bool Reduce,
                                           Random &Rng) const {
   // One fit a round learns what there is to learn, however large the round.
@@ -263,6 +296,9 @@ std::vector<Plan> FunctionSearch::propose(unsigned Count, bool Reduce,
   std::vector<Plan> Plans;
   if (!Problem.IsLarge || SinceMeasured >= TrialsPerMeasurement)
     Plans.push_back({Combined});
+  if (!PriorRules.empty() && !HasVaried && Plans.size() != Count)
+    if (Phase Chosen = followPrior(); Chosen.Functions != Combined.Functions)
+      Plans.push_back({std::move(Chosen)});
   while (Plans.size() != Count)
     Plans.push_back({vary(Reduce, ChanceToFit, Rng)});
   return Plans;
@@ -362,6 +398,12 @@ void FunctionSearch::noteResult(const Change &C) {
   if (!Sizes[C.Function])
     return;
 
+  if (!Facts.empty() && std::isfinite(C.Growth) &&
+      all_of(make_first_range(C.Parts),
+             [&](unsigned F) { return F == C.Function; }))
+    Learner.observe({C.Function, Facts[C.Function], Sizes[C.Function]}, Current,
+                    C.X, C.Growth);
+
   std::vector<unsigned> Made = Edits.between(Current, C.X);
   std::vector<uint8_t> &Against = Strikes[C.Function];
   Against.resize(Edits.size());
@@ -425,12 +467,14 @@ void FunctionSearch::learn(ArrayRef<Trial> Round) {
       return;
     }
     Sizes = Base.Built.FunctionSizes;
+    Facts = Base.Built.Facts;
     SinceMeasured = 0;
     Combined = Varied;
     Round = Round.drop_front();
   }
 
   SinceMeasured += Round.size();
+  HasVaried |= !Round.empty();
   for (auto &[Function, Winner] : findWinners(Round)) {
     const Point &Rival = pointOf(Latest, Function);
     const History &Seen = Samples[Function];

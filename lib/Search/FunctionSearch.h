@@ -5,6 +5,7 @@
 
 #include "EditRates.h"
 #include "History.h"
+#include "Poset/Learn/RuleLearner.h"
 #include <set>
 
 namespace poset {
@@ -24,6 +25,9 @@ public:
 
   /// That combination, if no trial has measured it.
   std::optional<Plan> untried() const;
+
+  /// Its own, and the prior's for what those say nothing of.
+  std::vector<Rule> rulesFor(const Point &Module) const;
 
   /// Whether \p Round is one that propose() made.
   bool recognizes(llvm::ArrayRef<Trial> Round) const;
@@ -45,6 +49,8 @@ private:
   }
   void setPoint(Phase &P, unsigned Function, Point X) const;
   void setOutlining(Phase &P, llvm::ArrayRef<uint8_t> Values) const;
+  /// The combination, with what the prior's rules choose where that is untried.
+  Phase followPrior() const;
   Phase vary(bool Reduce, double ChanceToFit, Random &Rng) const;
   Point varyPasses(unsigned Function, bool Reduce, double ChanceToFit,
                    Random &Rng) const;
@@ -61,6 +67,8 @@ private:
   const SearchProblem &Problem;
   EditSpace Edits;
   EditRates Rates;
+  RuleLearner Learner;
+  std::vector<Rule> PriorRules;
   /// The index of the parameter that controls a callee's inlining.
   size_t Inlining;
   /// That of the first of those that control one call each.
@@ -78,11 +86,14 @@ private:
   /// Each function's size in that, as far as is known; zero if it was inlined
   /// away.
   std::vector<unsigned> Sizes;
+  /// Their facts, when it was last measured. Empty if they are not known.
+  std::vector<FactSet> Facts;
   std::vector<History> Samples;
   /// For each function and edit, how much speaks against trying it again.
   std::vector<std::vector<uint8_t>> Strikes;
   /// How many trials have been learnt since a combination was measured.
   unsigned SinceMeasured = 0;
+  bool HasVaried = false;
   /// Where to go back to when a combination disappoints.
   Phase Best;
   double BestRatio = 1;

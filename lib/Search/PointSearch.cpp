@@ -17,18 +17,22 @@ PointSearch::PointSearch(const SearchProblem &Problem,
                          EditSpace::EditScope Scope, Point Start)
     : Noisy(Problem.Noisy), OwnShare(Problem.OwnShare), Home(std::move(Start)),
       Best(Home), Edits(Problem, Scope), Samples(/*Capacity=*/400) {
-  Prior Learnt = priorFor(Problem, Scope == EditSpace::EditScope::Late);
+  Prior Learnt = priorFor(Problem);
   Edits.heed(Learnt.Effects, Noisy);
   if (Learnt.Best && Scope == EditSpace::EditScope::Late)
     Opening = Edits.splice(Home, *Learnt.Best);
   else if (Learnt.Best && Scope != EditSpace::EditScope::Function)
-    Opening =
-        Problem.MayFocus ? Edits.splice(*Learnt.Best, Home) : *Learnt.Best;
+    Opening = *Learnt.Best;
   if (Home == Problem.Vocab.reference() &&
       Scope != EditSpace::EditScope::Late) {
     Samples.add(Home, 0);
     BestScore = 0;
   }
+}
+
+void PointSearch::recenter(Sample S) {
+  BestScore = S.Y + distance(Home, S.X) * costOfAnEdit(Noisy);
+  Best = std::move(S.X);
 }
 
 Dataset PointSearch::dataset(Random *Rng) const {

@@ -21,6 +21,8 @@ public:
   void learn(llvm::ArrayRef<Sample> Round);
   /// Adds to the spectrum only.
   void observe(const Sample &S) { Samples.add(S.X, S.Y); }
+  /// Goes on from \p S, for a caller that knows better than single samples.
+  void recenter(Sample S);
 
   void postponeLateEdits(bool Postpone) { Edits.postponeLateEdits(Postpone); }
 

@@ -7,7 +7,6 @@
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
-#include "llvm/MC/TargetRegistry.h"
 
 using namespace llvm;
 using namespace poset;
@@ -32,50 +31,38 @@ Point poset::startingPoint(const SearchProblem &Problem) {
   return Start;
 }
 
-// The build wraps each file in data/models as a string literal.
-static constexpr StringLiteral Thumb1Prior =
+// The build wraps each file in data/models/examples as a string literal.
+static constexpr StringLiteral Thumb1Example =
 #include "thumb1.poset.inc"
     ;
-static constexpr StringLiteral Thumb2Prior =
+static constexpr StringLiteral Thumb2Example =
 #include "thumb2.poset.inc"
     ;
-static constexpr StringLiteral RV32Prior =
+static constexpr StringLiteral RV32Example =
 #include "rv32.poset.inc"
     ;
-
-/// Empty unless the search is for size, on a microcontroller.
-static StringRef microcontrollerPrior(const SearchProblem &Problem) {
-  Triple Target(Problem.Target);
-  if (!Problem.CostsByFunction ||
-      (Problem.Level != "Os" && Problem.Level != "Oz"))
-    return "";
-  if (!Target.isThumb())
-    return Target.getArch() == Triple::riscv32 ? StringRef(RV32Prior) : "";
-  return Target.getSubArch() == Triple::ARMSubArch_v6m ||
-                 Target.getSubArch() == Triple::ARMSubArch_v8m_baseline
-             ? Thumb1Prior
-             : Thumb2Prior;
-}
 
 Phase poset::exampleFor(const SearchProblem &Problem) {
   if (!Problem.UsePrior)
     return {};
   // Which edits are worth a try is much the same on every target.
-  StringRef Own = microcontrollerPrior(Problem);
+  StringRef Architecture = architectureOf(Problem.Target);
   Model Example =
-      cantFail(parseModel(Own.empty() ? StringRef(RV32Prior) : Own));
+      cantFail(parseModel(Architecture == "thumb1"   ? Thumb1Example
+                          : Architecture == "thumb2" ? Thumb2Example
+                                                     : RV32Example));
   return carryOver(orderingsOf(Example), Example.Vocab, Problem.Vocab,
                    Problem.Excluded);
 }
 
 static std::optional<Model> findPrior(const SearchProblem &Problem) {
-  if (StringRef Text = microcontrollerPrior(Problem); !Text.empty())
-    return cantFail(parseModel(Text));
-  Model Builtin =
-      cantFail(readModel(Problem.Timed ? "builtin:speed" : "builtin:size"));
-  if (Builtin.Level != Problem.Level ||
-      !isSameArchitecture(*Builtin.Provenance.getString("target"),
-                          Problem.Target))
+  std::optional<std::string> Name = builtinFor(
+      Problem.Timed ? "builtin:speed" : "builtin:size", Problem.Target);
+  if (!Name)
+    return std::nullopt;
+  Model Builtin = cantFail(readModel(*Name));
+  if (Builtin.Level != Problem.Level &&
+      (Problem.Timed || Problem.Level != "Os"))
     return std::nullopt;
   return Builtin;
 }
@@ -100,6 +87,13 @@ static Prior readBuiltin(const SearchProblem &Problem) {
         Best = carryOver(orderingsOf(Builtin), Builtin.Vocab, Problem.Vocab,
                          Problem.Excluded)
                    .Module;
+  Learnt.Rules =
+      carryOver(Builtin.Rules, Builtin.Vocab, Problem.Vocab, Problem.Excluded);
+  // A point for the whole module takes those that depend on no fact.
+  std::vector<Rule> Plain;
+  copy_if(Learnt.Rules, std::back_inserter(Plain),
+          [](const Rule &R) { return R.When.isAlways(); });
+  Best = choose(Plain, 0, Best);
   Point Start = startingPoint(Problem);
   for (auto [P, Value, AtStart] :
        zip(Problem.Vocab.Parameters, Best.Values, Start.Values))
@@ -112,11 +106,9 @@ static Prior readBuiltin(const SearchProblem &Problem) {
   return Learnt;
 }
 
-Prior poset::priorFor(const SearchProblem &Problem, bool ForHotFunctions) {
+Prior poset::priorFor(const SearchProblem &Problem) {
   Prior Learnt = readBuiltin(Problem);
-  if (const std::optional<Phase> &Earlier = Problem.Earlier)
-    Learnt.Best = ForHotFunctions && !Earlier->Functions.empty()
-                      ? Earlier->Functions.begin()->second
-                      : Earlier->Module;
+  if (Problem.Earlier)
+    Learnt.Best = Problem.Earlier->Module;
   return Learnt;
 }

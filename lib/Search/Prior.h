@@ -15,6 +15,7 @@ struct Prior {
   std::optional<Point> Best;
   /// Its terms of one atom.
   Spectrum Effects;
+  std::vector<Rule> Rules = {};
 };
 
 /// A plan for other programs, whose overrides show which edits make single
@@ -22,7 +23,7 @@ struct Prior {
 Phase exampleFor(const SearchProblem &Problem);
 
 /// Empty if \p Problem has no earlier plan, and no built-in model suits it.
-Prior priorFor(const SearchProblem &Problem, bool ForHotFunctions);
+Prior priorFor(const SearchProblem &Problem);
 
 } // namespace poset
 

@@ -24,7 +24,8 @@ static Phase withoutModuleEdit(Phase P, const PointEdit &Edit,
 
 std::vector<Removal> poset::removeEachEdit(const Vocabulary &Vocab,
                                            const Phase &P,
-                                           const Spectrum &Belief) {
+                                           const Spectrum &Belief,
+                                           bool ByEdit) {
   std::multimap<double, Removal, std::greater<>> ByEffect;
   Point Reference = Vocab.reference();
   for (const PointEdit &Edit : listEdits(Reference, P.Module)) {
@@ -34,21 +35,25 @@ std::vector<Removal> poset::removeEachEdit(const Vocabulary &Vocab,
                      Removal{describe(Vocab, Edit), std::move(Without)});
   }
 
-  std::string Functions = counted(P.Functions.size(), "function");
-  if (!overridesAgree(P)) {
-    ByEffect.emplace(
-        INFINITY,
-        Removal{"give " + Functions + " their own orderings", {P.Module, {}}});
-  } else if (!P.Functions.empty()) {
-    const Point &Shared = P.Functions.begin()->second;
-    for (const PointEdit &Edit : listEdits(P.Module, Shared)) {
+  if (!overridesAgree(P) && !ByEdit) {
+    ByEffect.emplace(INFINITY,
+                     Removal{"give " + counted(P.Functions.size(), "function") +
+                                 " their own orderings",
+                             {P.Module, {}}});
+  } else {
+    std::map<std::string, std::vector<std::pair<FunctionKey, PointEdit>>> Uses;
+    for (const auto &[Key, X] : P.Functions)
+      for (const PointEdit &Edit : listEdits(P.Module, X))
+        Uses[describe(Vocab, Edit)].emplace_back(Key, Edit);
+    for (const auto &[Text, Own] : Uses) {
       Phase Without = P;
-      for (Point &X : make_second_range(Without.Functions))
-        takeBack(Edit, P.Module, X);
+      for (const auto &[Key, Edit] : Own)
+        takeBack(Edit, P.Module, Without.Functions[Key]);
+      const FunctionKey &First = Own.front().first;
       double Effect =
-          std::abs(Belief(Shared) - Belief(Without.Functions.begin()->second));
+          std::abs(Belief(P.pointFor(First)) - Belief(Without.pointFor(First)));
       ByEffect.emplace(Effect,
-                       Removal{describe(Vocab, Edit) + ", in " + Functions,
+                       Removal{Text + ", in " + counted(Own.size(), "function"),
                                std::move(Without)});
     }
   }

@@ -2,10 +2,13 @@
 
 #include "Poset/Search/Strategy.h"
 #include "FunctionSearch.h"
+#include "HotCodeStrategy.h"
 #include "PointSearch.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Prior.h"
+#include "RuleStrategy.h"
+#include <set>
 
 using namespace llvm;
 using namespace poset;
@@ -13,16 +16,16 @@ using namespace poset;
 double poset::score(const Trial &T, const Point &Reference, bool Noisy) {
   const Phase &P = T.Candidate.Compile;
   unsigned Edits = distance(Reference, P.Module);
-  for (const auto &[Key, X] : P.Functions) {
-    Edits += distance(P.Module, X);
-    // A noisy cost is of the whole, so the overrides all have the same edits.
-    if (Noisy)
-      break;
-  }
+  // Under noise an edit must pay, however many functions share it.
+  std::set<std::tuple<PointEdit::Kind, uint16_t, uint8_t>> Distinct;
+  for (const Point &X : make_second_range(P.Functions))
+    for (const PointEdit &Edit : listEdits(P.Module, X))
+      Edits +=
+          !Noisy || Distinct.emplace(Edit.Does, Edit.Index, Edit.Value).second;
   return T.Result.loss() + Edits * costOfAnEdit(Noisy);
 }
 
-/// The module's point, or the one that the hot functions share.
+/// The module's point, or the one that all unfrozen functions share.
 static std::vector<Sample> samplesOf(ArrayRef<Trial> Round) {
   std::vector<Sample> Samples;
   for (const Trial &T : Round) {
@@ -57,9 +60,6 @@ static std::vector<Plan> asPlans(const SearchProblem &Problem,
 static bool hasOverrides(const Trial &T) {
   return !T.Candidate.Compile.Functions.empty();
 }
-
-/// The last part of the budget goes on taking back edits that do nothing.
-static bool shouldReduce(double Progress) { return Progress >= 0.92; }
 
 namespace {
 
@@ -122,6 +122,10 @@ public:
     return OnFunctions ? Functions.untried() : std::nullopt;
   }
 
+  std::vector<Rule> rulesFor(const Point &Anchor) const override {
+    return Functions.rulesFor(Anchor);
+  }
+
   Dataset dataset() const override { return Module.dataset(); }
 
 private:
@@ -140,84 +144,23 @@ private:
   bool OnFunctions = !Problem.Frozen.empty();
 };
 
-/// For a cost that is known only as a whole. It settles inlining and what
-/// precedes it on whole builds, and then varies the rest on the hot functions
-/// alone.
+/// For a cost that is known only as a whole.
 class WholeCostStrategy : public Strategy {
 public:
   explicit WholeCostStrategy(const SearchProblem &Problem)
       : Problem(Problem),
-        Module(Problem, wholeScope(Problem), startingPoint(Problem)) {
-    // Those edits will be cheaper to try then, and will spare the cold code.
-    Module.postponeLateEdits(Problem.MayFocus);
-  }
-
-  std::optional<Plan> wantsFocus(double Progress) const override {
-
-    if (Late || Progress >= ModuleShare)
-      return Plan{{Module.best(), {}}};
-    return std::nullopt;
-  }
-
-  void focusOn(ArrayRef<FunctionKey> Keys) override {
-    Hot = Keys.vec();
-    Module.postponeLateEdits(false);
-    if (!Hot.empty())
-      startLate();
-  }
+        Module(Problem, wholeScope(Problem), startingPoint(Problem)) {}
 
   std::vector<Plan> propose(unsigned Count, double Progress,
                             Random &Rng) override {
-    bool Reduce = shouldReduce(Progress);
-    // The focus will fix the module's point, so that is reduced just before.
-    bool FocusIsNear = Problem.MayFocus && Progress >= 0.8 * ModuleShare &&
-                       Progress < ModuleShare;
-    if (Hot.empty())
-      return asPlans(Problem,
-                     Module.propose(Count, Reduce || FocusIsNear, Rng));
-    std::vector<Plan> Plans;
-    for (const Point &X : Late->propose(Count, Reduce, Rng))
-      Plans.push_back(forHotFunctions(X));
-    return Plans;
+    return asPlans(Problem, Module.propose(Count, shouldReduce(Progress), Rng));
   }
-
-  void learn(ArrayRef<Trial> Round) override {
-    if (!Round.front().Result.Focused) {
-      Late.reset();
-      return Module.learn(samplesOf(Round));
-    }
-    startLate();
-    std::vector<Sample> Samples = samplesOf(Round);
-    Late->learn(Samples);
-    for (const Sample &S : Samples)
-      Module.observe(S);
-  }
-
+  void learn(ArrayRef<Trial> Round) override { Module.learn(samplesOf(Round)); }
   Dataset dataset() const override { return Module.dataset(); }
 
 private:
-  static constexpr double ModuleShare = 0.4;
-
-  void startLate() {
-    if (!Late)
-      Late.emplace(Problem, EditSpace::EditScope::Late, Module.best());
-  }
-
-  Plan forHotFunctions(const Point &X) const {
-    Phase P{Module.best(), {}};
-    for (auto [Index, Setting] : enumerate(Problem.Vocab.Parameters))
-      if (infoOf(Setting).Site == ParameterInfo::SiteKind::Module)
-        P.Module.Values[Index] = X.Values[Index];
-    if (X != P.Module)
-      for (const FunctionKey &Key : Hot)
-        P.Functions[Key] = X;
-    return {std::move(P)};
-  }
-
   const SearchProblem &Problem;
   PointSearch Module;
-  std::optional<PointSearch> Late;
-  std::vector<FunctionKey> Hot;
 };
 
 class RandomStrategy : public Strategy {
@@ -255,6 +198,8 @@ private:
 static std::unique_ptr<Strategy> createActive(const SearchProblem &Problem) {
   if (Problem.CostsByFunction && !Problem.ModuleOnly)
     return std::make_unique<ItemizedStrategy>(Problem);
+  if (!Problem.HotShares.empty())
+    return createHotCodeStrategy(Problem);
   return std::make_unique<WholeCostStrategy>(Problem);
 }
 
@@ -265,6 +210,8 @@ static std::unique_ptr<Strategy> createRandom(const SearchProblem &Problem) {
 ArrayRef<StrategyInfo> poset::strategies() {
   static constexpr StrategyInfo All[] = {
       {"active", "Learn from each round (default)", createActive},
-      {"random", "Learn nothing, as a control", createRandom}};
+      {"random", "Learn nothing, as a control", createRandom},
+      {"rules", "Learn a model for size that is for other code",
+       createRuleStrategy}};
   return All;
 }

@@ -79,7 +79,7 @@ static Expected<std::vector<Pairs>> runRepetitions(size_t NumChallengers,
       }
     }
     erase_if(Running, [&](size_t Index) { return Results[Index].Failed; });
-    if (Rules.RatioToBeat)
+    if (Rules.RatioToBeat && Repetition + 1 >= Rules.MinRepetitions)
       retire(Running, Results, Rules);
   }
   return Results;

@@ -284,7 +284,8 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
       Options.Jobs};
   Costs.Parallelism = Code.parallelism(Options.Jobs);
   Costs.IsLarge = Code.isLarge();
-  Costs.OtherRaces = Options.Rivals.size() + !Options.Switches.empty();
+  Costs.OtherRaces =
+      Options.Rivals.size() + std::min<size_t>(Options.Switches.size(), 2);
   if (Base.Timing)
     Costs.Timing =
         2 * Verifier::SlowdownRepetitions * Base.Timing->secondsPerRun();

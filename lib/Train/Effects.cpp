@@ -25,9 +25,47 @@ static Error measureCompileTime(ExternalBuilder &External, const Plan &Winner,
   return Both.takeError();
 }
 
+static Error timeFunctions(const Baseline &Base, const BuildResult &Winner,
+                           Random &Rng, Evidence &Seen) {
+  constexpr double Seconds = 1, MinShare = 0.01;
+  constexpr size_t MaxFunctions = 16;
+  RaceRules Rules{unsigned(
+      std::clamp(Seconds / Base.Runs->secondsPerRun() / 3, 2.0, 20.0))};
+  Rules.Sampled = true;
+  std::string Stock = Base.Reference.binary();
+  auto Results = Base.Runs->race(Stock, {Stock, Winner.binary()}, Rules, Rng);
+  if (!Results)
+    return Results.takeError();
+  if (any_of(*Results, [](const RaceResult &R) {
+        return R.Status != Fault::None || !R.NumSamples;
+      }))
+    return Error::success();
+
+  std::map<std::string, BeforeAndAfter> Times;
+  double Whole = median(Base.Runs->typicalCosts());
+  for (auto [R, Figure] : zip(*Results, std::array{&BeforeAndAfter::Baseline,
+                                                   &BeforeAndAfter::Tuned})) {
+    double Total = 0, Own = Whole * R.Samples.ratio(EffectConfidence).Value;
+    for (double Share : make_second_range(R.Shares))
+      Total += Share;
+    for (const auto &[Name, Share] : R.Shares)
+      Times[Name].*Figure = Own * Share / Total;
+  }
+  std::multimap<double, FunctionTime, std::greater<>> Ranked;
+  for (const auto &[Name, Both] : Times)
+    if (double Most = std::max(Both.Baseline, Both.Tuned);
+        !Name.empty() && Most >= MinShare * Whole)
+      Ranked.emplace(Most, FunctionTime{Name, Both});
+  append_range(Seen.HotFunctions, make_second_range(Ranked));
+  Seen.HotFunctions.resize(std::min(MaxFunctions, Ranked.size()));
+  return Error::success();
+}
+
 Error poset::measureEffects(const Model &Trained, const TrainOptions &Options,
-                            Toolchain &Tools, const Harness &Runs, Budget &Time,
-                            Evidence &Seen) {
+                            Toolchain &Tools, const Baseline &Base,
+                            Budget &Time, Evidence &Seen) {
+  const Harness &Runs = *Base.Runs;
+  bool IsTimed = isTimed(Options.Measuring.Goal);
   constexpr unsigned Repetitions = 14;
   const Plan &P = *Trained.Verified;
   std::vector<std::string> Edits;
@@ -36,8 +74,8 @@ Error poset::measureEffects(const Model &Trained, const TrainOptions &Options,
     Edits.emplace_back("the program's own choices");
     Removals.push_back({P.Compile});
   }
-  for (Removal &R :
-       removeEachEdit(Trained.Vocab, P.Compile, Trained.Predictor)) {
+  for (Removal &R : removeEachEdit(Trained.Vocab, P.Compile, Trained.Predictor,
+                                   /*ByEdit=*/IsTimed)) {
     Edits.push_back(std::move(R.Edit));
     Removals.push_back({std::move(R.Without), {}, {}, P.Choices});
   }
@@ -53,6 +91,9 @@ Error poset::measureEffects(const Model &Trained, const TrainOptions &Options,
       Maker, Runs,
       fixedRuns(Options.Measuring.Goal, *Winner, Repetitions, Time));
   Random Rng(Options.Seed);
+  if (IsTimed)
+    if (Error E = timeFunctions(Base, *Winner, Rng, Seen))
+      return E;
   size_t BatchSize = std::max(4U, Options.Jobs);
   for (size_t I = 0; I < Removals.size() && !Time.shouldStop();
        I += BatchSize) {

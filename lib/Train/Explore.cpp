@@ -226,6 +226,11 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
       Chosen = std::move(Tried);
       Best = Result.Ratio;
       Slowdown = Result.Slowdown;
+      if (Error E = makeParent(stepDirectory(Name) + "/"))
+        return E;
+      if (Error E = copyBinary(Result.binary(), stepDirectory(Name)))
+        return E;
+      StepBytes[Name] = Result.Built.Size;
     }
   }
   append_range(Options.Flags, switchFlags(Chosen, profile()));
@@ -234,6 +239,42 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
   Options.Keep.MaxSlowdown /= Slowdown;
   Options.Switches = std::move(Chosen);
   return Error::success();
+}
+
+Expected<std::vector<SwitchStep>>
+Exploration::measureSteps(const TrainOptions &Options, Toolchain &Tools,
+                          const Baseline &Base, Budget &Time) const {
+  std::vector<SwitchStep> Steps;
+  Command Binaries;
+  for (const std::string &Name : Options.Switches) {
+    Steps.push_back(
+        {Name, double(StepBytes.at(Name)) / double(Plain.Built.Size)});
+    Expected<std::string> Copy =
+        Tools.importBinary(binaryPath(stepDirectory(Name)));
+    if (!Copy)
+      return Copy.takeError();
+    Binaries.push_back(binaryPath(*Copy));
+  }
+  // The figures that chose them are flattering.
+  if (!isStatic(Options.Measuring.Goal)) {
+    Random Rng(Options.Seed);
+    double Seconds = std::min(Time.secondsToRace() / 2, Time.secondsLeft());
+    auto Results = Base.Runs->race(
+        Plain.binary(), Binaries,
+        {Time.repetitionsWithin(2 * Seconds / double(Binaries.size() + 1))},
+        Rng);
+    if (!Results)
+      return Results.takeError();
+    for (auto [Step, R] : zip(Steps, *Results)) {
+      if (R.Status != Fault::None)
+        return std::vector<SwitchStep>();
+      Step.Ratio =
+          Options.Measuring.displayed(R.Samples.ratio(VerdictConfidence).Value);
+    }
+  }
+  for (size_t I = Steps.size(); --I;)
+    Steps[I].Ratio /= Steps[I - 1].Ratio;
+  return Steps;
 }
 
 Error Exploration::conclude(const Finalist &Shipped,
@@ -266,6 +307,10 @@ Error Exploration::conclude(const Finalist &Shipped,
     M.Outcome = V;
     M.Switches = Options.Switches;
     Seen.Bytes = {double(Plain.Built.Size), double(Shipped.Build.Built.Size)};
+    if (M.Switches.size() > 1)
+      if (Error E =
+              measureSteps(Options, Tools, Base, Time).moveInto(Seen.Steps))
+        return E;
     if (is_contained(M.Switches, ProfileSwitch))
       return readFile(profile()).moveInto(Result.Profile);
     return Error::success();

@@ -40,9 +40,18 @@ private:
                                              const Baseline &Base,
                                              Budget &Time);
 
+  /// Where the build is kept that has the switch \p Name and those before it.
+  std::string stepDirectory(llvm::StringRef Name) const {
+    return Scratch + "/" + Name.str();
+  }
+  llvm::Expected<std::vector<SwitchStep>>
+  measureSteps(const TrainOptions &Options, Toolchain &Tools,
+               const Baseline &Base, Budget &Time) const;
+
   std::string Scratch, PlainLevel;
   BuildResult Plain;
   Footprint PlainFootprint;
+  std::map<std::string, uint64_t> StepBytes;
   double MaxSlowdown = 0;
 };
 

@@ -120,7 +120,9 @@ static std::string findMisfit(const Model &M, const TrainOptions &Options,
   Phase Whole = carryOver(Own, M.Vocab, M.Vocab);
   for (const std::string &Name : describeProblem(Options, Code, Base).Excluded)
     if (Phase Without = carryOver(Own, M.Vocab, M.Vocab, Name);
-        Without.Module != Whole.Module || Without.Functions != Whole.Functions)
+        Without.Module != Whole.Module ||
+        Without.Functions != Whole.Functions ||
+        carryOver(M.Rules, M.Vocab, M.Vocab, Name).size() != M.Rules.size())
       return "it edits '" + Name + "', which is excluded";
   return "";
 }

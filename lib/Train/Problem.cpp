@@ -105,9 +105,6 @@ SearchProblem poset::describeProblem(const TrainOptions &Options,
   // The verdict cannot check all that the search does.
   Problem.TakesUntried = Problem.IsLarge && !Options.Keep.needWholeBuilds() &&
                          Options.Measuring.Goal == Objective::Size;
-  Problem.MayFocus =
-      Problem.Timed && !Problem.ModuleOnly && !Options.Keep.needWholeBuilds() &&
-      !Code.Captured.usesLTO() && Base.Reference.Seconds >= Options.FocusAbove;
   if (Base.StoredBest)
     Problem.Earlier = adapt(Base.StoredBest->Compile, Problem.Vocab, Problem);
   else if (const std::optional<Model> &Old = Options.Earlier)

@@ -38,9 +38,13 @@ public:
   std::optional<Plan> wantsFocus(double Progress) const override {
     return Earlier ? std::nullopt : Inner->wantsFocus(Progress);
   }
-  void focusOn(ArrayRef<FunctionKey> Hot) override { Inner->focusOn(Hot); }
+  void focusOn(bool Found) override { Inner->focusOn(Found); }
   std::optional<Plan> untriedBest() const override {
     return Inner->untriedBest();
+  }
+  bool mayWin(const Trial &T) const override { return Inner->mayWin(T); }
+  std::vector<Rule> rulesFor(const Point &Module) const override {
+    return Inner->rulesFor(Module);
   }
   Dataset dataset() const override { return Inner->dataset(); }
 
@@ -104,6 +108,14 @@ describeEvaluation(const TrainOptions &Options, Toolchain &Tools,
   Evaluation.Overlap = Options.Overlap;
   Evaluation.Timing = Base.Timing ? &*Base.Timing : nullptr;
   Evaluation.MaxSlowdown = Options.Keep.MaxSlowdown;
+  // A user who gives a limit, or lets the switches change, has thought of size.
+  if (isTimed(Options.Measuring.Goal) && !Options.Explore &&
+      !Evaluation.MaxSize) {
+    // A little under a tenth, since a focused build's size is rough.
+    constexpr double Share = 0.095, MinBytes = 1024;
+    Evaluation.MaxGrowth =
+        std::max(Share, MinBytes / double(Base.Reference.Built.Size));
+  }
   Evaluation.BackendShare =
       std::min(1.0, Base.Reference.Seconds / Base.External.Seconds);
   if (uint64_t Bytes = Base.Reference.Built.OwnBytes;
@@ -135,6 +147,30 @@ describeEvaluation(const TrainOptions &Options, Toolchain &Tools,
   return Evaluation;
 }
 
+/// Tells \p Problem where the baseline's time goes, and how far it may grow.
+static Error describeHotCode(const EvaluatorOptions &Evaluation,
+                             const Harness &Runs, InProcessBuilder &Maker,
+                             SearchProblem &Problem) {
+  const Artifact &Built = Evaluation.Baseline.Built;
+  Problem.ImageBytes = Built.Size;
+  if (Evaluation.MaxSize)
+    Problem.MaxOwnBytes = Evaluation.MaxSize;
+  else if (Evaluation.MaxGrowth > 0)
+    Problem.MaxOwnBytes =
+        Built.OwnBytes + uint64_t(Evaluation.MaxGrowth * double(Built.Size));
+  Expected<HotFunctions> Hot =
+      Maker.profile(Evaluation.Baseline.Directory, Runs);
+  if (!Hot)
+    return Hot.takeError();
+  // The binary does not say which file a local symbol is from.
+  for (auto [Symbol, Share] : zip(Hot->Symbols, Hot->Shares))
+    for (auto [Index, F] : enumerate(Problem.Functions))
+      if (F.Key.Symbol == StringRef(Symbol).split('.').first && !F.OptNone &&
+          (Problem.Frozen.empty() || !Problem.Frozen[Index]))
+        Problem.HotShares[Index] += Share;
+  return Error::success();
+}
+
 Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
                             Baseline &Base, SearchLoop &Loop, Findings &Found) {
   Plan Chosen = Tools.program().reference();
@@ -147,8 +183,11 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   if (!Evaluation)
     return Evaluation.takeError();
   InProcessBuilder Maker = *Tools.inProcess();
-  Evaluator Measurer(Maker, *Base.Runs, std::move(*Evaluation));
+  Evaluator Measurer(Maker, *Base.Runs, *Evaluation);
   SearchProblem Problem = describeProblem(Options, Tools.program(), Base);
+  if (Problem.Timed && !Problem.ModuleOnly && Options.MaxTrials != 0U)
+    if (Error E = describeHotCode(*Evaluation, *Base.Runs, Maker, Problem))
+      return E;
   Found.Seen.SetupSeconds = Loop.budget().elapsed();
   if (Options.MaxTrials != 0U)
     Loop.budget().warnIfNoTimeToSearch();
@@ -181,7 +220,8 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   Rounds.OnRound = [&](ArrayRef<Trial> Round, bool Resumed) {
     for (const Trial &T : Round) {
       Found.count(T);
-      Best.add(T);
+      if (Proposer.mayWin(T))
+        Best.add(T);
     }
     Seen.ResumedTrials += Resumed ? Round.size() : 0;
     Progress &Now = Time.progress();
@@ -201,14 +241,22 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     double Spent = Time.elapsed() - Began;
     return Spent / (Spent + Time.secondsToSearch(Best.BuildSeconds));
   };
-  if (Problem.MayFocus)
-    Rounds.Focus = [&](Plan Settled) {
+  if (!Problem.HotShares.empty())
+    Rounds.Focus = [&](Plan Settled) -> Expected<bool> {
       Settled.Choices = Chosen.Choices;
-      auto Hot = Maker.focus(Settled, *Base.Runs, Measurer.buildSeconds());
-      if (Hot && !Hot->empty())
+      bool MayRebuild = !Options.Keep.needWholeBuilds() &&
+                        !Tools.program().Captured.usesLTO() &&
+                        Base.Reference.Seconds >= Options.FocusAbove;
+      auto NumHot =
+          Maker.focus(Settled, *Base.Runs, Measurer.buildSeconds(), MayRebuild);
+      if (!NumHot)
+        return NumHot.takeError();
+      if (Maker.rebuildsHotOnly())
         Loop.observer().note("from here on, recompiling only the " +
-                             Twine(Hot->size()) + " hottest function(s)");
-      return Hot;
+                             Twine(*NumHot) + " hottest function(s)");
+      // What is known of the settled code has no times of functions.
+      Measurer.forgetCode();
+      return *NumHot != 0;
     };
 
   Time.begin("searching", [&] {
@@ -226,12 +274,25 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   Seen.SearchSeconds = Time.elapsed();
   if (Found.Learnt.Samples.empty())
     Found.Learnt = Proposer.dataset();
+  if (!Best.Ranked.empty())
+    Found.Rules =
+        Proposer.rulesFor(Best.Ranked.front().second.Candidate.Compile.Module);
   if (Problem.TakesUntried)
     Found.Untried = Proposer.untriedBest();
   append_range(Found.Finalists, make_second_range(Best.Ranked));
+  // The latest combination knows most, though an earlier one was luckier.
+  if (std::optional<Plan> Latest = Proposer.untriedBest();
+      Latest && Problem.Timed && !Found.Finalists.empty() &&
+      !Options.Keep.needWholeBuilds()) {
+    Latest->Choices = Chosen.Choices;
+    Found.Finalists.resize(std::min<size_t>(
+        Found.Finalists.size(), std::max(1U, Time.numFinalists() - 1)));
+    Found.Finalists.insert(Found.Finalists.begin(), Trial{std::move(*Latest)});
+  }
   if (Chosen.Choices.empty())
     return Error::success();
-  if (Best.Ranked.size() > 1 && Best.Ranked.size() == Time.numFinalists())
+  if (Found.Finalists.size() > 1 &&
+      Found.Finalists.size() >= Time.numFinalists())
     Found.Finalists.pop_back();
   return Found.addFinalists({Chosen}, Options, Tools, Base, Loop);
 }

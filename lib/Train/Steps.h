@@ -101,10 +101,10 @@ llvm::Error judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
                            std::optional<Finalist> &Winner,
                            TrainResult &Result);
 
-/// Measures the compile time of \p Trained, and what each of its edits is
-/// worth.
+/// Measures the compile time of \p Trained, where its time goes, and what each
+/// of its edits is worth.
 llvm::Error measureEffects(const Model &Trained, const TrainOptions &Options,
-                           Toolchain &Tools, const Harness &Runs, Budget &Time,
+                           Toolchain &Tools, const Baseline &Base, Budget &Time,
                            Evidence &Seen);
 
 /// Reduces each distinct one of \p Failures while there is time, and writes it

@@ -105,6 +105,9 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
   Queries = {Options.Measuring.Goal == Objective::IRSize, Options.Keep.MaxFrame,
              Options.Keep.Functions, Code.Captured.hasFlag("-ffreestanding"),
              Options.Thesis.has_value()};
+  // Rules are not applied under LTO.
+  Queries.ListFacts = isStatic(Options.Measuring.Goal) && !Options.Thesis &&
+                      !Code.Captured.usesLTO();
   if (const Program &P = Code.Captured; P.isLinked()) {
     Queries.ListSections = definesRegions(P.Links.front());
     Queries.MeasureStack = Options.Keep.MaxStack || P.isBareMetal() ||

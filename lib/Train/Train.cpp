@@ -162,6 +162,8 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
         Options.MaxTrials == Trials ? "--trials=100" : Time.usefulLimit());
   Model &M = Result.Trained =
       Code.modelWith(Winner ? Winner->Candidate : Code.reference());
+  if (Winner && M.Rules.empty())
+    M.Rules = Found.Rules;
   M.Predictor = Found.Fitted.value_or(Found.Learnt.fit());
   M.IsLinear = Found.Fitted.has_value();
   M.Provenance = provenance(Options, Code, Result.Seen.Trials);
@@ -220,8 +222,7 @@ static Error explain(const Findings &Found, const TrainOptions &Options,
       Seen.Terms = bootstrapTerms(Trained.Predictor, Found.Learnt, Rng);
     Seen.HeldOut = crossValidate(Found.Learnt, Rng);
     if (Trained.Outcome->Improved && Tools.inProcess())
-      if (Error E =
-              measureEffects(Trained, Options, Tools, *Base.Runs, Time, Seen))
+      if (Error E = measureEffects(Trained, Options, Tools, Base, Time, Seen))
         return E;
   }
   if (!Tools.inProcess())

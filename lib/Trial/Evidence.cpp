@@ -33,6 +33,8 @@ template <typename IO> static void mapPlainFields(Evidence &Seen, IO &Map) {
   Map("thesis", Seen.Thesis).defaulted("study", Seen.Study);
   Map("memory", Seen.Memory).defaulted("compared", Seen.Rivals);
   Map.defaulted("missing_switches", Seen.MissingSwitches);
+  Map.defaulted("switch_steps", Seen.Steps);
+  Map.defaulted("hot_functions", Seen.HotFunctions);
 }
 
 json::Value poset::toJSON(const Evidence &Seen) {

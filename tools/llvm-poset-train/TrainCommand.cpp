@@ -261,6 +261,13 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   Options.Method = Options.Evolve ? evolve : searchInRounds;
   if (Error E = addConstraints(Options.Keep))
     return E;
+  if (Options.StrategyName == "rules" &&
+      (!isStatic(Options.Measuring.Goal) || ModuleOnly || Explore ||
+       !ExcludedFunctions.empty() || !Options.Workloads.empty()))
+    return createStringError(
+        "--strategy=rules learns what makes any function smaller, so it needs "
+        "a size objective, "
+        "and takes no --run, --module-only, --exclude-function or --explore");
   Options.ModuleOnly = ModuleOnly;
   Options.UsePrior = !NoPrior;
   if (NoExplain || Explain.getNumOccurrences())

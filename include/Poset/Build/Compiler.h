@@ -47,6 +47,8 @@ public:
 
   /// Has the next build look its choices up in a table.
   void tabulateChoices() { WithTable = true; }
+  /// Has the next build describe the functions \p Symbols.
+  void follow(llvm::ArrayRef<std::string> Symbols) { Hot = Symbols; }
 
   /// Optimises, verifies, emits and links into \p Directory. A unit is compiled
   /// only if its part of the plan is new.
@@ -65,17 +67,18 @@ public:
                                        llvm::StringRef Directory,
                                        double Share) const;
 
-  /// Like build, but saves each module where inlining is over, and describes
-  /// nothing.
+  /// Like build, but saves each module where inlining is over. The result has
+  /// only its size.
   llvm::Expected<Artifact> checkpoint(const ResolvedPlan &R,
                                       llvm::StringRef Directory) const;
 
-  /// Like build, but only for the functions \p Symbols, and only from where the
-  /// checkpoint in \p Saved left off. The result has only a rough size.
+  /// Like build, but only for the functions that it follows, and only from
+  /// where the checkpoint in \p Saved left off. The result has only a rough
+  /// size.
   llvm::Expected<Artifact> rebuild(const ResolvedPlan &R,
                                    llvm::StringRef Directory,
                                    llvm::StringRef Saved,
-                                   llvm::ArrayRef<std::string> Symbols) const;
+                                   uint64_t SavedBytes) const;
 
   /// Describes the build in \p Directory. To see which parts of its objects
   /// stay, it links them into \p Output, with \p LinkOptions under LTO. The
@@ -115,6 +118,7 @@ private:
   FunctionTable Functions;
   std::vector<Choice> Choices;
   bool WithTable = false;
+  std::vector<std::string> Hot;
   double SecondsSaved = 0;
 };
 

@@ -5,27 +5,35 @@
 
 #include "Poset/Capture/Program.h"
 #include "llvm/ADT/StringMap.h"
+#include <numeric>
 
 namespace poset {
 
 uint64_t countSamples(llvm::ArrayRef<Hit> Samples);
 
 /// With fewer samples than this, nothing is known to be hot.
-constexpr size_t MinSamples = 30;
+constexpr size_t MinSamples = 300;
 
 /// The functions that a search for speed may keep to.
 struct HotFunctions {
-  /// Their names in the checkpoint, hottest first.
+  /// Their names in the binary, hottest first, and their shares of its samples.
   std::vector<std::string> Symbols;
-  std::vector<FunctionKey> Keys;
+  std::vector<double> Shares;
+
+  double share() const {
+    return std::accumulate(Shares.begin(), Shares.end(), 0.0);
+  }
 };
 
-/// Chooses the fewest replaceable functions of the checkpoint in \p Directory
-/// that have nearly all of its \p Samples. Chooses none if there are too few to
-/// tell, or most fall elsewhere.
-llvm::Expected<HotFunctions> findHotFunctions(const Program &P,
-                                              llvm::StringRef Directory,
+/// Chooses the fewest functions of the build in \p Directory that have nearly
+/// all of its \p Samples, or none if there are too few to tell.
+llvm::Expected<HotFunctions> findHotFunctions(llvm::StringRef Directory,
                                               llvm::ArrayRef<Hit> Samples);
+
+/// The same for a checkpoint, among the functions that can be rebuilt alone.
+llvm::Expected<HotFunctions>
+findReplaceableFunctions(llvm::StringRef Directory,
+                         llvm::ArrayRef<Hit> Samples);
 
 /// How much of the build in \p Directory comes from each of the linker's
 /// inputs, by the name that its map has: in \p Samples or, if there is none, in

@@ -51,6 +51,9 @@ struct EvaluatorOptions {
   /// timed here, and may cost at most MaxSlowdown times what the baseline does.
   const Harness *Timing = nullptr;
   double MaxSlowdown = 0;
+  /// If not zero, a candidate whose image grows by a larger share than this is
+  /// measured, but cannot win.
+  double MaxGrowth = 0;
 };
 
 /// The constraint that \p Built breaks, or the empty string.
@@ -73,6 +76,8 @@ public:
 
   /// Takes note of a measurement from an earlier training.
   void remember(const Measurement &Result);
+  /// Has machine code that was run before run again.
+  void forgetCode() { Known.clear(); }
 
   // The rest is for carrying out the same steps on other machines.
 

@@ -31,11 +31,16 @@ public:
   /// The objects of \p External, linked and described as a candidate is.
   llvm::Expected<BuildResult> adopt(const BuildResult &External);
 
-  /// Saves \p Base where inlining is over, and samples \p Runs on it. From then
-  /// on, this builds only the functions returned, and only from that point. If
-  /// none is returned, nothing changes.
-  llvm::Expected<std::vector<FunctionKey>>
-  focus(const Plan &Base, const Harness &Runs, double Seconds);
+  /// Samples \p Runs on the build in \p Directory.
+  llvm::Expected<HotFunctions> profile(llvm::StringRef Directory,
+                                       const Harness &Runs);
+
+  /// Builds and samples \p Base, and from then on describes its hot functions
+  /// in each build. Returns how many there are. With \p MayRebuild, it builds
+  /// only those if it can, and only from where inlining is over.
+  llvm::Expected<size_t> focus(const Plan &Base, const Harness &Runs,
+                               double Seconds, bool MayRebuild);
+  bool rebuildsHotOnly() const { return !Checkpoint.empty(); }
 
 protected:
   BuildClient &Client;
@@ -45,11 +50,16 @@ protected:
 private:
   void submitWhole(const BuildRequest &Request,
                    std::function<llvm::Error(BuildResult)> OnBuilt);
+  /// None if it does not run as it should.
+  llvm::Expected<std::vector<Hit>> takeSamples(llvm::StringRef Directory,
+                                               const Harness &Runs);
+  llvm::Error checkpoint(const Plan &Base, const Harness &Runs, double Seconds);
 
   uint64_t MemoryLimit;
   double Sample = 0;
   std::string Checkpoint;
-  HotFunctions Hot;
+  uint64_t CheckpointBytes = 0;
+  std::vector<std::string> Hot;
 };
 
 /// For evolutions, which try many choices with few orderings. Each ordering is

@@ -24,7 +24,8 @@ constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources",
                               LevelsFeature = "other-levels",
                               SharingFeature = "shared-overrides",
                               PhasesFeature = "lto-phases",
-                              SwitchesFeature = "build-switches";
+                              SwitchesFeature = "build-switches",
+                              RulesFeature = "function-facts";
 
 /// Measurements of the plan against the baseline, taken after the search.
 struct Verdict {
@@ -111,6 +112,8 @@ struct Model {
   std::vector<FunctionChange> MainFunctions;
   /// The names of the build switches that go with the plan.
   std::vector<std::string> Switches;
+  /// For the functions that have no override, and are not among the sources'.
+  std::vector<Rule> Rules;
 };
 
 /// Parses \p Text and checks its structure. Whether the passes that it names

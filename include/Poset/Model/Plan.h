@@ -4,6 +4,7 @@
 #define POSET_MODEL_PLAN_H
 
 #include "Poset/Order/Point.h"
+#include "Poset/Spectrum/Rules.h"
 #include "Poset/Support/JSON.h"
 
 namespace poset {
@@ -87,6 +88,9 @@ struct Plan {
   std::optional<Phase> PreLink = std::nullopt, Link = std::nullopt;
   /// Values for the choices that the program declares itself.
   llvm::json::Object Choices = {};
+  /// What follows inlining in functions without an override. In a model, these
+  /// are beside the plan.
+  std::vector<Rule> Rules = {};
 };
 
 } // namespace poset

@@ -9,6 +9,9 @@
 
 namespace poset {
 
+/// Keeps every sum of weights finite.
+constexpr double MaxWeight = 1e100;
+
 llvm::json::Value toJSON(const Vocabulary &Vocab);
 bool fromJSON(const llvm::json::Value &JSON, Vocabulary &Vocab,
               llvm::json::Path Path);
@@ -25,6 +28,7 @@ public:
   std::string encodeAsText(const Plan &P) const;
   llvm::json::Value encode(const Plan &P) const;
   llvm::json::Value encode(const Atom &Fact) const;
+  llvm::json::Value encode(const Rule &R) const;
   /// \p Deferred, if given, gets the shared overrides of the compile phase,
   /// which the plan then lacks.
   llvm::Expected<Plan> decodePlan(const llvm::json::Value &JSON,
@@ -33,6 +37,12 @@ public:
   decodePlanText(llvm::StringRef Text,
                  SharedOverrides *Deferred = nullptr) const;
   llvm::Expected<Atom> decodeAtom(const llvm::json::Value &JSON) const;
+  /// If \p When is given, it gets those of the atoms that are facts.
+  llvm::Expected<Term> decodeTerm(const llvm::json::Value &JSON,
+                                  Condition *When = nullptr) const;
+  /// Those that \p Owner has, if any.
+  llvm::Expected<std::vector<Rule>>
+  decodeRules(const llvm::json::Object &Owner) const;
 
 private:
   void writeSlots(llvm::json::OStream &J, llvm::StringRef Key,

@@ -13,6 +13,11 @@ namespace poset {
 Phase carryOver(const Phase &P, const Vocabulary &From, const Vocabulary &To,
                 llvm::ArrayRef<std::string> Excluded = {});
 
+/// The same for rules.
+std::vector<Rule> carryOver(llvm::ArrayRef<Rule> Rules, const Vocabulary &From,
+                            const Vocabulary &To,
+                            llvm::ArrayRef<std::string> Excluded = {});
+
 } // namespace poset
 
 #endif // POSET_PIPELINE_CARRYOVER_H

@@ -53,6 +53,13 @@ enum : uint8_t {
 /// Those of the pass or parameter called \p Lever; none if there is no such.
 unsigned risksOf(llvm::StringRef Lever);
 
+/// The pass or the parameter that \p Fact is about.
+llvm::StringRef leverOf(const Atom &Fact, const Vocabulary &Vocab);
+
+/// Whether a rule can decide \p Fact: it is a function's own, follows inlining,
+/// and is safe without a workload.
+bool suitsRules(const Atom &Fact, const Vocabulary &Vocab);
+
 /// The levers of \p Vocab that have any of \p Risks.
 std::vector<std::string> leversWith(unsigned Risks, const Vocabulary &Vocab);
 
@@ -77,6 +84,8 @@ enum class Mechanism : uint8_t {
   Inlining,
   CallInlining,
   InliningLimit,
+  HotInlineThreshold,
+  TuneCPU,
   SizeAttribute,
   FramePointer,
   Alignment,
@@ -84,6 +93,7 @@ enum class Mechanism : uint8_t {
   VectorWidth,
   InterleaveCount,
   UnrollCount,
+  LoopHint,
   Unpredictable,
   BranchWeights,
 };
@@ -127,6 +137,13 @@ constexpr unsigned NumCallParameters = 24;
 
 /// The name of the one for a function's call at \p Index, counted from zero.
 std::string callParameter(unsigned Index);
+
+/// The same goes for loop-1, loop-2 and so on, and a function's innermost
+/// loops.
+constexpr unsigned NumLoopParameters = 6;
+
+/// The index of the first parameter that works by \p Means, or their number.
+size_t firstWith(Mechanism Means, const Vocabulary &Vocab);
 
 /// The value that \p X gives to a parameter that works by \p Means, or null.
 const llvm::json::Value &valueOf(Mechanism Means, const Vocabulary &Vocab,

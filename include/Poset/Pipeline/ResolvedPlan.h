@@ -27,6 +27,8 @@ private:
   std::string Why;
 };
 
+struct RuleChoices;
+
 /// What the pipeline builder needs of a model or a candidate.
 struct ResolvedPlan {
   llvm::OptimizationLevel Level;
@@ -40,8 +42,9 @@ struct ResolvedPlan {
   std::string Target = "";
   /// For the linker, if it was trained with LTO.
   std::vector<std::string> LinkOptions = {};
-  /// Other targets keep the stock pipeline.
-  bool OnlyTarget = false;
+  /// If it is a built-in model, its name. Each file then gets the form that is
+  /// for its target or, if there is none, the stock pipeline.
+  std::string Builtin = "";
   std::vector<llvm::OptimizationLevel> OtherLevels = {};
 
   /// Overrides that Orderings lacks, until forFile() finds that they are
@@ -52,6 +55,11 @@ struct ResolvedPlan {
   std::optional<Phase> PreLink = std::nullopt, Link = std::nullopt;
   /// As in Model.
   std::vector<std::string> Switches = {};
+  std::vector<Rule> Rules = {};
+  /// If set, is told the facts of each function that there is after inlining.
+  std::function<void(const llvm::Function &, FactSet)> OnFacts = nullptr;
+  /// What the rules have chosen so far in the file that is being compiled.
+  std::shared_ptr<RuleChoices> Chosen = nullptr;
 
   /// Whether, under LTO, the linker has to load the plugin.
   bool reachesLinker() const;
@@ -66,6 +74,8 @@ struct ResolvedPlan {
   bool covers(const llvm::Module &M) const;
 
   /// The override for \p F, or else the module's point.
+  const Point &overrideFor(const llvm::Function &F) const;
+  /// The same, unless the rules have chosen another.
   const Point &pointFor(const llvm::Function &F) const;
 };
 

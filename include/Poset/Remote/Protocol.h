@@ -17,7 +17,7 @@
 
 namespace poset {
 
-constexpr int64_t ProtocolVersion = 5;
+constexpr int64_t ProtocolVersion = 6;
 
 llvm::Expected<llvm::json::Object> parseMessage(llvm::StringRef Line);
 /// Fails if no message starts with \p Text.
@@ -138,9 +138,11 @@ struct BuildRequest {
   bool WithTable = false;
   /// Save the modules where inlining is over.
   bool IsCheckpoint = false;
-  /// If not empty, build only these symbols, from that checkpoint.
+  /// The symbols to describe one by one. If there is a checkpoint, only they
+  /// are built.
   std::vector<std::string> Hot = {};
   std::string Checkpoint = "";
+  uint64_t CheckpointBytes = 0;
   /// If not empty, only compile these units, for a build that will follow.
   std::vector<unsigned> Units = {};
   /// If not zero, build only this share of the program.
@@ -150,6 +152,7 @@ struct BuildRequest {
     Map("plan", PlanText)("directory", Directory)("limits", Bounds);
     Map("table", WithTable)("save", IsCheckpoint)("hot", Hot);
     Map("checkpoint", Checkpoint)("units", Units)("sample", Sample);
+    Map("checkpoint-bytes", CheckpointBytes);
   }
 };
 

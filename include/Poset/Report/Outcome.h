@@ -16,8 +16,9 @@ std::vector<std::string> verdictLines(const Model &M);
 /// Each region, the sections and the stack, if the program is firmware.
 std::vector<std::string> memoryLines(const MemoryUse &Memory);
 
-/// How \p M compares with the user's own builds.
-std::vector<std::string> rivalLines(const Model &M, const Evidence &Seen);
+/// What each switch gives, how far the verdict holds, and how \p M compares
+/// with the user's own builds.
+std::vector<std::string> comparisonLines(const Model &M, const Evidence &Seen);
 
 /// Those two, the functions that changed, and the switches worth a try.
 std::vector<std::string> evidenceLines(const Model &M, const Evidence &Seen);

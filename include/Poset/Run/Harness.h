@@ -44,6 +44,8 @@ struct RunResult {
   Costs Spent;
   /// The wall time of the slowest workload.
   double Seconds = 0;
+  /// If samples were asked for, those of each workload.
+  std::vector<Observation> Sampled = {};
 };
 
 /// A binary's place in a race, and why it left, if it did.
@@ -53,10 +55,15 @@ struct RaceResult {
   std::string Detail;
   /// Of a single run, the wall time of the slowest workload.
   double Seconds = 0;
+  /// If the race was sampled, each function's share of the binary's cost, by
+  /// its symbol. The empty symbol has the rest of the samples.
+  std::map<std::string, double> Shares = {};
+  uint64_t NumSamples = 0;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("challenger", Samples.Challenger)("baseline", Samples.Baseline);
     Map("fault", Status)("detail", Detail)("seconds", Seconds);
+    Map("shares", Shares)("samples", NumSamples);
   }
 };
 
@@ -143,16 +150,20 @@ private:
   llvm::Error addWorkload(Workload W);
   llvm::Expected<bool> suitsOneProcessor(Workload W,
                                          const Observation &Free) const;
+  /// How the runs of a race are made.
+  struct Conditions {
+    std::optional<unsigned> Processor;
+    bool Sampled;
+  };
   /// Runs \p Binary on each workload, within the limits for its index.
   llvm::Expected<RunResult>
-  runOn(std::optional<unsigned> Processor, llvm::StringRef Binary,
+  runOn(Conditions How, llvm::StringRef Binary,
         llvm::function_ref<Limits(size_t)> LimitsFor) const;
   /// Fails unless \p Binary, which was right before, is right or is cancelled.
-  llvm::Expected<RunResult> runTrusted(std::optional<unsigned> Processor,
-                                       llvm::StringRef Binary,
+  llvm::Expected<RunResult> runTrusted(Conditions How, llvm::StringRef Binary,
                                        double Grace) const;
-  llvm::Expected<RunResult> runCandidate(std::optional<unsigned> Processor,
-                                         llvm::StringRef Binary, double Grace,
+  llvm::Expected<RunResult> runCandidate(Conditions How, llvm::StringRef Binary,
+                                         double Grace,
                                          double MaxSeconds = 0) const;
   llvm::Expected<RaceResult> runAlone(llvm::StringRef Binary,
                                       const RaceRules &Rules) const;

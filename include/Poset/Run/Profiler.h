@@ -9,10 +9,13 @@
 namespace poset {
 
 /// Samples the programs that this thread starts, with all their threads and
-/// descendants, once in each millisecond that they run in user space. It uses
-/// the kernel's software clock, so it needs no hardware counters.
+/// descendants, while they run in user space. It counts cycles where the
+/// machine can, and otherwise uses the kernel's software clock.
 class Profiler {
 public:
+  /// The time between two samples. With cycles it is only roughly that.
+  static constexpr double PeriodSeconds = 50e-6;
+
   /// The path of each binary of interest, by its Hit::Library.
   using Binaries = std::map<std::string, std::string>;
 
@@ -20,11 +23,13 @@ public:
   static llvm::Expected<std::unique_ptr<Profiler>> start(Binaries Wanted);
   ~Profiler();
 
-  /// Empties the kernel's buffers, which hold a few seconds of samples.
+  /// Empties the kernel's buffers, which hold a fifth of a second of samples.
   void drain();
   /// Stops sampling, and returns what fell in the binaries or in copies of
   /// them.
   std::vector<Hit> finish();
+  /// With those that fell elsewhere.
+  uint64_t numSamples() const { return NumSamples; }
 
 private:
   class Ring;
@@ -47,6 +52,7 @@ private:
   std::map<uint32_t, std::vector<Mapping>> Mappings;
   llvm::StringMap<const std::string *> Identified;
   std::map<std::pair<std::string, uint64_t>, uint64_t> Counts;
+  uint64_t NumSamples = 0;
 };
 
 } // namespace poset

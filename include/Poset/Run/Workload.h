@@ -49,6 +49,8 @@ struct Observation {
   /// file. One is empty if Verify replaces it or the file was not written.
   std::vector<std::string> Digests;
   std::vector<Hit> Samples;
+  /// With those that fell outside the program's binaries.
+  uint64_t NumSamples = 0;
   /// With a tolerance, the numbers in the output, which its hash then leaves
   /// out.
   std::vector<double> Numbers;
@@ -67,6 +69,7 @@ struct Observation {
     Map("cpu", CPUSeconds)("metric", Metric)("total", TotalSeconds);
     Map("bytes", OutputBytes)("digests", Digests)("samples", Samples);
     Map("numbers", Numbers)("unsampled", SamplingRefused);
+    Map("all-samples", NumSamples);
   }
 };
 

@@ -17,9 +17,12 @@ struct Removal {
 };
 
 /// Removes each edit of \p P in turn; first those that \p Belief thinks matter
-/// most. Overrides that differ from each other count as one edit together.
+/// most. Overrides that differ from each other count as one edit together,
+/// unless
+/// \p ByEdit.
 std::vector<Removal> removeEachEdit(const Vocabulary &Vocab, const Phase &P,
-                                    const Spectrum &Belief);
+                                    const Spectrum &Belief,
+                                    bool ByEdit = false);
 
 /// Takes overrides, passes and parameters out of \p P for as long as \p Fails
 /// still holds of it. No single one can be taken out of the result.

@@ -25,8 +25,11 @@ struct SearchProblem {
   bool Noisy = false;
   /// Whether the cost is a time on this machine.
   bool Timed = false;
-  /// Whether the strategy will be offered a focus on the hot functions.
-  bool MayFocus = false;
+  /// If the cost is a time, each hot function's share of it, by its index.
+  std::map<unsigned, double> HotShares;
+  /// The loaded bytes of the baseline, and the most own bytes that a winner
+  /// has.
+  uint64_t ImageBytes = 1, MaxOwnBytes = UINT64_MAX;
   /// Passes and parameters that are to stay as in the baseline.
   std::vector<std::string> Excluded;
   /// If not empty, which functions must keep the reference. The module's point
@@ -82,12 +85,20 @@ public:
   virtual std::optional<Plan> wantsFocus(double /*Progress*/) const {
     return std::nullopt;
   }
-  /// Answers wantsFocus: candidates must now vary only what follows inlining,
-  /// for the sake of these functions. If there are none, nothing is settled.
-  virtual void focusOn(llvm::ArrayRef<FunctionKey> /*Hot*/) {}
+  /// Answers wantsFocus. If \p Found, each trial now has the times of the hot
+  /// functions, and candidates must vary only what follows inlining in those.
+  virtual void focusOn(bool /*Found*/) {}
 
   /// A plan that should beat all that were tried, if there is one.
   virtual std::optional<Plan> untriedBest() const { return std::nullopt; }
+
+  /// Whether \p T could be the result, and was not only an experiment.
+  virtual bool mayWin(const Trial & /*T*/) const { return true; }
+
+  /// What it has learnt for functions that it has not seen, beside \p Module.
+  virtual std::vector<Rule> rulesFor(const Point & /*Module*/) const {
+    return {};
+  }
 
   /// What has been seen of module-wide orderings. Its fit goes in the model.
   virtual Dataset dataset() const { return {}; }

@@ -55,6 +55,10 @@ struct RaceRules {
   unsigned RematchRepetitions = 0;
   /// What to add to the limit on a single run and, if not zero, a lower limit.
   double GraceSeconds = 0, MaxSeconds = 0;
+  /// Whether to sample the runs. A loser may then be the best in one function,
+  /// so none stops before MinRepetitions.
+  bool Sampled = false;
+  unsigned MinRepetitions = 0;
 
   double sizePenalty(size_t Index) const {
     return SizePenalties.empty() ? 1 : SizePenalties[Index];
@@ -64,6 +68,7 @@ struct RaceRules {
     Map("repetitions", MaxRepetitions)("to-beat", RatioToBeat);
     Map("penalties", SizePenalties)("rematch", RematchRepetitions);
     Map("grace", GraceSeconds)("seconds", MaxSeconds);
+    Map("sampled", Sampled)("at-least", MinRepetitions);
   }
 };
 

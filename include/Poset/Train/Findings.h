@@ -18,6 +18,8 @@ struct Findings {
   /// The first few of each kind.
   std::vector<Trial> Failures;
   Dataset Learnt;
+  /// For functions that the search has not seen.
+  std::vector<Rule> Rules;
   /// If given, the model has this, which is linear, in place of a fit to those.
   std::optional<Spectrum> Fitted;
   Evidence Seen;

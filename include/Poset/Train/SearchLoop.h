@@ -31,9 +31,8 @@ struct LoopOptions {
   std::function<void(llvm::ArrayRef<Trial>, bool)> OnRound = nullptr;
   /// The share of the search's time that is spent, if it has a limit.
   std::function<double()> TimeSpent = [] { return 0.0; };
-  /// If set, carries out Strategy::wantsFocus, and returns the hot functions.
-  std::function<llvm::Expected<std::vector<FunctionKey>>(const Plan &)> Focus =
-      nullptr;
+  /// If set, carries out Strategy::wantsFocus, and says if anything is hot.
+  std::function<llvm::Expected<bool>(const Plan &)> Focus = nullptr;
   /// Serves a strategy that has an input size.
   InputSizes *Sizes = nullptr;
 };

@@ -49,11 +49,35 @@ struct BuildQueries {
   bool ForThesis = false;
   /// List the main binary's sections, and find its deepest chain of calls.
   bool ListSections = false, MeasureStack = false;
+  /// List the facts of each function.
+  bool ListFacts = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("count-ir", CountIR)("frame-limit", FrameLimit)("watched", Watched);
     Map("imports", ListImports)("thesis", ForThesis);
     Map("sections", ListSections)("stack", MeasureStack);
+    Map("facts", ListFacts);
+  }
+};
+
+/// One of the functions that a search for speed follows.
+struct HotFunction {
+  /// Its name in the binary. If that is empty, it stands for all other code.
+  std::string Name;
+  FunctionKey Key = {};
+  /// A hash of its machine code.
+  std::string Code = "";
+  unsigned Bytes = 0;
+  /// Its time, as a share of the baseline's whole, and the standard error of
+  /// that. The latter is zero if this build was not sampled.
+  double Time = 0, Error = 0;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("name", Name)("symbol", Key.Symbol)("file", Key.File)("code", Code);
+    Map("bytes", Bytes)("time", Time)("error", Error);
+  }
+  bool operator==(const HotFunction &Other) const {
+    return Name == Other.Name && Code == Other.Code && Time == Other.Time;
   }
 };
 
@@ -76,12 +100,16 @@ struct Artifact {
   std::vector<SectionExtent> Sections = {};
   /// Zero if it is not known.
   uint64_t StackBytes = 0;
+  std::vector<HotFunction> Hot = {};
+  /// Those of each function in the table, once inlining is over.
+  std::vector<FactSet> Facts = {};
 
   template <typename IO> void mapFields(IO &Map) {
     Map("code", CodeHash)("size", OwnBytes)("functions", FunctionSizes);
     Map.optional("image", Size, OwnBytes).optional("frames", LargeFrames);
     Map.optional("watched", WatchedCode).optional("imports", Imports);
     Map.optional("sections", Sections).optional("stack", StackBytes);
+    Map.optional("hot", Hot).optional("facts", Facts);
   }
 };
 

@@ -138,6 +138,26 @@ struct Rival {
   }
 };
 
+/// What one of the build switches gives, on top of those before it.
+struct SwitchStep {
+  std::string Name;
+  double Ratio = 1;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("name", Name)("ratio", Ratio);
+  }
+};
+
+struct FunctionTime {
+  std::string Symbol;
+  /// In one run. Zero if it had no samples, as when it is inlined.
+  BeforeAndAfter Seconds;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("symbol", Symbol)("seconds", Seconds);
+  }
+};
+
 struct Evidence {
   uint64_t Trials = 0, ResumedTrials = 0;
   /// Those on samples of a large program, which come first.
@@ -162,6 +182,10 @@ struct Evidence {
   std::vector<Rival> Rivals;
   /// The switches that the build lacks, if they were not explored.
   std::vector<std::string> MissingSwitches;
+  /// If the model has several switches, one for each.
+  std::vector<SwitchStep> Steps;
+  /// The hottest first.
+  std::vector<FunctionTime> HotFunctions;
 
   std::vector<Effect> Effects;
   uint64_t UnmeasuredEdits = 0;

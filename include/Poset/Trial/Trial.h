@@ -81,6 +81,9 @@ struct BuildResult {
   }
 };
 
+/// The share of its time that a program must gain for each share that it grows.
+constexpr double TimePerGrowth = 0.05;
+
 /// A build's result, with the fault, if any, from running it.
 struct Measurement : BuildResult {
   /// Cost over the baseline's; lower is better. Meaningless after a fault.

@@ -1,0 +1,39 @@
+//===- FunctionTimes.cpp - Where sampled runs spend their time ------------===//
+
+#include "FunctionTimes.h"
+#include "Poset/Run/Profiler.h"
+#include "Poset/Trial/SampledBinary.h"
+
+using namespace llvm;
+using namespace poset;
+
+void FunctionTimes::add(const RunResult &Run) {
+  Workloads.resize(Run.Sampled.size());
+  for (auto [Own, Seen, Cost] : zip(Workloads, Run.Sampled, Run.Spent)) {
+    append_range(Own.Samples, Seen.Samples);
+    Own.NumSamples += Seen.NumSamples;
+    Own.Covered.push_back(double(Seen.NumSamples) * Profiler::PeriodSeconds /
+                          Cost);
+  }
+}
+
+Error FunctionTimes::finish(StringRef Binary, RaceResult &Result) const {
+  for (const OfWorkload &Own : Workloads) {
+    if (!Own.NumSamples)
+      continue;
+    auto Counts = countByFunction(Binary, Own.Samples);
+    if (!Counts)
+      return Counts.takeError();
+    // Workloads count alike, as in the ratio. A run that was disturbed must not
+    // make every function seem quicker.
+    double Covered = median(Own.Covered) / double(Workloads.size());
+    Result.Shares[""] += Covered;
+    for (const auto &[Name, Count] : *Counts) {
+      double Share = Covered * double(Count) / double(Own.NumSamples);
+      Result.Shares[Name] += Share;
+      Result.Shares[""] -= Share;
+    }
+    Result.NumSamples += Own.NumSamples;
+  }
+  return Error::success();
+}

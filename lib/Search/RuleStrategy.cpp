@@ -1,0 +1,194 @@
+//===- RuleStrategy.cpp - Learn rules, and no overrides -------------------===//
+//
+// It settles the module's point first. Then each round measures the rules as
+// they stand, and gives every function random edits on top of what they choose
+// for it. Those overrides are only experiments, from which the next rules are
+// fitted.
+//
+//===----------------------------------------------------------------------===//
+
+#include "RuleStrategy.h"
+#include "EditRates.h"
+#include "PointSearch.h"
+#include "Poset/Learn/RuleLearner.h"
+#include "Poset/Pipeline/Catalogue.h"
+#include "Prior.h"
+#include <set>
+
+using namespace llvm;
+using namespace poset;
+
+namespace {
+class RuleStrategy : public Strategy {
+public:
+  explicit RuleStrategy(const SearchProblem &Problem)
+      : Problem(Problem), Skeleton(Problem, EditSpace::EditScope::Skeleton,
+                                   startingPoint(Problem)),
+        Edits(Problem, EditSpace::EditScope::Function), Rates(Edits),
+        Learner(Problem.Vocab.reference().Slots, /*Capacity=*/100'000),
+        Best{{Skeleton.best(), {}}} {
+    Latest.FunctionSizes = Problem.BaselineSizes;
+  }
+
+  std::vector<Plan> propose(unsigned Count, double Progress,
+                            Random &Rng) override;
+  void learn(ArrayRef<Trial> Round) override;
+  bool mayWin(const Trial &T) const override {
+    return T.Candidate.Compile.Functions.empty();
+  }
+  Dataset dataset() const override { return Skeleton.dataset(); }
+
+private:
+  /// Each function's point under \p P, given its facts in \p Built.
+  static std::vector<Point> pointsOf(const Plan &P, const Artifact &Built);
+  Plan vary(ArrayRef<Point> Points, Random &Rng) const;
+  void observe(const Trial &Base, ArrayRef<Trial> Varied);
+  void refit();
+
+  const SearchProblem &Problem;
+  PointSearch Skeleton;
+  EditSpace Edits;
+  EditRates Rates;
+  RuleLearner Learner;
+  Plan Best;
+  /// A build of that, or of what it was a round ago.
+  Artifact Latest;
+  /// Edits that precede the facts, and so would be made to every function. They
+  /// affect inlining, so they must also prove themselves on the whole.
+  std::vector<Rule> Proposed;
+  std::set<Atom> Refused;
+  bool OnFunctions = false;
+};
+} // namespace
+
+std::vector<Point> RuleStrategy::pointsOf(const Plan &P,
+                                          const Artifact &Built) {
+  std::map<FactSet, Point> ByFacts;
+  std::vector<Point> Points;
+  for (FactSet Facts : Built.Facts) {
+    auto [It, IsNew] = ByFacts.try_emplace(Facts);
+    if (IsNew)
+      It->second = choose(P.Rules, Facts, P.Compile.Module);
+    Points.push_back(It->second);
+  }
+  return Points;
+}
+
+Plan RuleStrategy::vary(ArrayRef<Point> Points, Random &Rng) const {
+  Plan P = Best;
+  for (auto [F, Size, Current] :
+       zip(Problem.Functions, Latest.FunctionSizes, Points)) {
+    if (!Size || F.OptNone)
+      continue;
+    // An early edit could change whether it is inlined, and so its callers.
+    constexpr unsigned MayBeInlined = 150;
+    bool OnlyLate =
+        (Size < MayBeInlined && !F.Callers.empty()) || Rng.chance(0.5);
+    std::vector<double> Weights(Edits.size());
+    for (auto [Edit, Weight] : enumerate(Weights))
+      Weight =
+          !Edits.isRandom(Edit) && (!OnlyLate || Edits.followsInlining(Edit));
+    Point &X = P.Compile.Functions[F.Key] = Current;
+    for (unsigned Edit : Rates.draw(Size, std::move(Weights), Rng))
+      Edits.apply(Edit, X, Rng);
+  }
+  return P;
+}
+
+std::vector<Plan> RuleStrategy::propose(unsigned Count, double Progress,
+                                        Random &Rng) {
+  constexpr double SkeletonShare = 0.35;
+  std::vector<Plan> Plans;
+  if (!OnFunctions && Progress < SkeletonShare) {
+    for (Point &X : Skeleton.propose(
+             Count, /*Reduce=*/Progress >= 0.8 * SkeletonShare, Rng))
+      Plans.push_back({{std::move(X), {}}});
+    return Plans;
+  }
+  Plans.push_back(Best);
+  if (!Proposed.empty() && Count > 2)
+    Plans.emplace_back(Best).Compile.Module =
+        choose(Proposed, 0, Best.Compile.Module);
+  std::vector<Point> Points = pointsOf(Best, Latest);
+  while (Plans.size() != Count && !Points.empty())
+    Plans.push_back(vary(Points, Rng));
+  return Plans;
+}
+
+void RuleStrategy::observe(const Trial &Base, ArrayRef<Trial> Varied) {
+  const Artifact &Before = Base.Result.Built;
+  std::vector<Point> Points = pointsOf(Base.Candidate, Before);
+  for (const Trial &T : Varied) {
+    if (!T.Result.succeeded() || mayWin(T))
+      continue;
+    for (auto [Index, From] : enumerate(Points)) {
+      unsigned Size = Before.FunctionSizes[Index],
+               After = T.Result.Built.FunctionSizes[Index];
+      auto To =
+          T.Candidate.Compile.Functions.find(Problem.Functions[Index].Key);
+      if (!Size || !After || To == T.Candidate.Compile.Functions.end())
+        continue;
+      double Growth = double(After) - Size;
+      Learner.observe({unsigned(Index), Before.Facts[Index], Size}, From,
+                      To->second, Growth);
+      Rates.observe(Edits.between(From, To->second), Size, Growth);
+    }
+  }
+  Rates.refit();
+}
+
+void RuleStrategy::refit() {
+  constexpr size_t MaxProposed = 3;
+  auto Suits = [&](const Atom &Fact) {
+    return suitsRules(Fact, Problem.Vocab);
+  };
+  const Point &Module = Best.Compile.Module;
+  std::multimap<double, Rule, std::greater<>> Early;
+  Best.Rules.clear();
+  for (Rule &R : Learner.fit(Module, Suits)) {
+    const Atom &Fact = R.Effect.Atoms.front();
+    if (Suits(Fact))
+      Best.Rules.push_back(std::move(R));
+    else if (!Refused.count(Fact) && choose(R, 0, Module) != Module)
+      Early.emplace(std::abs(R.Effect.Weight), std::move(R));
+  }
+  Proposed.clear();
+  append_range(Proposed, make_second_range(Early));
+  Proposed.resize(std::min(Proposed.size(), MaxProposed));
+}
+
+void RuleStrategy::learn(ArrayRef<Trial> Round) {
+  OnFunctions |= !mayWin(Round.back());
+  if (!OnFunctions) {
+    std::vector<Sample> Samples;
+    for (const Trial &T : Round)
+      Samples.push_back({T.Candidate.Compile.Module, T.Result.loss()});
+    Skeleton.learn(Samples);
+    Best.Compile.Module = Skeleton.best();
+    for (const Trial &T : Round)
+      if (T.Result.succeeded() && T.Candidate.Compile.Module == Skeleton.best())
+        Latest = T.Result.Built;
+    return;
+  }
+
+  const Trial &Base = Round.front();
+  if (!mayWin(Base) || !Base.Result.succeeded()) {
+    // Other rules may come of the next fit.
+    Best.Rules.clear();
+    return;
+  }
+  Latest = Base.Result.Built;
+  observe(Base, Round.drop_front());
+  if (Round.size() > 1 && mayWin(Round[1])) {
+    if (Round[1].Result.loss() < Base.Result.loss())
+      Best.Compile.Module = Round[1].Candidate.Compile.Module;
+    else if (!Proposed.empty())
+      Refused.insert(Proposed.front().Effect.Atoms.front());
+  }
+  refit();
+}
+
+std::unique_ptr<Strategy>
+poset::createRuleStrategy(const SearchProblem &Problem) {
+  return std::make_unique<RuleStrategy>(Problem);
+}

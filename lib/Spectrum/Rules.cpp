@@ -1,0 +1,16 @@
+//===- Rules.cpp - Terms that depend on facts -----------------------------===//
+
+#include "Poset/Spectrum/Rules.h"
+
+using namespace llvm;
+using namespace poset;
+
+Point poset::choose(ArrayRef<Rule> Rules, FactSet Facts, const Point &Anchor) {
+  // A compile may need hundreds of answers.
+  constexpr uint64_t WorkLimit = 50'000;
+  Spectrum Left;
+  for (const Rule &R : Rules)
+    if (R.When.holds(Facts))
+      Left.Terms.push_back(R.Effect);
+  return minimize(Left, Anchor, WorkLimit).Where;
+}
