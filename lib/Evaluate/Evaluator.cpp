@@ -43,11 +43,20 @@ void Evaluator::remember(const Measurement &Result) {
     record(Result);
 }
 
+static double growthOf(const Artifact &Built, const EvaluatorOptions &Options) {
+  const Artifact &Base = Options.Baseline.Built;
+  return (double(Built.OwnBytes) - double(Base.OwnBytes)) / double(Base.Size);
+}
+
 std::string poset::findBreach(const Artifact &Built,
                               const EvaluatorOptions &Options) {
   const Artifact &Baseline = Options.Baseline.Built;
   if (Options.MaxSize && Built.OwnBytes > Options.MaxSize)
     return "its size is " + std::to_string(Built.OwnBytes);
+  // One with hot functions is still worth timing, for the sake of each.
+  if (Options.MaxGrowth > 0 && Built.Hot.empty() &&
+      growthOf(Built, Options) > Options.MaxGrowth)
+    return "it grew by more than a tenth, which only --max-size allows";
   for (const auto &[Name, Size] : Built.LargeFrames)
     if (auto It = Baseline.LargeFrames.find(Name);
         It == Baseline.LargeFrames.end() || Size > It->second)
@@ -84,13 +93,11 @@ double Evaluator::sizePenalty(const Artifact &Built) const {
                    (double(Built.OwnBytes) - double(Base.OwnBytes)) /
                    double(Base.Size);
 
-  if (const Artifact &Base = Options.Baseline.Built; Options.MaxGrowth > 0) {
-    double Growth =
-        (double(Built.OwnBytes) - double(Base.OwnBytes)) / double(Base.Size);
+  constexpr double Prohibitive = 1e3;
+  if (double Growth = growthOf(Built, Options); Options.MaxGrowth > 0)
     return Growth > Options.MaxGrowth
-               ? 1e3
+               ? Prohibitive
                : 1 + TimePerGrowth * std::max(0.0, Growth);
-  }
 
   // Speed is easily bought with code, which then slows the search and every one
   // of the user's builds. Size stands in for compile time, as it has no noise.

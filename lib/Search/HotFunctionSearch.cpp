@@ -40,9 +40,9 @@ std::vector<Point> HotFunctionSearch::pointsFor(const FunctionKey &Key,
                                                 unsigned Count, bool Reduce,
                                                 Random &Rng) const {
   std::vector<Point> Points;
-  if (Reduce) {
+  if (const Point &Home = Settled.pointFor(Key);
+      Reduce && distance(Home, F.chosen().X) > 1) {
     EditSpace Edits(Problem, EditSpace::EditScope::Late);
-    const Point &Home = Settled.pointFor(Key);
     while (Points.size() != Count)
       Points.push_back(
           Edits.splice(Home, Edits.undoSome(F.chosen().X, Home, Rng)));
@@ -156,11 +156,12 @@ void HotFunctionSearch::observe(const Trial &T) {
 }
 
 void HotFunctionSearch::choose(Followed &F) {
-  constexpr double Sigmas = 2;
   double BestMargin = 0;
   std::string Best = F.Chosen;
   for (const auto &[Code, V] : F.Variants)
-    if (double Margin = marginOf(V, F, Sigmas); Margin > BestMargin) {
+    // Of many that are timed once, some will be lucky.
+    if (double Margin = marginOf(V, F, /*Sigmas=*/V.Tries > 1 ? 1 : 2.5);
+        Margin > BestMargin) {
       BestMargin = Margin;
       Best = Code;
     }

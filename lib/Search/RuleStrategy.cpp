@@ -36,6 +36,9 @@ public:
   bool mayWin(const Trial &T) const override {
     return T.Candidate.Compile.Functions.empty();
   }
+  std::optional<Plan> untriedBest() const override {
+    return OnFunctions ? std::optional(Best) : std::nullopt;
+  }
   Dataset dataset() const override { return Skeleton.dataset(); }
 
 private:

@@ -279,6 +279,36 @@ Expected<int64_t> TrialStore::findStudy(ArrayRef<std::string> Keys) {
   return 0;
 }
 
+Expected<std::vector<std::string>>
+TrialStore::newParameters(StringRef Variant) {
+  std::vector<std::string> Names;
+  Expected<std::vector<std::string>> Keys = keysOf(Training, Variant);
+  if (!Keys)
+    return Keys;
+  if (Fresh)
+    return Names;
+  for (StringRef Key : *Keys) {
+    Statement Query(*this,
+                    "SELECT vocabulary FROM studies WHERE fingerprint = ? AND "
+                    "id IN (SELECT study FROM trials)",
+                    Key);
+    if (!Query.nextRow()) {
+      if (Error E = Query.finish())
+        return E;
+      continue;
+    }
+    auto Old =
+        decodeAs<Vocabulary>(parseBoundedJSON(Query.text(0)), "vocabulary");
+    if (!Old)
+      return damaged(toString(Old.takeError()));
+    for (const Parameter &P : Vocab.Parameters)
+      if (none_of(Old->Parameters,
+                  [&](const Parameter &Known) { return Known.Name == P.Name; }))
+        Names.push_back(P.Name);
+  }
+  return Names;
+}
+
 Error TrialStore::selectStudy(StringRef Variant) {
   Expected<std::vector<std::string>> Keys = keysOf(Training, Variant);
   Expected<int64_t> Earlier = Keys ? findStudy(*Keys) : Keys.takeError();

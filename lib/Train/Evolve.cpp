@@ -232,6 +232,11 @@ runEvolution(const TrainOptions &Options, Toolchain &Tools, Baseline &Base,
   bool OnlyChoices = !Options.Evolve,
        Frozen = OnlyChoices || Options.FreezeOrdering;
   SearchProblem Passes = describeProblem(Options, Tools.program(), Base);
+  // An evolution resumes by making the same draws again, from the same edits.
+  auto Added = Loop.store()->newParameters(EvolutionStudy);
+  if (!Added)
+    return Added.takeError();
+  append_range(Passes.Excluded, *Added);
   EvolutionProblem Problem =
       describeEvolution(Options, Tools.program(), Passes, Frozen);
   EvolutionOptions Settings = Options.Evolution;

@@ -103,7 +103,8 @@ SearchProblem poset::describeProblem(const TrainOptions &Options,
   Problem.UsePrior = Options.UsePrior;
   Problem.IsLarge = Code.isLarge();
   // The verdict cannot check all that the search does.
-  Problem.TakesUntried = Problem.IsLarge && !Options.Keep.needWholeBuilds() &&
+  Problem.TakesUntried = (Problem.IsLarge || Options.StrategyName == "rules") &&
+                         !Options.Keep.needWholeBuilds() &&
                          Options.Measuring.Goal == Objective::Size;
   if (Base.StoredBest)
     Problem.Earlier = adapt(Base.StoredBest->Compile, Problem.Vocab, Problem);

@@ -1,13 +1,17 @@
 """The programs of the benchmark, and their seeded inputs."""
 
 import json
+import lzma
 import random
 import shlex
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFilter
+
+from . import sources
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "data" / "bench"
@@ -65,6 +69,13 @@ def _write_inputs(directory: Path, seed: int) -> None:
                       rng.choice([".2f", ".6g", ".17g", ".9e"]))
                for _ in range(30000))
     (directory / f"{seed}.txt").write_text("\n".join(numbers))
+    for name in (f"{seed}.json", f"{seed}.txt"):
+        (directory / f"{name}.xz").write_bytes(lzma.compress(
+            (directory / name).read_bytes(), check=lzma.CHECK_CRC32))
+    symbols = subprocess.check_output(
+        ["llvm-nm-19", "-Dj", "/usr/lib/llvm-19/lib/libLLVM.so"]).split()
+    (directory / f"{seed}.names").write_bytes(b"\n".join(
+        symbol.split(b"@")[0] for symbol in symbols[seed::4]))
 
 
 def write_inputs(out: Path) -> None:
@@ -73,21 +84,31 @@ def write_inputs(out: Path) -> None:
         _write_inputs(out / "inputs", seed)
 
 
-def load(out: Path, suite: Path = DATA / "suite.json") -> list[Program]:
-    """Reads the suite, and writes its generated inputs below `out`."""
+def prepare(out: Path) -> None:
     write_inputs(out)
+    sources.unpack(out / "sources", DATA)
+
+
+def load(out: Path, suite: Path = DATA / "suite.json") -> list[Program]:
+    """Reads the suite, and writes its inputs and sources below `out`."""
+    prepare(out)
+
+    def path(text: str) -> str:
+        return text.replace("{suite}", str(DATA)).replace("{out}", str(out))
 
     def command(text: str) -> str:
         return (text.replace("{suite}", shlex.quote(str(DATA)))
                 .replace("{out}", shlex.quote(str(out))))
 
     return [Program(entry["name"],
-                    [str(DATA / path) for path in entry["sources"]],
-                    entry.get("flags", []), command(entry["run"]),
+                    [str(DATA / path(entry.get("directory", "")) / path(name))
+                     for name in entry["sources"]],
+                    [path(flag) for flag in entry.get("flags", [])],
+                    command(entry["run"]),
                     command(entry.get("validate", entry["run"])),
                     "quick" in entry.get("tags", []))
             for entry in json.loads(suite.read_text())["programs"]]
 
 
 if __name__ == "__main__":
-    write_inputs(Path(sys.argv[1]))
+    prepare(Path(sys.argv[1]))

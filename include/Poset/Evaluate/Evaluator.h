@@ -51,8 +51,8 @@ struct EvaluatorOptions {
   /// timed here, and may cost at most MaxSlowdown times what the baseline does.
   const Harness *Timing = nullptr;
   double MaxSlowdown = 0;
-  /// If not zero, a candidate whose image grows by a larger share than this is
-  /// measured, but cannot win.
+  /// If not zero, a candidate whose image grows by a larger share than this
+  /// cannot win.
   double MaxGrowth = 0;
 };
 
