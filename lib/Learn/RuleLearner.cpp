@@ -1,25 +1,27 @@
 //===- RuleLearner.cpp - Learn which edits suit which code ----------------===//
 //
-// Each experiment makes several edits to one function, and their effects are
-// taken to add up, each in proportion to the function's size. An atom's effect
-// may depend on up to two facts. The atoms are fitted in turn, each to what the
-// others leave unexplained.
+// Each experiment makes several edits to one function. Most edits do nothing to
+// most functions, so one that leaves the size as it is clears all of its edits
+// there. Any other is blamed on those that remain, by how often each has done
+// the like. An atom's effect is then its share of all the growth, and may
+// depend on up to two facts.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Learn/RuleLearner.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include <array>
 #include <cmath>
 #include <map>
+#include <set>
 
 using namespace llvm;
 using namespace poset;
 
 void RuleLearner::observe(Subject Edited, const Point &From, const Point &To,
                           double Growth) {
-  // How bad the worst are does not matter, and would drown what does.
-  double Most = 0.25 * Edited.Size;
-  Experiment Tried{Edited, std::clamp(Growth, -Most, Most), {}};
+  Experiment Tried{Edited, Growth, {}};
   std::vector<Atom> Before = atomsOf(From, Reference),
                     After = atomsOf(To, Reference);
   for (auto [Own, Other, Sign] :
@@ -37,7 +39,7 @@ void RuleLearner::observe(Subject Edited, const Point &From, const Point &To,
 }
 
 namespace {
-/// What one atom did to one function, weighted by how well that is known.
+/// What one atom does to one function.
 struct Outcome {
   FactSet Facts;
   double Growth, Size;
@@ -54,24 +56,8 @@ struct Effect {
     constexpr double Sigmas = 2.5, MinWorth = 2e-4;
     return std::abs(Mean) > std::max(Sigmas * Error, MinWorth) ? Mean : 0;
   }
-  /// The mean, nearer to zero the less is known.
-  double shrunkMean() const {
-    return Mean == 0 ? 0 : Mean / (1 + std::pow(Error / Mean, 2));
-  }
 };
 
-struct AtomFit {
-  /// The index of each experiment that changed it, and which way.
-  std::vector<std::pair<size_t, int8_t>> Uses;
-  Effect Overall;
-  /// Their conditions are disjoint, and one always holds.
-  std::vector<Effect> Leaves{Effect()};
-
-  double at(FactSet Facts) const {
-    return find_if(Leaves, [&](const Effect &E) { return E.When.holds(Facts); })
-        ->shrunkMean();
-  }
-};
 } // namespace
 
 static Effect effectOn(Condition When, ArrayRef<Outcome> Outcomes) {
@@ -123,44 +109,66 @@ static void divide(const Effect &Whole, ArrayRef<Outcome> Outcomes,
     divide(Part, Outcomes, Depth - 1, Leaves);
 }
 
-/// Fits one atom to what the others leave unexplained.
-static void refit(AtomFit &Fit, unsigned Depth,
-                  const std::deque<RuleLearner::Experiment> &Experiments,
-                  MutableArrayRef<double> Residuals,
-                  MutableArrayRef<double> Spreads) {
-  // An edit with a large effect also varies much, and hides those made with it.
-  constexpr double UsualSpread = 0.01 * 0.01;
-  auto Account = [&](double Direction) {
-    for (auto [Index, Sign] : Fit.Uses) {
-      const RuleLearner::Subject &Edited = Experiments[Index].Edited;
-      double Share = Fit.at(Edited.Facts);
-      Residuals[Index] -= Direction * Sign * Share * Edited.Size;
-      Spreads[Index] += Direction * Share * Share;
-    }
+/// Down or up, and by little or much.
+static size_t kindOf(const RuleLearner::Experiment &Tried) {
+  constexpr double Much = 0.04;
+  return 2 * (Tried.Growth > 0) +
+         (std::abs(Tried.Growth) > Much * Tried.Edited.Size);
+}
+
+/// For each change of each experiment in turn, the share of its growth that is
+/// due to that change. This is expectation-maximisation.
+static std::vector<double>
+shareBlame(const std::deque<RuleLearner::Experiment> &Experiments) {
+  constexpr unsigned Iterations = 12;
+  // An edit that was idle may act once the rules have changed.
+  constexpr double IfCleared = 0.02;
+  std::set<std::pair<unsigned, Atom>> Cleared;
+  for (const RuleLearner::Experiment &Tried : Experiments)
+    if (Tried.Growth == 0)
+      for (const Atom &Fact : make_first_range(Tried.Changes))
+        Cleared.emplace(Tried.Edited.Function, Fact);
+
+  struct Tally {
+    double Uses = 1;
+    std::array<double, 4> Rates{1, 1, 1, 1}, Blames{};
   };
-  Account(-1);
-  std::map<std::pair<unsigned, FactSet>, std::pair<Outcome, double>> ByFunction;
-  for (auto [Index, Sign] : Fit.Uses) {
-    const RuleLearner::Subject &Edited = Experiments[Index].Edited;
-    double Weight = UsualSpread / (UsualSpread + Spreads[Index]);
-    auto &[Sum, Total] = ByFunction[{Edited.Function, Edited.Facts}];
-    Sum = {Edited.Facts, Sum.Growth + Weight * Sign * Residuals[Index],
-           Sum.Size + Weight * Edited.Size};
-    Total += Weight;
+  std::map<std::pair<Atom, int8_t>, Tally> Tallies;
+  std::vector<std::pair<Tally *, double>> Suspects;
+  for (const RuleLearner::Experiment &Tried : Experiments)
+    for (const auto &Change : Tried.Changes) {
+      double Odds =
+          Cleared.count({Tried.Edited.Function, Change.first}) ? IfCleared : 1;
+      Suspects.emplace_back(&Tallies[Change], Odds).first->Uses += Odds;
+    }
+
+  std::vector<double> Blames(Suspects.size());
+  for (unsigned Iteration = 0; Iteration != Iterations; ++Iteration) {
+    size_t First = 0;
+    for (const RuleLearner::Experiment &Tried : Experiments) {
+      auto Own = seq(First, First + Tried.Changes.size());
+      First += Tried.Changes.size();
+      if (Tried.Growth == 0)
+        continue;
+      size_t Kind = kindOf(Tried);
+      double Total = 0;
+      for (size_t I : Own)
+        Total += Blames[I] =
+            Suspects[I].second * Suspects[I].first->Rates[Kind];
+      for (size_t I : Own)
+        Suspects[I].first->Blames[Kind] += Blames[I] /= Total;
+    }
+    for (Tally &Each : make_second_range(Tallies))
+      for (auto [Rate, Blame] : zip(Each.Rates, Each.Blames))
+        Rate = (std::exchange(Blame, 0) + 0.01) / Each.Uses;
   }
-  std::vector<Outcome> Outcomes;
-  for (const auto &[Sum, Total] : make_second_range(ByFunction))
-    Outcomes.push_back({Sum.Facts, Sum.Growth / std::max(1.0, Total),
-                        Sum.Size / std::max(1.0, Total)});
-  Fit.Overall = effectOn({}, Outcomes);
-  Fit.Leaves.clear();
-  divide(Fit.Overall, Outcomes, Depth, Fit.Leaves);
-  Account(1);
+  return Blames;
 }
 
 /// One rule has the overall effect, and others correct it where it decides
 /// wrongly.
-static void addRules(const Atom &Fact, const AtomFit &Fit, bool InAnchor,
+static void addRules(const Atom &Fact, const Effect &Whole,
+                     ArrayRef<Effect> Leaves, bool InAnchor,
                      std::vector<Rule> &Rules) {
   constexpr double Resolution = 1e-6;
   auto Add = [&](Condition When, double Weight) {
@@ -169,9 +177,9 @@ static void addRules(const Atom &Fact, const AtomFit &Fit, bool InAnchor,
   auto IsChosen = [&](double Weight) {
     return Weight == 0 ? InAnchor : Weight < 0;
   };
-  double Overall = Fit.Overall.clearMean();
+  double Overall = Whole.clearMean();
   size_t Before = Rules.size();
-  for (const Effect &Leaf : Fit.Leaves) {
+  for (const Effect &Leaf : Leaves) {
     double Own = Leaf.clearMean();
     if (IsChosen(Own) == IsChosen(Overall) ||
         (Own == 0 && Leaf.Mean * Overall > 0))
@@ -191,23 +199,29 @@ static void addRules(const Atom &Fact, const AtomFit &Fit, bool InAnchor,
 std::vector<Rule>
 RuleLearner::fit(const Point &Anchor,
                  function_ref<bool(const Atom &)> MayDepend) const {
-  constexpr unsigned Sweeps = 4, MaxFacts = 2;
-  std::map<Atom, AtomFit> Fits;
-  std::vector<double> Residuals, Spreads(Experiments.size());
-  for (const Experiment &Tried : Experiments) {
-    for (auto [Fact, Sign] : Tried.Changes)
-      Fits[Fact].Uses.emplace_back(Residuals.size(), Sign);
-    Residuals.push_back(Tried.Growth);
-  }
-  // Facts come in once the plain effects have settled.
-  for (unsigned Sweep = 0; Sweep != Sweeps; ++Sweep)
-    for (auto &[Fact, Fit] : Fits)
-      refit(Fit, 2 * Sweep >= Sweeps && MayDepend(Fact) ? MaxFacts : 0,
-            Experiments, Residuals, Spreads);
+  constexpr unsigned MaxFacts = 2;
+  // The growth, summed over the tries, and their number.
+  std::map<Atom, std::map<unsigned, std::pair<Outcome, unsigned>>> Sums;
+  std::vector<double> Blames = shareBlame(Experiments);
+  auto Blame = Blames.begin();
+  for (const Experiment &Tried : Experiments)
+    for (auto [Fact, Sign] : Tried.Changes) {
+      auto &[Sum, Tries] = Sums[Fact][Tried.Edited.Function];
+      Sum = {Tried.Edited.Facts, Sum.Growth + Sign * *Blame++ * Tried.Growth,
+             double(Tried.Edited.Size)};
+      ++Tries;
+    }
 
   std::vector<Rule> Rules;
   Positions Where(Anchor.Slots);
-  for (const auto &[Fact, Fit] : Fits)
-    addRules(Fact, Fit, holds(Fact, Anchor, Where), Rules);
+  for (const auto &[Fact, ByFunction] : Sums) {
+    std::vector<Outcome> Outcomes;
+    for (const auto &[Sum, Tries] : make_second_range(ByFunction))
+      Outcomes.push_back({Sum.Facts, Sum.Growth / Tries, Sum.Size});
+    Effect Whole = effectOn({}, Outcomes);
+    std::vector<Effect> Leaves;
+    divide(Whole, Outcomes, MayDepend(Fact) ? MaxFacts : 0, Leaves);
+    addRules(Fact, Whole, Leaves, holds(Fact, Anchor, Where), Rules);
+  }
   return Rules;
 }

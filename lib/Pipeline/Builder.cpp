@@ -186,7 +186,7 @@ Expected<ModulePassManager> PipelineBuilder::build() {
       if (S->Pass == "ep-optimizer-early" && R->Chosen)
         MPM.addPass(ApplyRulesPass(R));
       if (S->Pass == "ep-optimizer-early" && HasSettings && !Host.isPreLink())
-        MPM.addPass(TuneCPUPass(R));
+        MPM.addPass(SetLateAttributesPass(R));
       continue;
     }
     Expected<ModuleInlinerWrapperPass> Walk = buildWalk(Index);

@@ -44,6 +44,15 @@ InlineParams poset::inlineParams(const ResolvedPlan &R) {
   return Params;
 }
 
+static void setSizeAttribute(Function &F, StringRef Size) {
+  F.removeFnAttr(Attribute::OptimizeForSize);
+  F.removeFnAttr(Attribute::MinSize);
+  if (Size != "none")
+    F.addFnAttr(Attribute::OptimizeForSize);
+  if (Size == "minsize")
+    F.addFnAttr(Attribute::MinSize);
+}
+
 static void setAttributes(Function &F, const Vocabulary &Vocab,
                           const Point &X) {
   std::optional<StringRef> Inlining =
@@ -67,14 +76,8 @@ static void setAttributes(Function &F, const Vocabulary &Vocab,
   if (promisesOf(F) & promise::Section)
     return;
   if (std::optional<StringRef> Size =
-          valueOf(Mechanism::SizeAttribute, Vocab, X).getAsString()) {
-    F.removeFnAttr(Attribute::OptimizeForSize);
-    F.removeFnAttr(Attribute::MinSize);
-    if (*Size != "none")
-      F.addFnAttr(Attribute::OptimizeForSize);
-    if (*Size == "minsize")
-      F.addFnAttr(Attribute::MinSize);
-  }
+          valueOf(Mechanism::SizeAttribute, Vocab, X).getAsString())
+    setSizeAttribute(F, *Size);
   if (std::optional<int64_t> Bytes =
           valueOf(Mechanism::Alignment, Vocab, X).getAsInteger())
     F.setAlignment(std::max(F.getAlign().valueOrOne(), Align(*Bytes)));
@@ -142,19 +145,24 @@ PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
   return PreservedAnalyses::none();
 }
 
-PreservedAnalyses TuneCPUPass::run(Module &M, ModuleAnalysisManager &AM) {
-  if (!Triple(M.getTargetTriple()).isX86())
-    return PreservedAnalyses::all();
+PreservedAnalyses SetLateAttributesPass::run(Module &M,
+                                             ModuleAnalysisManager &AM) {
+  bool IsX86 = Triple(M.getTargetTriple()).isX86();
   for (Function &F : M) {
-    std::optional<StringRef> CPU =
-        valueOf(Mechanism::TuneCPU, R->Vocab, R->pointFor(F)).getAsString();
-    // The user's -mtune stands.
-    StringRef Given = F.getFnAttribute("tune-cpu").getValueAsString();
-    if (!CPU || F.isDeclaration() || F.hasOptNone() ||
-        (promisesOf(F) & promise::Section) ||
-        !(Given.empty() || Given == "generic"))
+    const Point &X = R->pointFor(F);
+    std::optional<StringRef>
+        CPU = valueOf(Mechanism::TuneCPU, R->Vocab, X).getAsString(),
+        Size = valueOf(Mechanism::LateSizeAttribute, R->Vocab, X).getAsString();
+    if ((!CPU && !Size) || F.isDeclaration() || F.hasOptNone() ||
+        F.hasFnAttribute(Attribute::Naked) ||
+        (promisesOf(F) & promise::Section))
       continue;
-    F.addFnAttr("tune-cpu", *CPU);
+    // The user's -mtune stands.
+    if (StringRef Given = F.getFnAttribute("tune-cpu").getValueAsString();
+        CPU && IsX86 && (Given.empty() || Given == "generic"))
+      F.addFnAttr("tune-cpu", *CPU);
+    if (Size)
+      setSizeAttribute(F, *Size);
     // A function's cost model outlasts any invalidation.
     AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager().clear(
         F, F.getName());

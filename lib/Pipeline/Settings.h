@@ -50,11 +50,11 @@ private:
   bool Branches;
 };
 
-/// Gives each function the scheduling model that it asks for. That comes after
-/// inlining, which would otherwise see callers and callees that differ.
-class TuneCPUPass : public llvm::PassInfoMixin<TuneCPUPass> {
+/// Sets the attributes that are not to affect inlining, once that is over.
+class SetLateAttributesPass
+    : public llvm::PassInfoMixin<SetLateAttributesPass> {
 public:
-  explicit TuneCPUPass(std::shared_ptr<const ResolvedPlan> R)
+  explicit SetLateAttributesPass(std::shared_ptr<const ResolvedPlan> R)
       : R(std::move(R)) {}
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 

@@ -65,7 +65,7 @@ std::vector<Point> PointSearch::propose(unsigned Count, bool Reduce,
   // Until the prior has been measured, explore as if it had won. That for speed
   // is too slow to compile to be taken on trust.
   const Point *Centre = &Best;
-  if (Opening && Samples.size() <= 1) {
+  if (Opening && Samples.size() <= 1 && Count) {
     Points.push_back(*Opening);
     Centre = Noisy ? &Best : &*Opening;
   }

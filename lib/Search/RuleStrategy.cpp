@@ -61,8 +61,30 @@ private:
   std::vector<Rule> Proposed;
   std::set<Atom> Refused;
   bool OnFunctions = false;
+  size_t NumLearnt = 0;
 };
 } // namespace
+
+/// Each value of each parameter that steers inlining, or what the code is for.
+/// They matter most, and no single function can judge them.
+static std::vector<Point> sweepOf(const SearchProblem &Problem) {
+  constexpr int64_t MaxThreshold = 100;
+  std::vector<Point> Points;
+  for (auto [Index, P] : enumerate(Problem.Vocab.Parameters)) {
+    const ParameterInfo &Info = infoOf(P);
+    if (is_contained(Problem.Excluded, P.Name) ||
+        (Info.Means != Mechanism::SizeAttribute &&
+         Info.Means != Mechanism::LateSizeAttribute &&
+         (Info.Site != ParameterInfo::SiteKind::Module || Info.isLate())))
+      continue;
+    for (auto [Number, Value] : enumerate(P.Values))
+      if (Value != "none" && Value != "minsize" &&
+          (Info.Means != Mechanism::InlineThreshold ||
+           Value.getAsInteger() <= MaxThreshold))
+        Points.emplace_back(startingPoint(Problem)).Values[Index] = Number + 1;
+  }
+  return Points;
+}
 
 std::vector<Point> RuleStrategy::pointsOf(const Plan &P,
                                           const Artifact &Built) {
@@ -79,6 +101,7 @@ std::vector<Point> RuleStrategy::pointsOf(const Plan &P,
 
 Plan RuleStrategy::vary(ArrayRef<Point> Points, Random &Rng) const {
   Plan P = Best;
+  size_t SizeAttribute = firstWith(Mechanism::SizeAttribute, Problem.Vocab);
   for (auto [F, Size, Current] :
        zip(Problem.Functions, Latest.FunctionSizes, Points)) {
     if (!Size || F.OptNone)
@@ -94,17 +117,26 @@ Plan RuleStrategy::vary(ArrayRef<Point> Points, Random &Rng) const {
     Point &X = P.Compile.Functions[F.Key] = Current;
     for (unsigned Edit : Rates.draw(Size, std::move(Weights), Rng))
       Edits.apply(Edit, X, Rng);
+    // It would change what is inlined, and so the facts.
+    X.Values[SizeAttribute] = Current.Values[SizeAttribute];
   }
   return P;
 }
 
 std::vector<Plan> RuleStrategy::propose(unsigned Count, double Progress,
                                         Random &Rng) {
-  constexpr double SkeletonShare = 0.35;
+  constexpr double SkeletonShare = 0.45;
   std::vector<Plan> Plans;
   if (!OnFunctions && Progress < SkeletonShare) {
-    for (Point &X : Skeleton.propose(
-             Count, /*Reduce=*/Progress >= 0.8 * SkeletonShare, Rng))
+    std::vector<Point> Points = sweepOf(Problem);
+    Points.erase(Points.begin(),
+                 Points.begin() +
+                     ptrdiff_t(std::min(NumLearnt, Points.size())));
+    Points.resize(std::min<size_t>(Points.size(), Count));
+    append_range(Points, Skeleton.propose(
+                             Count - Points.size(),
+                             /*Reduce=*/Progress >= 0.8 * SkeletonShare, Rng));
+    for (Point &X : Points)
       Plans.push_back({{std::move(X), {}}});
     return Plans;
   }
@@ -134,7 +166,12 @@ void RuleStrategy::observe(const Trial &Base, ArrayRef<Trial> Varied) {
       double Growth = double(After) - Size;
       Learner.observe({unsigned(Index), Before.Facts[Index], Size}, From,
                       To->second, Growth);
-      Rates.observe(Edits.between(From, To->second), Size, Growth);
+      // An edit that takes a value away shows only on the way back.
+      std::vector<unsigned> Made = Edits.between(From, To->second);
+      for (unsigned Edit : Edits.between(To->second, From))
+        if (!is_contained(Made, Edit))
+          Made.push_back(Edit);
+      Rates.observe(std::move(Made), Size, Growth);
     }
   }
   Rates.refit();
@@ -161,6 +198,7 @@ void RuleStrategy::refit() {
 }
 
 void RuleStrategy::learn(ArrayRef<Trial> Round) {
+  NumLearnt += Round.size();
   OnFunctions |= !mayWin(Round.back());
   if (!OnFunctions) {
     std::vector<Sample> Samples;

@@ -87,6 +87,7 @@ enum class Mechanism : uint8_t {
   HotInlineThreshold,
   TuneCPU,
   SizeAttribute,
+  LateSizeAttribute,
   FramePointer,
   Alignment,
   // Metadata of loops and branches.
