@@ -46,6 +46,16 @@ TEST_F(Evaluating, StopsRunningAClearLoser) {
   EXPECT_GE(NumRuns["quick"], 8U);
 }
 
+TEST_F(Evaluating, RefusesSpeedThatIsBoughtWithTooMuchCode) {
+  Adjust = [](EvaluatorOptions &Options) {
+    Options.Constrained = true;
+    Options.MaxGrowth = 0.1;
+  };
+  auto Results = evaluate(Objective::Time, {add({"fits", 0.9, 1100}), add({"large", 0.5, 1101})});
+  EXPECT_LT(Results[0].loss(), 0);
+  EXPECT_EQ(Results[1].Status, Fault::OverLimit);
+}
+
 TEST_F(Evaluating, RunsTheSameMachineCodeOnce) {
   Harness Runs = calibrate(Objective::Metric, {"work"});
   Evaluator Measurer = create(Runs, Objective::Metric);

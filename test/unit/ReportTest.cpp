@@ -63,6 +63,27 @@ TEST(Evidence, RefusesSamplesThatAreNotPairs) {
               HasSubstr("expected pairs"));
 }
 
+TEST(Report, GivesTheTimeAndTheEditsOfHotFunctions) {
+  Record R;
+  Model &M = R.Trained;
+  M.Vocab.Parameters = {{"unroll-count", {4}}};
+  M.Verified = {{M.Vocab.reference(), {{{"decode", ""}, {{}, {1}}}}}};
+  M.Outcome = {true, "time", 1, 0.9, 0.9, 0.89, 0.91};
+  R.Seen = timings(40, [](unsigned) { return 1; });
+  R.Seen->HotFunctions = {{"decode", {0.020, 0.015}}};
+  auto Text = [&] {
+    std::string Page;
+    raw_string_ostream OS(Page);
+    renderText(explainModel(R), OS);
+    return Page;
+  };
+  EXPECT_THAT(Text(), testing::ContainsRegex("decode +20.00 ms +15.00 ms +-25.00%"));
+  EXPECT_THAT(Text(), testing::ContainsRegex("decode +set unroll-count=4"));
+  EXPECT_THAT(Text(), HasSubstr("one input only"));
+  R.Seen->Validation = R.Seen->Runs;
+  EXPECT_THAT(Text(), testing::Not(HasSubstr("one input only")));
+}
+
 TEST(Report, NamesFunctionsOfAnyLength) {
   Record R;
   R.Trained.Verified.emplace();

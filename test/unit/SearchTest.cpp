@@ -1,6 +1,7 @@
 //===- SearchTest.cpp - Tests of strategies, on made-up costs -------------===//
 
 #include "Poset/Model/Model.h"
+#include "Poset/Model/Facts.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
@@ -16,6 +17,7 @@ static const auto CreateActive = strategies()[0].Create,
 static SearchProblem makeProblem() {
   SearchProblem Problem;
   Problem.Vocab = stockVocabulary(OptimizationLevel::Oz);
+  Problem.Excluded = {"link-passes"};
   return Problem;
 }
 
@@ -87,7 +89,7 @@ TEST(Search, EachFunctionGetsItsOwnOrdering) {
 
 TEST(Search, LeavesPinnedAndExcludedPassesAlone) {
   SearchProblem Problem = makeProblem();
-  Problem.Excluded = {"gvn"};
+  Problem.Excluded.emplace_back("gvn");
   Point Reference = Problem.Vocab.reference();
   auto Fixed = [&](Ordering Slots) {
     erase_if(Slots, [&](SlotIndex Index) {
@@ -109,6 +111,7 @@ TEST(Search, OpensWithTheBuiltInModel) {
     SearchProblem Problem;
     Problem.Level = Builtin.Level;
     Problem.Vocab = stockVocabulary(cantFail(parseLevel(Builtin.Level)));
+    Problem.Excluded = {"link-passes"};
     Problem.Timed = Timed;
     Problem.CostsByFunction = !Timed;
     for (bool UsePrior : {false, true}) {
@@ -118,30 +121,119 @@ TEST(Search, OpensWithTheBuiltInModel) {
       Point Wanted = carryOver(Builtin.Verified.value_or(Plan()).Compile,
                                Builtin.Vocab, Problem.Vocab)
                          .Module;
-      EXPECT_EQ(First.Compile.Module == Wanted, UsePrior);
+      std::vector<Rule> Plain = carryOver(Builtin.Rules, Builtin.Vocab, Problem.Vocab);
+      erase_if(Plain, [](const Rule &R) { return !R.When.isAlways(); });
+      EXPECT_EQ(First.Compile.Module == choose(Plain, 0, Wanted), UsePrior);
     }
   }
 }
 
-TEST(Search, KeepsLateEditsForTheHotFunctions) {
+namespace {
+/// Two hot functions that want opposite things, and a cold one. The whole's time
+/// is no guide: it is always the same.
+struct TimedSearch : testing::Test {
+  TimedSearch() {
+    Problem.Vocab = stockVocabulary(OptimizationLevel::O3);
+    Problem.Excluded = {"link-passes"};
+    Problem.Timed = Problem.Noisy = true;
+    for (const char *Name : {"first", "second", "cold"})
+      Problem.Functions.push_back({{Name, ""}});
+    Problem.BaselineSizes = {1000, 1000, 1000};
+    Problem.ImageBytes = 3000;
+    Problem.HotShares = {{0, 0.5}, {1, 0.5}};
+    Search = CreateActive(Problem);
+  }
+
+  int64_t unrolling(const Phase &P, size_t Function) const {
+    return valueOf(Mechanism::UnrollCount, Problem.Vocab, P.pointFor(Problem.Functions[Function].Key))
+        .getAsInteger().value_or(0);
+  }
+  /// Returns the last combination.
+  Phase tune() {
+    Search->focusOn(true);
+    constexpr unsigned NumTrials = 400;
+    for (unsigned Done = 0; Done != NumTrials; Done += 4) {
+      Random Rng(1, Done);
+      std::vector<Trial> Round;
+      for (const Plan &P : Search->propose(4, double(Done) / NumTrials, Rng)) {
+        Trial &T = Round.emplace_back(Trial{P, {}});
+        for (size_t Function : {0, 1}) {
+          int64_t Count = unrolling(P.Compile, Function);
+          double Time = Count == (Function ? 2 : 8) ? 0.4 : Count ? 0.55 : 0.5;
+          const FunctionKey &Key = Problem.Functions[Function].Key;
+          T.Result.Built.Hot.push_back({Key.Symbol, Key, std::to_string(Count), unsigned(1000 + 10 * Count),
+                                        Time + 0.01 * (Rng.fraction() - 0.5), 0.005});
+        }
+        T.Result.Built.OwnBytes = 3000;
+      }
+      Search->learn(Round);
+    }
+    return Search->untriedBest().value_or(Plan()).Compile;
+  }
+
   SearchProblem Problem;
-  Problem.Vocab = stockVocabulary(OptimizationLevel::O3);
-  Problem.MayFocus = true;
-  std::unique_ptr<Strategy> Search = CreateActive(Problem);
-  auto CountUnrolled = [&](const FunctionKey &Key) {
-    Random Rng(1);
-    return count_if(Search->propose(100, 0.1, Rng), [&](const Plan &P) {
-      return Problem.Vocab.settings(P.Compile.pointFor(Key))
-          .get("unroll-count");
-    });
+  std::unique_ptr<Strategy> Search;
+};
+} // namespace
+
+TEST_F(TimedSearch, LeavesColdCodeAloneAndLateEditsForLater) {
+  Random Rng(1);
+  for (const Plan &P : Search->propose(100, 0.1, Rng)) {
+    EXPECT_EQ(P.Compile.pointFor({"cold", ""}), Problem.Vocab.reference());
+    EXPECT_EQ(P.Compile.Functions.size(), 2U);
+    EXPECT_EQ(unrolling(P.Compile, 0), 0);
+  }
+}
+
+TEST_F(TimedSearch, TunesEachHotFunctionByItsOwnTime) {
+  Phase Best = tune();
+  EXPECT_EQ(unrolling(Best, 0), 8);
+  EXPECT_EQ(unrolling(Best, 1), 2);
+  EXPECT_EQ(Best.pointFor({"cold", ""}), Problem.Vocab.reference());
+  // All else leaves the code as it is. The alignment is there from the start.
+  for (const Point &X : make_second_range(Best.Functions))
+    EXPECT_EQ(distance(Best.Module, X), 2U);
+}
+
+TEST_F(TimedSearch, CombinesOnlyWhatFits) {
+  Problem.MaxOwnBytes = 3050;
+  Phase Best = tune();
+  EXPECT_EQ(unrolling(Best, 0), 0);
+  EXPECT_EQ(unrolling(Best, 1), 2);
+}
+
+TEST(Search, LearnsWhichFactAnEditNeeds) {
+  SearchProblem Problem = makeProblem();
+  Problem.CostsByFunction = true;
+  constexpr unsigned NumFunctions = 96;
+  constexpr FactSet Decisive = 1 << fact::Loop;
+  for (unsigned Index = 0; Index != NumFunctions; ++Index)
+    Problem.Functions.push_back({{std::to_string(Index), ""}});
+  auto Skips = [&](const Point &X) { return Problem.Vocab.settings(X).get("skip-machine-sink") != nullptr; };
+  auto Measure = [&](const Plan &P) {
+    Measurement M{{}, 0};
+    for (auto [Index, F] : enumerate(Problem.Functions)) {
+      auto Facts = FactSet(Index);
+      auto It = P.Compile.Functions.find(F.Key);
+      Point X = It == P.Compile.Functions.end() ? choose(P.Rules, Facts, P.Compile.Module) : It->second;
+      M.Built.Facts.push_back(Facts);
+      M.Built.FunctionSizes.push_back(!Skips(X) ? 1000 : Facts & Decisive ? 950 : 1080);
+      M.Ratio += M.Built.FunctionSizes.back() / 1000.0 / NumFunctions;
+    }
+    return M;
   };
-  FunctionKey Hot{"hot", ""}, Cold{"cold", ""};
-  EXPECT_EQ(CountUnrolled(Hot), 0);
-  Search->focusOn(Hot);
-  EXPECT_GT(CountUnrolled(Hot), 0);
-  EXPECT_EQ(CountUnrolled(Cold), 0);
-  Search->focusOn({});
-  EXPECT_GT(CountUnrolled(Cold), 0);
+  std::unique_ptr<Strategy> Search = strategies()[2].Create(Problem);
+  for (unsigned Done = 0; Done != 64; Done += 8) {
+    Random Rng(1, Done);
+    std::vector<Trial> Round;
+    for (const Plan &P : Search->propose(8, Done / 64.0, Rng))
+      Round.push_back({P, Measure(P)});
+    Search->learn(Round);
+  }
+  Plan Best = Search->untriedBest().value_or(Plan());
+  EXPECT_TRUE(Best.Compile.Functions.empty());
+  for (FactSet Facts = 0; Facts != NumFunctions; ++Facts)
+    EXPECT_EQ(Skips(choose(Best.Rules, Facts, Best.Compile.Module)), bool(Facts & Decisive)) << Facts;
 }
 
 TEST(Search, ShunsEditsThatChangedNothing) {

@@ -31,13 +31,10 @@ def result_for(program: corpus.Program, objective: str, tuner: str,
         evaluation = measure.evaluate(program, objective, training.model,
                                       directory)
         figures = asdict(training) | asdict(evaluation)
-        if tuner == "active" and out.name not in measure.TECHNIQUES:
-            figures["strongest"] = measure.strongest_ratio(
-                program, objective, directory / "stock" / program.name,
-                directory)
-            if objective == "time":
-                figures["spawn_seconds"] = measure.spawn_seconds(program,
-                                                                 directory)
+        if (tuner in ("active", "explore")
+                and out.name not in measure.TECHNIQUES):
+            figures |= measure.peer_ratios(program, objective, directory,
+                                           out / f"{objective}-peers")
         partial = directory / "record.json"
         partial.write_text(json.dumps(figures))
         partial.rename(record)

@@ -8,7 +8,6 @@ import shlex
 import statistics
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,6 +44,7 @@ class Evaluation:
     low: float
     high: float
     compile_ratio: float
+    size_ratio: float
 
 
 def output_of(*command: object, timeout: float | None = None) -> str:
@@ -97,16 +97,19 @@ def paired_log_ratios(workload: str, stock: Path, others: Sequence[Path],
     return ratios
 
 
-def build(program: Program, flags: Sequence[str], directory: Path) -> Build:
+def build(program: Program, flags: Sequence[str], directory: Path,
+          gcc: bool = False) -> Build:
+    driver = program.driver
+    if gcc:
+        driver = "g++" if "++" in driver else "gcc"
     directory.mkdir(parents=True, exist_ok=True)
     objects = [directory / f"{i}.o" for i in range(len(program.sources))]
     began = time.perf_counter()
     for source, target in zip(program.sources, objects):
-        output_of(program.driver, *flags, *program.flags, "-c", source,
-                  "-o", target)
+        output_of(driver, *flags, *program.flags, "-c", source, "-o", target)
     seconds = time.perf_counter() - began
     binary = directory / program.name
-    output_of(program.driver, *flags, *objects, *program.flags, "-o", binary)
+    output_of(driver, *flags, *objects, *program.flags, "-o", binary)
     return Build(binary, loaded_bytes(binary), seconds)
 
 
@@ -133,14 +136,26 @@ def speed(workload: str, stock: Path, tuned: Path) -> list[float]:
     return [math.exp(logs[rank - 1]) for rank in (21, 14, 28)]
 
 
-def strongest_ratio(program: Program, objective: str, stock: Path,
-                    directory: Path) -> float:
-    """The strongest build without a model, over the `stock` binary."""
-    best = build(on_top_of(program, STRONGEST[objective], directory),
-                 [LEVELS[objective]], directory / "strongest")
+def peer_ratios(program: Program, objective: str, directory: Path,
+                shared: Path) -> dict[str, float]:
+    """The strongest build without a model, and for time GCC's, over stock.
+    Those binaries are kept in `shared`."""
+    stock, tuned = (directory / name / program.name
+                    for name in ("stock", "tuned"))
+    level = [LEVELS[objective]]
+    best, gcc = (shared / name / program.name for name in ("strongest", "gcc"))
+    if objective == "time" and not gcc.exists():
+        build(program, level, gcc.parent, gcc=True)
+    if not best.exists():
+        build(on_top_of(program, STRONGEST[objective], shared), level,
+              best.parent)
     if objective == "size":
-        return best.size / loaded_bytes(stock)
-    return speed(program.evaluate, stock, best.binary)[0]
+        return {"strongest": loaded_bytes(best) / loaded_bytes(stock)}
+    logs = paired_log_ratios(program.evaluate, stock, [best, gcc, tuned],
+                             laps=21)
+    logs[2] = [own - other for own, other in zip(logs[2], logs[0])]
+    return {name: math.exp(statistics.median(own)) for name, own in
+            zip(("strongest", "gcc", "over_strongest"), logs)}
 
 
 def emit_ir(program: Program, objective: str, directory: Path) -> list[Path]:
@@ -168,18 +183,6 @@ def spawn_tools(program: Program, modules: Sequence[Path], binary: Path,
     return Build(binary, loaded_bytes(binary), seconds)
 
 
-def spawn_seconds(program: Program, directory: Path) -> float:
-    """What -O3 takes by spawning, two at once as in training."""
-    modules = emit_ir(program, "time", directory)
-
-    def once(name: str) -> float:
-        return spawn_tools(program, modules, directory / name,
-                           ["-O3"], ["-O3"]).compile_seconds
-
-    with ThreadPoolExecutor(2) as pool:
-        return statistics.mean(pool.map(once, ["spawn-a", "spawn-b"]))
-
-
 @one_processor()
 def evaluate(program: Program, objective: str, model: str,
              directory: Path) -> Evaluation:
@@ -188,7 +191,7 @@ def evaluate(program: Program, objective: str, model: str,
     plugin = output_of(TRAINER, "flags", "--format=lines", model).splitlines()
     compile_ratios: list[float] = []
     began = time.monotonic()
-    while len(compile_ratios) < 5 and time.monotonic() - began < 3:
+    while len(compile_ratios) < 5 and time.monotonic() - began < 2:
         stock = build(program, level, directory / "stock")
         tuned = build(program, [*level, *plugin, *STRICT], directory / "tuned")
         compile_ratios.append(tuned.compile_seconds / stock.compile_seconds)
@@ -201,4 +204,5 @@ def evaluate(program: Program, objective: str, model: str,
     else:
         ratios = speed(program.evaluate, stock.binary, tuned.binary)
     return Evaluation(ratios[0], ratios[1], ratios[2],
-                      statistics.median(compile_ratios))
+                      statistics.median(compile_ratios),
+                      tuned.size / stock.size)

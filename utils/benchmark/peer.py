@@ -51,7 +51,6 @@ class Peer:
                        for parameter in self.words["parameters"]
                        if parameter["name"] != "inlining"
                        for value in parameter["values"]]
-        self.build_seconds: list[float] = []
         self.modules: list[Path] = []
 
     def model(self, edits: list[str]) -> dict[str, Any]:
@@ -79,7 +78,6 @@ class Peer:
             [f"-load-pass-plugin={measure.PLUGIN}",
              f"-poset-model={stem}.poset", "-passes=tuned-pipeline"],
             ["-O3" if self.objective == "time" else "-O2", *options], timeout)
-        self.build_seconds.append(build.compile_seconds)
         return build
 
     def ratios(self, stock: measure.Build, builds: list[measure.Build],
@@ -135,6 +133,5 @@ class Peer:
             if ratio < least:
                 least, self.training.model = ratio, f"{build.binary}.poset"
         self.training.trials = len(study.trials)
-        self.training.build_seconds = statistics.mean(self.build_seconds)
         self.training.peak_mebibytes = 0
         return self.training

@@ -22,11 +22,8 @@ def _figure(objective: str, ratio: float) -> str:
 def _multiples(run: dict[str, Any]) -> dict[str, float]:
     """The details of a run that have a geometric mean."""
     details = {"Compile time": run["compile_ratio"]}
-    # A run without trials has no rates.
-    if (spawn := run.get("spawn_seconds")) and run["build_seconds"]:
-        details["Build rate"] = spawn / run["build_seconds"]
-        details["Once focused"] = spawn / (run["focused_seconds"]
-                                           or run["build_seconds"])
+    if "gcc" in run:
+        details["Size"] = run["size_ratio"]
     return details
 
 
@@ -40,6 +37,10 @@ def table(objective: str, results: Results) -> str:
     if all("strongest" in run for run in first.values()):
         columns[f"No model, {STRONGEST[objective]}"] = {
             name: run["strongest"] for name, run in first.items()}
+    for key, title in (("gcc", "gcc -O3"),
+                       ("over_strongest", "Tuned, over pgo-lto")):
+        if all(key in run for run in first.values()):
+            columns[title] = {name: run[key] for name, run in first.items()}
     rows = [["Program", *columns, *keys, "Trials", "Peak memory"]]
     rows.append(["---", *["--:"] * (len(rows[0]) - 1)])
     for (name, own), details in zip(first.items(), multiples):

@@ -3,9 +3,7 @@
 import json
 import os
 import re
-import sqlite3
 import subprocess
-from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +13,7 @@ from .measure import LEVELS, TRAINER
 # What each tuner adds to the trainer's command line.
 TRAINER_OPTIONS: dict[str, list[str]] = {
     "active": [],
+    "explore": ["--explore"],
     "random": ["--strategy=random"],
     "module-only": ["--module-only"],
     "no-prior": ["--no-prior"],
@@ -36,10 +35,6 @@ def options_for(tuner: str, objective: str) -> list[str]:
 class Training:
     model: str
     trials: int = 0
-    # The mean time that one candidate took to build.
-    build_seconds: float = 0
-    # The same, for those of which only the hot functions were built.
-    focused_seconds: float = 0
     # The largest resident size of any one process.
     peak_mebibytes: float = 0
     # Seconds spent, and the best ratio that the search had seen by then.
@@ -60,9 +55,5 @@ def train(program: Program, objective: str, options: list[str],
         raise SystemExit(f"training {program.name} failed")
 
     fields = json.loads(result.read_text())
-    with closing(sqlite3.connect(f"{model}.db")) as store:
-        seconds, focused = store.execute(
-            "SELECT avg(result ->> 'seconds'), avg(result ->> 'seconds') "
-            "FILTER (WHERE result ->> 'focused') FROM trials").fetchone()
-    return Training(str(model), fields["trials"], seconds or 0, focused or 0,
-                    usage.ru_maxrss / 1024, fields["curve"])
+    return Training(str(model), fields["trials"], usage.ru_maxrss / 1024,
+                    fields["curve"])
