@@ -16,8 +16,9 @@ from .packages import recorded
 
 # Other targets, instrumentation and debugging, and passes that do not run.
 IRRELEVANT = re.compile(
-    "^(aarch64|amdgpu|arm|avr|bpf|hexagon|lanai|loongarch|m68k|mips|msp430|"
-    "nvptx|ppc|r600|riscv|sparc|systemz|thumb|ve|wasm|xcore|xtensa|polly)|"
+    r"^O|^m(v\d|no-)|\b(aarch64|amdgpu|arm|avr|bpf|hexagon|lanai|loongarch|"
+    r"m68k|mips|msp430|nvptx|ppc|r600|riscv|sparc|systemz|thumb|ve|wasm|xcore|"
+    r"xtensa|polly|neon|sve|mve|objc|emscripten|window|seses|lvi|icp)\b|"
     "san|prof|pgo|debug|dbg|dwarf|print|verify|dump|view|dot|stats|time|trace|"
     "remark|lto|import|attributor|openmp|pipeliner|gisel|global-?isel|"
     "wholeprogram|sample|help|version|coverage|gcov|stress|test|crash|fatal|"
