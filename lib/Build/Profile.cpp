@@ -31,8 +31,8 @@ chooseHottest(StringRef Directory, ArrayRef<Hit> Samples,
   if (Total < MinSamples)
     return Hot;
   std::multimap<uint64_t, StringRef, std::greater<>> Ranked;
-  for (const auto &[Name, Count] : *Counts)
-    Ranked.emplace(Count, Name);
+  for (const auto &[Name, Seen] : *Counts)
+    Ranked.emplace(Seen.Count, Name);
   constexpr double WantedShare = 0.97, MinShare = 0.005;
   for (auto [Count, Name] : Ranked) {
     double Share = double(Count) / double(Total);
@@ -42,6 +42,7 @@ chooseHottest(StringRef Directory, ArrayRef<Hit> Samples,
       continue;
     Hot.Symbols.push_back(Name.str());
     Hot.Shares.push_back(Share);
+    Hot.Files.push_back(Counts->at(Name.str()).File);
   }
   return Hot;
 }

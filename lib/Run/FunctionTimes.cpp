@@ -28,8 +28,8 @@ Error FunctionTimes::finish(StringRef Binary, RaceResult &Result) const {
     // make every function seem quicker.
     double Covered = median(Own.Covered) / double(Workloads.size());
     Result.Shares[""] += Covered;
-    for (const auto &[Name, Count] : *Counts) {
-      double Share = Covered * double(Count) / double(Own.NumSamples);
+    for (const auto &[Name, Seen] : *Counts) {
+      double Share = Covered * double(Seen.Count) / double(Own.NumSamples);
       Result.Shares[Name] += Share;
       Result.Shares[""] -= Share;
     }

@@ -1,6 +1,7 @@
 //===- EditSpace.cpp - The ways to change a point -------------------------===//
 
 #include "EditSpace.h"
+#include "Poset/Model/Describe.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include <set>
@@ -81,9 +82,11 @@ EditSpace::EditSpace(const SearchProblem &Problem, EditScope Scope)
         is_contained(Problem.Excluded, P.Name))
       continue;
     for (size_t Value = 1; Value <= P.Values.size(); ++Value)
-      Add(Edit::Set, Index, Value,
-          infoOf(P).Means == Mechanism::LoopHint ? LoopOdds : ParameterOdds,
-          isInScope(P, EditScope::Late));
+      if (!is_contained(Problem.Excluded,
+                        P.Name + "=" + plainText(P.Values[Value - 1])))
+        Add(Edit::Set, Index, Value,
+            infoOf(P).Means == Mechanism::LoopHint ? LoopOdds : ParameterOdds,
+            isInScope(P, EditScope::Late));
   }
 }
 

@@ -75,7 +75,7 @@ std::vector<Plan> HotCodeStrategy::propose(unsigned Count, double Progress,
   std::vector<Plan> Plans;
   // The start comes first, and then each threshold, since little gains as
   // often.
-  constexpr size_t NumOpenings = 5;
+  size_t NumOpenings = Inlining.hasCalls() ? 5 : 1;
   for (size_t Level = NumLearnt; Level < NumOpenings && Plans.size() != Count;
        ++Level)
     Plans.push_back({Inlining.withThreshold(best(), Level)});

@@ -21,6 +21,7 @@ public:
   /// The inverse of that, as far as the point goes.
   Point sharedPart(const Phase &P) const;
 
+  bool hasCalls() const { return !Calls.empty(); }
   /// \p P with the threshold at \p Level, from one, for all hot calls.
   Phase withThreshold(Phase P, uint8_t Level) const;
   /// \p P with one decision changed, if any may be.

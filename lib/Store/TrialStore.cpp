@@ -2,6 +2,7 @@
 
 #include "Poset/Store/TrialStore.h"
 #include "Delta.h"
+#include "Poset/Model/Describe.h"
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Support/Clock.h"
 #include "llvm/ADT/StringExtras.h"
@@ -279,8 +280,7 @@ Expected<int64_t> TrialStore::findStudy(ArrayRef<std::string> Keys) {
   return 0;
 }
 
-Expected<std::vector<std::string>>
-TrialStore::newParameters(StringRef Variant) {
+Expected<std::vector<std::string>> TrialStore::newSettings(StringRef Variant) {
   std::vector<std::string> Names;
   Expected<std::vector<std::string>> Keys = keysOf(Training, Variant);
   if (!Keys)
@@ -302,9 +302,11 @@ TrialStore::newParameters(StringRef Variant) {
     if (!Old)
       return damaged(toString(Old.takeError()));
     for (const Parameter &P : Vocab.Parameters)
-      if (none_of(Old->Parameters,
-                  [&](const Parameter &Known) { return Known.Name == P.Name; }))
-        Names.push_back(P.Name);
+      for (const json::Value &Value : P.Values)
+        if (none_of(Old->Parameters, [&](const Parameter &Known) {
+              return Known.Name == P.Name && is_contained(Known.Values, Value);
+            }))
+          Names.push_back(P.Name + "=" + plainText(Value));
   }
   return Names;
 }

@@ -233,7 +233,7 @@ runEvolution(const TrainOptions &Options, Toolchain &Tools, Baseline &Base,
        Frozen = OnlyChoices || Options.FreezeOrdering;
   SearchProblem Passes = describeProblem(Options, Tools.program(), Base);
   // An evolution resumes by making the same draws again, from the same edits.
-  auto Added = Loop.store()->newParameters(EvolutionStudy);
+  auto Added = Loop.store()->newSettings(EvolutionStudy);
   if (!Added)
     return Added.takeError();
   append_range(Passes.Excluded, *Added);

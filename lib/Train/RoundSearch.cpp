@@ -2,6 +2,7 @@
 
 #include "Poset/Train/Findings.h"
 #include "Steps.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace poset;
@@ -162,12 +163,18 @@ static Error describeHotCode(const EvaluatorOptions &Evaluation,
       Maker.profile(Evaluation.Baseline.Directory, Runs);
   if (!Hot)
     return Hot.takeError();
-  // The binary does not say which file a local symbol is from.
-  for (auto [Symbol, Share] : zip(Hot->Symbols, Hot->Shares))
+  for (auto [Symbol, File, Share] :
+       zip(Hot->Symbols, Hot->Files, Hot->Shares)) {
+    // LTO forgets the files, and a specialisation has a suffix.
+    std::optional<size_t> Found;
     for (auto [Index, F] : enumerate(Problem.Functions))
-      if (F.Key.Symbol == StringRef(Symbol).split('.').first && !F.OptNone &&
-          (Problem.Frozen.empty() || !Problem.Frozen[Index]))
-        Problem.HotShares[Index] += Share;
+      if (F.Key.Symbol == StringRef(Symbol).split('.').first &&
+          (!Found || sys::path::filename(F.Key.File) == File))
+        Found = Index;
+    if (Found && !Problem.Functions[*Found].OptNone &&
+        (Problem.Frozen.empty() || !Problem.Frozen[*Found]))
+      Problem.HotShares[*Found] += Share;
+  }
   return Error::success();
 }
 

@@ -33,27 +33,37 @@ uint64_t SampledBinary::samplesIn(uint64_t Begin, uint64_t Size) const {
   return Total;
 }
 
-void SampledBinary::countByFunction(
-    std::map<std::string, uint64_t> &Counts) const {
+void SampledBinary::countByFunction(SamplesByFunction &Counts) const {
   if (ByAddress.empty())
     return;
   // Aliases count once.
-  std::map<uint64_t, object::ELFSymbolRef> Functions;
-  for (object::ELFSymbolRef Symbol : File.getBinary()->symbols())
+  std::map<uint64_t, std::pair<object::ELFSymbolRef, StringRef>> Functions;
+  StringRef Source;
+  for (object::ELFSymbolRef Symbol : File.getBinary()->symbols()) {
+    if (Symbol.getELFType() == ELF::STT_FILE)
+      Source = cantFail(Symbol.getName());
     if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize())
-      Functions.insert_or_assign(cantFail(Symbol.getValue()), Symbol);
-  for (const auto &[Address, Symbol] : Functions) {
+      Functions.insert_or_assign(
+          cantFail(Symbol.getValue()),
+          std::pair(Symbol,
+                    Symbol.getBinding() == ELF::STB_LOCAL ? Source : ""));
+  }
+  for (const auto &[Address, Function] : Functions) {
     // ThinLTO appends a hash to the name of a local that it exports.
-    StringRef Name = cantFail(Symbol.getName()).split(".llvm.").first;
-    if (uint64_t Count = samplesIn(Address, Symbol.getSize());
-        Count && json::isUTF8(Name))
-      Counts[Name.str()] += Count;
+    StringRef Name = cantFail(Function.first.getName()).split(".llvm.").first;
+    uint64_t Count = samplesIn(Address, Function.first.getSize());
+    if (!Count || !json::isUTF8(Name))
+      continue;
+    FunctionSamples &Own = Counts[Name.str()];
+    if (Count > Own.Count)
+      Own.File = sys::path::filename(Function.second);
+    Own.Count += Count;
   }
 }
 
-Expected<std::map<std::string, uint64_t>>
-poset::countByFunction(StringRef Path, ArrayRef<Hit> Samples) {
-  std::map<std::string, uint64_t> Counts;
+Expected<SamplesByFunction> poset::countByFunction(StringRef Path,
+                                                   ArrayRef<Hit> Samples) {
+  SamplesByFunction Counts;
   std::vector<std::string> Files = listDirectory(companionDirectory(Path));
   Files.push_back(Path.str());
   for (StringRef File : Files) {

@@ -1,7 +1,7 @@
 //===- SearchTest.cpp - Tests of strategies, on made-up costs -------------===//
 
-#include "Poset/Model/Model.h"
 #include "Poset/Model/Facts.h"
+#include "Poset/Model/Model.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
@@ -82,7 +82,7 @@ TEST(Search, EachFunctionGetsItsOwnOrdering) {
   };
   // An edit that helps one function harms another, so no shared point gains
   // much.
-  Trial Best = run(*CreateActive(Problem), Problem, 200, Measure);
+  Trial Best = run(*CreateActive(Problem), Problem, 320, Measure);
   EXPECT_EQ(Best.Candidate.Compile.Functions.size(), 10U);
   EXPECT_LT(Best.Result.Ratio, 0.9);
 }
@@ -121,7 +121,8 @@ TEST(Search, OpensWithTheBuiltInModel) {
       Point Wanted = carryOver(Builtin.Verified.value_or(Plan()).Compile,
                                Builtin.Vocab, Problem.Vocab)
                          .Module;
-      std::vector<Rule> Plain = carryOver(Builtin.Rules, Builtin.Vocab, Problem.Vocab);
+      std::vector<Rule> Plain =
+          carryOver(Builtin.Rules, Builtin.Vocab, Problem.Vocab);
       erase_if(Plain, [](const Rule &R) { return !R.When.isAlways(); });
       EXPECT_EQ(First.Compile.Module == choose(Plain, 0, Wanted), UsePrior);
     }
@@ -129,8 +130,8 @@ TEST(Search, OpensWithTheBuiltInModel) {
 }
 
 namespace {
-/// Two hot functions that want opposite things, and a cold one. The whole's time
-/// is no guide: it is always the same.
+/// Two hot functions that want opposite things, and a cold one. The whole's
+/// time is no guide: it is always the same.
 struct TimedSearch : testing::Test {
   TimedSearch() {
     Problem.Vocab = stockVocabulary(OptimizationLevel::O3);
@@ -145,8 +146,10 @@ struct TimedSearch : testing::Test {
   }
 
   int64_t unrolling(const Phase &P, size_t Function) const {
-    return valueOf(Mechanism::UnrollCount, Problem.Vocab, P.pointFor(Problem.Functions[Function].Key))
-        .getAsInteger().value_or(0);
+    return valueOf(Mechanism::UnrollCount, Problem.Vocab,
+                   P.pointFor(Problem.Functions[Function].Key))
+        .getAsInteger()
+        .value_or(0);
   }
   /// Returns the last combination.
   Phase tune() {
@@ -161,8 +164,10 @@ struct TimedSearch : testing::Test {
           int64_t Count = unrolling(P.Compile, Function);
           double Time = Count == (Function ? 2 : 8) ? 0.4 : Count ? 0.55 : 0.5;
           const FunctionKey &Key = Problem.Functions[Function].Key;
-          T.Result.Built.Hot.push_back({Key.Symbol, Key, std::to_string(Count), unsigned(1000 + 10 * Count),
-                                        Time + 0.01 * (Rng.fraction() - 0.5), 0.005});
+          T.Result.Built.Hot.push_back({Key.Symbol, Key, std::to_string(Count),
+                                        unsigned(1000 + 10 * Count),
+                                        Time + 0.01 * (Rng.fraction() - 0.5),
+                                        0.005});
         }
         T.Result.Built.OwnBytes = 3000;
       }
@@ -209,15 +214,21 @@ TEST(Search, LearnsWhichFactAnEditNeeds) {
   constexpr FactSet Decisive = 1 << fact::Loop;
   for (unsigned Index = 0; Index != NumFunctions; ++Index)
     Problem.Functions.push_back({{std::to_string(Index), ""}});
-  auto Skips = [&](const Point &X) { return Problem.Vocab.settings(X).get("skip-machine-sink") != nullptr; };
+  auto Skips = [&](const Point &X) {
+    return Problem.Vocab.settings(X).get("skip-machine-sink") != nullptr;
+  };
   auto Measure = [&](const Plan &P) {
     Measurement M{{}, 0};
     for (auto [Index, F] : enumerate(Problem.Functions)) {
       auto Facts = FactSet(Index);
       auto It = P.Compile.Functions.find(F.Key);
-      Point X = It == P.Compile.Functions.end() ? choose(P.Rules, Facts, P.Compile.Module) : It->second;
+      Point X = It == P.Compile.Functions.end()
+                    ? choose(P.Rules, Facts, P.Compile.Module)
+                    : It->second;
       M.Built.Facts.push_back(Facts);
-      M.Built.FunctionSizes.push_back(!Skips(X) ? 1000 : Facts & Decisive ? 950 : 1080);
+      M.Built.FunctionSizes.push_back(!Skips(X)          ? 1000
+                                      : Facts & Decisive ? 950
+                                                         : 1080);
       M.Ratio += M.Built.FunctionSizes.back() / 1000.0 / NumFunctions;
     }
     return M;
@@ -233,7 +244,9 @@ TEST(Search, LearnsWhichFactAnEditNeeds) {
   Plan Best = Search->untriedBest().value_or(Plan());
   EXPECT_TRUE(Best.Compile.Functions.empty());
   for (FactSet Facts = 0; Facts != NumFunctions; ++Facts)
-    EXPECT_EQ(Skips(choose(Best.Rules, Facts, Best.Compile.Module)), bool(Facts & Decisive)) << Facts;
+    EXPECT_EQ(Skips(choose(Best.Rules, Facts, Best.Compile.Module)),
+              bool(Facts & Decisive))
+        << Facts;
 }
 
 TEST(Search, ShunsEditsThatChangedNothing) {

@@ -16,6 +16,10 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package})
 configure_file(include/poset-choices.h include/poset-choices.h COPYONLY)
 install(FILES include/poset-choices.h DESTINATION include)
 install(DIRECTORY data/examples data/models data/passes DESTINATION share/llvm-poset)
+foreach(name size speed)
+  install(FILES data/models/${name}-x86_64.poset
+    DESTINATION share/llvm-poset/models RENAME ${name}.poset)
+endforeach()
 add_custom_command(OUTPUT llvm-poset-train.1 completion.bash
   COMMAND llvm-poset-train --print-man-page > llvm-poset-train.1
   COMMAND llvm-poset-train --print-completion > completion.bash

@@ -16,8 +16,9 @@ constexpr size_t MinSamples = 300;
 
 /// The functions that a search for speed may keep to.
 struct HotFunctions {
-  /// Their names in the binary, hottest first, and their shares of its samples.
-  std::vector<std::string> Symbols;
+  /// Their names in the binary, hottest first, the file names of those that are
+  /// local, and their shares of its samples.
+  std::vector<std::string> Symbols, Files;
   std::vector<double> Shares;
 
   double share() const {

@@ -30,7 +30,8 @@ struct SearchProblem {
   /// The loaded bytes of the baseline, and the most own bytes that a winner
   /// has.
   uint64_t ImageBytes = 1, MaxOwnBytes = UINT64_MAX;
-  /// Passes and parameters that are to stay as in the baseline.
+  /// Passes and parameters that are to stay as in the baseline, and any
+  /// "parameter=value" that is not to be drawn.
   std::vector<std::string> Excluded;
   /// If not empty, which functions must keep the reference. The module's point
   /// must then be the reference too, and only overrides can differ.

@@ -43,9 +43,8 @@ public:
   /// Selects that training's study called \p Variant, adding it if it is new.
   llvm::Error selectStudy(llvm::StringRef Variant);
 
-  /// The parameters that have been added since that study began.
-  llvm::Expected<std::vector<std::string>>
-  newParameters(llvm::StringRef Variant);
+  /// Each "parameter=value" that has been added since that study began.
+  llvm::Expected<std::vector<std::string>> newSettings(llvm::StringRef Variant);
 
   /// The best plan of the training with \p Other as its fingerprint, if any.
   llvm::Expected<std::optional<Plan>> findBestPlan(const Fingerprint &Other,

@@ -8,6 +8,15 @@
 
 namespace poset {
 
+struct FunctionSamples {
+  uint64_t Count = 0;
+  /// If it is local, the file name of its source. Functions of one name count
+  /// together, under the file of the hottest.
+  std::string File;
+};
+/// By symbol.
+using SamplesByFunction = std::map<std::string, FunctionSamples>;
+
 /// One binary of a build, and the samples at each of its addresses.
 class SampledBinary {
 public:
@@ -19,7 +28,7 @@ public:
   uint64_t samplesIn(uint64_t Begin, uint64_t Size) const;
   /// Adds to \p Counts the samples in each function that has any, by its
   /// symbol.
-  void countByFunction(std::map<std::string, uint64_t> &Counts) const;
+  void countByFunction(SamplesByFunction &Counts) const;
 
 private:
   llvm::object::OwningBinary<llvm::object::ObjectFile> File;
@@ -27,8 +36,8 @@ private:
 };
 
 /// The same for the binary at \p Path and the libraries that go with it.
-llvm::Expected<std::map<std::string, uint64_t>>
-countByFunction(llvm::StringRef Path, llvm::ArrayRef<Hit> Samples);
+llvm::Expected<SamplesByFunction> countByFunction(llvm::StringRef Path,
+                                                  llvm::ArrayRef<Hit> Samples);
 
 } // namespace poset
 
