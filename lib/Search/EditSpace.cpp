@@ -29,7 +29,7 @@ static bool isInScope(const Parameter &P, EditSpace::EditScope Scope) {
     // Inlining is tried by itself, since it is the callers that change.
     return Info.Site == ParameterInfo::SiteKind::Either;
   case EditSpace::EditScope::Late:
-    return Info.isLate();
+    return Info.isLate() && Info.Site == ParameterInfo::SiteKind::Either;
   }
   llvm_unreachable("covered switch");
 }
