@@ -320,7 +320,7 @@ Error Exploration::conclude(const Finalist &Shipped,
   V.Ratio = V.Low = V.High = 1;
   Model Stock{M.Kind, PlainLevel,
               stockVocabulary(cantFail(parseLevel(PlainLevel)))};
-  Stock.Verified = {{Stock.Vocab.reference(), {}}};
+  Stock.Verified = Plan{{Stock.Vocab.reference(), {}}};
   Stock.Outcome = V;
   Stock.Provenance = M.Provenance;
   Stock.Sources = M.Sources;

@@ -67,10 +67,10 @@ TEST(Report, GivesTheTimeAndTheEditsOfHotFunctions) {
   Record R;
   Model &M = R.Trained;
   M.Vocab.Parameters = {{"unroll-count", {4}}};
-  M.Verified = {{M.Vocab.reference(), {{{"decode", ""}, {{}, {1}}}}}};
+  M.Verified = Plan{{M.Vocab.reference(), {{{"decode", ""}, {{}, {1}}}}}};
   M.Outcome = {true, "time", 1, 0.9, 0.9, 0.89, 0.91};
   R.Seen = timings(40, [](unsigned) { return 1; });
-  R.Seen->HotFunctions = {{"decode", {0.020, 0.015}}};
+  R.Seen->HotFunctions.push_back({"decode", {0.020, 0.015}});
   auto Text = [&] {
     std::string Page;
     raw_string_ostream OS(Page);
