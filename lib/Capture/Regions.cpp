@@ -158,8 +158,8 @@ Expected<std::vector<MemoryRegion>> poset::readRegions(StringRef Binary) {
   Regions.reserve(ByName.size());
   for (const auto &[Name, R] : ByName)
     Regions.push_back({Name.str(), R.Origin, R.Length, R.Length});
-  stable_sort(Regions, [](const MemoryRegion &A, const MemoryRegion &B) {
-    return A.Origin < B.Origin;
+  sort(Regions, [](const MemoryRegion &A, const MemoryRegion &B) {
+    return std::tie(A.Origin, A.Name) < std::tie(B.Origin, B.Name);
   });
   return Regions;
 }
