@@ -92,7 +92,8 @@ std::optional<std::string> poset::builtinFor(StringRef Name, StringRef Target) {
 
 std::string poset::builtinNames() {
   return "builtin:size and builtin:speed, which go by the target, and " +
-         join(map_range(ArrayRef(Builtins), std::mem_fn(&Builtin::fullName)), ", ");
+         join(map_range(ArrayRef(Builtins), std::mem_fn(&Builtin::fullName)),
+              ", ");
 }
 
 bool poset::isSameArchitecture(StringRef A, StringRef B) {

@@ -152,6 +152,7 @@ Point FunctionSearch::varyCall(unsigned Function, Random &Rng) const {
   // The only call of a function is decided with that function. A copy of a
   // large one seldom pays.
   std::vector<double> Odds;
+  Odds.reserve(F.Callees.size());
   for (unsigned Callee : F.Callees)
     Odds.push_back(NumCalls[Callee] < 2 || Callee == Function
                        ? 0

@@ -29,7 +29,7 @@ double HotFunctionSearch::marginOf(const Variant &V, const Followed &F,
   if (V.Precision == 0 ||
       (V.Bytes > Chosen.Bytes &&
        OwnBytes + V.Bytes - Chosen.Bytes > Problem.MaxOwnBytes))
-    return -INFINITY;
+    return -HUGE_VAL;
   double Growth = (double(V.Bytes) - Chosen.Bytes) / double(Problem.ImageBytes);
   return Chosen.time() - V.time() - MinGain - TimePerGrowth * Growth -
          Sigmas * std::hypot(V.error(), Chosen.error());

@@ -100,6 +100,7 @@ Phase HotInlining::vary(Phase P, Random &Rng) const {
   if (Rng.chance(0.2)) {
     // A large function may do better with registers of its own.
     std::vector<double> Odds;
+    Odds.reserve(Members.size());
     for (unsigned Function : Members)
       Odds.push_back(
           Problem.BaselineSizes[Function]

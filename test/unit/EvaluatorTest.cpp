@@ -51,7 +51,8 @@ TEST_F(Evaluating, RefusesSpeedThatIsBoughtWithTooMuchCode) {
     Options.Constrained = true;
     Options.MaxGrowth = 0.1;
   };
-  auto Results = evaluate(Objective::Time, {add({"fits", 0.9, 1100}), add({"large", 0.5, 1101})});
+  auto Results = evaluate(
+      Objective::Time, {add({"fits", 0.9, 1100}), add({"large", 0.5, 1101})});
   EXPECT_LT(Results[0].loss(), 0);
   EXPECT_EQ(Results[1].Status, Fault::OverLimit);
 }

@@ -77,7 +77,8 @@ TEST(Report, GivesTheTimeAndTheEditsOfHotFunctions) {
     renderText(explainModel(R), OS);
     return Page;
   };
-  EXPECT_THAT(Text(), testing::ContainsRegex("decode +20.00 ms +15.00 ms +-25.00%"));
+  EXPECT_THAT(Text(),
+              testing::ContainsRegex("decode +20.00 ms +15.00 ms +-25.00%"));
   EXPECT_THAT(Text(), testing::ContainsRegex("decode +set unroll-count=4"));
   EXPECT_THAT(Text(), HasSubstr("one input only"));
   R.Seen->Validation = R.Seen->Runs;

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+// Linux sets these names.
+// NOLINTBEGIN(*-identifier*)
 typedef uint8_t u8;
 typedef uint16_t u16;
 typedef uint32_t u32, __u32, __le32, __be32;
@@ -38,7 +40,8 @@ struct crypto_tfm;
 #define get_unaligned(Pointer)                                                 \
   (((const struct __attribute__((packed)) {                                    \
      __typeof__(*(Pointer)) Value;                                             \
-   } *)(Pointer))->Value)
+   } *)(Pointer))                                                              \
+       ->Value)
 
 static inline u32 rol32(u32 X, unsigned By) { return X << By | X >> (32 - By); }
 static inline u32 ror32(u32 X, unsigned By) { return X >> By | X << (32 - By); }
@@ -60,5 +63,6 @@ static inline u32 bitrev32(u32 X) {
     Reversed = Reversed << 1 | (X & 1);
   return Reversed;
 }
+// NOLINTEND(*-identifier*)
 
 #endif // POSET_DATA_BENCH_FIRMWARE_KERNEL_H

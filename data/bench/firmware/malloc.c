@@ -1,7 +1,16 @@
 // Allocates, resizes and frees blocks with newlib's allocator.
 
 #include "board.h"
-#include <malloc.h>
+#include <stddef.h>
+
+// newlib sets the names and parameters of these.
+// NOLINTBEGIN(*-identifier*,misc-unused-parameters)
+struct _reent;
+void *_malloc_r(struct _reent *, size_t);
+void *_calloc_r(struct _reent *, size_t, size_t);
+void *_realloc_r(struct _reent *, void *, size_t);
+void *_memalign_r(struct _reent *, size_t, size_t);
+void _free_r(struct _reent *, void *);
 
 void *_sbrk_r(struct _reent *Context, ptrdiff_t Growth) {
   static char *End = HeapStart;
@@ -11,6 +20,7 @@ void *_sbrk_r(struct _reent *Context, ptrdiff_t Growth) {
 
 void __malloc_lock(struct _reent *Context) {}
 void __malloc_unlock(struct _reent *Context) {}
+// NOLINTEND(*-identifier*,misc-unused-parameters)
 
 int main(void) {
   static char *Blocks[32];

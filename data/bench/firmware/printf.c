@@ -3,6 +3,9 @@
 #include "board.h"
 #include <stdio.h>
 
+// newlib sets the names and parameters of these.
+// NOLINTBEGIN(*-identifier*,misc-unused-parameters)
+struct _reent;
 void *_calloc_r(struct _reent *Context, size_t Count, size_t Size) {
   return allocate(Count * Size);
 }
@@ -11,7 +14,11 @@ void *_realloc_r(struct _reent *Context, void *Old, size_t Size) { return 0; }
 void *malloc(size_t Size) { return allocate(Size); }
 void _free_r(struct _reent *Context, void *Block) {}
 
-void __assert_func(const char *File, int Line, const char *In, const char *Test) { __builtin_trap(); }
+void __assert_func(const char *File, int Line, const char *In,
+                   const char *Test) {
+  __builtin_trap();
+}
+// NOLINTEND(*-identifier*,misc-unused-parameters)
 
 int main(void) {
   char Format[64] = {0}, Line[400];
