@@ -80,7 +80,11 @@ def main() -> None:
             [TRAINER, *capture(tree, target), "--strategy=rules", "--no-prior",
              "--no-explain", "--round-size=8", f"--trials={arguments.trials}",
              # A frame pointer is for the user to choose.
-             "--exclude-pass=frame-pointer", "-o", model, *options,
+             "--exclude-pass=frame-pointer",
+             # Code that sets a device's registers needs this pass, and the
+             # corpus has none.
+             "--exclude-pass=disable-constant-hoisting,skip-constant-hoisting,"
+             "consthoist-min-num-to-rebase", "-o", model, *options,
              "--", "-c", *flags_for(target)], cwd=tree, check=True)
         (ROOT / "data" / "models" / model).write_bytes(
             (tree / model).read_bytes())
