@@ -19,8 +19,6 @@ public:
   std::vector<Point> propose(unsigned Count, bool Reduce, Random &Rng) const;
   /// Each sample has a measurement's loss.
   void learn(llvm::ArrayRef<Sample> Round);
-  /// Adds to the spectrum only.
-  void observe(const Sample &S) { Samples.add(S.X, S.Y); }
   /// Goes on from \p S, for a caller that knows better than single samples.
   void recenter(Sample S);
 

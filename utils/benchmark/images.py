@@ -10,6 +10,7 @@ from pathlib import Path
 
 from . import corpus
 from .measure import loaded_bytes, output_of
+from .sources import extract
 
 DATA = corpus.DATA / "firmware"
 FONT = "/usr/share/fonts/truetype/dejavu/DejaVuSansMono.ttf"
@@ -111,14 +112,10 @@ def unpack(tree: Path) -> None:
     """Puts the sources, the inputs and the start-up code below `tree`."""
     if (tree / "unpacked").exists():
         return
-    (tree / "linux").mkdir(parents=True, exist_ok=True)
-    extract = ["tar", "--strip-components=1", "--wildcards", "-xf"]
-    output_of(*extract, *glob.glob("/usr/src/newlib/*.tar.*"), "-C", tree,
-              "*/newlib")
-    output_of(*extract, glob.glob("/usr/src/linux-source-*.tar.xz")[0], "-C",
-              tree / "linux", "--no-wildcards-match-slash", "*/lib/zlib_*",
-              "*/lib/xz", "*/lib/crypto", "*/include/crypto",
-              "*/include/linux/z*.h", "*/include/linux/xz.h")
+    extract("/usr/src/newlib/*.tar.*", tree, "*/newlib")
+    extract("/usr/src/linux-source-*.tar.xz", tree / "linux", "*/lib/zlib_*",
+            "*/lib/xz", "*/lib/crypto", "*/include/crypto",
+            "*/include/linux/z*.h", "*/include/linux/xz.h")
     write_stubs(tree / "stubs")
     corpus.write_inputs(tree)
     text = (tree / "inputs/1.json").read_bytes()[:30000]
