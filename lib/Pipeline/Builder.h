@@ -14,6 +14,13 @@ llvm::Expected<llvm::ModulePassManager>
 buildPasses(llvm::PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
             HostOptions Host);
 
+/// Readies \p M, which a full link has merged, and builds what stands in for
+/// the linker's passes.
+llvm::Expected<llvm::ModulePassManager>
+buildLinkPasses(llvm::PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
+                HostOptions Host, llvm::Module &M,
+                llvm::ModuleAnalysisManager &AM);
+
 } // namespace poset
 
 #endif // POSET_LIB_PIPELINE_BUILDER_H

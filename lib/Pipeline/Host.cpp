@@ -14,6 +14,6 @@ HostOptions::span(const Vocabulary &Vocab) const {
   SlotIndex End = Vocab.Slots.size(), Inliner = IndexOf("always-inline");
   if (isThinLink())
     return {IndexOf("elim-avail-extern"), End};
-  return {Profile != NoProfile && Inliner != End ? Inliner : 0,
+  return {Profile != NoProfile && !isLink() && Inliner != End ? Inliner : 0,
           isThin() ? IndexOf("elim-avail-extern") : End};
 }

@@ -8,6 +8,7 @@
 #include "Poset/Pipeline/Splice.h"
 #include "Settings.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 
 #define GET_COMPAT_PASSES
 #include "Poset/Compat.h"
@@ -34,7 +35,7 @@ struct LinkTimePass : PassInfoMixin<LinkTimePass> {
 
   Error choosePasses(Module &M, ModuleAnalysisManager &AM,
                      ModulePassManager &Passes);
-  bool needsStockPasses(const Module &M);
+  bool needsStockPasses(const Module &M, const LinkPlan &P);
 
   PassBuilder *PB;
   ThinOrFullLTOPhase Phase;
@@ -44,11 +45,14 @@ struct LinkTimePass : PassInfoMixin<LinkTimePass> {
 
 /// Only they can lower the type tests of CFI and devirtualisation, or handle a
 /// profile that is given to the linker.
-bool LinkTimePass::needsStockPasses(const Module &M) {
+bool LinkTimePass::needsStockPasses(const Module &M, const LinkPlan &P) {
   if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
     return false;
   std::string Text = join(printPasses(Stock), ",");
-  return StringRef(Text).contains("PGOInstrumentation") ||
+  // Clang passes on every profile, in case it has counts of inlined code. Those
+  // cannot fit files that were not optimised.
+  return StringRef(Text).contains(P.IsUnoptimized ? "PGOInstrumentationGen"
+                                                  : "PGOInstrumentation") ||
          StringRef(Text).contains("SampleProfileLoader") ||
          M.getModuleFlag("Cross-DSO CFI") ||
          any_of(M.global_objects(), [](const GlobalObject &G) {
@@ -56,6 +60,28 @@ bool LinkTimePass::needsStockPasses(const Module &M) {
                   (G.getName().starts_with("llvm.") &&
                    G.getName().contains(".type."));
          });
+}
+
+Expected<ModulePassManager>
+poset::buildLinkPasses(PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
+                       HostOptions Host, Module &M, ModuleAnalysisManager &AM) {
+  pinInlining(M, *R, AM);
+  if (Error E = setGlobalOptions(optionsOf(R->Vocab, R->Orderings.Module)))
+    return E;
+  ModulePassManager Passes;
+  if (M.getProfileSummary(/*IsCS=*/false)) {
+    Host.Profile = HostOptions::UseCounts;
+    // The compiler has seen only the targets in the caller's own file.
+    Passes.addPass(PGOIndirectCallPromotion(/*IsInLTO=*/true));
+  }
+  Expected<ModulePassManager> Tuned = buildPasses(PB, std::move(R), Host);
+  if (!Tuned)
+    return Tuned;
+  Passes.addPass(std::move(*Tuned));
+  // A compile has these in the tail that stays.
+  if (Error E = PB.parsePassPipeline(Passes, "globaldce,constmerge"))
+    return E;
+  return Passes;
 }
 
 Error LinkTimePass::choosePasses(Module &M, ModuleAnalysisManager &AM,
@@ -76,27 +102,24 @@ Error LinkTimePass::choosePasses(Module &M, ModuleAnalysisManager &AM,
   LinkPlan &P = *Found->Agreed;
   P.Host.Phase = Phase;
   auto R = std::make_shared<const ResolvedPlan>(std::move(P.Own));
-  // A thin link has done its inlining, and its threads share their options.
-  if (!IsThin) {
-    if (!P.KeepsStockPasses)
-      pinInlining(M, *R, AM);
-    if (Error E = setGlobalOptions(optionsOf(R->Vocab, R->Orderings.Module)))
-      return E;
-  }
-  if (P.KeepsStockPasses || needsStockPasses(M))
+  bool RunsStock = P.KeepsStockPasses || needsStockPasses(M, P);
+  if (RunsStock)
     Passes.addPass(std::move(Stock));
   if (P.KeepsStockPasses) {
     Passes.addPass(PrepareCodeGenPass(R, P.Host));
-    return Error::success();
+    // The threads of a thin link share their options.
+    return IsThin ? Error::success()
+                  : setGlobalOptions(optionsOf(R->Vocab, R->Orderings.Module));
   }
-  Expected<ModulePassManager> Tuned = buildPasses(*PB, R, P.Host);
+  Expected<ModulePassManager> Tuned =
+      IsThin ? buildPasses(*PB, R, P.Host)
+             : buildLinkPasses(*PB, R, P.Host, M, AM);
   if (!Tuned)
     return Tuned.takeError();
   Passes.addPass(std::move(*Tuned));
-  // A compile has these in the tail that stays.
-  return IsThin
-             ? Error::success()
-             : PB->parsePassPipeline(Passes, "globaldce,constmerge,cg-profile");
+  // A module can have only one profile of its calls.
+  return IsThin || RunsStock ? Error::success()
+                             : PB->parsePassPipeline(Passes, "cg-profile");
 }
 
 /// Puts the passes of \p MPM from \p First on inside a LinkTimePass.
