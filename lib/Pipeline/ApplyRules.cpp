@@ -76,6 +76,7 @@ PreservedAnalyses ApplyRulesPass::run(Module &M, ModuleAnalysisManager &) {
   ProfileSummaryInfo Profile(M);
   RuleChoices &Chosen = *R->Chosen;
   const Point &Usual = R->Orderings.Module;
+  Chooser &ByFacts = Chosen.ByFacts.emplace(R->Rules, Usual);
   for (Function &F : M) {
     if (F.isDeclarationForLinker() || F.hasOptNone() || !F.hasName())
       continue;
@@ -84,13 +85,9 @@ PreservedAnalyses ApplyRulesPass::run(Module &M, ModuleAnalysisManager &) {
     FactSet Facts = Decides || R->OnFacts ? factsOf(F, Profile) : 0;
     if (R->OnFacts)
       R->OnFacts(F, Facts);
-    if (Decides) {
-      auto [It, IsNew] = Chosen.ByFacts.try_emplace(Facts);
-      if (IsNew)
-        It->second = choose(R->Rules, Facts, Usual);
-      if (It->second != Usual)
-        Chosen.ByFunction[F.getName()] = &It->second;
-    }
+    if (Decides)
+      if (const Point &X = ByFacts(Facts); X != Usual)
+        Chosen.ByFunction[F.getName()] = &X;
     if (Explains)
       explain(F, *R, Decides ? std::optional(Facts) : std::nullopt);
   }

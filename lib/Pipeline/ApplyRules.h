@@ -14,7 +14,7 @@ struct RuleChoices {
   /// If given, only these functions are theirs to decide.
   std::optional<llvm::StringSet<>> Unseen;
   /// Functions with the same facts share an answer.
-  std::map<FactSet, Point> ByFacts;
+  std::optional<Chooser> ByFacts;
   llvm::StringMap<const Point *> ByFunction;
 };
 

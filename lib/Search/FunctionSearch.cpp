@@ -212,9 +212,8 @@ Phase FunctionSearch::vary(bool Reduce, double ChanceToFit, Random &Rng) const {
   Phase Varied = Combined;
   std::vector<bool> Taken(Sizes.size());
   auto Try = [&](unsigned Function, Point X) {
-    if (Problem.Functions[Function].OptNone ||
-        (!Problem.Frozen.empty() && Problem.Frozen[Function]) ||
-        Samples[Function].lookup(X) || X == pointOf(Combined, Function))
+    if (!Problem.mayOverride(Function) || Samples[Function].lookup(X) ||
+        X == pointOf(Combined, Function))
       return;
     std::vector<unsigned> Affected = affectedBy(Function, X);
     if (any_of(Affected, [&](unsigned F) { return Taken[F]; }))
@@ -257,17 +256,12 @@ Phase FunctionSearch::vary(bool Reduce, double ChanceToFit, Random &Rng) const {
 
 Phase FunctionSearch::followPrior() const {
   Phase Chosen = Combined;
-  std::map<FactSet, Point> ByFacts;
-  for (auto [Function, Own] : enumerate(Facts)) {
-    if (!Sizes[Function] || Problem.Functions[Function].OptNone ||
-        !Problem.Frozen.empty() ||
-        pointOf(Combined, Function) != Combined.Module)
-      continue;
-    auto [It, IsNew] = ByFacts.try_emplace(Own);
-    if (IsNew)
-      It->second = choose(PriorRules, Own, Combined.Module);
-    setPoint(Chosen, Function, It->second);
-  }
+  Chooser ByFacts(PriorRules, Combined.Module);
+  for (auto [Function, Own] : enumerate(Facts))
+    if (Sizes[Function] && Problem.mayOverride(Function) &&
+        Problem.Frozen.empty() &&
+        pointOf(Combined, Function) == Combined.Module)
+      setPoint(Chosen, Function, ByFacts(Own));
   return Chosen;
 }
 

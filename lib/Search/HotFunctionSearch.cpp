@@ -82,9 +82,8 @@ std::vector<Plan> HotFunctionSearch::propose(unsigned Count, bool Reduce,
 bool HotFunctionSearch::mayVary(const FunctionKey &Key) const {
   auto It = find_if(Problem.Functions,
                     [&](const FunctionInfo &F) { return F.Key == Key; });
-  return It != Problem.Functions.end() && !It->OptNone &&
-         (Problem.Frozen.empty() ||
-          !Problem.Frozen[It - Problem.Functions.begin()]);
+  return It != Problem.Functions.end() &&
+         Problem.mayOverride(It - Problem.Functions.begin());
 }
 
 void HotFunctionSearch::follow(const Trial &T) {

@@ -14,3 +14,10 @@ Point poset::choose(ArrayRef<Rule> Rules, FactSet Facts, const Point &Anchor) {
       Left.Terms.push_back(R.Effect);
   return minimize(Left, Anchor, WorkLimit).Where;
 }
+
+const Point &Chooser::operator()(FactSet Facts) {
+  auto [It, IsNew] = Answers.try_emplace(Facts);
+  if (IsNew)
+    It->second = choose(Rules, Facts, *Anchor);
+  return It->second;
+}

@@ -55,6 +55,12 @@ struct SearchProblem {
   /// The points to try first, after a search on samples.
   std::vector<Point> Promoted = {};
 
+  bool isFrozen(size_t Function) const {
+    return !Frozen.empty() && Frozen[Function];
+  }
+  bool mayOverride(size_t Function) const {
+    return !Functions[Function].OptNone && !isFrozen(Function);
+  }
   bool isInSpan(size_t Slot) const {
     return Slot >= Span.first && Slot < Span.second;
   }

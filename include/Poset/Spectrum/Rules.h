@@ -4,6 +4,7 @@
 #define POSET_SPECTRUM_RULES_H
 
 #include "Poset/Spectrum/Spectrum.h"
+#include <map>
 
 namespace poset {
 
@@ -28,6 +29,21 @@ struct Rule {
 /// Fixes \p Facts, and minimises what is left of \p Rules. Whatever that does
 /// not care about stays as in \p Anchor.
 Point choose(llvm::ArrayRef<Rule> Rules, FactSet Facts, const Point &Anchor);
+
+/// Shares the answers of choose() between functions that are alike. Its
+/// arguments must outlive it.
+class Chooser {
+public:
+  Chooser(llvm::ArrayRef<Rule> Rules, const Point &Anchor)
+      : Rules(Rules), Anchor(&Anchor) {}
+  /// The result lasts as long as this does.
+  const Point &operator()(FactSet Facts);
+
+private:
+  llvm::ArrayRef<Rule> Rules;
+  const Point *Anchor;
+  std::map<FactSet, Point> Answers;
+};
 
 } // namespace poset
 
