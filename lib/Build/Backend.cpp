@@ -137,6 +137,8 @@ static std::optional<PGOOptions> profileOf(const Unit &U) {
 }
 
 static ThinOrFullLTOPhase phaseOf(const Unit &U) {
+  if (U.IsMerged)
+    return ThinOrFullLTOPhase::FullLTOPostLink;
   if (U.hasFlag("-flto=thin"))
     return ThinOrFullLTOPhase::ThinLTOPreLink;
   return U.hasFlag("-flto=") ? ThinOrFullLTOPhase::FullLTOPreLink
@@ -223,7 +225,8 @@ Error Backend::optimize(Module &M, std::shared_ptr<const ResolvedPlan> R,
 }
 
 Expected<std::string> Backend::emitObject(Module &M) const {
-  if (Setup.Phase != ThinOrFullLTOPhase::None)
+  if (Setup.Phase != ThinOrFullLTOPhase::None &&
+      Setup.Phase != ThinOrFullLTOPhase::FullLTOPostLink)
     return writeForLTO(M, Setup);
   SmallString<0> Object;
   raw_svector_ostream OS(Object);

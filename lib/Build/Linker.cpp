@@ -75,6 +75,9 @@ static Command lldLine(const Program &P, const Link &L,
                "--lto-obj-path=" + L.stage(ltoDirectory(Output)) + "-"});
   if (Request.KeepsFrames)
     Line.emplace_back("--plugin-opt=-stack-size-section");
+  if (Request.OnlyMerges)
+    Line.insert(Line.end(),
+                {"--plugin-opt=emit-llvm", "--lto-newpm-passes=no-op-module"});
   for (const std::string &Option : Request.Options)
     Line.push_back("--plugin-opt=" + Option);
   return Line;
@@ -149,6 +152,8 @@ Expected<LinkedBytes> poset::linkInProcess(const Program &P,
   for (const Link &L : P.Links) {
     if (Error E = runLink(P, L, Request))
       return E;
+    if (Request.OnlyMerges)
+      continue;
     auto Placed = findPlacements(P, L, Request.Objects, Request.Output);
     if (!Placed)
       return Placed.takeError();

@@ -10,8 +10,9 @@
 #ifndef POSET_LIB_BUILD_SEPARATE_H
 #define POSET_LIB_BUILD_SEPARATE_H
 
-#include "Poset/Capture/Program.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Error.h"
+#include <optional>
 
 namespace llvm {
 class Module;
@@ -23,8 +24,9 @@ namespace poset {
 /// program, and keeps passes from deleting or hiding any.
 void makeLinkable(llvm::Module &M, size_t UnitIndex);
 
-/// The key of the function that makeLinkable left with the name \p Symbol.
-FunctionKey originalKey(llvm::StringRef Symbol, const Program &P);
+/// The name that \p Symbol had before that, and its unit if it was local.
+std::pair<llvm::StringRef, std::optional<size_t>>
+splitLinkable(llvm::StringRef Symbol);
 
 /// Lets other objects replace the functions of \p M, where that is safe, and
 /// adds those to \p Names.

@@ -3,6 +3,7 @@
 #include "LinkPlan.h"
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Pipeline/Optimize.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -92,6 +93,11 @@ std::optional<FunctionKey> poset::carriedKey(const Function &F) {
     return std::nullopt;
   auto [Symbol, File] = readPair(*Key);
   return FunctionKey{Symbol.str(), File.str()};
+}
+
+void poset::dropCarriedKeys(Module &M) {
+  for (Function &F : M)
+    F.setMetadata(KeyName, nullptr);
 }
 
 /// An object file is no more trusted than a model.

@@ -1,6 +1,7 @@
 //===- Optimize.cpp - Run a plan without clang or opt ---------------------===//
 
 #include "Poset/Pipeline/Optimize.h"
+#include "Builder.h"
 #include "Poset/Pipeline/Splice.h"
 #include "llvm/Bitcode/BitcodeWriterPass.h"
 #include "llvm/IR/Module.h"
@@ -65,6 +66,17 @@ Error poset::optimizeModule(Module &M, std::shared_ptr<const ResolvedPlan> R,
     MPM.addPass(MidpointPass{{}, Halfway, Skipping});
   });
   Analyses Managers(PB, Setup.Libraries);
+
+  if (Setup.Phase == ThinOrFullLTOPhase::FullLTOPostLink) {
+    HostOptions Host{Setup.Tuning.LoopUnrolling, Setup.Tuning.LoopVectorization,
+                     Setup.Tuning.SLPVectorization};
+    Host.Phase = Setup.Phase;
+    Host.WatchesMidpoint = true;
+    auto Passes = buildLinkPasses(PB, std::move(R), Host, M, Managers.MAM);
+    if (Passes)
+      Passes->run(M, Managers.MAM);
+    return Passes.takeError();
+  }
 
   Error Failure = Error::success();
   onStockPipeline(PB, [&](StockPipeline Stock) {

@@ -145,6 +145,14 @@ PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
   return PreservedAnalyses::none();
 }
 
+/// A profile says how often a branch is taken, but not how well it is
+/// predicted, so it can talk the back end out of a select that pays.
+static void dropProfile(Function &F) {
+  F.setMetadata(LLVMContext::MD_prof, nullptr);
+  for (Instruction &I : instructions(F))
+    I.setMetadata(LLVMContext::MD_prof, nullptr);
+}
+
 PreservedAnalyses SetLateAttributesPass::run(Module &M,
                                              ModuleAnalysisManager &AM) {
   bool IsX86 = Triple(M.getTargetTriple()).isX86();
@@ -153,8 +161,10 @@ PreservedAnalyses SetLateAttributesPass::run(Module &M,
     std::optional<StringRef>
         CPU = valueOf(Mechanism::TuneCPU, R->Vocab, X).getAsString(),
         Size = valueOf(Mechanism::LateSizeAttribute, R->Vocab, X).getAsString();
-    if ((!CPU && !Size) || F.isDeclaration() || F.hasOptNone() ||
-        F.hasFnAttribute(Attribute::Naked) ||
+    bool DropsProfile = F.hasProfileData() &&
+                        valueOf(Mechanism::LateProfile, R->Vocab, X) != nullptr;
+    if ((!CPU && !Size && !DropsProfile) || F.isDeclaration() ||
+        F.hasOptNone() || F.hasFnAttribute(Attribute::Naked) ||
         (promisesOf(F) & promise::Section))
       continue;
     // The user's -mtune stands.
@@ -163,6 +173,8 @@ PreservedAnalyses SetLateAttributesPass::run(Module &M,
       F.addFnAttr("tune-cpu", *CPU);
     if (Size)
       setSizeAttribute(F, *Size);
+    if (DropsProfile)
+      dropProfile(F);
     // A function's cost model outlasts any invalidation.
     AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager().clear(
         F, F.getName());

@@ -54,7 +54,7 @@ public:
   Dataset dataset() const override { return Shared.dataset(); }
 
 private:
-  static constexpr double EarlyShare = 0.4;
+  static constexpr double EarlyShare = 0.3;
   Phase best() const { return Inlining.combine(Settled, Shared.best()); }
 
   const SearchProblem &Problem;

@@ -17,7 +17,7 @@ static std::vector<unsigned> findMembers(const SearchProblem &Problem) {
   for (size_t I = 0; I != Members.size(); ++I)
     for (unsigned Callee : Problem.Functions[Members[I]].Callees)
       if (Problem.BaselineSizes[Callee] < SmallBytes &&
-          (Problem.Frozen.empty() || !Problem.Frozen[Callee]))
+          !Problem.isFrozen(Callee))
         Members.insert(Callee);
   return Members.takeVector();
 }
@@ -89,14 +89,6 @@ Phase HotInlining::vary(Phase P, Random &Rng) const {
   auto ValueOf = [&](unsigned Function, size_t Parameter) -> uint8_t & {
     return P.Functions.at(Problem.Functions[Function].Key).Values[Parameter];
   };
-  if (mayEdit(LinkPasses) && P.Module.Values[LinkPasses] && Rng.chance(0.25)) {
-    // Unset, it would keep the plan from the back end.
-    uint8_t &Value = P.Module.Values[LinkPasses];
-    Value = Value % Problem.Vocab.Parameters[LinkPasses].Values.size() + 1;
-    for (Point &X : make_second_range(P.Functions))
-      X.Values[LinkPasses] = Value;
-    return P;
-  }
   if (Rng.chance(0.2)) {
     // A large function may do better with registers of its own.
     std::vector<double> Odds;

@@ -11,22 +11,25 @@
 using namespace llvm;
 using namespace poset;
 
-/// Where a loop falls in its cache line can be worth more than any pass. With
-/// every function at the start of a line, that is decided by the function's own
-/// code, and is the same whichever linker lays the program out.
 Point poset::startingPoint(const SearchProblem &Problem) {
+  // Optimising only once is quicker, and has one point where inlining is over.
+  json::Value LinkPasses =
+      Problem.CostsByFunction || Problem.Timed ? "instead" : "stock";
   Point Start = Problem.Vocab.reference();
   for (auto [P, Value] : zip(Problem.Vocab.Parameters, Start.Values)) {
     if (is_contained(Problem.Excluded, P.Name))
       continue;
+    // Where a loop falls in its cache line can be worth more than any pass. At
+    // the start of a line, a function decides that itself, under any linker.
     if (Problem.Timed && infoOf(P).Means == Mechanism::Alignment)
       Value = P.Values.size();
-    // Without it, the plan would not reach the back end. For size, it is also
-    // quicker to optimise only once.
+    // Otherwise all the handlers of an interpreter share one indirect jump
+    // (llvm-project#106846).
+    if (Problem.Timed && P.Name == "tail-dup-pred-size")
+      Value = 1;
+    // Without it, the plan would not reach the back end.
     if (infoOf(P).Means == Mechanism::LinkPasses && Problem.Frozen.empty())
-      Value = find(P.Values,
-                   json::Value(Problem.CostsByFunction ? "instead" : "stock")) -
-              P.Values.begin() + 1;
+      Value = find(P.Values, LinkPasses) - P.Values.begin() + 1;
   }
   return Start;
 }

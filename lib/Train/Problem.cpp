@@ -49,6 +49,7 @@ static Command findIdleParameters(const TunableProgram &Code,
     if (!Info.suits(Triple(P.triple())) || IsLost ||
         (Info.Means == Mechanism::LinkPasses && !LinkTakesPlan) ||
         (Info.Means == Mechanism::CallInlining && Host.Profile) ||
+        (Info.Means == Mechanism::LateProfile && !Host.Profile) ||
         (P.usesLTO() && any_of(P.Links.front().Line, Sets)))
       Names.push_back(Setting.Name);
   }

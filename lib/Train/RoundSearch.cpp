@@ -1,5 +1,6 @@
 //===- RoundSearch.cpp - Search with a strategy that learns ---------------===//
 
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Train/Findings.h"
 #include "Steps.h"
 #include "llvm/Support/Path.h"
@@ -109,6 +110,9 @@ describeEvaluation(const TrainOptions &Options, Toolchain &Tools,
   Evaluation.Overlap = Options.Overlap;
   Evaluation.Timing = Base.Timing ? &*Base.Timing : nullptr;
   Evaluation.MaxSlowdown = Options.Keep.MaxSlowdown;
+  // Rules are learnt from the losers too, so none may drop out early.
+  if (isTimed(Options.Measuring.Goal) && Options.StrategyName == "rules")
+    Evaluation.Repetitions = 8;
   // A user who gives a limit, or lets the switches change, has thought of size.
   if (isTimed(Options.Measuring.Goal) && !Options.Explore &&
       !Evaluation.MaxSize) {
@@ -171,11 +175,21 @@ static Error describeHotCode(const EvaluatorOptions &Evaluation,
       if (F.Key.Symbol == StringRef(Symbol).split('.').first &&
           (!Found || sys::path::filename(F.Key.File) == File))
         Found = Index;
-    if (Found && !Problem.Functions[*Found].OptNone &&
-        (Problem.Frozen.empty() || !Problem.Frozen[*Found]))
+    if (Found && Problem.mayOverride(*Found))
       Problem.HotShares[*Found] += Share;
   }
   return Error::success();
+}
+
+/// Whether the end of inlining is one point in the build of \p Settled.
+static bool hasMidpoint(const TunableProgram &Code, const Plan &Settled) {
+  const Program &P = Code.Captured;
+  return !P.usesLTO() ||
+         (P.Links.size() == 1 &&
+          all_of(P.Units,
+                 [](const Unit &U) { return U.hasFlag("-flto=full"); }) &&
+          valueOf(Mechanism::LinkPasses, Code.Vocab, Settled.Compile.Module) ==
+              "instead");
 }
 
 Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
@@ -252,7 +266,7 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     Rounds.Focus = [&](Plan Settled) -> Expected<bool> {
       Settled.Choices = Chosen.Choices;
       bool MayRebuild = !Options.Keep.needWholeBuilds() &&
-                        !Tools.program().Captured.usesLTO() &&
+                        hasMidpoint(Tools.program(), Settled) &&
                         Base.Reference.Seconds >= Options.FocusAbove;
       auto NumHot =
           Maker.focus(Settled, *Base.Runs, Measurer.buildSeconds(), MayRebuild);

@@ -67,10 +67,11 @@ public:
                                        llvm::StringRef Directory,
                                        double Share) const;
 
-  /// Like build, but saves each module where inlining is over. The result has
+  /// Like build, but saves each module where inlining is over. Under LTO that
+  /// is the merged one, which \p R must leave to the linker. The result has
   /// only its size.
   llvm::Expected<Artifact> checkpoint(const ResolvedPlan &R,
-                                      llvm::StringRef Directory) const;
+                                      llvm::StringRef Directory);
 
   /// Like build, but only for the functions that it follows, and only from
   /// where the checkpoint in \p Saved left off. The result has only a rough
@@ -106,6 +107,15 @@ private:
   llvm::Expected<std::unique_ptr<llvm::Module>>
   readSlice(size_t UnitIndex, uint64_t Instructions,
             llvm::LLVMContext &Context) const;
+
+  /// Those that are optimised and emitted on their own.
+  std::vector<Unit> separateUnits() const;
+  llvm::Expected<std::unique_ptr<llvm::Module>>
+  merge(const ResolvedPlan &R, llvm::StringRef Directory,
+        llvm::LLVMContext &Context);
+  /// The key of the function that a checkpoint calls \p Symbol, if that is
+  /// clear.
+  std::optional<FunctionKey> originalKey(llvm::StringRef Symbol) const;
 
   llvm::Error describeMemory(llvm::StringRef Directory, llvm::StringRef Output,
                              Artifact &Result) const;

@@ -16,6 +16,8 @@ struct LinkRequest {
   Command Options = {};
   /// Whether the binaries are to have symbols, and the sizes of their frames.
   bool KeepsFrames = false;
+  /// Each binary is instead the IR that a full link would optimise.
+  bool OnlyMerges = false;
 };
 
 /// Loaded bytes of a program's binaries, by where they came from.

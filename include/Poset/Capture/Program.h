@@ -23,6 +23,8 @@ struct Unit {
   Command Frontend;
   /// Where it is compiled, and what to.
   std::string Directory, Object;
+  /// It stands for all the units, as a full link merges them.
+  bool IsMerged = false;
 
   bool hasFlag(llvm::StringRef Prefix) const;
   /// The absolute paths of the profiles that its flags name.

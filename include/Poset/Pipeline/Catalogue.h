@@ -86,6 +86,7 @@ enum class Mechanism : uint8_t {
   InliningLimit,
   HotInlineThreshold,
   TuneCPU,
+  LateProfile,
   SizeAttribute,
   LateSizeAttribute,
   FramePointer,

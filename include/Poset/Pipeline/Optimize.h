@@ -28,11 +28,15 @@ struct Midpoint {
   bool Resume = false;
 };
 
-/// Optimises \p M as clang with the plugin would.
+/// Optimises \p M as clang with the plugin would, or after a full link, lld.
 llvm::Error optimizeModule(llvm::Module &M,
                            std::shared_ptr<const ResolvedPlan> R,
                            const OptimizerSetup &Setup,
                            const Midpoint &Halfway = {});
+
+/// Has the functions of \p M find their overrides by name again, and not by
+/// what they have carried to the link.
+void dropCarriedKeys(llvm::Module &M);
 
 /// The object that clang makes of \p M under LTO.
 std::string writeForLTO(llvm::Module &M, const OptimizerSetup &Setup);
