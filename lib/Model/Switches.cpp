@@ -21,10 +21,11 @@ ArrayRef<BuildSwitch> poset::buildSwitches() {
       {"Oz", "-Oz", Size, "-Oz", "level"},
       {"Os", "-Os", Size, "-Os", "level"},
       {"O3", "-O3", Speed, "-O3", "level"},
-      {"O2", "-O2", Speed, "-O2", "level"},
+      {"O2", "-O2", Speed, "-O2", "level", /*SeldomPays=*/true},
       // These come last, since they make every later build slow.
       {"lto", "-flto -fuse-ld=lld", Size | Speed, "-flto=", "lto"},
-      {"thin-lto", "-flto=thin -fuse-ld=lld", Speed, "-flto=", "lto"}};
+      {"thin-lto", "-flto=thin -fuse-ld=lld", Speed, "-flto=", "lto",
+       /*SeldomPays=*/true}};
   return All;
 }
 

@@ -284,8 +284,8 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
       Options.Jobs};
   Costs.Parallelism = Code.parallelism(Options.Jobs);
   Costs.IsLarge = Code.isLarge();
-  Costs.OtherRaces =
-      Options.Rivals.size() + std::min<size_t>(Options.Switches.size(), 2);
+  // The switches have two races, of half the length.
+  Costs.OtherRaces = Options.Rivals.size() + !Options.Switches.empty();
   if (Base.Timing)
     Costs.Timing =
         2 * Verifier::SlowdownRepetitions * Base.Timing->secondsPerRun();

@@ -169,8 +169,9 @@ Expected<std::string> Exploration::collectProfile(TrainOptions Options,
 Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
                                   TrainObserver &Observer) {
   constexpr StringLiteral Activity = "trying build switches";
-  constexpr double ShareOfTime = 0.5;
-  double Deadline = Time.elapsed() + ShareOfTime * Time.secondsLeft();
+  constexpr double ShareOfTime = 0.5, ShareForUnlikely = 0.08;
+  double Deadline = Time.elapsed() + ShareOfTime * Time.secondsLeft(),
+         EarlyDeadline = Time.elapsed() + ShareForUnlikely * Time.secondsLeft();
   Time.beginFor(Activity, Time.secondsLeft());
   if (Error E = makeScratchDirectory().moveInto(Scratch))
     return E;
@@ -189,11 +190,14 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
     return E;
 
   SwitchJudge Judge(Options, Own, Time);
-  // Under noise, a switch must do more than tie.
-  double Margin = Own.Base.Runs->isNoisy() ? 0.005 : 0, Best = 1, Slowdown = 1;
+  double Best = 1, Slowdown = 1;
   Command Chosen;
   for (const std::string &Name :
        missingSwitches(Own.program(), Options.Measuring.Goal)) {
+    // For time, the search has better use for the seconds.
+    bool IsUnlikely = Own.Base.Runs->isNoisy() && findSwitch(Name)->SeldomPays;
+    if (IsUnlikely && Time.elapsed() > EarlyDeadline)
+      continue;
     if (Time.elapsed() > Deadline || Time.interrupted()) {
       Observer.warning("there was no time to try the switch " + Name);
       continue;
@@ -218,6 +222,9 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
                     StringRef(Result.Detail).take_front(400));
       continue;
     }
+    // Under noise, a switch must do more than tie. Each takes levers from the
+    // search or slows it, and one that seldom pays is more likely to be lucky.
+    double Margin = IsUnlikely ? 0.03 : Own.Base.Runs->isNoisy() ? 0.015 : 0;
     bool Pays = Result.Ratio < Best * (1 - Margin);
     Observer.note(formatv(
         "the switch {0} gives {1:f3} of your build, and is {2}", Name,
@@ -290,9 +297,9 @@ Error Exploration::conclude(const Finalist &Shipped,
   Settings.MaxSlowdown = MaxSlowdown;
   Verifier Judge(Tools.external(), *Base.Runs, *Base.Validation, Settings, Time,
                  Observer);
-  Expected<Assessment> Whole =
-      Judge.assess(Shipped, std::min(Time.secondsToRace(), Time.secondsLeft()),
-                   /*IsIncumbent=*/false);
+  Expected<Assessment> Whole = Judge.assess(
+      Shipped, std::min(Time.secondsToRace() / 2, Time.secondsLeft()),
+      /*IsIncumbent=*/false);
   if (!Whole)
     return Whole.takeError();
 

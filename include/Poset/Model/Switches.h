@@ -19,6 +19,8 @@ struct BuildSwitch {
   llvm::StringLiteral Sign;
   /// Of those in one group, a build has at most one.
   llvm::StringLiteral Group = "";
+  /// Whether it is seldom faster than the others of its group.
+  bool SeldomPays = false;
 };
 
 /// The switch that takes a profile, which is kept beside the model.
