@@ -138,6 +138,9 @@ std::optional<size_t> poset::findRegression(const Pairs &P, double Tolerance,
 }
 
 double poset::guardedRatio(const Pairs &P) {
-  constexpr double Confidence = 0.8, Tolerance = 0.01;
-  return P.ratio(Confidence, findRegression(P, Tolerance)).Value;
+  constexpr double Doubt = 0.2, Tolerance = 0.01;
+  // Among many workloads, one would always seem worse.
+  size_t NumWorkloads = P.Challenger.empty() ? 1 : P.Challenger.front().size();
+  double Confidence = 1 - Doubt / double(NumWorkloads);
+  return P.ratio(Confidence, findRegression(P, Tolerance, Confidence)).Value;
 }

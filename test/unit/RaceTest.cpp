@@ -85,6 +85,22 @@ TEST(Race, NobodyLeadsOnADisturbedBaseline) {
     EXPECT_EQ(guardedRatio(P), 1);
 }
 
+TEST(Race, ManyWorkloadsSeldomSeemToRegress) {
+  Random Rng(1);
+  auto Run = [&](std::optional<size_t>) -> std::optional<Costs> {
+    Costs Spent(12);
+    for (double &Cost : Spent)
+      Cost = 1 + 0.2 * Rng.fraction();
+    return Spent;
+  };
+  unsigned Blamed = 0;
+  for (unsigned I = 0; I != 200; ++I) {
+    Pairs P = cantFail(race(1, Run, {8}, Rng)).front();
+    Blamed += guardedRatio(P) != P.ratio(VerdictConfidence).Value;
+  }
+  EXPECT_LT(Blamed, 40U);
+}
+
 TEST(Race, RunsTheBaselineInEveryLap) {
   Random Rng(1);
   std::string Order;
