@@ -57,7 +57,8 @@ add_poset_library(Store
 add_poset_library(Search
   Breeder.cpp EditRates.cpp EditSpace.cpp FunctionSearch.cpp Gpea.cpp
   History.cpp HotCodeStrategy.cpp HotFunctionSearch.cpp HotInlining.cpp Increa.cpp
-  PointSearch.cpp Prior.cpp Reduce.cpp RuleStrategy.cpp Strategy.cpp
+  PointSearch.cpp Prior.cpp Reduce.cpp RuleStrategy.cpp Strategy.cpp Sweep.cpp
+  TimeRuleStrategy.cpp
   USES PosetPipeline PosetTrial)
 embed_data(PosetSearch models/examples/rv32.poset models/examples/thumb1.poset
   models/examples/thumb2.poset)

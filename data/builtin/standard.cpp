@@ -1,4 +1,4 @@
-// The C++ half of the workload that builtin:speed is trained on.
+// The C++ standard library: containers and algorithms.
 
 #include "../bench/driver.h"
 
@@ -14,13 +14,13 @@
 #include <vector>
 
 static void order() {
-  std::vector<uint32_t> Values(40000);
+  std::vector<uint32_t> Values(16000);
   std::generate(Values.begin(), Values.end(), nextRandom);
-  std::priority_queue<uint32_t> Heap(Values.begin(), Values.begin() + 15000);
+  std::priority_queue<uint32_t> Heap(Values.begin(), Values.begin() + 6000);
   for (; !Heap.empty(); Heap.pop())
     mix(Heap.top());
   std::sort(Values.begin(), Values.end());
-  for (int I = 0; I != 25000; ++I)
+  for (int I = 0; I != 10000; ++I)
     mix(std::lower_bound(Values.begin(), Values.end(), nextRandom()) -
         Values.begin());
 }
@@ -28,7 +28,7 @@ static void order() {
 static void count() {
   std::map<std::string, unsigned> Counts;
   std::deque<std::string> Window;
-  for (int I = 0; I != 12000; ++I) {
+  for (int I = 0; I != 5000; ++I) {
     char Digits[16];
     char *End = std::to_chars(Digits, Digits + 16, nextRandom() % 900).ptr;
     mix(++Counts[Window.emplace_back(Digits, End)]);
@@ -44,7 +44,7 @@ static void accumulate() {
   std::uniform_int_distribution<int16_t> Draw(-999, 999);
   std::vector<int16_t> Signal(4096), Filter(256);
   std::bitset<4096> Sums(1);
-  for (int Round = 0; Round != 25; ++Round) {
+  for (int Round = 0; Round != 10; ++Round) {
     for (std::vector<int16_t> *Part : {&Signal, &Filter})
       std::generate(Part->begin(), Part->end(),
                     [&] { return Draw(Generator); });
@@ -57,7 +57,7 @@ static void accumulate() {
   mix(Sums.count());
 }
 
-extern "C" uint64_t useStandardLibrary() {
+extern "C" uint64_t standard() {
   order();
   count();
   accumulate();

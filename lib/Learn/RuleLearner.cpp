@@ -52,8 +52,8 @@ struct Effect {
   size_t NumFunctions = 0;
 
   /// The mean, or zero if that could be chance or is not worth a rule.
-  double clearMean() const {
-    constexpr double Sigmas = 2.5, MinWorth = 2e-4;
+  double clearMean(double Sigmas) const {
+    constexpr double MinWorth = 2e-4;
     return std::abs(Mean) > std::max(Sigmas * Error, MinWorth) ? Mean : 0;
   }
 };
@@ -168,7 +168,7 @@ shareBlame(const std::deque<RuleLearner::Experiment> &Experiments) {
 /// One rule has the overall effect, and others correct it where it decides
 /// wrongly.
 static void addRules(const Atom &Fact, const Effect &Whole,
-                     ArrayRef<Effect> Leaves, bool InAnchor,
+                     ArrayRef<Effect> Leaves, bool InAnchor, double Sigmas,
                      std::vector<Rule> &Rules) {
   constexpr double Resolution = 1e-6;
   auto Add = [&](Condition When, double Weight) {
@@ -177,10 +177,10 @@ static void addRules(const Atom &Fact, const Effect &Whole,
   auto IsChosen = [&](double Weight) {
     return Weight == 0 ? InAnchor : Weight < 0;
   };
-  double Overall = Whole.clearMean();
+  double Overall = Whole.clearMean(Sigmas);
   size_t Before = Rules.size();
   for (const Effect &Leaf : Leaves) {
-    double Own = Leaf.clearMean();
+    double Own = Leaf.clearMean(Sigmas);
     if (IsChosen(Own) == IsChosen(Overall) ||
         (Own == 0 && Leaf.Mean * Overall > 0))
       continue;
@@ -221,7 +221,7 @@ RuleLearner::fit(const Point &Anchor,
     Effect Whole = effectOn({}, Outcomes);
     std::vector<Effect> Leaves;
     divide(Whole, Outcomes, MayDepend(Fact) ? MaxFacts : 0, Leaves);
-    addRules(Fact, Whole, Leaves, holds(Fact, Anchor, Where), Rules);
+    addRules(Fact, Whole, Leaves, holds(Fact, Anchor, Where), Sigmas, Rules);
   }
   return Rules;
 }

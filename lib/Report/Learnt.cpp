@@ -106,7 +106,7 @@ Section poset::rules(const Model &M) {
           Other.Effect.Atoms == Total.Atoms)
         Total.Weight += Other.Effect.Weight;
   }
-  Table T{{"Rule", "Change in its size"}};
+  Table T{{"Rule", "Change in its cost"}};
   for (size_t Index : byStrength(Totals)) {
     const Condition &When = M.Rules[Index].When;
     double Change = Totals[Index].Weight;
@@ -118,10 +118,11 @@ Section poset::rules(const Model &M) {
             percent(Change)},
            Estimate{Change, Change, Change}});
   }
-  S.say(formatv("The strongest {0} of {1}. Once inlining is over, each "
-                "function gets the edits that "
-                "these predict to make it smallest. -Rpass=poset says which.",
-                T.Rows.size(), counted(M.Rules.size(), "rule")));
+  S.say(formatv(
+      "The strongest {0} of {1}. Once inlining is over, each "
+      "function gets the edits that "
+      "these predict to make its size or time least. -Rpass=poset says which.",
+      T.Rows.size(), counted(M.Rules.size(), "rule")));
   S.Blocks.emplace_back(std::move(T));
   return S;
 }

@@ -9,10 +9,11 @@
 
 #include "RuleStrategy.h"
 #include "EditRates.h"
-#include "PointSearch.h"
+#include "History.h"
 #include "Poset/Learn/RuleLearner.h"
 #include "Poset/Pipeline/Catalogue.h"
-#include "Prior.h"
+#include "Sweep.h"
+#include "TimeRuleStrategy.h"
 #include <set>
 
 using namespace llvm;
@@ -22,8 +23,7 @@ namespace {
 class RuleStrategy : public Strategy {
 public:
   explicit RuleStrategy(const SearchProblem &Problem)
-      : Problem(Problem), Skeleton(Problem, EditSpace::EditScope::Skeleton,
-                                   startingPoint(Problem)),
+      : Problem(Problem), Skeleton(Problem, /*MinGain=*/5e-4),
         Edits(Problem, EditSpace::EditScope::Function), Rates(Edits),
         Learner(Problem.Vocab.reference().Slots, /*Capacity=*/100'000),
         Best{{Skeleton.best(), {}}} {
@@ -39,7 +39,10 @@ public:
   std::optional<Plan> untriedBest() const override {
     return OnFunctions ? std::optional(Best) : std::nullopt;
   }
-  Dataset dataset() const override { return Skeleton.dataset(); }
+  Dataset dataset() const override {
+    return Swept.dataset(EditSpace(Problem, EditSpace::EditScope::Module),
+                         /*MaxConjunctions=*/0);
+  }
 
 private:
   /// Each function's point under \p P, given its facts in \p Built.
@@ -47,9 +50,11 @@ private:
   Plan vary(ArrayRef<Point> Points, Random &Rng) const;
   void observe(const Trial &Base, ArrayRef<Trial> Varied);
   void refit();
+  double lossOverFiles(const Trial &T) const;
 
   const SearchProblem &Problem;
-  PointSearch Skeleton;
+  Sweep Skeleton;
+  History Swept{/*Capacity=*/400};
   EditSpace Edits;
   EditRates Rates;
   RuleLearner Learner;
@@ -61,41 +66,44 @@ private:
   std::vector<Rule> Proposed;
   std::set<Atom> Refused;
   bool OnFunctions = false;
-  size_t NumLearnt = 0;
 };
 } // namespace
 
-/// Each value of each parameter that steers inlining, or what the code is for.
-/// They matter most, and no single function can judge them.
-static std::vector<Point> sweepOf(const SearchProblem &Problem) {
-  constexpr int64_t MaxThreshold = 100;
-  std::vector<Point> Points;
-  for (auto [Index, P] : enumerate(Problem.Vocab.Parameters)) {
-    const ParameterInfo &Info = infoOf(P);
-    if (is_contained(Problem.Excluded, P.Name) ||
-        (Info.Means != Mechanism::SizeAttribute &&
-         Info.Means != Mechanism::LateSizeAttribute &&
-         (Info.Site != ParameterInfo::SiteKind::Module || Info.isLate())))
-      continue;
-    for (auto [Number, Value] : enumerate(P.Values))
-      if (Value != "none" && Value != "minsize" &&
-          (Info.Means != Mechanism::InlineThreshold ||
-           Value.getAsInteger() <= MaxThreshold))
-        Points.emplace_back(startingPoint(Problem)).Values[Index] = Number + 1;
+/// A model is for programs like any one file, so the large ones do not decide
+/// alone, and one that grows counts several times over.
+double RuleStrategy::lossOverFiles(const Trial &T) const {
+  constexpr double Aversion = 3;
+  if (!T.Result.succeeded())
+    return INFINITY;
+  std::map<unsigned, std::pair<double, double>> ByUnit;
+  double AllBefore = 0, AllAfter = 0;
+  for (auto [F, Before, After] : zip(Problem.Functions, Problem.BaselineSizes,
+                                     T.Result.Built.FunctionSizes)) {
+    ByUnit[F.Unit].first += Before;
+    ByUnit[F.Unit].second += After;
+    AllBefore += Before;
+    AllAfter += After;
   }
-  return Points;
+  double Loss = 0, Weights = 0;
+  for (auto [Before, After] : make_second_range(ByUnit)) {
+    if (Before == 0 || After == 0)
+      continue;
+    // What is in no function, such as outlined code, is shared out.
+    double Own =
+        std::log(After / Before * T.Result.Ratio * AllBefore / AllAfter);
+    Loss += std::sqrt(Before) * (Own > 0 ? Aversion * Own : Own);
+    Weights += std::sqrt(Before);
+  }
+  return Weights > 0 ? Loss / Weights : 0;
 }
 
 std::vector<Point> RuleStrategy::pointsOf(const Plan &P,
                                           const Artifact &Built) {
-  std::map<FactSet, Point> ByFacts;
+  Chooser ByFacts(P.Rules, P.Compile.Module);
   std::vector<Point> Points;
-  for (FactSet Facts : Built.Facts) {
-    auto [It, IsNew] = ByFacts.try_emplace(Facts);
-    if (IsNew)
-      It->second = choose(P.Rules, Facts, P.Compile.Module);
-    Points.push_back(It->second);
-  }
+  Points.reserve(Built.Facts.size());
+  for (FactSet Facts : Built.Facts)
+    Points.push_back(ByFacts(Facts));
   return Points;
 }
 
@@ -125,22 +133,10 @@ Plan RuleStrategy::vary(ArrayRef<Point> Points, Random &Rng) const {
 
 std::vector<Plan> RuleStrategy::propose(unsigned Count, double Progress,
                                         Random &Rng) {
-  constexpr double SkeletonShare = 0.45;
-  std::vector<Plan> Plans;
-  if (!OnFunctions && Progress < SkeletonShare) {
-    std::vector<Point> Points = sweepOf(Problem);
-    Points.erase(Points.begin(),
-                 Points.begin() +
-                     ptrdiff_t(std::min(NumLearnt, Points.size())));
-    Points.resize(std::min<size_t>(Points.size(), Count));
-    append_range(Points, Skeleton.propose(
-                             Count - Points.size(),
-                             /*Reduce=*/Progress >= 0.8 * SkeletonShare, Rng));
-    for (Point &X : Points)
-      Plans.push_back({{std::move(X), {}}});
-    return Plans;
-  }
-  Plans.push_back(Best);
+  constexpr double MaxShareToSweep = 0.45;
+  if (!OnFunctions && Progress < MaxShareToSweep && !Skeleton.isOver())
+    return Skeleton.propose(Count);
+  std::vector<Plan> Plans{Best};
   if (!Proposed.empty() && Count > 2)
     Plans.emplace_back(Best).Compile.Module =
         choose(Proposed, 0, Best.Compile.Module);
@@ -198,12 +194,13 @@ void RuleStrategy::refit() {
 }
 
 void RuleStrategy::learn(ArrayRef<Trial> Round) {
-  NumLearnt += Round.size();
   OnFunctions |= !mayWin(Round.back());
   if (!OnFunctions) {
     std::vector<Sample> Samples;
-    for (const Trial &T : Round)
-      Samples.push_back({T.Candidate.Compile.Module, T.Result.loss()});
+    for (const Trial &T : Round) {
+      Samples.push_back({T.Candidate.Compile.Module, lossOverFiles(T)});
+      Swept.add(T.Candidate.Compile.Module, T.Result.loss());
+    }
     Skeleton.learn(Samples);
     Best.Compile.Module = Skeleton.best();
     for (const Trial &T : Round)
@@ -221,7 +218,7 @@ void RuleStrategy::learn(ArrayRef<Trial> Round) {
   Latest = Base.Result.Built;
   observe(Base, Round.drop_front());
   if (Round.size() > 1 && mayWin(Round[1])) {
-    if (Round[1].Result.loss() < Base.Result.loss())
+    if (lossOverFiles(Round[1]) < lossOverFiles(Base))
       Best.Compile.Module = Round[1].Candidate.Compile.Module;
     else if (!Proposed.empty())
       Refused.insert(Proposed.front().Effect.Atoms.front());
@@ -231,5 +228,7 @@ void RuleStrategy::learn(ArrayRef<Trial> Round) {
 
 std::unique_ptr<Strategy>
 poset::createRuleStrategy(const SearchProblem &Problem) {
+  if (Problem.Timed)
+    return createTimeRuleStrategy(Problem);
   return std::make_unique<RuleStrategy>(Problem);
 }

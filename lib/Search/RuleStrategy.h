@@ -7,7 +7,8 @@
 
 namespace poset {
 
-/// For a corpus, whose model is for other code. The cost must be a size.
+/// For a corpus, whose model is for other code. The cost must be a size or a
+/// time.
 std::unique_ptr<Strategy> createRuleStrategy(const SearchProblem &Problem);
 
 } // namespace poset

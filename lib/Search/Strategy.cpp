@@ -211,7 +211,6 @@ ArrayRef<StrategyInfo> poset::strategies() {
   static constexpr StrategyInfo All[] = {
       {"active", "Learn from each round (default)", createActive},
       {"random", "Learn nothing, as a control", createRandom},
-      {"rules", "Learn a model for size that is for other code",
-       createRuleStrategy}};
+      {"rules", "Learn a model that is for other code", createRuleStrategy}};
   return All;
 }

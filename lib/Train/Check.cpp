@@ -91,6 +91,9 @@ Verifier poset::createVerifier(const TrainOptions &Options, Toolchain &Tools,
       Tools.external().compiler().str(),
       Base.Timing ? &*Base.Timing : nullptr,
       Options.Keep.MaxSlowdown};
+  // Among a corpus's many workloads, layout alone costs some of them this much.
+  if (Options.StrategyName == "rules")
+    Settings.ToleratedLoss = 0.04;
   return {Tools.external(),    *Base.Runs, *Base.Validation,
           std::move(Settings), Time,       Observer};
 }

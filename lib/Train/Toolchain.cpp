@@ -106,8 +106,9 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
              Options.Keep.Functions, Code.Captured.hasFlag("-ffreestanding"),
              Options.Thesis.has_value()};
   // Rules are not applied under LTO.
-  Queries.ListFacts = isStatic(Options.Measuring.Goal) && !Options.Thesis &&
-                      !Code.Captured.usesLTO();
+  Queries.ListFacts =
+      (isStatic(Options.Measuring.Goal) || Options.StrategyName == "rules") &&
+      !Options.Thesis && !Code.Captured.usesLTO();
   if (const Program &P = Code.Captured; P.isLinked()) {
     Queries.ListSections = definesRegions(P.Links.front());
     Queries.MeasureStack = Options.Keep.MaxStack || P.isBareMetal() ||

@@ -115,17 +115,18 @@ Expected<RaceResult> Verifier::duel(const Harness &On, const Finalist &F,
 
 void Verifier::findFault(const Harness &On, const RaceResult &R,
                          Assessment &A) const {
+  double Tolerance = std::max(minGain(), Options.ToleratedLoss);
   if (R.Status != Fault::None) {
     A.Figures.Reason = "went wrong: " + R.Detail;
     A.IsHarmful = true;
   } else if (std::optional<size_t> Worse =
-                 findRegression(R.Samples, minGain())) {
+                 findRegression(R.Samples, Tolerance)) {
     A.Figures.Reason = formatv(
         "is worse on '{0}', at {1:f3} of the baseline",
         On.workloads()[*Worse].Run,
         Measuring.displayed(R.Samples.ratio(VerdictConfidence, Worse).Value));
     A.IsHarmful =
-        findRegression(R.Samples, minGain(), VerdictConfidence).has_value();
+        findRegression(R.Samples, Tolerance, VerdictConfidence).has_value();
   }
 }
 

@@ -195,9 +195,11 @@ TEST_F(TimedSearch, TunesEachHotFunctionByItsOwnTime) {
   EXPECT_EQ(unrolling(Best, 0), 8);
   EXPECT_EQ(unrolling(Best, 1), 2);
   EXPECT_EQ(Best.pointFor({"cold", ""}), Problem.Vocab.reference());
-  // All else leaves the code as it is. The alignment is there from the start.
-  for (const Point &X : make_second_range(Best.Functions))
-    EXPECT_EQ(distance(Best.Module, X), 2U);
+  // All else leaves the code as it is, so only what it started with stays.
+  Random Rng(1);
+  Phase Start = CreateActive(Problem)->propose(1, 0, Rng).front().Compile;
+  for (const auto &[Key, X] : Best.Functions)
+    EXPECT_EQ(distance(Start.pointFor(Key), X), 1U);
 }
 
 TEST_F(TimedSearch, CombinesOnlyWhatFits) {
@@ -247,6 +249,72 @@ TEST(Search, LearnsWhichFactAnEditNeeds) {
     EXPECT_EQ(Skips(choose(Best.Rules, Facts, Best.Compile.Module)),
               bool(Facts & Decisive))
         << Facts;
+}
+
+TEST(Search, LearnsRulesFromTheTimesOfFunctions) {
+  SearchProblem Problem = makeProblem();
+  Problem.Vocab = stockVocabulary(OptimizationLevel::O3);
+  Problem.Timed = Problem.Noisy = true;
+  constexpr unsigned NumFunctions = 32;
+  constexpr FactSet Decisive = 1 << fact::Loop;
+  Measurement Swept;
+  for (unsigned Index = 0; Index != NumFunctions; ++Index) {
+    Problem.Functions.push_back({{std::to_string(Index), ""}});
+    Swept.Built.Facts.push_back(Index);
+  }
+  auto Skips = [&](const Point &X) {
+    return Problem.Vocab.settings(X).get("skip-machine-sink") != nullptr;
+  };
+  std::unique_ptr<Strategy> Search = strategies()[2].Create(Problem);
+  Random Rng(1);
+  Search->learn(Trial{Search->propose(1, 0, Rng).front(), Swept});
+  Search->focusOn(true);
+  for (unsigned Done = 0; Done != 200; ++Done) {
+    Trial T{Search->propose(1, 1, Rng).front(), {}};
+    for (auto [Index, F] : enumerate(Problem.Functions)) {
+      bool Differs = Skips(T.Candidate.Compile.pointFor(F.Key));
+      double Time = !Differs ? 0.03 : Index & Decisive ? 0.027 : 0.034;
+      T.Result.Built.Hot.push_back({F.Key.Symbol, F.Key,
+                                    Differs ? "new" : "old", 100,
+                                    Time + 0.002 * Rng.fraction(), 0.001});
+    }
+    Search->learn(T);
+  }
+  Plan Best = Search->untriedBest().value_or(Plan());
+  for (FactSet Facts = 0; Facts != NumFunctions; ++Facts)
+    EXPECT_EQ(Skips(choose(Best.Rules, Facts, Best.Compile.Module)),
+              bool(Facts & Decisive))
+        << Facts;
+}
+
+TEST(Search, RulesShunWhatEnlargesOneFile) {
+  SearchProblem Problem = makeProblem();
+  Problem.CostsByFunction = true;
+  for (unsigned Unit : {0, 1}) {
+    Problem.Functions.push_back({{std::to_string(Unit), ""}});
+    Problem.Functions.back().Unit = Unit;
+  }
+  Problem.BaselineSizes = {1000, 1000};
+  std::unique_ptr<Strategy> Search = strategies()[2].Create(Problem);
+  Random Rng(1);
+  auto Threshold = [&](const Plan &P) {
+    return valueOf(Mechanism::InlineThreshold, Problem.Vocab, P.Compile.Module)
+        .getAsInteger();
+  };
+  for (unsigned Rounds = 0; Rounds != 3; ++Rounds) {
+    std::vector<Trial> Round;
+    for (const Plan &P : Search->propose(4, 0, Rng)) {
+      std::vector<unsigned> &Sizes =
+          Round.emplace_back(Trial{P, {}}).Result.Built.FunctionSizes;
+      // The second is smaller in all.
+      Sizes = Threshold(P) == 15   ? std::vector{980U, 980U}
+              : Threshold(P) == 50 ? std::vector{880U, 1050U}
+                                   : Problem.BaselineSizes;
+      Round.back().Result.Ratio = (Sizes[0] + Sizes[1]) / 2000.0;
+    }
+    Search->learn(Round);
+  }
+  EXPECT_EQ(Threshold(Search->propose(1, 1, Rng).front()), 15);
 }
 
 TEST(Search, ShunsEditsThatChangedNothing) {

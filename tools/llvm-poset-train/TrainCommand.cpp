@@ -262,12 +262,14 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
   if (Error E = addConstraints(Options.Keep))
     return E;
   if (Options.StrategyName == "rules" &&
-      (!isStatic(Options.Measuring.Goal) || ModuleOnly || Explore ||
-       !ExcludedFunctions.empty() || !Options.Workloads.empty()))
+      (ModuleOnly || Explore || !ExcludedFunctions.empty() ||
+       !(isTimed(Options.Measuring.Goal) ||
+         (isStatic(Options.Measuring.Goal) && Options.Workloads.empty()))))
     return createStringError(
-        "--strategy=rules learns what makes any function smaller, so it needs "
-        "a size objective, "
-        "and takes no --run, --module-only, --exclude-function or --explore");
+        "--strategy=rules learns what makes any function smaller or faster, so "
+        "it needs "
+        "a time objective, or a size objective without --run, "
+        "and takes no --module-only, --exclude-function or --explore");
   Options.ModuleOnly = ModuleOnly;
   Options.UsePrior = !NoPrior;
   if (NoExplain || Explain.getNumOccurrences())

@@ -28,6 +28,20 @@ CORPUS = {
                    f"{GOOGLETEST}/googletest/src/gtest-typed-test.cc",
                    f"-I{GOOGLETEST}/googletest"),
     "tinyobjloader": ("loader.cpp", ""),
+    "libraries": (" ".join(f"{glob.escape(str(ROOT))}/data/builtin/{name}"
+                           for name in ("[it]*.c", "*.cpp")), "-DNDEBUG"),
+    "ubertooth": ("ubertooth/common/lpcusb/target/usbhw_lpc.c "
+                  "ubertooth/bluetooth_rxtx/bluetooth_le.c "
+                  "ubertooth/bluetooth_rxtx/cc2400_rangetest.c "
+                  "ubertooth/bluetooth_rxtx/ubertooth_dma.c "
+                  "ubertooth/bluetooth_rxtx/ego.c",
+                  "-Iubertooth/common -Iubertooth/common/lpcusb/target "
+                  "-I/usr/include/ubertooth -DLPC17xx -DUBERTOOTH_ONE "
+                  "-DTX_ENABLE"),
+    "uclibc": ("uclibc/libm/k_rem_pio2.c uclibc/libm/e_pow.c "
+               "uclibc/libm/e_jn.c uclibc/libcrypt/des.c "
+               "uclibc/libcrypt/md5.c uclibc/libcrypt/sha512.c",
+               "-Dattribute_hidden= -D_GNU_SOURCE"),
 }
 
 
@@ -37,6 +51,8 @@ def unpack(tree: Path) -> None:
     extract("/usr/src/bluez.tar.*", tree / "bluez", "*/lib", "*/src")
     extract("/usr/src/linux-source-*.tar.xz", tree, "*/scripts", "*/tools/lib",
             "*/tools/include", "*/include/linux/asn1*.h")
+    extract("/usr/src/ubertooth-firmware-source.tar.*", tree / "ubertooth")
+    extract("/usr/src/uClibc-*.tar.*", tree / "uclibc", "*/libm", "*/libcrypt")
     (tree / "loader.cpp").write_text(
         "#define TINYOBJLOADER_IMPLEMENTATION\n#include <tiny_obj_loader.h>\n")
     (tree / "unpacked").touch()
@@ -81,8 +97,8 @@ def main() -> None:
              "--no-explain", "--round-size=8", f"--trials={arguments.trials}",
              # A frame pointer is for the user to choose.
              "--exclude-pass=frame-pointer",
-             # Code that sets a device's registers needs this pass, and the
-             # corpus has none.
+             # Code that sets a device's registers needs this pass, and is a
+             # small part of the corpus.
              "--exclude-pass=disable-constant-hoisting,skip-constant-hoisting,"
              "consthoist-min-num-to-rebase", "-o", model, *options,
              "--", "-c", *flags_for(target)], cwd=tree, check=True)

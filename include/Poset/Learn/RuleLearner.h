@@ -11,9 +11,10 @@ namespace poset {
 
 class RuleLearner {
 public:
-  /// It keeps only the latest \p Capacity experiments.
-  RuleLearner(Ordering Reference, size_t Capacity)
-      : Reference(std::move(Reference)), Capacity(Capacity) {}
+  /// It keeps only the latest \p Capacity experiments. An effect is clear if it
+  /// is \p Sigmas standard errors from zero.
+  RuleLearner(Ordering Reference, size_t Capacity, double Sigmas = 2.5)
+      : Reference(std::move(Reference)), Capacity(Capacity), Sigmas(Sigmas) {}
 
   struct Subject {
     /// Experiments on one function are not independent.
@@ -41,6 +42,7 @@ public:
 private:
   Ordering Reference;
   size_t Capacity;
+  double Sigmas;
   std::deque<Experiment> Experiments;
 };
 

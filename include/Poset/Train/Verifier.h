@@ -44,6 +44,8 @@ struct VerifierOptions {
   /// As in EvaluatorOptions.
   const Harness *Timing = nullptr;
   double MaxSlowdown = 0;
+  /// What one workload may lose, if that is more than the least gain.
+  double ToleratedLoss = 0;
 };
 
 class Verifier {
