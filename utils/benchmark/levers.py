@@ -18,7 +18,7 @@ from .packages import recorded
 
 # An edit, as a model's shared overrides spell it, is of the first that fits.
 KINDS = {
-    "Order and choice of passes": "(drop|add) ",
+    "Order and choice of passes": "(?!set )",
     "Inlining": r"set (inlining|hot-inline-threshold|call-\d+)=",
     "Hints for loops": r"set (loop-\d+|vector-width|\w+-count)=",
     "Select or branch": r"set (unpredictable|\S*cmov\S*|late-profile)=",
@@ -30,6 +30,7 @@ KINDS = {
 
 
 def kind_of(edit: str) -> str:
+    edit = edit.replace("unset ", "set ") + "="
     return next(kind for kind in KINDS if re.match(KINDS[kind], edit))
 
 

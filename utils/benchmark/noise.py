@@ -21,10 +21,7 @@ def main() -> None:
                       "--trials=4", "--time-limit=3", f"--seed={seed}",
                       "--no-explain", "-o", f"{name}/{seed}.poset",
                       "--export-json", result)
-            fields = json.loads(result.read_text())
-            counts["trainings"] += 1
-            counts["with a finalist"] += bool(fields["samples"])
-            counts["improved"] += fields["verdict"] == "improved"
+            counts[json.loads(result.read_text())["verdict"]] += 1
     print(", ".join(f"{count} {what}" for what, count in counts.items()))
 
 
