@@ -28,11 +28,11 @@ embed_data(PosetModel
   models/size-thumb2.poset models/size-wasm32.poset models/size-x86_64.poset
   models/speed-x86_64.poset)
 add_poset_library(Pipeline
-  ApplyRules.cpp Builder.cpp CarryOver.cpp Catalogue.cpp ChoiceCalls.cpp
-  CodeGenGate.cpp Drift.cpp FunctionFacts.cpp
-  GlobalOptions.cpp Guards.cpp Host.cpp Layout.cpp LinkPlan.cpp
-  LoopHints.cpp Optimize.cpp Promises.cpp ResolvedPlan.cpp Settings.cpp
-  SlotBuilder.cpp Splice.cpp SpliceLink.cpp
+  ApplyRules.cpp Builder.cpp CallSites.cpp CarryOver.cpp Catalogue.cpp
+  ChoiceCalls.cpp CodeGenGate.cpp ConstantTime.cpp Drift.cpp FunctionFacts.cpp
+  GlobalOptions.cpp Guards.cpp Holds.cpp Host.cpp Layout.cpp LinkPlan.cpp
+  LoopHints.cpp Optimize.cpp Promises.cpp ResolvedPlan.cpp Restrictions.cpp
+  Settings.cpp SlotBuilder.cpp Splice.cpp SpliceLink.cpp StockInlining.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 add_library(LLVMPoset MODULE
@@ -72,16 +72,20 @@ embed_data(PosetReport report.css)
 # What builds and runs programs.
 add_poset_library(Capture
   Archives.cpp CommandLine.cpp CompileCommands.cpp CompilerWrapper.cpp
-  Driver.cpp Gcc.cpp Link.cpp LinkInputs.cpp LinkWatcher.cpp OneModule.cpp
-  Program.cpp Project.cpp RecordedRun.cpp Recording.cpp Regions.cpp
-  Relocate.cpp
+  Driver.cpp Gcc.cpp Link.cpp LinkInputs.cpp LinkWatcher.cpp LinkerScript.cpp
+  OneModule.cpp Program.cpp Project.cpp RecordedRun.cpp Recording.cpp
+  Regions.cpp Relocate.cpp
   USES PosetPipeline PosetTrial)
+add_poset_library(Image
+  CallChains.cpp CompareCode.cpp CompareLayout.cpp ComparePromises.cpp
+  CompareStack.cpp Decoder.cpp Describe.cpp FunctionReader.cpp ImagePair.cpp
+  LinkMap.cpp ObjectReader.cpp Registers.cpp SourceFacts.cpp
+  USES PosetCapture)
 add_poset_library(Build
   Backend.cpp CompileModule.cpp Compiler.cpp CompilerCheckpoint.cpp
-  CompilerSample.cpp ImageLayout.cpp LinkMap.cpp Linker.cpp MachineCode.cpp
-  ObjectCache.cpp ObjectSummary.cpp Profile.cpp PromiseCheck.cpp Separate.cpp
-  Slice.cpp StableDigest.cpp Stack.cpp
-  USES PosetCapture lldELF lldWasm lldCommon)
+  CompilerSample.cpp Linker.cpp ObjectCache.cpp ObjectSummary.cpp Profile.cpp
+  Separate.cpp Slice.cpp StableDigest.cpp
+  USES PosetImage lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
   CheckedFiles.cpp FunctionTimes.cpp Harness.cpp InputSizes.cpp Machine.cpp

@@ -58,7 +58,8 @@ if can_sample():
 if shutil.which("csmith") and os.path.isdir("/usr/include/csmith"):
     suite.available_features.add("csmith")
 for program in ("chromium", "gcc-12", "qemu-aarch64", "qemu-arm",
-                "qemu-riscv64", "qemu-x86_64", "slurmd", "sshd"):
+                "qemu-riscv64", "qemu-system-arm", "qemu-x86_64", "slurmd",
+                "sshd", "arm-none-eabi-gcc"):
     if shutil.which(program):
         suite.available_features.add(program)
 if subprocess.run(["unshare", "--net", "--mount", "true"],
@@ -92,6 +93,7 @@ suite.substitutions += [
     ("%expect", f"{python} {inputs}/expect.py"),
     ("%fails", f"{inputs}/fails.sh"),
     ("%inputs", inputs),
+    ("%lever", f"{inputs}/lever.sh"),
     ("%legacy", "-enable-new-pm=0" if suite.llvm_major == 16
      else "-bugpoint-enable-legacy-pm"),
     ("%llvm_major", str(suite.llvm_major)),

@@ -226,13 +226,6 @@ inline const auto &machineName(const llvm::Triple &Target) {
   return Target BEFORE(22, .str());
 }
 
-/// Lets \p Analysis follow a jump through a register that \p I sets.
-inline void trackRegisters([[maybe_unused]] llvm::MCInstrAnalysis &Analysis,
-                           [[maybe_unused]] const llvm::MCInst &I,
-                           [[maybe_unused]] uint64_t Address) {
-  SINCE(19, Analysis.updateState(I, Address));
-}
-
 } // namespace poset::compat
 
 #endif // GET_COMPAT_MC

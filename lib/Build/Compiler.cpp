@@ -39,9 +39,6 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
   initializeTargets();
   std::unique_ptr<Compiler> C(
       new Compiler(std::move(P), std::move(Queries), Scratch));
-  if (C->Queries.MeasureStack)
-    for (Unit &U : C->P.Units)
-      U.Frontend.emplace_back("-fstack-size-section");
   std::map<FunctionKey, unsigned> ByKey;
   std::vector<CallSite> Calls;
   for (const Unit &U : C->P.Units) {
@@ -56,6 +53,7 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
     if (Error E = findChoices(**IR, C->Choices))
       return createFileError(U.Source, std::move(E));
     C->addFunctions(**IR, ByKey, Calls);
+    C->Source.add(**IR);
   }
   for (const auto &[Caller, Number, Callee] : Calls)
     if (auto It = ByKey.find(Callee); It != ByKey.end()) {
@@ -184,7 +182,8 @@ Error Compiler::precompile(const ResolvedPlan &R, ArrayRef<unsigned> Units) {
   return Error::success();
 }
 
-Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory) {
+Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory,
+                                   const Yardstick &Against) {
   Artifact Answers{"", 0, std::vector<unsigned>(Functions.size())};
   Answers.Facts.resize(Queries.ListFacts ? Functions.size() : 0);
   for (auto [I, U] : enumerate(P.Units)) {
@@ -215,7 +214,12 @@ Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory) {
       Answers.WatchedCode += " " + utostr(Size);
   Built->WatchedCode = std::move(Answers.WatchedCode);
   Built->Facts = std::move(Answers.Facts);
-  if (Queries.FrameLimit && !P.usesLTO())
+  Expected<Images> Described = describeImages(P, Source, Directory, Directory);
+  if (!Described)
+    return Described.takeError();
+  noteImages(*Described, Against, Source, Queries.FrameLimit, *Built);
+  // The code generator tells of frames even where they cannot be decoded.
+  if (!Built->StackBytes)
     Built->LargeFrames = std::move(Answers.LargeFrames);
   if (Queries.CountIR) {
     Built->Size = Built->OwnBytes = Answers.Size;
@@ -226,11 +230,8 @@ Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory) {
 
 Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
                                      ArrayRef<std::string> LinkOptions) const {
-  Expected<LinkedBytes> Linked = linkInProcess(P, {Directory.str(),
-                                                   Output.str(),
-                                                   {},
-                                                   LinkOptions.vec(),
-                                                   Queries.MeasureStack});
+  Expected<LinkedBytes> Linked =
+      linkInProcess(P, {Directory.str(), Output.str(), {}, LinkOptions.vec()});
   if (!Linked)
     return Linked.takeError();
 
@@ -269,14 +270,13 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
       append_range(Result.Imports, Summary->Imports);
     return Error::success();
   };
-  for (auto [Source, U] : zip(P.Units, Indices))
-    if (!Source.hasFlag("-flto="))
-      if (Error E = Add(within(Directory, Source.Object), U))
+  for (auto [U, Own] : zip(P.Units, Indices))
+    if (!U.hasFlag("-flto="))
+      if (Error E = Add(within(Directory, U.Object), Own))
         return E;
-  for (const std::string &Path : listDirectory(ltoDirectory(Output)))
-    if (uint64_t Size = 0; !sys::fs::file_size(Path, Size) && Size)
-      if (Error E = Add(Path, Indices))
-        return E;
+  for (const std::string &Path : listLTOObjects(Output))
+    if (Error E = Add(Path, Indices))
+      return E;
   append_range(Result.Hot, make_second_range(Described));
   sort(Result.Imports);
   Result.Imports.erase(unique(Result.Imports), Result.Imports.end());
@@ -289,27 +289,8 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
   Result.OwnBytes = Linked->Own + std::min(Linked->Merged, Mergeable);
   if (Error E = imageBytes(P.Links, Directory).moveInto(Result.Size))
     return E;
-  if (Error E = describeMemory(Directory, Output, Result))
-    return E;
-  return Result;
-}
-
-Error Compiler::describeMemory(StringRef Directory, StringRef Output,
-                               Artifact &Result) const {
   if (Queries.ListSections)
     if (Error E = readSections(binaryPath(Directory)).moveInto(Result.Sections))
       return E;
-  std::optional<StackUse> Stack;
-  if (Queries.MeasureStack)
-    if (Error E = measureStack(binaryPath(Output), P.triple()).moveInto(Stack))
-      return E;
-  if (!Stack)
-    return Error::success();
-  Result.StackBytes = Stack->Bytes;
-  // Otherwise the code generator tells of them, whatever the target.
-  if (Queries.FrameLimit && P.usesLTO())
-    for (const auto &[Name, Bytes] : Stack->Frames)
-      if (Bytes > Queries.FrameLimit)
-        Result.LargeFrames[Name] = Bytes;
-  return Error::success();
+  return Result;
 }

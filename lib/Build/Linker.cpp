@@ -2,6 +2,7 @@
 
 #include "Poset/Build/Linker.h"
 #include "Poset/Build/Compiler.h"
+#include "Poset/Image/LinkMap.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -13,10 +14,6 @@
 
 using namespace llvm;
 using namespace poset;
-
-std::string poset::ltoDirectory(StringRef Output) {
-  return (Output + "/lto").str();
-}
 
 static bool isMadeOf(const Program &P, StringRef Input, StringRef Object) {
   auto It = find_if(P.Intermediates, [&](const Intermediate &Part) {
@@ -47,11 +44,6 @@ static Command lldLine(const Program &P, const Link &L,
                        ArrayRef<std::string> Patches) {
   StringRef Output = Request.Output;
   Command Line = L.Line;
-  if (Request.KeepsFrames)
-    erase_if(Line, [](StringRef Word) {
-      return is_contained({"-s", "--strip-all", "--orphan-handling=error"},
-                          Word);
-    });
   if (!L.isForWasm() && !sys::path::filename(Line.front()).contains("lld")) {
     // Where lld's defaults are stricter than those of GNU's linkers.
     Line.insert(Line.begin() + 1, {"--undefined-version", "-znostart-stop-gc"});
@@ -73,8 +65,7 @@ static Command lldLine(const Program &P, const Link &L,
               {"--thinlto-cache-dir=", "--thinlto-jobs=1",
                "--load-pass-plugin=" + pluginPath(),
                "--lto-obj-path=" + L.stage(ltoDirectory(Output)) + "-"});
-  if (Request.KeepsFrames)
-    Line.emplace_back("--plugin-opt=-stack-size-section");
+
   if (Request.OnlyMerges)
     Line.insert(Line.end(),
                 {"--plugin-opt=emit-llvm", "--lto-newpm-passes=no-op-module"});
@@ -135,11 +126,6 @@ static Error runLink(const Program &P, const Link &L,
                     errorCodeToError(sys::fs::set_current_path("/")));
 }
 
-static bool isOwn(StringRef Origin) {
-  return Origin.contains(OwnObjectMark) || Origin.contains(IntermediateMark) ||
-         Origin.contains(".lto.") || Origin == "lto.tmp";
-}
-
 Expected<LinkedBytes> poset::linkInProcess(const Program &P,
                                            const LinkRequest &Request) {
   if (Error E = makeIntermediates(
@@ -149,7 +135,9 @@ Expected<LinkedBytes> poset::linkInProcess(const Program &P,
           }))
     return E;
   LinkedBytes Bytes;
-  for (const Link &L : P.Links) {
+  for (Link L : P.Links) {
+    if (!L.isForWasm())
+      L.keepRelocations();
     if (Error E = runLink(P, L, Request))
       return E;
     if (Request.OnlyMerges)
@@ -159,7 +147,7 @@ Expected<LinkedBytes> poset::linkInProcess(const Program &P,
       return Placed.takeError();
     for (const Placement &Part : *Placed) {
       StringRef Section = Part.Section;
-      if (isOwn(Part.Origin))
+      if (Part.isOwn())
         Bytes.Own += Part.Size;
       else if (Part.Origin == "<internal>" &&
                (Section.starts_with(".rodata") || Section == ".ARM.exidx"))

@@ -32,11 +32,6 @@ private:
 };
 } // namespace
 
-bool poset::isLoaded(ELFSectionRef Section) {
-  return (Section.getFlags() & ELF::SHF_ALLOC) &&
-         Section.getType() != ELF::SHT_NOBITS;
-}
-
 /// ThinLTO appends a hash of its module to the name of a local that it exports.
 static StringRef plainName(Expected<StringRef> Name) {
   return cantFail(std::move(Name)).split(".llvm.").first;

@@ -3,6 +3,7 @@
 #ifndef POSET_LIB_BUILD_OBJECTSUMMARY_H
 #define POSET_LIB_BUILD_OBJECTSUMMARY_H
 
+#include "Poset/Image/LinkMap.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Object/ELFObjectFile.h"
 
@@ -27,9 +28,6 @@ struct ObjectSummary {
 
 llvm::Expected<ObjectSummary>
 summarize(llvm::StringRef Path, llvm::ArrayRef<std::string> Digested = {});
-
-/// Whether \p Section takes up room both in the file and in memory.
-bool isLoaded(llvm::object::ELFSectionRef Section);
 
 } // namespace poset
 

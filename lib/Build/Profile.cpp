@@ -2,6 +2,7 @@
 
 #include "Poset/Build/Profile.h"
 #include "Poset/Build/Linker.h"
+#include "Poset/Image/LinkMap.h"
 #include "Poset/Trial/SampledBinary.h"
 #include "Poset/Trial/Trial.h"
 #include "Separate.h"

@@ -2,6 +2,7 @@
 
 #include "CommandLine.h"
 #include "LinkInputs.h"
+#include "Poset/Model/Switches.h"
 #include "Poset/Support/Clock.h"
 #include "RecordedRun.h"
 #include "llvm/ADT/SmallPtrSet.h"
@@ -208,6 +209,9 @@ Error WrappedCommand::recordUnit(const Command &Job, unsigned Index,
   Object.HadModel = any_of(
       Job, [](StringRef Word) { return Word.ends_with("/LLVMPoset.so"); });
   Object.Frontend = stripFrontendJob(Job);
+  if (Error E = expandResponseFiles(Line, "").moveInto(Object.Explicit))
+    return E;
+  Object.Explicit = flagsAgainstSwitches(Object.Explicit);
   for (std::string &Word : Object.Frontend)
     if (auto [Flag, Path] = StringRef(Word).split('='); namesProfile(Flag)) {
       Expected<std::string> Copy = keepCopy(Path, copiesDirectory(Recording));

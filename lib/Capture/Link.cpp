@@ -21,6 +21,20 @@ bool Link::isForWasm() const {
   return sys::path::filename(Line.front()).contains("wasm-ld");
 }
 
+void Link::keepSymbols() {
+  erase_if(Line, [](StringRef Word) {
+    return is_contained({"s", "strip-all", "x", "discard-all"},
+                        Word.ltrim('-')) &&
+           Word.starts_with("-");
+  });
+}
+
+void Link::keepRelocations() {
+  keepSymbols();
+  erase(Line, "--orphan-handling=error");
+  Line.emplace_back("--emit-relocs");
+}
+
 std::string Link::stage(StringRef Build) const {
   return (Build + "/link-" + digest(Output).substr(0, 8)).str();
 }
@@ -65,7 +79,8 @@ Error Link::makeStage(StringRef Objects, StringRef Build) const {
 Command Link::command(StringRef Build, ArrayRef<std::string> Extra) const {
   Command Whole;
   if (isStaged()) {
-    Whole = {"env", "-C", stagedDirectory(Build)};
+    // Its map and its messages are read, so they must be in English.
+    Whole = {"env", "-C", stagedDirectory(Build), "LC_ALL=C"};
     append_range(Whole, Environment);
   }
   for (StringRef Word : Line)

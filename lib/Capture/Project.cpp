@@ -2,6 +2,7 @@
 
 #include "Poset/Capture/Project.h"
 #include "CommandLine.h"
+#include "Poset/Model/Switches.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include <set>
@@ -37,6 +38,20 @@ Command Compilation::command(StringRef Output,
     Whole.insert(Whole.end(), {"-x", Language});
   Whole.insert(Whole.end(), {"-c", Source, "-o", Output.str()});
   return inDirectory(Directory, std::move(Whole));
+}
+
+void Project::findExplicitFlags() {
+  for (const Compilation &C : Compilations) {
+    Command Own = C.Bitcode.empty() ? flagsAgainstSwitches(C.Line) : C.Explicit;
+    if (C.HasIR)
+      Own.push_back("-" + C.level());
+    for (const std::string &Flag : Own)
+      ExplicitFlags.try_emplace(Flag, C.File);
+  }
+  for (const Link &L : Links)
+    for (const std::string &Flag :
+         flagsAgainstSwitches(L.isStaged() ? L.Line : flagsForLinker(L.Line)))
+      ExplicitFlags.try_emplace(Flag, Name);
 }
 
 Error Project::narrow(const std::vector<bool> &Wanted, StringRef Kept) {
@@ -123,5 +138,6 @@ Expected<Project> poset::listedProject(StringRef Clang,
   }
   P.Flags = std::move(Flags);
   linkAll(P, Clang, any_of(Inputs, IsCXX));
+  P.findExplicitFlags();
   return P;
 }

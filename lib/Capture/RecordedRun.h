@@ -18,7 +18,7 @@ struct RecordedObject {
   std::string Copy;
   /// The rest is as in Compilation. Assembly has none of it.
   std::string Bitcode = "";
-  Command Frontend = {}, Assembler = {};
+  Command Frontend = {}, Assembler = {}, Explicit = {};
   /// Whether the build applied a model, so that the copy is no baseline.
   bool HadModel = false;
   double Seconds = 0;
@@ -26,7 +26,7 @@ struct RecordedObject {
   template <typename IO> void mapFields(IO &Map) {
     Map("source", Source)("path", Path)("copy", Copy)("bitcode", Bitcode);
     Map("frontend", Frontend)("assembler", Assembler)("model", HadModel);
-    Map("seconds", Seconds);
+    Map("seconds", Seconds)("explicit", Explicit);
   }
 };
 

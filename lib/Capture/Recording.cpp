@@ -121,6 +121,7 @@ Expected<std::string> Tracer::addObject(Origin From) {
       objectPath(P.Compilations.size(), sys::path::filename(Object.Path));
   C.Assembler = Object.Assembler;
   C.Seconds = Object.Seconds;
+  C.Explicit = Object.Explicit;
   C.HasIR = !Object.Bitcode.empty();
   // The plugin knows a source by the end of its path.
   if (!fs::is_directory(C.Directory))

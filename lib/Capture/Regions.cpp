@@ -1,8 +1,9 @@
 //===- Regions.cpp - A linker script's MEMORY command ---------------------===//
 
 #include "Poset/Capture/Regions.h"
+#include "Poset/Capture/LinkerScript.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/BinaryFormat/Magic.h"
+
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
@@ -14,27 +15,6 @@ using namespace poset;
 static constexpr StringLiteral ExtraLength = "0x4000000";
 static constexpr StringLiteral OriginPrefix = "poset_origin_",
                                LengthPrefix = "poset_length_";
-
-/// Empty unless the file at \p Path is text.
-static std::string readWithoutComments(StringRef Path) {
-  file_magic Kind;
-  if (Path.empty() || identify_magic(Path, Kind) || Kind != file_magic::unknown)
-    return "";
-  std::string Whole = expectedToOptional(readFile(Path)).value_or(""), Text;
-  if (StringRef(Whole).contains('\0'))
-    return "";
-  for (StringRef Rest = Whole; !Rest.empty();) {
-    auto [Code, Comment] = Rest.split("/*");
-    Text += Code;
-    // As in dir/*.o, where it is part of a pattern.
-    bool IsInWord =
-        Code.size() != Rest.size() && !Code.empty() && isAlnum(Code.back()) &&
-        Comment.find_first_of(".(") < Comment.find_first_of(" \t\r\n*");
-    Text += IsInWord ? "/*" : " ";
-    Rest = IsInWord ? Comment : Comment.split("*/").second;
-  }
-  return Text;
-}
 
 /// Splits \p Text where \p Pattern matches. \p Visit gets what comes before
 /// each match, and the match with its groups. Returns what follows the last.
@@ -48,29 +28,27 @@ forEachMatch(const Regex &Pattern, StringRef Text,
   return Text;
 }
 
-static const Regex &memoryCommand() {
-  static const Regex Pattern("[[:<:]]MEMORY[[:space:]]*\\{([^}]*)\\}");
-  return Pattern;
-}
-
-/// \p Body is what a MEMORY command has between its braces.
-static std::string lengthenRegions(StringRef Body, Command &Names) {
+/// Lengthens each region that \p Script defines, and adds its name to \p Names.
+/// A file that a MEMORY command includes has nothing but such definitions.
+static std::string lengthenRegions(StringRef Script, Command &Names) {
   static const Regex Head(
-      "([A-Za-z_][A-Za-z0-9_.]*)[[:space:]]*(\\([^()]*\\))?[[:space:]]*:"
+      "\"?([A-Za-z_][-A-Za-z0-9_.]*)\"?[[:space:]]*(\\([^()]*\\))?[[:space:]]*:"
       "[[:space:]]*(ORIGIN|org|o)[[:space:]]*=");
   static const Regex Length("[[:<:]](LENGTH|len|l)[[:space:]]*=");
   std::string Result;
-  auto Lengthen = [&](StringRef Fields) {
+  bool FollowsHead = false;
+  auto Lengthen = [&](StringRef Text) {
     SmallVector<StringRef> Match;
-    if (!Length.match(Fields, &Match)) {
-      Result += Fields;
-      return;
+    if (std::exchange(FollowsHead, true) && Length.match(Text, &Match)) {
+      size_t Begin = Match[0].end() - Text.begin(),
+             End = std::min(Text.find('}', Begin), Text.find("INCLUDE", Begin));
+      Result += formatv("{0} ({1}) + {2}\n", Text.take_front(Begin),
+                        Text.slice(Begin, End).rtrim(", \t\r\n"), ExtraLength);
+      Text = Text.substr(End);
     }
-    size_t End = Match[0].end() - Fields.begin();
-    Result += formatv("{0} ({1}) + {2}\n", Fields.take_front(End),
-                      Fields.drop_front(End).rtrim(", \t\r\n"), ExtraLength);
+    Result += Text;
   };
-  Lengthen(forEachMatch(Head, Body,
+  Lengthen(forEachMatch(Head, Script,
                         [&](StringRef Before, ArrayRef<StringRef> Groups) {
                           Lengthen(Before);
                           Result += Groups[0];
@@ -79,25 +57,11 @@ static std::string lengthenRegions(StringRef Body, Command &Names) {
   return Result;
 }
 
-static std::string relaxScript(StringRef Script, bool AddsSymbols) {
-  std::string Longer, Result;
-  Command Names;
-  StringRef Rest =
-      forEachMatch(memoryCommand(), Script,
-                   [&](StringRef Before, ArrayRef<StringRef> Groups) {
-                     Longer += Before.str() + "MEMORY {" +
-                               lengthenRegions(Groups[1], Names) + "}";
-                   });
-  Longer += Rest;
-  if (AddsSymbols)
-    for (StringRef Name : Names)
-      Longer += formatv("\n{1}{0} = ABSOLUTE(ORIGIN({0}));\n{2}{0} = "
-                        "ABSOLUTE(LENGTH({0}));\n",
-                        Name, OriginPrefix, LengthPrefix);
-
+static std::string relaxScript(StringRef Script, Command &Names) {
+  std::string Longer = lengthenRegions(Script, Names), Result;
   // Whatever is reckoned from a length, such as the top of the stack, stays.
   static const Regex Use("[[:<:]]LENGTH[[:space:]]*\\([^()]*\\)");
-  Rest = forEachMatch(
+  StringRef Rest = forEachMatch(
       Use, Longer, [&](StringRef Before, ArrayRef<StringRef> Groups) {
         Result += formatv("{0}({1} - {2})", Before, Groups[0], ExtraLength);
       });
@@ -105,20 +69,14 @@ static std::string relaxScript(StringRef Script, bool AddsSymbols) {
 }
 
 bool poset::definesRegions(const Link &L) {
-  return any_of(make_second_range(L.Inputs), [](StringRef Path) {
-    std::string Script = readWithoutComments(Path);
-    return StringRef(Script).contains("MEMORY") &&
-           memoryCommand().match(Script);
-  });
+  return ScriptFacts(L).Words.contains("MEMORY");
 }
 
-static Error rewriteScripts(Link &L, bool AddsSymbols) {
+/// Returns the names of the regions.
+static Expected<Command> rewriteScripts(Link &L) {
+  Command Names;
   for (std::string &Path : make_second_range(L.Inputs)) {
-    std::string Script = readWithoutComments(Path);
-    if (!StringRef(Script).contains("MEMORY") &&
-        !StringRef(Script).contains("LENGTH"))
-      continue;
-    std::string Relaxed = relaxScript(Script, AddsSymbols);
+    std::string Script = readScript(Path), Relaxed = relaxScript(Script, Names);
     if (Relaxed == Script)
       continue;
     Path += "." + digest(Relaxed);
@@ -127,18 +85,39 @@ static Error rewriteScripts(Link &L, bool AddsSymbols) {
   }
   // What overflows may run into the next region.
   L.Line.emplace_back("--no-check-sections");
-  return Error::success();
+  return Names;
 }
 
-Error poset::relaxRegions(Link &L) {
-  return rewriteScripts(L, /*AddsSymbols=*/false);
-}
+Error poset::relaxRegions(Link &L) { return rewriteScripts(L).takeError(); }
 
 Error poset::probeRegions(Link &L) {
-  erase_if(L.Line, [](StringRef Word) {
-    return Word == "-s" || Word == "--strip-all";
+  L.keepSymbols();
+  Expected<Command> Names = rewriteScripts(L);
+  if (!Names)
+    return Names.takeError();
+  std::string Probes;
+  for (StringRef Name : *Names)
+    Probes += formatv("\"{1}{0}\" = ABSOLUTE(ORIGIN({0}));\n"
+                      "\"{2}{0}\" = ABSOLUTE(LENGTH({0}) - {3});\n",
+                      Name, OriginPrefix, LengthPrefix, ExtraLength);
+  // A linker reads any input that is no object as a script.
+  auto Script = find_if(make_second_range(L.Inputs), [](StringRef Path) {
+    return !readScript(Path).empty();
   });
-  return rewriteScripts(L, /*AddsSymbols=*/true);
+  L.Line.push_back(*Script + ".probes");
+  return writeScratchFile(L.Line.back(), Probes);
+}
+
+std::map<std::string, uint64_t> poset::readOverflows(StringRef Messages) {
+  static const Regex Overflow(
+      "region [`']([^']*)':? overflowed by ([0-9]+) byte");
+  std::map<std::string, uint64_t> ByRegion;
+  forEachMatch(Overflow, Messages, [&](StringRef, ArrayRef<StringRef> Groups) {
+    uint64_t Bytes = 0, &Most = ByRegion[Groups[1].str()];
+    to_integer(Groups[2], Bytes, 10);
+    Most = std::max(Most, Bytes);
+  });
+  return ByRegion;
 }
 
 Expected<std::vector<MemoryRegion>> poset::readRegions(StringRef Binary) {

@@ -65,8 +65,8 @@ std::string poset::findBreach(const Artifact &Built,
   // Where the baseline is over a budget too, a step towards it is no breach,
   // and a search for size is on its way there in any case.
   for (const MemoryRegion &R : Options.Regions) {
-    uint64_t Before = R.bytesUsedBy(Baseline.Sections),
-             Used = R.bytesUsedBy(Built.Sections);
+    uint64_t Before = R.bytesUsedBy(Baseline.Sections, Baseline.Overflowed),
+             Used = R.bytesUsedBy(Built.Sections, Built.Overflowed);
     if (Used > std::max(R.Budget, Before) &&
         !(Before > R.Budget && isStatic(Options.Goal)))
       return "its use of " + R.Name + " grew to " + std::to_string(Used);
@@ -75,6 +75,8 @@ std::string poset::findBreach(const Artifact &Built,
       Built.StackBytes > std::max(Options.MaxStack, Baseline.StackBytes))
     return "its deepest chain of calls grew to " +
            std::to_string(Built.StackBytes) + " bytes of stack";
+  if (!Built.Harms.empty())
+    return Built.Harms.front().What;
   for (const std::string &Symbol : Built.Imports)
     if (!is_contained(Baseline.Imports, Symbol))
       return "it is freestanding, and calls '" + Symbol + "'";

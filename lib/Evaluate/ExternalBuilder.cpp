@@ -2,7 +2,9 @@
 
 #include "Poset/Evaluate/ExternalBuilder.h"
 #include "Poset/Build/Binary.h"
+#include "Poset/Build/Linker.h"
 #include "Poset/Capture/Gcc.h"
+#include "Poset/Capture/Regions.h"
 #include "Poset/Model/Builtin.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 
@@ -28,6 +30,7 @@ Error ExternalBuilder::execute(ArrayRef<Command> Lines,
     return Ends.takeError();
   for (auto [End, Owner] : zip(*Ends, Owners)) {
     Owner->Seconds += End.Seconds;
+    Owner->Messages += End.Messages;
     if (Owner->succeeded() && End.Status != Fault::None) {
       Owner->Status = End.Status;
       Owner->Detail = Compiler.str() + " " + End.Messages;
@@ -97,6 +100,7 @@ Expected<std::vector<BuildResult>> ExternalBuilder::run(ArrayRef<Job> Jobs) {
       return Found.takeError();
     Found->Seconds = Result.Seconds;
     Found->Directory = Result.Directory;
+    Found->Messages = std::move(Result.Messages);
     Result = std::move(*Found);
   }
   return Results;
@@ -126,8 +130,9 @@ namespace {
 class ClangBuilder : public ExternalBuilder {
 public:
   ClangBuilder(BuildClient &Client, const TunableProgram &Code,
-               StringRef Plugin)
-      : ExternalBuilder(Client, Code, "clang"), Plugin(Plugin) {}
+               StringRef Plugin, unsigned FrameLimit)
+      : ExternalBuilder(Client, Code, "clang"), Plugin(Plugin),
+        FrameLimit(FrameLimit) {}
 
   Expected<Job> jobFor(const Model &, StringRef Path) const override {
     std::string Digest;
@@ -140,21 +145,28 @@ public:
     return Job{strictFlags(Code, Plugin, Name, Digest, *R), R->LinkOptions};
   }
 
-  Expected<BuildResult> inspect(StringRef Directory,
-                                const Job &Done) const override {
-    Expected<BuildResult> Result =
-        Client.pool().fetch(InspectRequest{Directory.str(), Done.LinkOptions});
-    if (!Result || !Result->succeeded() || Baseline.empty())
-      return Result;
-    if (Error E = findBrokenPromise(Code.Captured, Baseline, Directory)
-                      .moveInto(Result->Detail))
-      return E;
-    Result->Status = Result->Detail.empty() ? Fault::None : Fault::Failed;
-    return Result;
+  Expected<Images> describe(const BuildResult &Built) const override {
+    return describeImages(Code.Captured, Code.Source, Built.Directory,
+                          describedDirectory(Built.Directory));
   }
 
 private:
+  Expected<BuildResult> inspect(StringRef Directory,
+                                const Job &Done) const override;
+  /// Runs the user's linker on the objects in \p Directory once more.
+  Expected<Execution> linkAgain(const Link &L, StringRef Directory,
+                                StringRef Output, const Job &Done) const;
+  Error findOverflows(StringRef Directory, const Job &Done,
+                      BuildResult &Result) const;
+
+  /// Under LTO the linker is lld, and inspecting the build has run it already.
+  std::string describedDirectory(StringRef Directory) const {
+    return Code.Captured.usesLTO() ? relinkedDirectory(Directory)
+                                   : (Directory + "/described").str();
+  }
+
   std::string Plugin;
+  unsigned FrameLimit;
 };
 
 class GccBuilder : public ExternalBuilder {
@@ -177,10 +189,70 @@ public:
 };
 } // namespace
 
+Expected<Execution> ClangBuilder::linkAgain(const Link &L, StringRef Directory,
+                                            StringRef Output,
+                                            const Job &Done) const {
+  if (Error E = L.makeStage(Directory, Output))
+    return E;
+  auto Ends = Client.execute(linkCommand(L, Output, Done.Flags));
+  // Its link to its own root would trap whatever lists the build's files.
+  discardDirectory(L.stage(Output));
+  if (!Ends)
+    return Ends.takeError();
+  return std::move(Ends->front());
+}
+
+/// Only the linker knows which region a section is in once they run together.
+Error ClangBuilder::findOverflows(StringRef Directory, const Job &Done,
+                                  BuildResult &Result) const {
+  Expected<Execution> End = linkAgain(*Code.StrictLink, Directory,
+                                      (Directory + "/strict").str(), Done);
+  if (!End)
+    return End.takeError();
+  Result.Built.Overflowed = readOverflows(End->Messages);
+  if (End->Status != Fault::None && Result.Built.Overflowed.empty())
+    Result = {End->Status, "the linker " + End->Messages};
+  return Error::success();
+}
+
+Expected<BuildResult> ClangBuilder::inspect(StringRef Directory,
+                                            const Job &Done) const {
+  Expected<BuildResult> Result =
+      Client.pool().fetch(InspectRequest{Directory.str(), Done.LinkOptions});
+  if (Result && Result->succeeded() && Code.StrictLink)
+    if (Error E = findOverflows(Directory, Done, *Result))
+      return E;
+  if (!Result || !Result->succeeded())
+    return Result;
+
+  for (Link L : Code.Captured.Links) {
+    if (Code.Captured.usesLTO() || L.isForWasm())
+      break;
+    L.keepRelocations();
+    Expected<Execution> End =
+        linkAgain(L, Directory, describedDirectory(Directory), Done);
+    if (!End)
+      return End.takeError();
+    if (End->Status != Fault::None)
+      return BuildResult{End->Status, "the linker " + End->Messages};
+  }
+  Result->Directory = Directory;
+  Expected<Images> Described = describe(*Result);
+  if (!Described)
+    return Described.takeError();
+  noteImages(*Described, Baseline, Code.Source, FrameLimit, Result->Built);
+  for (const Harm &Own : Result->Built.Harms)
+    if (!Own.IsOfStack && Result->succeeded()) {
+      Result->Status = Fault::Failed;
+      Result->Detail = Own.What;
+    }
+  return Result;
+}
+
 std::unique_ptr<ExternalBuilder>
 poset::createClangBuilder(BuildClient &Client, const TunableProgram &Code,
-                          StringRef Plugin) {
-  return std::make_unique<ClangBuilder>(Client, Code, Plugin);
+                          StringRef Plugin, unsigned FrameLimit) {
+  return std::make_unique<ClangBuilder>(Client, Code, Plugin, FrameLimit);
 }
 
 std::unique_ptr<ExternalBuilder>

@@ -11,6 +11,7 @@ Model TunableProgram::modelWith(Plan P) const {
   if (Captured.usesLTO())
     P.Link = {linkPart(Vocab, P.Compile.Module, Captured.usesThinLTO()), {}};
   M.OnlySources = borrowsBuild();
+  M.Roles = Roles;
   // A few are easier to read in full.
   constexpr size_t MaxInFull = 64;
   M.SharesOverrides = P.Compile.Functions.size() > MaxInFull;
@@ -32,6 +33,7 @@ Model TunableProgram::modelWith(Plan P) const {
   if (!M.Rules.empty()) {
     M.Sources.clear();
     M.OnlySources = false;
+    M.Roles.reset();
   }
   M.Verified = std::move(P);
   return M;

@@ -8,23 +8,28 @@ using namespace poset;
 
 ArrayRef<BuildSwitch> poset::buildSwitches() {
   constexpr uint8_t Size = BuildSwitch::ForSize, Speed = BuildSwitch::ForSpeed;
+  constexpr StringLiteral Unoptimized = "-O0 -O1 -Og";
   static constexpr BuildSwitch All[] = {
       {"gc-sections", "-ffunction-sections -fdata-sections -Wl,--gc-sections",
-       Size, "-gc-sections"},
+       Size, "-gc-sections",
+       "-fno-function-sections -fno-data-sections --no-gc-sections"},
       {"omit-frame-pointer", "-fomit-frame-pointer", Size,
-       "-mframe-pointer=none"},
-      {"save-restore", "-msave-restore", Size, "+save-restore"},
-      {ProfileSwitch, "-fprofile-use=", Speed,
-       "-fprofile-instrument-use-path="},
+       "-mframe-pointer=none",
+       "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"},
+      {"save-restore", "-msave-restore", Size, "+save-restore",
+       "-mno-save-restore"},
+      {ProfileSwitch, "-fprofile-use=", Speed, "-fprofile-instrument-use-path=",
+       "-fno-profile-use -fno-profile-instr-use"},
       {"safe-icf", "-ffunction-sections -fuse-ld=lld -Wl,--icf=safe", Size,
-       "--icf="},
-      {"Oz", "-Oz", Size, "-Oz", "level"},
-      {"Os", "-Os", Size, "-Os", "level"},
-      {"O3", "-O3", Speed, "-O3", "level"},
-      {"O2", "-O2", Speed, "-O2", "level", /*SeldomPays=*/true},
+       "--icf=", "-fno-function-sections"},
+      {"Oz", "-Oz", Size, "-Oz", Unoptimized, "level"},
+      {"Os", "-Os", Size, "-Os", Unoptimized, "level"},
+      {"O3", "-O3", Speed, "-O3", Unoptimized, "level"},
+      {"O2", "-O2", Speed, "-O2", Unoptimized, "level", /*SeldomPays=*/true},
       // These come last, since they make every later build slow.
-      {"lto", "-flto -fuse-ld=lld", Size | Speed, "-flto=", "lto"},
-      {"thin-lto", "-flto=thin -fuse-ld=lld", Speed, "-flto=", "lto",
+      {"lto", "-flto -fuse-ld=lld", Size | Speed, "-flto=", "-fno-lto", "lto"},
+      {"thin-lto", "-flto=thin -fuse-ld=lld", Speed, "-flto=", "-fno-lto",
+       "lto",
        /*SeldomPays=*/true}};
   return All;
 }
@@ -33,6 +38,18 @@ const BuildSwitch *poset::findSwitch(StringRef Name) {
   const auto *It = find_if(
       buildSwitches(), [&](const BuildSwitch &S) { return S.Name == Name; });
   return It == buildSwitches().end() ? nullptr : It;
+}
+
+Command poset::flagsAgainstSwitches(ArrayRef<std::string> Words) {
+  Command Found;
+  for (StringRef Word : Words)
+    // The level that counts is the last, and is not always spelt out.
+    if (!Word.starts_with("-O") &&
+        any_of(buildSwitches(), [&](const BuildSwitch &S) {
+          return is_contained(split(S.Against, ' '), Word);
+        }))
+      Found.push_back(Word.str());
+  return Found;
 }
 
 Command poset::switchFlags(ArrayRef<std::string> Names, StringRef Profile) {

@@ -132,6 +132,10 @@ std::string poset::modelText(const Model &M) {
     File["rules"] = json::Array(
         map_range(M.Rules, [&](const Rule &R) { return Codec.encode(R); }));
   }
+  if (M.Roles) {
+    File.getArray("requires")->push_back(RolesFeature);
+    File["roles"] = *M.Roles;
+  }
   if (!M.MainFunctions.empty())
     File["main-functions"] = M.MainFunctions;
   if (!M.Sources.empty())

@@ -4,8 +4,10 @@
 #include "ApplyRules.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/GlobalOptions.h"
+#include "Poset/Pipeline/Holds.h"
 #include "Settings.h"
 #include "SlotBuilder.h"
+#include "StockInlining.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
@@ -25,13 +27,15 @@ namespace {
 class DispatchPass : public PassInfoMixin<DispatchPass> {
 public:
   DispatchPass(SlotBuilder Slots, std::shared_ptr<const ResolvedPlan> R,
-               size_t StretchIndex, FunctionPassManager Shared)
+               size_t StretchIndex, FunctionPassManager Shared,
+               std::vector<Slot> Stock)
       : Slots(Slots), R(std::move(R)), StretchIndex(StretchIndex),
-        Shared(std::move(Shared)) {}
+        Shared(std::move(Shared)), Stock(std::move(Stock)) {}
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
     const Point &X = R->pointFor(F);
-    if (&X == &R->Orderings.Module)
+    bool KeepsStock = R->keepsStockPasses(F);
+    if (&X == &R->Orderings.Module && !KeepsStock)
       return Shared.run(F, AM);
     // Some options are read when a pass is made. The threads of a thin link
     // share them.
@@ -40,8 +44,12 @@ public:
       Options = {R->Vocab, X, R->Orderings.Module};
     Options.enter();
     FunctionPassManager Own;
-    if (Error E =
-            Slots.add(Own, layOut(R->Vocab, X)[StretchIndex].FunctionSlots, X))
+    std::vector<const Slot *> Passes;
+    if (KeepsStock)
+      append_range(Passes, make_pointer_range(Stock));
+    else
+      Passes = layOut(R->Vocab, X)[StretchIndex].FunctionSlots;
+    if (Error E = Slots.add(Own, Passes, X))
       F.getContext().emitError(toString(std::move(E)));
     PreservedAnalyses Preserved = Own.run(F, AM);
     Options.leave();
@@ -59,12 +67,15 @@ private:
   std::shared_ptr<const ResolvedPlan> R;
   size_t StretchIndex;
   FunctionPassManager Shared;
+  /// For the functions that are held to clang's own passes.
+  std::vector<Slot> Stock;
 };
 
 class PipelineBuilder {
 public:
   PipelineBuilder(PassBuilder &PB, std::shared_ptr<const ResolvedPlan> ThePlan,
-                  HostOptions Host);
+                  HostOptions Host, Module *M);
+
   Expected<ModulePassManager> build();
 
 private:
@@ -80,16 +91,80 @@ private:
   std::vector<Stretch> Stretches;
   /// For each stretch, whether any override or rule has a pass in it.
   std::vector<bool> UsedByOverride;
+  /// Null unless some function of the module is held.
+  Module *WithHolds;
+  /// For each stretch, the function passes that clang's pipeline has there.
+  std::vector<std::vector<Slot>> StockSlots;
 };
 
 } // namespace
 
+/// \p R without the slots that are not its to choose in \p Host.
+static std::shared_ptr<const ResolvedPlan>
+confine(std::shared_ptr<const ResolvedPlan> R, const HostOptions &Host) {
+  if (!Host.Profile && !Host.isThin() && !Host.isThinLink())
+    return R;
+  auto Part = std::make_shared<ResolvedPlan>(*R);
+  auto IsOutside = [&, Span = Host.span(R->Vocab)](SlotIndex S) {
+    // The late half would not drop imported functions without it.
+    if (Host.isThinLink() && R->Vocab.Slots[S].Pass == "always-inline")
+      return false;
+    return S < Span.first || S >= Span.second;
+  };
+  erase_if(Part->Orderings.Module.Slots, IsOutside);
+  for (auto &[Key, X] : Part->Orderings.Functions)
+    erase_if(X.Slots, IsOutside);
+  return Part;
+}
+
+/// Shares out the function passes of \p Stock among the stretches of \p Own, by
+/// the longest run of module and CGSCC passes that the two have in common.
+static std::vector<std::vector<Slot>> alignStretches(ArrayRef<Stretch> Stock,
+                                                     ArrayRef<Stretch> Own) {
+  auto Match = [&](size_t I, size_t J) {
+    return Stock[I].Skeleton->Pass == Own[J].Skeleton->Pass;
+  };
+  size_t LastStock = Stock.size() - 1, LastOwn = Own.size() - 1;
+  std::vector<std::vector<unsigned>> Common(Stock.size(),
+                                            std::vector<unsigned>(Own.size()));
+  for (size_t I = LastStock; I--;)
+    for (size_t J = LastOwn; J--;)
+      Common[I][J] = Match(I, J) ? Common[I + 1][J + 1] + 1
+                                 : std::max(Common[I + 1][J], Common[I][J + 1]);
+
+  std::vector<std::vector<Slot>> Slots(Own.size());
+  for (size_t I = 0, J = 0; I != Stock.size(); ++I) {
+    while (I != LastStock && J != LastOwn && !Match(I, J) &&
+           Common[I][J + 1] > Common[I + 1][J])
+      ++J;
+    append_range(Slots[I == LastStock ? LastOwn : J],
+                 make_pointee_range(Stock[I].FunctionSlots));
+    J += I != LastStock && J != LastOwn && Match(I, J);
+  }
+  return Slots;
+}
+
+static bool restrictsAny(const ResolvedPlan &R, const Module &M) {
+  bool HasSettings = !R.Vocab.settings(R.Orderings.Module).empty();
+  return any_of(M, [&](const Function &F) {
+    return holdsOf(F) || (HasSettings && &R.pointFor(F) != &R.overrideFor(F));
+  });
+}
+
 PipelineBuilder::PipelineBuilder(PassBuilder &PB,
                                  std::shared_ptr<const ResolvedPlan> ThePlan,
-                                 HostOptions Host)
+                                 HostOptions Host, Module *M)
     : PB(PB), R(std::move(ThePlan)), Host(Host), Slots(PB, *R, Host),
       Stretches(layOut(R->Vocab, R->Orderings.Module)),
-      UsedByOverride(Stretches.size()) {
+      UsedByOverride(Stretches.size()),
+      WithHolds(M && restrictsAny(*R, *M) ? M : nullptr),
+      StockSlots(Stretches.size()) {
+  if (WithHolds) {
+    auto Stock =
+        confine(std::make_shared<ResolvedPlan>(stockPlan(R->Level)), Host);
+    StockSlots = alignStretches(layOut(Stock->Vocab, Stock->Orderings.Module),
+                                Stretches);
+  }
   auto Use = [&](const Point &X) {
     for (auto [Index, Part] : enumerate(layOut(R->Vocab, X)))
       if (!Part.FunctionSlots.empty())
@@ -112,11 +187,12 @@ PipelineBuilder::buildFunctionPasses(size_t Index) {
   if (Error E =
           Slots.add(FPM, Stretches[Index].FunctionSlots, R->Orderings.Module))
     return E;
-  if ((R->Orderings.Functions.empty() && R->Rules.empty()) ||
-      (FPM.isEmpty() && !UsedByOverride[Index]))
+  if ((R->Orderings.Functions.empty() && R->Rules.empty() && !WithHolds) ||
+      (FPM.isEmpty() && !UsedByOverride[Index] && StockSlots[Index].empty()))
     return FPM;
   FunctionPassManager Dispatch;
-  Dispatch.addPass(DispatchPass(Slots, R, Index, std::move(FPM)));
+  Dispatch.addPass(
+      DispatchPass(Slots, R, Index, std::move(FPM), StockSlots[Index]));
   return Dispatch;
 }
 
@@ -161,7 +237,8 @@ Expected<ModuleInlinerWrapperPass> PipelineBuilder::buildWalk(size_t &Index) {
 
 Expected<ModulePassManager> PipelineBuilder::build() {
   ModulePassManager MPM;
-  bool HasSettings = !R->Orderings.Functions.empty() || !R->Rules.empty() ||
+  bool HasSettings = WithHolds || !R->Orderings.Functions.empty() ||
+                     !R->Rules.empty() ||
                      !R->Vocab.settings(R->Orderings.Module).empty();
   if (HasSettings)
     MPM.addPass(SetAttributesPass(R, Host));
@@ -183,6 +260,8 @@ Expected<ModulePassManager> PipelineBuilder::build() {
     if (S->Nest == Nesting::Module) {
       if (Error E = Slots.add(MPM, *S))
         return E;
+      if (S->Pass == "ep-optimizer-early" && WithHolds)
+        MPM.addPass(HoldHostsPass(*WithHolds));
       if (S->Pass == "ep-optimizer-early" && R->Chosen)
         MPM.addPass(ApplyRulesPass(R));
       if (S->Pass == "ep-optimizer-early" && HasSettings && !Host.isPreLink())
@@ -199,26 +278,8 @@ Expected<ModulePassManager> PipelineBuilder::build() {
   return MPM;
 }
 
-/// \p R without the slots that are not its to choose in \p Host.
-static std::shared_ptr<const ResolvedPlan>
-confine(std::shared_ptr<const ResolvedPlan> R, const HostOptions &Host) {
-  if (!Host.Profile && !Host.isThin() && !Host.isThinLink())
-    return R;
-  auto Part = std::make_shared<ResolvedPlan>(*R);
-  auto IsOutside = [&, Span = Host.span(R->Vocab)](SlotIndex S) {
-    // The late half would not drop imported functions without it.
-    if (Host.isThinLink() && R->Vocab.Slots[S].Pass == "always-inline")
-      return false;
-    return S < Span.first || S >= Span.second;
-  };
-  erase_if(Part->Orderings.Module.Slots, IsOutside);
-  for (auto &[Key, X] : Part->Orderings.Functions)
-    erase_if(X.Slots, IsOutside);
-  return Part;
-}
-
 Expected<ModulePassManager>
 poset::buildPasses(PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
-                   HostOptions Host) {
-  return PipelineBuilder(PB, confine(std::move(R), Host), Host).build();
+                   HostOptions Host, Module *M) {
+  return PipelineBuilder(PB, confine(std::move(R), Host), Host, M).build();
 }

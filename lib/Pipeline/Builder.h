@@ -9,10 +9,11 @@ namespace poset {
 
 /// Builds what stands in for the stock passes from inferattrs, or under a
 /// profile from the inliner, up to the OptimizerLast extension point. \p PB
-/// must outlive the result's last run.
+/// must outlive the result's last run. \p M is the module that it is for,
+/// unless it is only to be printed.
 llvm::Expected<llvm::ModulePassManager>
 buildPasses(llvm::PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
-            HostOptions Host);
+            HostOptions Host, llvm::Module *M);
 
 /// Readies \p M, which a full link has merged, and builds what stands in for
 /// the linker's passes.

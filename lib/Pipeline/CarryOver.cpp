@@ -60,7 +60,8 @@ Point Translator::replay(const Point &Before, const Point &After,
       continue;
     }
     std::optional<SlotIndex> Own = translate(Edit.Index);
-    if (!Own || is_contained(Excluded, To.Slots[*Own].Pass))
+    if (!Own || is_contained(Excluded, To.Slots[*Own].Pass) ||
+        is_contained(Excluded, To.Slots[*Own].Id))
       continue;
     erase(X.Slots, *Own);
     if (Edit.Does == PointEdit::Drop)
@@ -98,7 +99,9 @@ std::vector<Rule> poset::carryOver(ArrayRef<Rule> Rules, const Vocabulary &From,
           std::optional<Atom> Own =
               expectedToOptional(New.decodeAtom(Old.encode(Fact)));
           Fact = Own.value_or(Fact);
-          return Own && !is_contained(Excluded, leverOf(Fact, To));
+          return Own && !is_contained(Excluded, leverOf(Fact, To)) &&
+                 (Fact.Is == Atom::Value ||
+                  !is_contained(Excluded, To.Slots[Fact.A].Id));
         }))
       Carried.push_back(std::move(R));
   return Carried;

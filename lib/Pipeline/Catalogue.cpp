@@ -208,6 +208,17 @@ unsigned poset::risksOf(StringRef Lever) {
   return Info ? Info->Risks : 0;
 }
 
+unsigned poset::risksOf(const Slot &S) {
+  static constexpr std::pair<StringLiteral, StringLiteral> Unusual[] = {
+#define UNUSUAL(Pass, Parameters) {Pass, Parameters},
+#include "passes/llvm.def"
+  };
+  bool IsUnusual = any_of(Unusual, [&](const auto &Form) {
+    return S.Pass == Form.first && S.Parameters == Form.second;
+  });
+  return risksOf(S.Pass) | (IsUnusual ? unsigned(NeedsWorkload) : 0);
+}
+
 StringRef poset::leverOf(const Atom &Fact, const Vocabulary &Vocab) {
   return Fact.Is == Atom::Value ? Vocab.Parameters[Fact.A].Name
                                 : Vocab.Slots[Fact.A].Pass;
@@ -237,11 +248,16 @@ static std::vector<std::string> keepRisky(const std::set<std::string> &Levers,
 std::vector<std::string> poset::leversWith(unsigned Risks,
                                            const Vocabulary &Vocab) {
   std::set<std::string> Levers;
-  for (const Slot &S : Vocab.Slots)
+  std::vector<std::string> Slots;
+  for (const Slot &S : Vocab.Slots) {
     Levers.insert(S.Pass);
+    if (risksOf(S) & ~risksOf(S.Pass) & Risks)
+      Slots.push_back(S.Id);
+  }
   for (const Parameter &P : Vocab.Parameters)
     Levers.insert(P.Name);
-  return keepRisky(Levers, Risks);
+  append_range(Slots, keepRisky(Levers, Risks));
+  return Slots;
 }
 
 std::vector<std::string>
@@ -267,6 +283,9 @@ bool ParameterInfo::suits(const Triple &Target) const {
     return Target.isX86();
   case TargetSet::ARM:
     return Target.isARM() || Target.isThumb();
+  case TargetSet::Thumb:
+  case TargetSet::ThumbButM3:
+    return Target.isThumb();
   case TargetSet::AArch64:
     return Target.isAArch64();
   case TargetSet::RISCV:

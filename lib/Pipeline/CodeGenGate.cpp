@@ -12,6 +12,7 @@
 #include "Poset/Pipeline/GlobalOptions.h"
 #include "Poset/Pipeline/Promises.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/OptBisect.h"
 #include "llvm/IR/ValueHandle.h"
@@ -94,17 +95,30 @@ bool CodeGenGate::shouldRunPass(StringRef Pass, StringRef Unit)
   return Compiling.shouldRun(Pass, Unit) && IsAllowed;
 }
 
+/// Whether the back end would make a tail call of a call in \p Block that
+/// shares a return with others.
+static bool mayEndInTailCall(const BasicBlock &Block) {
+  const BasicBlock *Next = Block.getSingleSuccessor();
+  const auto *Call = dyn_cast_or_null<CallInst>(Block.back().getPrevNode());
+  return Call && Call->isTailCall() && Next && isa<ReturnInst>(Next->back());
+}
+
+/// A function in another file may call back, so it need not be marked
+/// recursive.
+static bool needsPreparation(const Function &F) {
+  return any_of(F, mayEndInTailCall) || F.hasProfileData() ||
+         F.hasFnAttribute(Attribute::Hot) || F.hasFnAttribute(Attribute::Cold);
+}
+
 static CodeGenSettings settingsOf(const Function &F, const ResolvedPlan &R,
                                   bool MaySetOptions) {
   CodeGenSettings Settings;
   unsigned Promises = promisesOf(F);
-  // Other code might call a library routine outside its section.
-  if ((Promises & promise::Section) || F.hasOptNone())
-    return Settings;
   const Point &X = R.pointFor(F);
   for (auto [P, Number] : zip(R.Vocab.Parameters, X.Values))
     if (Number && infoOf(P).Means == Mechanism::SkipPass &&
-        !(Promises && (infoOf(P).Risks & risk::Guarded)))
+        !(Promises && (infoOf(P).Risks & risk::Guarded)) &&
+        !((infoOf(P).Risks & risk::Stack) && needsPreparation(F)))
       append_range(Settings.Skipped, split(infoOf(P).PassNames, '|'));
   if (MaySetOptions)
     Settings.Options = {R.Vocab, X, R.Orderings.Module};

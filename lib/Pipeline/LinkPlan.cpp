@@ -24,6 +24,7 @@ struct LinkHeader {
     Map("unroll", Rest.Host.Unroll)("vectorize", Rest.Host.Vectorize);
     Map("slp", Rest.Host.SLP)("stock", Rest.KeepsStockPasses);
     Map("unoptimized", Rest.IsUnoptimized)("only-sources", Rest.OnlySources);
+    Map("roles", Rest.Own.Roles);
   }
 };
 } // namespace poset
@@ -35,6 +36,7 @@ std::optional<LinkPlan> poset::splitForLTO(ResolvedPlan &R,
   std::optional<LinkPlan> Rest;
   if (R.reachesLinker()) {
     Rest = {{R.Level, R.Vocab, R.Link.value_or(R.Orderings)}, Host};
+    Rest->Own.Roles = R.Roles;
     Rest->KeepsStockPasses = !R.Link && Passes == "stock";
     // A thin link runs only the late half of an ordering.
     Rest->IsUnoptimized = !R.PreLink && Passes == "instead" && !Host.isThin();
@@ -64,7 +66,7 @@ void poset::attachLinkPlan(Module &M, const LinkPlan &P) {
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
-    const Point &X = P.Own.pointFor(F);
+    const Point &X = P.Own.overrideFor(F);
     FunctionKey Key = Keys.lookup(&X);
     if (!Key.Symbol.empty())
       Used.Functions[Key] = X;

@@ -2,7 +2,7 @@
 
 #include "LoopHints.h"
 #include "Poset/Pipeline/Catalogue.h"
-#include "Poset/Pipeline/Promises.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -49,10 +49,8 @@ static bool hasProperty(const Loop &L, StringRef Prefix) {
 }
 
 static bool mayHint(const Loop &L, const LoopHint &Hint, bool HasPragma) {
-  // Padding could overflow a section of its own.
   if (Hint.Sets == LoopHint::Align)
-    return !hasProperty(L, HintProperties[LoopHint::Align]) &&
-           !(promisesOf(*L.getHeader()->getParent()) & promise::Section);
+    return !hasProperty(L, HintProperties[LoopHint::Align]);
   // A requested width licenses the vectoriser to reorder a floating-point
   // reduction, which would change the program's results.
   return !HasPragma && !(Hint.Sets == LoopHint::Width && Hint.Value > 1 &&

@@ -8,6 +8,7 @@
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Drift.h"
+#include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 
@@ -18,12 +19,6 @@ using namespace llvm;
 using namespace poset;
 
 char NotApplicableError::ID;
-
-const Point &ResolvedPlan::pointFor(const Function &F) const {
-  const Point *ByRule =
-      Chosen ? Chosen->ByFunction.lookup(F.getName()) : nullptr;
-  return ByRule ? *ByRule : overrideFor(F);
-}
 
 const Point &ResolvedPlan::overrideFor(const Function &F) const {
   const auto &Overrides = Orderings.Functions;
@@ -60,6 +55,7 @@ ResolvedPlan::forFile(OptimizationLevel Own,
     if (Error E = Deferred->addTo(Vocab, R.Orderings, Defines))
       return E;
   R.OnFacts = OnFacts;
+  R.Roles = Roles;
   if (Own == Level) {
     R.Rules = Rules;
     R.PreLink = PreLink;
@@ -88,6 +84,12 @@ bool ResolvedPlan::covers(const Module &M) const {
          any_of(Sources, [Path = sourcePath(M)](const SourceFile &S) {
            return matchesFile(Path, S.File);
          });
+}
+
+ResolvedPlan poset::stockPlan(OptimizationLevel Level) {
+  ResolvedPlan R{Level, stockVocabulary(Level), {}};
+  R.Orderings.Module = R.Vocab.reference();
+  return R;
 }
 
 Phase poset::orderingsOf(const Model &M, bool Minimize) {
@@ -144,12 +146,14 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, StringRef Path) {
   // It promises nothing about any one program, so it serves any LLVM.
   if (Path.starts_with(BuiltinPrefix)) {
     Vocabulary Vocab = stockVocabulary(*Level);
-    Phase Orderings = carryOver(orderingsOf(M, Minimize), M.Vocab, Vocab);
+    Command Unchecked = leversWith(risk::NeedsWorkload, Vocab);
+    Phase Orderings =
+        carryOver(orderingsOf(M, Minimize), M.Vocab, Vocab, Unchecked);
     ResolvedPlan R{*Level, std::move(Vocab), std::move(Orderings)};
     R.Target = Target;
     R.Builtin = Path.str();
     if (!Minimize)
-      R.Rules = carryOver(M.Rules, M.Vocab, R.Vocab);
+      R.Rules = carryOver(M.Rules, M.Vocab, R.Vocab, Unchecked);
     return R;
   }
   StringRef Major =
@@ -171,6 +175,7 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, StringRef Path) {
     if (Error E = parseLevel(Other).moveInto(R.OtherLevels.emplace_back()))
       return E;
   R.Switches = std::move(M.Switches);
+  R.Roles = std::move(M.Roles);
   if (!Minimize)
     R.Rules = std::move(M.Rules);
   if (!M.Verified || Minimize)

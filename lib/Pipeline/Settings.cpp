@@ -2,10 +2,11 @@
 
 #include "Settings.h"
 #include "CodeGenGate.h"
-#include "Guards.h"
 #include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Pipeline/Holds.h"
 #include "Poset/Pipeline/Promises.h"
+#include "StockInlining.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Constants.h"
@@ -72,9 +73,6 @@ static void setAttributes(Function &F, const Vocabulary &Vocab,
     F.addFnAttr(Attribute::NoInline);
   }
 
-  // These would have it call library routines outside its section, or pad that.
-  if (promisesOf(F) & promise::Section)
-    return;
   if (std::optional<StringRef> Size =
           valueOf(Mechanism::SizeAttribute, Vocab, X).getAsString())
     setSizeAttribute(F, *Size);
@@ -112,7 +110,7 @@ static void setHotThreshold(Function &F, const ResolvedPlan &R) {
   for (User *U : F.users())
     if (auto *Call = dyn_cast<CallBase>(U);
         Call && Call->getCalledFunction() == &F &&
-        &R.pointFor(*Call->getCaller()) != &R.Orderings.Module)
+        &R.overrideFor(*Call->getCaller()) != &R.Orderings.Module)
       Call->addFnAttr(Attribute::get(
           F.getContext(), "function-inline-threshold", itostr(*Threshold)));
 }
@@ -157,6 +155,8 @@ PreservedAnalyses SetLateAttributesPass::run(Module &M,
                                              ModuleAnalysisManager &AM) {
   bool IsX86 = Triple(M.getTargetTriple()).isX86();
   for (Function &F : M) {
+    if (holdsOf(F) & hold::StartUp)
+      F.addFnAttr(Attribute::NoImplicitFloat);
     const Point &X = R->pointFor(F);
     std::optional<StringRef>
         CPU = valueOf(Mechanism::TuneCPU, R->Vocab, X).getAsString(),
@@ -164,8 +164,7 @@ PreservedAnalyses SetLateAttributesPass::run(Module &M,
     bool DropsProfile = F.hasProfileData() &&
                         valueOf(Mechanism::LateProfile, R->Vocab, X) != nullptr;
     if ((!CPU && !Size && !DropsProfile) || F.isDeclaration() ||
-        F.hasOptNone() || F.hasFnAttribute(Attribute::Naked) ||
-        (promisesOf(F) & promise::Section))
+        F.hasFnAttribute(Attribute::Naked))
       continue;
     // The user's -mtune stands.
     if (StringRef Given = F.getFnAttribute("tune-cpu").getValueAsString();
@@ -222,7 +221,8 @@ PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
     // Several targets outline from whatever has minsize.
     bool GainedMinSize = F.hasMinSize() && R->Level != OptimizationLevel::Oz;
     if ((OutlinesMore || GainedMinSize) &&
-        ((Promises & ~promise::Alignment) || instructionSetOf(F) != Usual))
+        ((Promises & ~promise::Alignment) ||
+         (holdsOf(F) & hold::PlacedByScript) || instructionSetOf(F) != Usual))
       F.addFnAttr("nooutline");
 
     constexpr unsigned OwnsRegisters = promise::CallingConvention |
@@ -231,14 +231,16 @@ PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
     if (std::optional<StringRef> Kind =
             valueOf(Mechanism::FramePointer, R->Vocab, R->pointFor(F))
                 .getAsString();
-        Kind && !IsPreLink && !F.hasOptNone() && !(Promises & OwnsRegisters))
+        Kind && !IsPreLink && !(Promises & OwnsRegisters))
       F.addFnAttr("frame-pointer", *Kind);
     if (std::optional<StringRef> Kind =
             valueOf(Mechanism::BranchWeights, R->Vocab, R->pointFor(F))
                 .getAsString();
-        Kind && !IsPreLink && !F.hasOptNone())
+        Kind && !IsPreLink)
       flattenFrequencies(F, /*FavorExits=*/*Kind == "exits");
   }
+  if (!IsPreLink)
+    clearHolds(M);
   return PreservedAnalyses::none();
 }
 

@@ -3,14 +3,15 @@
 #include "Poset/Pipeline/Splice.h"
 #include "ApplyRules.h"
 #include "Builder.h"
-#include "Guards.h"
 #include "LinkPlan.h"
 #include "PassList.h"
 #include "Poset/Model/Builtin.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/GlobalOptions.h"
+#include "Poset/Pipeline/Holds.h"
 #include "Poset/Support/Files.h"
+#include "StockInlining.h"
 #include "llvm/ADT/StringExtras.h"
 
 #define GET_COMPAT_PASSES
@@ -28,6 +29,8 @@ struct HeadPass : PassInfoMixin<HeadPass> {
     if (Told.OnStart)
       Told.OnStart(M);
     *Chosen = {};
+    if (R->covers(M))
+      markHolds(M, R->Roles);
     if (!R->Rules.empty() && !R->Sources.empty() && R->covers(M))
       Chosen->Unseen = findUnseen(M, R->Sources);
     if (!R->Choices.empty() && R->covers(M)) {
@@ -74,7 +77,7 @@ struct TunedPass : PassInfoMixin<TunedPass> {
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
     auto Own = std::make_shared<const ResolvedPlan>(
         cantFail(R->forFile(Level, [](StringRef) { return false; })));
-    if (auto Tuned = expectedToOptional(buildPasses(*PB, Own, Host)))
+    if (auto Tuned = expectedToOptional(buildPasses(*PB, Own, Host, nullptr)))
       Tuned->printPipeline(OS, Map);
   }
 
@@ -100,12 +103,13 @@ struct TunedPass : PassInfoMixin<TunedPass> {
       ForLinker = splitForLTO(*Own, Host);
     }
     Own->Chosen = Chosen;
-    pinInlining(M, *Own, AM);
-    if (Error E =
-            setGlobalOptions(optionsOf(Own->Vocab, Own->Orderings.Module)))
+    if (Own->isStock() && !ForLinker)
+      clearHolds(M);
+    pinInlining(M, *Own, Host, AM);
+    if (Error E = setGlobalOptions(Own->optionsFor(M)))
       return E;
     return buildPasses(
-        *PB, std::make_shared<const ResolvedPlan>(std::move(*Own)), Host);
+        *PB, std::make_shared<const ResolvedPlan>(std::move(*Own)), Host, &M);
   }
   static bool isRequired() { return true; }
 
@@ -194,13 +198,8 @@ Error StockPipeline::replace(std::shared_ptr<const ResolvedPlan> R, Hooks Told,
 
   // Replacing is safe only if the reference ordering rebuilds exactly what
   // goes. Anything else in there could be instrumentation.
-  Vocabulary Vocab = stockVocabulary(Level);
-  Phase Reference{Vocab.reference(), {}};
-  Expected<ModulePassManager> Rebuilt =
-      buildPasses(PB,
-                  std::make_shared<ResolvedPlan>(ResolvedPlan{
-                      Level, std::move(Vocab), std::move(Reference)}),
-                  Host);
+  Expected<ModulePassManager> Rebuilt = buildPasses(
+      PB, std::make_shared<ResolvedPlan>(stockPlan(Level)), Host, nullptr);
   if (!Rebuilt)
     return Rebuilt.takeError();
   std::string Known = canonicalText(printPasses(*Rebuilt));

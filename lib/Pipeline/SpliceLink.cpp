@@ -1,12 +1,13 @@
 //===- SpliceLink.cpp - Replace the linker's passes -----------------------===//
 
 #include "Builder.h"
-#include "Guards.h"
 #include "LinkPlan.h"
 #include "PassList.h"
 #include "Poset/Pipeline/GlobalOptions.h"
+#include "Poset/Pipeline/Holds.h"
 #include "Poset/Pipeline/Splice.h"
 #include "Settings.h"
+#include "StockInlining.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 
@@ -36,37 +37,76 @@ struct LinkTimePass : PassInfoMixin<LinkTimePass> {
   Error choosePasses(Module &M, ModuleAnalysisManager &AM,
                      ModulePassManager &Passes);
   bool needsStockPasses(const Module &M, const LinkPlan &P);
+  ModulePassManager takeProfilePasses();
 
   PassBuilder *PB;
   ThinOrFullLTOPhase Phase;
   ModulePassManager Stock;
+  /// In a thin link, it has seen the module before the stock inliner did.
+  std::shared_ptr<std::optional<HoldHostsPass>> Hosts;
+};
+
+/// Takes note of a module for a LinkTimePass that comes later.
+struct NoteCallsPass : PassInfoMixin<NoteCallsPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    Hosts->emplace(M);
+    return PreservedAnalyses::all();
+  }
+
+  std::shared_ptr<std::optional<HoldHostsPass>> Hosts;
 };
 } // namespace
 
-/// Only they can lower the type tests of CFI and devirtualisation, or handle a
-/// profile that is given to the linker.
+/// Whether \p M has something that only the linker's own passes lower: the type
+/// tests of CFI and devirtualisation.
+static bool needsLowering(const Module &M) {
+  auto IsPending = [](const GlobalObject &G) {
+    StringRef Name = G.getName();
+
+    return G.hasMetadata(LLVMContext::MD_type) ||
+           (Name.starts_with("llvm.") &&
+            (Name.contains(".type.") || Name.contains(".icall.")));
+  };
+  return M.getModuleFlag("Cross-DSO CFI") ||
+         any_of(M.named_metadata(),
+                [](const NamedMDNode &Node) {
+                  return Node.getName().starts_with("cfi.");
+                }) ||
+         any_of(M.global_objects(), IsPending);
+}
+
+/// Whether a full link must run its own passes before the plan's.
 bool LinkTimePass::needsStockPasses(const Module &M, const LinkPlan &P) {
-  if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
-    return false;
-  std::string Text = join(printPasses(Stock), ",");
   // Clang passes on every profile, in case it has counts of inlined code. Those
   // cannot fit files that were not optimised.
-  return StringRef(Text).contains(P.IsUnoptimized ? "PGOInstrumentationGen"
-                                                  : "PGOInstrumentation") ||
-         StringRef(Text).contains("SampleProfileLoader") ||
-         M.getModuleFlag("Cross-DSO CFI") ||
-         any_of(M.global_objects(), [](const GlobalObject &G) {
-           return G.hasMetadata(LLVMContext::MD_type) ||
-                  (G.getName().starts_with("llvm.") &&
-                   G.getName().contains(".type."));
-         });
+  auto Instruments = [&](StringRef Pass) {
+    return Pass.contains(P.IsUnoptimized ? "PGOInstrumentationGen"
+                                         : "PGOInstrumentation") ||
+           Pass.contains("SampleProfileLoader") || Pass.contains("MemProf");
+  };
+  return needsLowering(M) || any_of(printPasses(Stock), Instruments);
+}
+
+/// The late half of a thin link begins with the passes that collect or apply a
+/// context-sensitive profile.
+ModulePassManager LinkTimePass::takeProfilePasses() {
+  std::vector<std::string> Names = printPasses(Stock);
+  auto Last = find_if(reverse(Names), [](StringRef Pass) {
+    return Pass.contains("PGOInstrumentation") || Pass.contains("InstrProf");
+  });
+  ModulePassManager Taken;
+  for (auto &Pass :
+       MutableArrayRef(PassList::of(Stock)).take_front(Names.rend() - Last))
+    PassList::of(Taken).push_back(std::move(Pass));
+  return Taken;
 }
 
 Expected<ModulePassManager>
 poset::buildLinkPasses(PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
                        HostOptions Host, Module &M, ModuleAnalysisManager &AM) {
-  pinInlining(M, *R, AM);
-  if (Error E = setGlobalOptions(optionsOf(R->Vocab, R->Orderings.Module)))
+  markRecursion(M);
+  pinInlining(M, *R, Host, AM);
+  if (Error E = setGlobalOptions(R->optionsFor(M)))
     return E;
   ModulePassManager Passes;
   if (M.getProfileSummary(/*IsCS=*/false)) {
@@ -74,7 +114,7 @@ poset::buildLinkPasses(PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
     // The compiler has seen only the targets in the caller's own file.
     Passes.addPass(PGOIndirectCallPromotion(/*IsInLTO=*/true));
   }
-  Expected<ModulePassManager> Tuned = buildPasses(PB, std::move(R), Host);
+  Expected<ModulePassManager> Tuned = buildPasses(PB, std::move(R), Host, &M);
   if (!Tuned)
     return Tuned;
   Passes.addPass(std::move(*Tuned));
@@ -102,21 +142,28 @@ Error LinkTimePass::choosePasses(Module &M, ModuleAnalysisManager &AM,
   LinkPlan &P = *Found->Agreed;
   P.Host.Phase = Phase;
   auto R = std::make_shared<const ResolvedPlan>(std::move(P.Own));
-  bool RunsStock = P.KeepsStockPasses || needsStockPasses(M, P);
-  if (RunsStock)
-    Passes.addPass(std::move(Stock));
+  bool RunsStock = P.KeepsStockPasses || (!IsThin && needsStockPasses(M, P));
+  Passes.addPass(RunsStock ? std::move(Stock)
+                 : IsThin  ? takeProfilePasses()
+                           : ModulePassManager());
+  if (IsThin || RunsStock)
+    Passes.addPass(
+        std::exchange(*Hosts, std::nullopt).value_or(HoldHostsPass(M)));
   if (P.KeepsStockPasses) {
     Passes.addPass(PrepareCodeGenPass(R, P.Host));
     // The threads of a thin link share their options.
-    return IsThin ? Error::success()
-                  : setGlobalOptions(optionsOf(R->Vocab, R->Orderings.Module));
+    return IsThin ? Error::success() : setGlobalOptions(R->optionsFor(M));
   }
   Expected<ModulePassManager> Tuned =
-      IsThin ? buildPasses(*PB, R, P.Host)
+      IsThin ? buildPasses(*PB, R, P.Host, &M)
              : buildLinkPasses(*PB, R, P.Host, M, AM);
   if (!Tuned)
     return Tuned.takeError();
   Passes.addPass(std::move(*Tuned));
+  if (!RunsStock)
+    for (auto &Pass : PassList::of(Stock))
+      if (Pass && Pass->name() == "AllocTokenPass")
+        PassList::of(Passes).push_back(std::move(Pass));
   // A module can have only one profile of its calls.
   return IsThin || RunsStock ? Error::success()
                              : PB->parsePassPipeline(Passes, "cg-profile");
@@ -124,8 +171,9 @@ Error LinkTimePass::choosePasses(Module &M, ModuleAnalysisManager &AM,
 
 /// Puts the passes of \p MPM from \p First on inside a LinkTimePass.
 static void enclose(PassBuilder &PB, ModulePassManager &MPM, size_t First,
-                    ThinOrFullLTOPhase Phase) {
-  LinkTimePass Pass{{}, &PB, Phase, ModulePassManager()};
+                    ThinOrFullLTOPhase Phase,
+                    std::shared_ptr<std::optional<HoldHostsPass>> Hosts) {
+  LinkTimePass Pass{{}, &PB, Phase, ModulePassManager(), std::move(Hosts)};
   auto &All = PassList::of(MPM);
   for (auto &Own : drop_begin(All, First))
     PassList::of(Pass.Stock).push_back(std::move(Own));
@@ -134,23 +182,31 @@ static void enclose(PassBuilder &PB, ModulePassManager &MPM, size_t First,
 }
 
 void poset::spliceLinkPipelines(PassBuilder &PB) {
+  auto Hosts = std::make_shared<std::optional<HoldHostsPass>>();
   PB.registerFullLinkTimeOptimizationLastEPCallback(
-      [&PB](ModulePassManager &MPM, OptimizationLevel) {
+      [&PB, Hosts](ModulePassManager &MPM, OptimizationLevel) {
         // What comes before this is the host's, or another plugin's.
         std::vector<std::string> Names = printPasses(MPM);
         enclose(PB, MPM, find(Names, "CrossDSOCFIPass") - Names.begin(),
-                ThinOrFullLTOPhase::FullLTOPostLink);
+                ThinOrFullLTOPhase::FullLTOPostLink, Hosts);
       });
 
   // A thin link has no PipelineStart. OptimizerLast gets its late half.
-  auto HasStarted = std::make_shared<bool>(false);
+  auto HasStarted = std::make_shared<bool>(false),
+       IsCompiling = std::make_shared<bool>(false);
   PB.registerPipelineStartEPCallback(
-      [HasStarted](ModulePassManager &, OptimizationLevel) {
-        *HasStarted = true;
+      [HasStarted, IsCompiling](ModulePassManager &, OptimizationLevel) {
+        *HasStarted = *IsCompiling = true;
+      });
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [IsCompiling, Hosts](ModulePassManager &MPM, OptimizationLevel, auto...) {
+        if (!*IsCompiling)
+          MPM.addPass(NoteCallsPass{{}, Hosts});
       });
   PB.registerOptimizerLastEPCallback(
-      [&PB, HasStarted](ModulePassManager &Late, OptimizationLevel, auto...) {
+      [&PB, HasStarted, Hosts](ModulePassManager &Late, OptimizationLevel,
+                               auto...) {
         if (!std::exchange(*HasStarted, false))
-          enclose(PB, Late, 0, ThinOrFullLTOPhase::ThinLTOPostLink);
+          enclose(PB, Late, 0, ThinOrFullLTOPhase::ThinLTOPostLink, Hosts);
       });
 }

@@ -43,6 +43,10 @@ private:
   Expected<Execution> handle(const ExecuteRequest &R);
   Expected<BuildResult> handle(const RelinkRequest &R);
   Expected<NoFields> handle(LoadRequest R);
+  Expected<NoFields> handle(HoldRequest R) {
+    Held = std::move(R);
+    return NoFields();
+  }
   Expected<DescribeRequest::Reply> handle(const DescribeRequest &);
   Expected<BuildResult> handle(const BuildRequest &R);
   Expected<BuildResult> handle(const InspectRequest &R);
@@ -73,6 +77,7 @@ private:
   std::map<std::string, Harness> Harnesses;
   std::unique_ptr<Compiler> Loaded;
   ResolvedPlan Stock;
+  HoldRequest Held;
 };
 
 } // namespace
@@ -217,6 +222,7 @@ Expected<BuildResult> Worker::handle(const BuildRequest &R) {
   ResolvedPlan Resolved{Stock.Level, Stock.Vocab, std::move(Candidate->Compile),
                         std::move(Candidate->Choices)};
   Resolved.Deferred = std::move(Deferred);
+  Resolved.Roles = Held.Roles;
   Resolved.Rules = std::move(Candidate->Rules);
 
   auto Build = [&]() -> Expected<Artifact> {
@@ -237,7 +243,7 @@ Expected<BuildResult> Worker::handle(const BuildRequest &R) {
       return Loaded->checkpoint(Resolved, R.Directory);
     Loaded->follow(R.Hot);
     return R.Checkpoint.empty()
-               ? Loaded->build(Resolved, R.Directory)
+               ? Loaded->build(Resolved, R.Directory, Held.Against)
                : Loaded->rebuild(Resolved, R.Directory, R.Checkpoint,
                                  R.CheckpointBytes);
   };
@@ -331,8 +337,8 @@ void Worker::serve() {
       LastSpoke = steadySeconds();
       Expected<json::Value> Handled =
           dispatch<StartRequest, StoreRequest, ExecuteRequest, RelinkRequest,
-                   LoadRequest, DescribeRequest, BuildRequest, InspectRequest,
-                   RunRequest, RaceRequest>(std::move(*Parsed));
+                   LoadRequest, HoldRequest, DescribeRequest, BuildRequest,
+                   InspectRequest, RunRequest, RaceRequest>(std::move(*Parsed));
       json::Value Reply =
           Handled ? std::move(*Handled) : errorReply(Handled.takeError());
       (*Reply.getAsObject())["id"] = std::move(Id);

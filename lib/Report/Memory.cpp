@@ -53,8 +53,8 @@ std::vector<std::string> poset::memoryLines(const MemoryUse &Memory) {
   if (!Memory.isOfFirmware())
     return Lines;
   for (const MemoryRegion &R : Memory.Regions) {
-    uint64_t Before = R.bytesUsedBy(Memory.Baseline.Sections),
-             After = R.bytesUsedBy(Memory.Tuned.Sections);
+    uint64_t Before = Memory.Baseline.bytesIn(R),
+             After = Memory.Tuned.bytesIn(R);
     if (Before || After)
       Lines.push_back(formatv("{0}: {1} -> {2} of {3} bytes; {4}", R.Name,
                               Before, After, R.Budget,
@@ -70,11 +70,16 @@ std::vector<std::string> poset::memoryLines(const MemoryUse &Memory) {
                                 &New = Memory.Tuned.Stack;
   if (!Old || !New)
     return Lines;
-  Lines.push_back(formatv("stack: {0} -> {1} bytes, in {2}", Old->Bytes,
-                          New->Bytes, describeChain(*New)));
-  if (Memory.StackBudget)
+  Lines.push_back(formatv("stack: {0} -> {1} bytes{2}, in {3}", Old->Bytes,
+                          New->Bytes, New->isLowerBound() ? " at least" : "",
+                          describeChain(*New)));
+  if (uint64_t Budget = Memory.StackBudget)
     Lines.back() +=
-        "; " + describeFit(Old->Bytes, New->Bytes, Memory.StackBudget);
+        New->isLowerBound() && New->Bytes <= Budget
+            ? formatv("; that leaves {0} for what it does not count",
+                      Budget - New->Bytes)
+                  .str()
+            : "; " + describeFit(Old->Bytes, New->Bytes, Budget);
   if (std::string Left = describeUncounted(*New); !Left.empty())
     Lines.push_back("that does not count " + Left);
   return Lines;
@@ -93,8 +98,8 @@ Section poset::memory(const Record &R) {
   Table Regions{
       {"Bytes of region", "Baseline", "Tuned", "Change", "Allowed", ""}};
   for (const MemoryRegion &Own : Memory.Regions) {
-    uint64_t Before = Own.bytesUsedBy(Memory.Baseline.Sections),
-             After = Own.bytesUsedBy(Memory.Tuned.Sections);
+    uint64_t Before = Memory.Baseline.bytesIn(Own),
+             After = Memory.Tuned.bytesIn(Own);
     Row &Added = Regions.Rows.emplace_back(changeRow(Own.Name, Before, After));
     Added.Cells.insert(
         Added.Cells.end(),

@@ -66,17 +66,6 @@ std::vector<std::string> poset::verdictLines(const Model &M) {
   std::vector<std::string> Lines = outcomeLines(M);
   if (M.Kind != PipelineKind || !M.Verified)
     return Lines;
-  Command Levers = leversWith(risk::Branches, M.Vocab, M.Verified->Compile);
-  for (const Rule &R : M.Rules)
-    for (const Atom &Fact : R.Effect.Atoms)
-      if (StringRef Lever = leverOf(Fact, M.Vocab);
-          (risksOf(Lever) & risk::Branches) && !is_contained(Levers, Lever))
-        Levers.push_back(Lever.str());
-  if (!Levers.empty())
-    Lines.push_back("not for constant-time code: its edits of " +
-                    listSome(Levers) +
-                    " can turn branch-free code into branches; "
-                    "--constant-time rules them out");
   if (std::optional<std::string> Line = describeLeftOut(M))
     Lines.push_back(std::move(*Line));
   return Lines;

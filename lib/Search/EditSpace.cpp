@@ -61,7 +61,8 @@ EditSpace::EditSpace(const SearchProblem &Problem, EditScope Scope)
   for (auto [Index, S] : enumerate(Vocab.Slots)) {
     Fixed.push_back((Scope == EditScope::Late && Index < Midpoint) ||
                     !Problem.isInSpan(Index) || isPinned(S) ||
-                    is_contained(Problem.Excluded, S.Pass));
+                    is_contained(Problem.Excluded, S.Pass) ||
+                    is_contained(Problem.Excluded, S.Id));
     if (Fixed.back())
       continue;
     Add(Edit::Toggle, Index, 0, S.isSkeleton() ? SkeletonOdds : FunctionOdds,

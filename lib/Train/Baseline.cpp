@@ -3,8 +3,10 @@
 #include "Poset/Train/Baseline.h"
 #include "Poset/Build/Binary.h"
 #include "Steps.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 using namespace poset;
@@ -31,6 +33,29 @@ static Error checkBuilt(const BuildResult &Built) {
                                                Built.Detail);
 }
 
+/// A linker only warns of objects that were compiled for different ABIs.
+static Error checkObjectsAgree(const BuildResult &Built) {
+  static const Regex Disagreement(
+      "warning: .*(across objects may fail|[Cc]onflicting|[Ii]ncompatible|"
+      "uses .*(float|long double|calling convention).*uses|different (data "
+      "?layouts|ABI))");
+  for (StringRef Line : split(Built.Messages, '\n'))
+    if (!Line.contains("[-W") && !Line.contains("skipping") &&
+        Disagreement.match(Line))
+      return createStringError(
+          "the linker says that the program's objects disagree about the "
+          "ABI:\n" +
+          replaceAll(Line, StagedRoot, "") +
+          (Line.contains("enums")
+               ? "\nmatch the other objects with -fshort-enums or "
+                 "-fno-short-enums after '--'"
+           : Line.contains("wchar_t")
+               ? "\nmatch the other objects with -fshort-wchar or "
+                 "-fno-short-wchar after '--'"
+               : ""));
+  return Error::success();
+}
+
 /// Builds the baseline in both ways. Also tries \p Unoptimized, at -O0, if
 /// that is given. A large program is spared all but the user's way.
 static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
@@ -44,8 +69,7 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
   const BuildQueries &Asked = Tools.queries();
   InProcessBuilder *Maker = UsersWayOnly ? nullptr : Tools.inProcess();
   bool Adopts = Maker && Code.isLarge() && !Asked.CountIR &&
-                !Asked.FrameLimit && Asked.Watched.empty() &&
-                !Asked.MeasureStack;
+                !Asked.FrameLimit && Asked.Watched.empty();
   if (Maker && !Adopts)
     if (Error E = Maker->submit(Code.reference(), /*Seconds=*/0, Keep))
       return E;
@@ -69,7 +93,7 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
                            UsersWayOnly);
     }
   }
-  if (!Code.BuildFailure.empty() && !Code.Captured.IsRelaxed)
+  if (!Code.BuildFailure.empty() && !Code.StrictLink)
     return createStringError(Code.BuildFailure);
   if (!Maker || Adopts)
     Base.Reference = Base.External;
@@ -79,6 +103,7 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
     Expected<double> Seconds = estimateBuildSeconds(Tools);
     if (!Seconds)
       return Seconds.takeError();
+    Base.Reference.Built.StackBytes = Base.External.Built.StackBytes;
     Base.Reference.Seconds =
         std::min(Base.Reference.Seconds + *Seconds, Base.External.Seconds);
   }
@@ -90,7 +115,8 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
                          UsersWayOnly);
   }
 
-  if (Error E = checkBuilt(Base.External))
+  if (Error E = joinErrors(checkBuilt(Base.External),
+                           checkObjectsAgree(Base.External)))
     return E;
   if (!Base.Reference.succeeded())
     return createStringError("the baseline does not build in process: " +
@@ -102,16 +128,15 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
             : "the objects have no code; --gcc does not work with -flto");
   if (!Base.Reference.Built.StackBytes && Options.Keep.MaxStack)
     return createStringError(
-        "--max-stack needs the sizes of frames, which this link does not keep; "
-        "it works for x86, Arm, AArch64 and RISC-V, unless a script discards "
-        ".stack_sizes");
+        "--max-stack reads the machine code, and knows only that of x86, Arm, "
+        "AArch64 and RISC-V");
   if (Base.External.Built.CodeHash != Base.Reference.Built.CodeHash)
     Observer.warning(
         "with these flags, candidates differ from what clang makes, so the "
         "search may be misled; the verdict is still measured on clang's own "
         "build");
-  Tools.external().setBaseline(Base.External);
-  return Options.BuildScript.empty() || Code.Captured.IsRelaxed
+
+  return Options.BuildScript.empty() || Code.StrictLink
              ? Error::success()
              : compareWithUsers(Options, Base, Observer);
 }
@@ -272,6 +297,11 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
       (Choice.Store || Options.Thesis))
     if (Error E = loadCluster(Tools, Base, Observer))
       return E;
+  Expected<OwnBuild> Own = Base.describe(Tools);
+  if (!Own)
+    return Own.takeError();
+  Tools.holdTo(*Own, Options.Keep);
+
   // A recorded build is repeated from its IR.
   StepCosts Costs{
       (Options.BuildScript.empty() ? Base.External : Base.Reference).Seconds,
@@ -293,6 +323,19 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
   return Choice.Store ? openStudies(Options, Code, BuildsBegan, *Choice.Store,
                                     Base, Observer)
                       : Error::success();
+}
+
+Expected<OwnBuild> Baseline::describe(Toolchain &Tools) const {
+  const TunableProgram &Code = Tools.program();
+  OwnBuild Own{{}, {}, Code.Captured.Level};
+  if (Error E = Tools.external().describe(External).moveInto(Own.Shipped))
+    return E;
+  if (Reference.Directory != External.Directory)
+    if (Error E = describeImages(Code.Captured, Code.Source,
+                                 Reference.Directory, Reference.Directory)
+                      .moveInto(Own.Searched))
+      return E;
+  return Own;
 }
 
 Error Baseline::build(const TrainOptions &Options, Toolchain &Tools,

@@ -41,7 +41,10 @@ Plan poset::planOf(const Model &M, const TunableProgram &Code) {
   return {carryOver(orderingsOf(M), M.Vocab, Code.Vocab),
           {},
           {},
-          M.Verified.value_or(Plan()).Choices};
+          M.Verified.value_or(Plan()).Choices,
+          // Rules leave alone the functions that a model lists.
+          carryOver(M.Sources.empty() ? ArrayRef(M.Rules) : ArrayRef<Rule>(),
+                    M.Vocab, Code.Vocab)};
 }
 
 Expected<Finalist> poset::buildModel(const Model &M,
@@ -58,12 +61,12 @@ Expected<Finalist> poset::buildModel(const Model &M,
   Breach = findBreach(F.Counted,
                       constrainedBy(Options, Tools.program(), Base.External));
   bool CountsIR = Options.Measuring.Goal == Objective::IRSize;
-  if (!CountsIR && !Options.Keep.MaxFrame && !Options.Keep.MaxStack &&
+  if (!CountsIR && (!Options.Keep.MaxFrame || F.Counted.StackBytes) &&
       Options.Keep.Functions.empty())
     return F;
 
-  // Only a build in process tells of instructions, frames and excluded
-  // functions.
+  // Only a build in process tells of instructions, excluded functions and the
+  // frames of a target that cannot be decoded.
   Expected<BuildResult> Own =
       Tools.searchBuilder().buildOne(planOf(M, Tools.program()), /*Seconds=*/0);
   if (!Own)
@@ -162,7 +165,7 @@ Expected<CheckResult> poset::check(const Model &M, StringRef Path,
     noteCoverage(Code, M, *Result);
   if (!Result || Result->Is == CheckResult::Wrong)
     return Result;
-  if (Error E = measureMemory(M, &Tuned->Build, Options, Tools, Base)
+  if (Error E = measureMemory(&Tuned->Build, Options.Keep, Tools, Base)
                     .moveInto(Result->Memory))
     return E;
   if (Breach.empty() && Result->Memory)

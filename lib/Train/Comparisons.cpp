@@ -8,47 +8,35 @@
 using namespace llvm;
 using namespace poset;
 
-Expected<Footprint> poset::measureFootprint(const Program &P,
-                                            const BuildResult &Shipped,
-                                            const BuildResult &InProcess) {
-  Footprint Found;
+Expected<Footprint> poset::measureFootprint(const BuildResult &Shipped,
+                                            Toolchain &Tools,
+                                            const Constraints &Keep) {
+  Footprint Found{{}, std::nullopt, Shipped.Built.Overflowed};
   if (Error E = readSections(Shipped.binary()).moveInto(Found.Sections))
     return E;
-  // Under LTO, inspecting a build has linked it again, in process.
-  std::string Relinked = binaryPath(relinkedDirectory(InProcess.Directory));
-  if (InProcess.Built.StackBytes)
-    if (Error E = measureStack(sys::fs::exists(Relinked) ? Relinked
-                                                         : InProcess.binary(),
-                               P.triple())
-                      .moveInto(Found.Stack))
-      return E;
+  Expected<Images> Described = Tools.external().describe(Shipped);
+  if (!Described)
+    return Described.takeError();
+  if (!Described->empty() &&
+      (Described->front().IsBareMetal || Keep.MaxStack || Keep.MaxFrame))
+    Found.Stack = measureStack(Described->front());
   return Found;
 }
 
 Expected<std::optional<MemoryUse>>
-poset::measureMemory(const Model &M, const BuildResult *Tuned,
-                     const TrainOptions &Options, Toolchain &Tools,
-                     const Baseline &Base) {
+poset::measureMemory(const BuildResult *Tuned, const Constraints &Keep,
+                     Toolchain &Tools, const Baseline &Base) {
   const TunableProgram &Code = Tools.program();
   if (!Code.Captured.isLinked())
     return std::nullopt;
-  MemoryUse Memory{Code.Regions, {}, {}, Options.Keep.MaxStack};
-  if (Error E = measureFootprint(Code.Captured, Base.External, Base.Reference)
+  MemoryUse Memory{Code.Regions, {}, {}, Keep.MaxStack};
+  if (Error E = measureFootprint(Base.External, Tools, Keep)
                     .moveInto(Memory.Baseline))
     return E;
   Memory.Tuned = Memory.Baseline;
-  if (!Tuned)
-    return Memory;
-
-  BuildResult WithFrames = *Tuned;
-  if (Memory.Baseline.Stack && !WithFrames.Built.StackBytes)
-    if (Error E = Tools.searchBuilder()
-                      .buildOne(planOf(M, Code), /*Seconds=*/0)
-                      .moveInto(WithFrames))
+  if (Tuned)
+    if (Error E = measureFootprint(*Tuned, Tools, Keep).moveInto(Memory.Tuned))
       return E;
-  if (Error E = measureFootprint(Code.Captured, *Tuned, WithFrames)
-                    .moveInto(Memory.Tuned))
-    return E;
   return Memory;
 }
 

@@ -20,6 +20,16 @@ static bool hasSwitch(const Program &P, const BuildSwitch &S) {
                 [&](const Unit &U) { return any_of(U.Frontend, Shows); });
 }
 
+/// The flag of the user's that \p S would override, in words, or the empty
+/// string.
+static std::string findContraryFlag(const Project &P, const BuildSwitch &S) {
+  for (const auto &[Flag, File] : P.ExplicitFlags)
+    if (is_contained(split(S.Against, ' '), Flag))
+      return "it would override " + Flag + ", with which '" + File +
+             "' is built";
+  return "";
+}
+
 Command poset::missingSwitches(const Program &P, Objective Goal) {
   Command Names;
   Triple Target(P.triple());
@@ -63,12 +73,14 @@ struct SwitchedBuild {
 /// Measures builds with switches against the user's own.
 class SwitchJudge {
 public:
-  SwitchJudge(const TrainOptions &Options, SwitchedBuild &Plain, Budget &Time);
+  SwitchJudge(const TrainOptions &Options, SwitchedBuild &Plain,
+              const OwnBuild &Described, Budget &Time);
   /// If it is ruled out, the result's detail says why.
   Expected<Measurement> measure(const TrainOptions &Switched);
 
 private:
   SwitchedBuild &Plain;
+  const OwnBuild &Described;
   Budget &Time;
   EvaluatorOptions Checks;
   Random Rng;
@@ -76,14 +88,11 @@ private:
 } // namespace
 
 SwitchJudge::SwitchJudge(const TrainOptions &Options, SwitchedBuild &Plain,
-                         Budget &Time)
-    : Plain(Plain), Time(Time),
+                         const OwnBuild &Described, Budget &Time)
+    : Plain(Plain), Described(Described), Time(Time),
       Checks(
           constrainedBy(Options, Plain.Tools->program(), Plain.Base.External)),
       Rng(Options.Seed) {
-  // Only a build in process tells of its stack.
-  Checks.Baseline.Built.StackBytes = Plain.Base.Reference.Built.StackBytes;
-  Checks.Baseline.Built.LargeFrames = Plain.Base.Reference.Built.LargeFrames;
   Checks.Timing = Plain.Base.Timing ? &*Plain.Base.Timing : nullptr;
   Checks.MaxSlowdown = Options.Keep.MaxSlowdown;
   // The linker's switches leave the objects as they are.
@@ -104,21 +113,18 @@ Expected<Measurement> SwitchJudge::measure(const TrainOptions &Switched) {
     return Measurement{{Fault::Failed, std::move(Why)}};
   };
   SwitchedBuild Own;
-  if (Error E =
-          Own.make(Switched, Time, /*UsersWayOnly=*/!Switched.Keep.MaxStack &&
-                                       !Switched.Keep.MaxFrame))
+  if (Error E = Own.make(Switched, Time, /*UsersWayOnly=*/true))
     return RuleOut(toString(std::move(E)));
-  Expected<std::string> Moved =
-      findDisplacement(Plain.program(), Plain.Base.External.Directory,
-                       Own.program(), Own.Base.External.Directory);
-  if (!Moved)
-    return Moved.takeError();
-  if (!Moved->empty())
-    return RuleOut(*Moved);
-
+  Expected<OwnBuild> Now = Own.Base.describe(*Own.Tools);
+  if (!Now)
+    return Now.takeError();
+  const TunableProgram &Code = Plain.Tools->program();
   BuildResult Built = Own.Base.External;
-  Built.Built.StackBytes = Own.Base.Reference.Built.StackBytes;
-  Built.Built.LargeFrames = Own.Base.Reference.Built.LargeFrames;
+  Built.Built.Harms =
+      compareImages({Described.Shipped,
+                     {Switched.Keep.MaxStack, Switched.Keep.MaxFrame,
+                      Now->Level != Described.Level, Code.Regions}},
+                    Now->Shipped, Code.Source);
   // It has linked, so whatever it imports is there.
   Built.Built.Imports.clear();
   if (Error E =
@@ -185,11 +191,13 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
   PlainLevel = Own.program().Level;
   if (Error E = joinErrors(
           copyBinary(Own.Base.External.binary(), Scratch),
-          measureFootprint(Own.program(), Own.Base.External, Own.Base.Reference)
+          measureFootprint(Own.Base.External, *Own.Tools, Options.Keep)
               .moveInto(PlainFootprint)))
     return E;
+  if (Error E = Own.Base.describe(*Own.Tools).moveInto(Described))
+    return E;
 
-  SwitchJudge Judge(Options, Own, Time);
+  SwitchJudge Judge(Options, Own, Described, Time);
   double Best = 1, Slowdown = 1;
   Command Chosen;
   for (const std::string &Name :
@@ -208,7 +216,9 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
     });
     Tried.push_back(Name);
     Measurement Result;
-    if (Name == ProfileSwitch)
+    Result.Detail =
+        findContraryFlag(Own.Tools->program().Commands, *findSwitch(Name));
+    if (Name == ProfileSwitch && Result.Detail.empty())
       if (Error E = collectProfile(Options, *Own.Tools, Own.Base, Time)
                         .moveInto(Result.Detail))
         return E;

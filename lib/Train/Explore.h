@@ -31,6 +31,7 @@ public:
 
   /// The user's own build.
   const BuildResult &plain() const { return Plain; }
+  const OwnBuild &own() const { return Described; }
 
 private:
   std::string profile() const { return Scratch + "/counts.profdata"; }
@@ -50,6 +51,7 @@ private:
 
   std::string Scratch, PlainLevel;
   BuildResult Plain;
+  OwnBuild Described;
   Footprint PlainFootprint;
   std::map<std::string, uint64_t> StepBytes;
   double MaxSlowdown = 0;

@@ -307,6 +307,7 @@ Error poset::chooseFiles(const TrainOptions &Options, const FileChoice &Choice,
     if (Error E = runUsersBuild(Options, Client, Recording, Code, Observer))
       return E;
   Project &P = Code.Commands;
+  P.findExplicitFlags();
   if (!P.Links.empty())
     if (Error E = keepObjects(Client, Code))
       return E;

@@ -124,11 +124,6 @@ static Error searchSample(const Tier &Size, double Seconds,
   return Error::success();
 }
 
-static bool steersInlining(const Parameter &P) {
-  return infoOf(P).Risks & risk::Guarded &&
-         infoOf(P).Stage == ParameterInfo::StageKind::Early;
-}
-
 /// \p X, and then \p X with the likeliest of the settings that a slice cannot
 /// judge. The outliner finds more in more code.
 static std::vector<Point> varyForWhole(const Point &X,
@@ -162,7 +157,7 @@ poset::searchSamples(const SearchProblem &Whole, const TrainOptions &Options,
     if (IsSliced && S.isSkeleton())
       Problem.Excluded.push_back(S.Pass);
   for (const Parameter &Setting : Problem.Vocab.Parameters)
-    if (IsSliced && steersInlining(Setting))
+    if (IsSliced && infoOf(Setting).steersInlining())
       Problem.Excluded.push_back(Setting.Name);
 
   constexpr StringLiteral Decision = "samples";

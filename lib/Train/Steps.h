@@ -58,18 +58,17 @@ llvm::Error copyBinary(llvm::StringRef Path, llvm::StringRef Directory);
 /// The plan of \p M in the vocabulary of \p Code.
 Plan planOf(const Model &M, const TunableProgram &Code);
 
-/// That of the user's own build \p Shipped, whose stack is told by the same as
-/// the search makes it.
-llvm::Expected<Footprint> measureFootprint(const Program &P,
-                                           const BuildResult &Shipped,
-                                           const BuildResult &InProcess);
+/// That of \p Shipped, which the user's compiler and linker made.
+llvm::Expected<Footprint> measureFootprint(const BuildResult &Shipped,
+                                           Toolchain &Tools,
+                                           const Constraints &Keep);
 
-/// The memory that the baseline takes, and \p Tuned, which \p M made, unless it
-/// is null. Unset if nothing is linked.
-llvm::Expected<std::optional<MemoryUse>>
-measureMemory(const Model &M, const BuildResult *Tuned,
-              const TrainOptions &Options, Toolchain &Tools,
-              const Baseline &Base);
+/// The memory that the baseline takes, and \p Tuned unless it is null. Unset if
+/// nothing is linked.
+llvm::Expected<std::optional<MemoryUse>> measureMemory(const BuildResult *Tuned,
+                                                       const Constraints &Keep,
+                                                       Toolchain &Tools,
+                                                       const Baseline &Base);
 
 /// Compares \p Ours with each of the user's own builds.
 llvm::Expected<std::vector<Rival>>

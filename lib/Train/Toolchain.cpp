@@ -72,9 +72,9 @@ static Error checkProgram(const TrainOptions &Options, const Program &P) {
   if (Options.KeepBinary && !P.isLinked() && P.Units.size() > 1)
     return createStringError("with -c and several inputs there is no one "
                              "binary to save");
-  if (!P.isLinked() && (Options.Keep.MaxStack || Options.Explore))
+  if (!P.isLinked() && Options.Explore)
     return createStringError(
-        "with -c nothing is linked, which --max-stack and --explore need");
+        "with -c nothing is linked, which --explore needs");
   if (!Options.CollectsProfile &&
       (P.hasFlag("-fprofile-instrument=") ||
        P.hasFlag("-coverage-notes-file") || P.hasFlag("-coverage-data-file")))
@@ -109,11 +109,8 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
   Queries.ListFacts =
       (isStatic(Options.Measuring.Goal) || Options.StrategyName == "rules") &&
       !Options.Thesis && !Code.Captured.usesLTO();
-  if (const Program &P = Code.Captured; P.isLinked()) {
-    Queries.ListSections = definesRegions(P.Links.front());
-    Queries.MeasureStack = Options.Keep.MaxStack || P.isBareMetal() ||
-                           (Options.Keep.MaxFrame && P.usesLTO());
-  }
+  Queries.ListSections =
+      Code.Captured.isLinked() && definesRegions(Code.Captured.Links.front());
   Expected<OptimizationLevel> Level = parseLevel(Code.Captured.Level);
   if (!Level)
     return Level.takeError();
@@ -126,7 +123,10 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
   Code.Functions = std::move(Loaded->Functions);
   Code.Choices = std::move(Loaded->Choices);
   Code.LargeFrom = Options.LargeFrom;
-  External = createClangBuilder(Client, Code, Options.Plugin);
+  if (Error E = SourceFacts::read(Code.Captured).moveInto(Code.Source))
+    return E;
+  External =
+      createClangBuilder(Client, Code, Options.Plugin, Options.Keep.MaxFrame);
   InProcess = std::make_unique<InProcessBuilder>(Client, Code,
                                                  Options.Measuring.MemoryLimit);
 
@@ -191,11 +191,24 @@ Error Toolchain::findRegions(StringRef Objects, const Constraints &Keep) {
 }
 
 Error Toolchain::allowOverflow() {
+  Code.StrictLink = Code.Captured.Links.front();
   if (Error E = relaxRegions(Code.Captured.Links.front()))
     return E;
-  Code.Captured.IsRelaxed = true;
   Client.pool().addSetup({ask(LoadRequest{Code.Captured, Queries})});
   return Error::success();
+}
+
+void Toolchain::holdTo(const OwnBuild &Own, const Constraints &Keep) {
+  if (Own.Shipped.empty())
+    return;
+  Allowances Allowed{Keep.MaxStack, Keep.MaxFrame,
+                     Own.Level != Code.Captured.Level, Code.Regions};
+  Code.Roles = findRoles(Own.Shipped.front(), Code.Source);
+  External->holdTo({Own.Shipped, Allowed});
+  HoldRequest Request{{Own.Searched, Allowed}, Code.Roles};
+  Client.pool().addSetup({ask(Request)});
+  if (Cluster *Remote = Client.cluster())
+    Remote->pool().addSetup({ask(Request)});
 }
 
 Expected<std::string> Toolchain::importBinary(StringRef Path) {

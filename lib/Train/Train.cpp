@@ -147,10 +147,18 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
       return E;
   if (!Winner || (!Found.Finalists.empty() &&
                   Winner->Counted.OwnBytes >
-                      Found.Finalists.front().Result.Built.OwnBytes))
-    if (Error E =
-            Judge.judge(Found.Finalists, Outcome, Result.Seen).moveInto(Winner))
-      return E;
+                      Found.Finalists.front().Result.Built.OwnBytes)) {
+    Verdict OfFinalists;
+    Evidence Seen = Result.Seen;
+    auto Best = Judge.judge(Found.Finalists, OfFinalists, Seen);
+    if (!Best)
+      return Best.takeError();
+    if (*Best || !Winner) {
+      Winner = std::move(*Best);
+      Outcome = std::move(OfFinalists);
+      Result.Seen = std::move(Seen);
+    }
+  }
   if (uint64_t Trials = Result.Seen.Trials;
       Found.Finalists.empty() &&
       Trials + Result.Seen.SampleTrials < Budget::MinUsefulTrials &&
@@ -181,7 +189,7 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
     M.MainFunctions =
         ArrayRef(Result.Seen.Functions).take_front(MaxMainFunctions);
   Result.Inputs = dependencies(Code.Captured);
-  if (Error E = measureMemory(M, Winner ? &Winner->Build : nullptr, Options,
+  if (Error E = measureMemory(Winner ? &Winner->Build : nullptr, Options.Keep,
                               Tools, Base)
                     .moveInto(Result.Seen.Memory))
     return E;
@@ -262,6 +270,8 @@ poset::train(TrainOptions Options, TrainObserver &User,
   if (Error E =
           Base.measure(Options, Tools, {&*Store, Covered}, Time, Observer))
     return E;
+  if (Options.Explore)
+    Tools.holdTo(Switches.own(), Options.Keep);
   if (Earlier)
     reportDrift(Tools.program().Functions, *Earlier, Observer);
   if (Error E = checkOptionsFit(Options, Tools.program(), Base, Observer))

@@ -6,7 +6,10 @@
 using namespace llvm;
 using namespace poset;
 
-uint64_t MemoryRegion::bytesUsedBy(ArrayRef<SectionExtent> Sections) const {
+uint64_t MemoryRegion::bytesUsedBy(ArrayRef<SectionExtent> Sections,
+                                   const Overflows &Known) const {
+  if (auto It = Known.find(Name); It != Known.end())
+    return Length + It->second;
   std::multimap<uint64_t, uint64_t> Spans;
   for (const SectionExtent &S : Sections) {
     Spans.emplace(S.Address, S.Size);
@@ -26,7 +29,7 @@ uint64_t MemoryRegion::bytesUsedBy(ArrayRef<SectionExtent> Sections) const {
 
 std::string MemoryUse::findExcess() const {
   for (const MemoryRegion &R : Regions)
-    if (uint64_t Used = R.bytesUsedBy(Tuned.Sections); Used > R.Budget)
+    if (uint64_t Used = Tuned.bytesIn(R); Used > R.Budget)
       return formatv("it takes {0} bytes of {1}, which is {2} too many", Used,
                      R.Name, Used - R.Budget);
   if (StackBudget && Tuned.Stack && Tuned.Stack->Bytes > StackBudget)

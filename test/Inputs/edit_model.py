@@ -21,6 +21,15 @@ def parameter(name, value):
     return {name: value}
 
 
+def setting(name, value):
+    phase.setdefault("parameters", {}).update(parameter(name, value))
+
+
+def drop(*passes):
+    phase["ordering"] = [slot for slot in phase["ordering"]
+                         if slot.split(".")[0] not in passes]
+
+
 def add(name, nesting, after=None):
     """Runs one more pass: last, or after the slot `after`."""
     model["vocabulary"]["slots"].append(

@@ -4,6 +4,7 @@
 #define POSET_BUILD_COMPILER_H
 
 #include "Poset/Capture/Program.h"
+#include "Poset/Image/Compare.h"
 #include "Poset/Model/Choices.h"
 #include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
@@ -51,9 +52,11 @@ public:
   void follow(llvm::ArrayRef<std::string> Symbols) { Hot = Symbols; }
 
   /// Optimises, verifies, emits and links into \p Directory. A unit is compiled
-  /// only if its part of the plan is new.
+  /// only if its part of the plan is new. The result has the harms that \p
+  /// Against shows.
   llvm::Expected<Artifact> build(const ResolvedPlan &R,
-                                 llvm::StringRef Directory);
+                                 llvm::StringRef Directory,
+                                 const Yardstick &Against = {});
 
   /// Compiles \p Units ahead of a build, which may be another worker's.
   llvm::Error precompile(const ResolvedPlan &R, llvm::ArrayRef<unsigned> Units);
@@ -117,15 +120,14 @@ private:
   /// clear.
   std::optional<FunctionKey> originalKey(llvm::StringRef Symbol) const;
 
-  llvm::Error describeMemory(llvm::StringRef Directory, llvm::StringRef Output,
-                             Artifact &Result) const;
-
   Program P;
   BuildQueries Queries;
   std::string Scratch;
   /// For each unit, the table's index of each function that it defines.
   std::vector<llvm::StringMap<unsigned>> Indices;
   FunctionTable Functions;
+  SourceFacts Source;
+
   std::vector<Choice> Choices;
   bool WithTable = false;
   std::vector<std::string> Hot;

@@ -14,8 +14,6 @@ struct LinkRequest {
   std::map<std::string, std::string> Patches = {};
   /// LLVM's options, for LTO.
   Command Options = {};
-  /// Whether the binaries are to have symbols, and the sizes of their frames.
-  bool KeepsFrames = false;
   /// Each binary is instead the IR that a full link would optimise.
   bool OnlyMerges = false;
 };
@@ -28,34 +26,15 @@ struct LinkedBytes {
   uint64_t Merged = 0;
 };
 
-/// Makes each binary of \p P, with its map. Resets LLVM's global options and
-/// changes directory, so it belongs in a fork.
+/// Makes each binary of \p P, with its map, symbols and relocations. Resets
+/// LLVM's global options and changes directory, so it belongs in a fork.
 llvm::Expected<LinkedBytes> linkInProcess(const Program &P,
                                           const LinkRequest &Request);
-
-/// Where that leaves the objects that LTO makes.
-std::string ltoDirectory(llvm::StringRef Output);
 
 /// Where inspecting the build \p Directory links it again.
 inline std::string relinkedDirectory(llvm::StringRef Directory) {
   return Directory.str() + "/relinked";
 }
-
-/// One input section, in a part of the output that is loaded.
-struct Placement {
-  /// Such as "dir/libz.a(inflate.o)" and ".text". The file is named as the
-  /// program names it.
-  std::string Origin, Section;
-  uint64_t Address, Size;
-  std::string OutputSection;
-};
-
-/// Reads the map that \p L left in \p Output, and those of the partial links in
-/// \p Objects that it took.
-llvm::Expected<std::vector<Placement>> findPlacements(const Program &P,
-                                                      const Link &L,
-                                                      llvm::StringRef Objects,
-                                                      llvm::StringRef Output);
 
 } // namespace poset
 

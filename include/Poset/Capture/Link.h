@@ -43,6 +43,10 @@ struct Link {
 
   bool isStaged() const { return !Inputs.empty(); }
   bool isForWasm() const;
+  /// Takes out the options that strip its output.
+  void keepSymbols();
+  /// The same, and has its output keep its relocations too.
+  void keepRelocations();
 
   /// What the build in \p Build has for a root directory, and for Directory.
   std::string stage(llvm::StringRef Build) const;

@@ -54,8 +54,6 @@ struct Program {
   std::string Name;
   /// Whether lld can stand in for the user's linker, in process.
   bool UsesLld = true;
-  /// Whether the main link lets its regions overflow, as the baseline does.
-  bool IsRelaxed = false;
 
   bool isLinked() const { return !Links.empty(); }
   /// Whether a sample of it can be made of whole units.

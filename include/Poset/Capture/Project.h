@@ -29,6 +29,9 @@ struct Compilation {
   /// What compiling it took for the baseline, if that is done.
   double Seconds = 0;
 
+  /// The flags of the build's own command that some switch would override.
+  Command Explicit = {};
+
   /// Such as "O3".
   std::string level() const { return levelOf(Line); }
   /// \p Extra, which is for the driver, follows the user's flags.
@@ -52,6 +55,11 @@ struct Project {
   /// The level that a plan is for, if the files have several.
   std::string Level;
   Command Warnings;
+  /// The flags that some switch would override, each with a file that has it.
+  std::map<std::string, std::string> ExplicitFlags;
+
+  /// Fills those in. It must come before narrow().
+  void findExplicitFlags();
 
   /// Stops compiling all but those that \p Wanted marks. Builds then use the
   /// objects of the others that are in \p Kept, where this also puts each

@@ -26,6 +26,9 @@ llvm::Error probeRegions(Link &L);
 /// The regions of the link that made \p Binary, in the order of their origins.
 llvm::Expected<std::vector<MemoryRegion>> readRegions(llvm::StringRef Binary);
 
+/// By how many bytes each region overflowed, in the \p Messages of a linker.
+std::map<std::string, uint64_t> readOverflows(llvm::StringRef Messages);
+
 } // namespace poset
 
 #endif // POSET_CAPTURE_REGIONS_H

@@ -33,8 +33,13 @@ public:
   llvm::Error build(llvm::ArrayRef<Plan> Plans, double Seconds,
                     Callback OnBuilt) override;
 
-  /// From now on, a build fails if it breaks a promise that \p Stock keeps.
-  void setBaseline(const BuildResult &Stock) { Baseline = Stock.Directory; }
+  /// From now on, each build is compared with \p Against. It fails if it has
+  /// any harm other than a larger stack.
+  void holdTo(Yardstick Against) { Baseline = std::move(Against); }
+  /// The images of a build that this has made. There is none for GCC's.
+  virtual llvm::Expected<Images> describe(const BuildResult &) const {
+    return Images();
+  }
   /// "clang" or "gcc".
   llvm::StringRef compiler() const { return Compiler; }
 
@@ -44,7 +49,7 @@ protected:
 
   BuildClient &Client;
   const TunableProgram &Code;
-  std::string Baseline;
+  Yardstick Baseline;
 
 private:
   /// Does what must come before \p Step, and adds its commands to \p Lines.
@@ -60,7 +65,9 @@ private:
 /// Clang, with the plugin at the path \p Plugin.
 std::unique_ptr<ExternalBuilder> createClangBuilder(BuildClient &Client,
                                                     const TunableProgram &Code,
-                                                    llvm::StringRef Plugin);
+                                                    llvm::StringRef Plugin,
+                                                    unsigned FrameLimit);
+
 /// GCC, for which a plan's slots are flags.
 std::unique_ptr<ExternalBuilder> createGccBuilder(BuildClient &Client,
                                                   const TunableProgram &Code);

@@ -4,6 +4,7 @@
 #define POSET_EVALUATE_TUNABLEPROGRAM_H
 
 #include "Poset/Capture/Project.h"
+#include "Poset/Image/Compare.h"
 #include "Poset/Model/Choices.h"
 #include "Poset/Model/Model.h"
 
@@ -27,6 +28,11 @@ struct TunableProgram {
   std::vector<MemoryRegion> Regions = {};
   /// What the user's build said, if it failed. Only an overflow may be why.
   std::string BuildFailure = "";
+  /// If the baseline overflows a region, the main link as the user has it.
+  /// Captured then has one with longer regions.
+  std::optional<Link> StrictLink = std::nullopt;
+  SourceFacts Source = {};
+  std::optional<ImageRoles> Roles = std::nullopt;
 
   /// Before any pass, and with each inline function once.
   uint64_t numInstructions() const;

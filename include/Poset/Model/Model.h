@@ -25,7 +25,8 @@ constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources",
                               SharingFeature = "shared-overrides",
                               PhasesFeature = "lto-phases",
                               SwitchesFeature = "build-switches",
-                              RulesFeature = "function-facts";
+                              RulesFeature = "function-facts",
+                              RolesFeature = "image-roles";
 
 /// Measurements of the plan against the baseline, taken after the search.
 struct Verdict {
@@ -89,6 +90,18 @@ struct SourceFile {
   }
 };
 
+/// What only the linked image tells of a program's functions, by their symbols.
+struct ImageRoles {
+  /// The entry point and the handlers in a vector table.
+  std::vector<std::string> StartUp;
+  /// Those that a linker script puts outside the main code.
+  std::vector<std::string> Placed;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map.optional("start-up", StartUp).optional("placed", Placed);
+  }
+};
+
 struct Model {
   std::string Kind = PipelineKind.str();
   /// The optimisation level that the plan stands in for, such as "O3".
@@ -114,6 +127,9 @@ struct Model {
   std::vector<std::string> Switches;
   /// For the functions that have no override, and are not among the sources'.
   std::vector<Rule> Rules;
+  /// Set if training checked an image without an operating system, or one with
+  /// placed functions.
+  std::optional<ImageRoles> Roles;
 };
 
 /// Parses \p Text and checks its structure. Whether the passes that it names

@@ -17,6 +17,8 @@ struct BuildSwitch {
   /// A build has it already if a job of clang or the linker has a word with
   /// this in it.
   llvm::StringLiteral Sign;
+  /// The flags by which a user asks for the opposite, with spaces between.
+  llvm::StringLiteral Against;
   /// Of those in one group, a build has at most one.
   llvm::StringLiteral Group = "";
   /// Whether it is seldom faster than the others of its group.
@@ -32,6 +34,9 @@ inline std::string profilePath(llvm::StringRef Model) {
 /// All that a model may name, in the order in which they are tried.
 llvm::ArrayRef<BuildSwitch> buildSwitches();
 const BuildSwitch *findSwitch(llvm::StringRef Name);
+
+/// Those of \p Words, a command of the user's, that some switch would override.
+Command flagsAgainstSwitches(llvm::ArrayRef<std::string> Words);
 
 /// The flags of the switches \p Names, which must be known.
 Command switchFlags(llvm::ArrayRef<std::string> Names, llvm::StringRef Profile);

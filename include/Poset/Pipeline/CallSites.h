@@ -5,6 +5,7 @@
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstrTypes.h"
+#include <map>
 
 namespace poset {
 
@@ -19,6 +20,23 @@ inline llvm::SmallVector<llvm::CallBase *> numberedCalls(llvm::Function &F) {
         Calls.push_back(Call);
   return Calls;
 }
+
+/// For each function that has a body, how many calls it has of each other. A
+/// clone or a specialisation counts as its original.
+using CallCounts = std::map<std::string, std::map<std::string, unsigned>>;
+
+/// The function that \p Name is a renamed copy, a clone or a part of.
+inline llvm::StringRef stemOf(llvm::StringRef Name) {
+  return Name.take_front(Name.find('.', 1));
+}
+
+CallCounts countCalls(llvm::Module &M);
+
+/// \p Host, and the functions whose code it may have taken in. \p Written has
+/// the calls of the source, and \p Left those that \p Host still makes.
+std::vector<llvm::StringRef>
+findInlined(llvm::StringRef Host, const CallCounts &Written,
+            const std::map<std::string, unsigned> &Left);
 
 } // namespace poset
 

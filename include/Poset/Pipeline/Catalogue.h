@@ -47,11 +47,17 @@ enum : uint8_t {
   Branches = 4,
   /// It makes wrong code. A model may name it, but it never runs.
   Retired = 8,
+  /// Changing it can lose a tail call or keep values on the stack.
+  Stack = 16,
+  /// It loses the alignment that the source asks for a loop.
+  Unaligns = 32,
 };
 } // namespace risk
 
 /// Those of the pass or parameter called \p Lever; none if there is no such.
 unsigned risksOf(llvm::StringRef Lever);
+/// Those of the pass of \p S, with its options.
+unsigned risksOf(const Slot &S);
 
 /// The pass or the parameter that \p Fact is about.
 llvm::StringRef leverOf(const Atom &Fact, const Vocabulary &Vocab);
@@ -60,7 +66,8 @@ llvm::StringRef leverOf(const Atom &Fact, const Vocabulary &Vocab);
 /// and is safe without a workload.
 bool suitsRules(const Atom &Fact, const Vocabulary &Vocab);
 
-/// The levers of \p Vocab that have any of \p Risks.
+/// The levers of \p Vocab that have any of \p Risks. A slot that has one only
+/// by its options is listed by its id.
 std::vector<std::string> leversWith(unsigned Risks, const Vocabulary &Vocab);
 
 /// Those of them in which \p P differs from the reference, sorted.
@@ -106,7 +113,16 @@ struct ParameterInfo {
   /// Where it first acts: until inlining is over, on the IR after that, or in
   /// the code generator.
   enum class StageKind : uint8_t { Early, Late, CodeGen };
-  enum class TargetSet : uint8_t { Any, X86, ARM, AArch64, RISCV };
+  /// Thumb and ThumbButM3 are decided for each function.
+  enum class TargetSet : uint8_t {
+    Any,
+    X86,
+    ARM,
+    Thumb,
+    ThumbButM3,
+    AArch64,
+    RISCV
+  };
 
   llvm::StringLiteral Name;
   Mechanism Means;
@@ -124,9 +140,10 @@ struct ParameterInfo {
   /// Whether it still acts if the linker is given no more than options. No
   /// guard then sees the code that it makes.
   bool worksUnderLTO() const {
-    return Stage != StageKind::CodeGen ||
-           (isOption() && !(Risks & risk::Guarded));
+    return isOption() ? !isLate() || !(Risks & (risk::Guarded | risk::Branches))
+                      : Stage != StageKind::CodeGen;
   }
+  bool steersInlining() const { return !isLate() && (Risks & risk::Guarded); }
   bool suits(const llvm::Triple &Target) const;
 };
 

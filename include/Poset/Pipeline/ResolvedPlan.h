@@ -29,6 +29,21 @@ private:
 
 struct RuleChoices;
 
+/// Points without the settings that some functions must not get. They belong to
+/// the points of one plan, so a copy starts empty.
+struct RestrictedPoints {
+  RestrictedPoints() = default;
+  RestrictedPoints(const RestrictedPoints &) {}
+  RestrictedPoints &operator=(const RestrictedPoints &Other) {
+    if (this != &Other)
+      ByKind.clear();
+    return *this;
+  }
+
+  /// Unset where nothing had to be taken out.
+  std::map<std::pair<const Point *, unsigned>, std::optional<Point>> ByKind;
+};
+
 /// What the pipeline builder needs of a model or a candidate.
 struct ResolvedPlan {
   llvm::OptimizationLevel Level;
@@ -56,10 +71,18 @@ struct ResolvedPlan {
   /// As in Model.
   std::vector<std::string> Switches = {};
   std::vector<Rule> Rules = {};
+  std::optional<ImageRoles> Roles = std::nullopt;
   /// If set, is told the facts of each function that there is after inlining.
   std::function<void(const llvm::Function &, FactSet)> OnFacts = nullptr;
   /// What the rules have chosen so far in the file that is being compiled.
   std::shared_ptr<RuleChoices> Chosen = nullptr;
+  mutable RestrictedPoints Restricted = {};
+
+  /// Whether it changes nothing at all, or nothing until inlining is over.
+  bool isStock() const;
+  bool inlinesAsStock() const;
+  /// Whether it sets out to change what is inlined.
+  bool steersInlining() const;
 
   /// Whether, under LTO, the linker has to load the plugin.
   bool reachesLinker() const;
@@ -75,9 +98,17 @@ struct ResolvedPlan {
 
   /// The override for \p F, or else the module's point.
   const Point &overrideFor(const llvm::Function &F) const;
-  /// The same, unless the rules have chosen another.
+  /// The same, unless the rules have chosen another, and without the settings
+  /// that \p F must not get.
   const Point &pointFor(const llvm::Function &F) const;
+  /// Whether \p F gets clang's own function passes, and not those of its point.
+  bool keepsStockPasses(const llvm::Function &F) const;
+  /// LLVM's global options for all of \p M, as "-name=value".
+  std::vector<std::string> optionsFor(const llvm::Module &M) const;
 };
+
+/// Clang's own pipeline at \p Level.
+ResolvedPlan stockPlan(llvm::OptimizationLevel Level);
 
 /// The verified plan of \p M. If it has none, or \p Minimize is set, the
 /// minimiser of its spectrum.

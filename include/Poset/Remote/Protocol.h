@@ -12,12 +12,13 @@
 #define POSET_REMOTE_PROTOCOL_H
 
 #include "Poset/Capture/Program.h"
+#include "Poset/Image/Compare.h"
 #include "Poset/Model/Choices.h"
 #include "Poset/Run/Harness.h"
 
 namespace poset {
 
-constexpr int64_t ProtocolVersion = 6;
+constexpr int64_t ProtocolVersion = 7;
 
 llvm::Expected<llvm::json::Object> parseMessage(llvm::StringRef Line);
 /// Fails if no message starts with \p Text.
@@ -114,6 +115,19 @@ struct LoadRequest {
 
   template <typename IO> void mapFields(IO &Map) {
     Map("program", Loaded)("queries", Queries);
+  }
+};
+
+/// Says what later builds are compared with, and what the plugin is to be told.
+struct HoldRequest {
+  static constexpr llvm::StringLiteral Action = "hold";
+  using Reply = NoFields;
+
+  Yardstick Against;
+  std::optional<ImageRoles> Roles = std::nullopt;
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("against", Against)("roles", Roles);
   }
 };
 

@@ -34,6 +34,9 @@ struct Baseline {
   llvm::Error run(const TrainOptions &Options, Toolchain &Tools,
                   TrainObserver &Observer);
 
+  /// The images of the two builds.
+  llvm::Expected<OwnBuild> describe(Toolchain &Tools) const;
+
   /// What to add to the limit on a run, for code that is hardly optimised.
   double generousGrace() const { return 30 * Runs->secondsPerRun(); }
 };

@@ -25,6 +25,13 @@ struct FileChoice {
 llvm::Expected<Project> describeProject(const TrainOptions &Options,
                                         const Model *Earlier);
 
+/// The user's own build, to which all others are held.
+struct OwnBuild {
+  /// As the user's linker makes it, and as the search does.
+  Images Shipped, Searched;
+  std::string Level;
+};
+
 class Toolchain {
 public:
   explicit Toolchain(Project Commands) : Code{std::move(Commands)} {}
@@ -48,6 +55,10 @@ public:
   llvm::Error findRegions(llvm::StringRef Objects, const Constraints &Keep);
   /// From now on, the regions may overflow.
   llvm::Error allowOverflow();
+  /// From now on, candidates and the user's builds must be the same program as
+  /// \p Own.
+  void holdTo(const OwnBuild &Own, const Constraints &Keep);
+
   /// Copies the binary at \p Path, with its libraries, to where workloads can
   /// run it. Returns the directory of that build.
   llvm::Expected<std::string> importBinary(llvm::StringRef Path);

@@ -47,15 +47,15 @@ struct BuildQueries {
   bool ListImports = false;
   /// Plans are in the vocabulary that the thesis's pipelines need.
   bool ForThesis = false;
-  /// List the main binary's sections, and find its deepest chain of calls.
-  bool ListSections = false, MeasureStack = false;
+  /// List the main binary's sections.
+  bool ListSections = false;
   /// List the facts of each function.
   bool ListFacts = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("count-ir", CountIR)("frame-limit", FrameLimit)("watched", Watched);
     Map("imports", ListImports)("thesis", ForThesis);
-    Map("sections", ListSections)("stack", MeasureStack);
+    Map("sections", ListSections);
     Map("facts", ListFacts);
   }
 };
@@ -81,6 +81,22 @@ struct HotFunction {
   }
 };
 
+/// One way in which a build is not the same program as the user's own.
+struct Harm {
+  /// Such as "'erase' has left section '.ram'".
+  std::string What;
+  /// The symbols of the functions whose code is the likely cause, if any is.
+  std::vector<std::string> Functions = {};
+  /// It is only that the stack has grown, for which the user can give room.
+  bool IsOfStack = false;
+
+  bool operator==(const Harm &Other) const { return What == Other.What; }
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("what", What)("functions", Functions)("stack", IsOfStack);
+  }
+};
+
 /// What a build turned out to be.
 struct Artifact {
   /// Equal for equal machine code and data, whatever the debug information.
@@ -103,13 +119,16 @@ struct Artifact {
   std::vector<HotFunction> Hot = {};
   /// Those of each function in the table, once inlining is over.
   std::vector<FactSet> Facts = {};
+  std::vector<Harm> Harms = {};
+  /// What the user's linker says of a build that it refuses.
+  Overflows Overflowed = {};
 
   template <typename IO> void mapFields(IO &Map) {
     Map("code", CodeHash)("size", OwnBytes)("functions", FunctionSizes);
     Map.optional("image", Size, OwnBytes).optional("frames", LargeFrames);
     Map.optional("watched", WatchedCode).optional("imports", Imports);
     Map.optional("sections", Sections).optional("stack", StackBytes);
-    Map.optional("hot", Hot).optional("facts", Facts);
+    Map.optional("hot", Hot).optional("facts", Facts).optional("harms", Harms);
   }
 };
 

@@ -25,6 +25,9 @@ struct SectionExtent {
   }
 };
 
+/// By how many bytes a linker says that each region overflows.
+using Overflows = std::map<std::string, uint64_t>;
+
 /// One of a linker script's MEMORY command.
 struct MemoryRegion {
   std::string Name;
@@ -33,8 +36,10 @@ struct MemoryRegion {
   uint64_t Budget = 0;
 
   /// From its origin to the end of the last of \p Sections, as a linker counts.
-  /// It is over Length if they overflow.
-  uint64_t bytesUsedBy(llvm::ArrayRef<SectionExtent> Sections) const;
+  /// It is over Length if they overflow, which is a guess unless it is \p
+  /// Known.
+  uint64_t bytesUsedBy(llvm::ArrayRef<SectionExtent> Sections,
+                       const Overflows &Known) const;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("name", Name)("origin", Origin)("length", Length)("budget", Budget);
@@ -50,6 +55,10 @@ struct StackUse {
   /// that call through a pointer, and those that can call themselves.
   std::vector<std::string> Unknown = {}, Indirect = {}, Recursive = {};
 
+  bool isLowerBound() const {
+    return !Unknown.empty() || !Indirect.empty() || !Recursive.empty();
+  }
+
   template <typename IO> void mapFields(IO &Map) {
     Map("chain", Chain)("bytes", Bytes)("frames", Frames);
     Map("unknown_frames", Unknown)("indirect_calls", Indirect);
@@ -61,9 +70,14 @@ struct StackUse {
 struct Footprint {
   std::vector<SectionExtent> Sections;
   std::optional<StackUse> Stack = std::nullopt;
+  Overflows Overflowed = {};
+
+  uint64_t bytesIn(const MemoryRegion &R) const {
+    return R.bytesUsedBy(Sections, Overflowed);
+  }
 
   template <typename IO> void mapFields(IO &Map) {
-    Map("sections", Sections)("stack", Stack);
+    Map("sections", Sections)("stack", Stack).optional("overflows", Overflowed);
   }
 };
 

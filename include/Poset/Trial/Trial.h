@@ -70,6 +70,8 @@ struct BuildResult {
   bool Focused = false;
   /// Where its files are, for as long as they are kept.
   std::string Directory = "";
+  /// What the user's compiler and linker printed, if they succeeded.
+  std::string Messages = "";
 
   bool succeeded() const { return Status == Fault::None; }
   bool failedToBuild() const { return !succeeded() && Built.CodeHash.empty(); }

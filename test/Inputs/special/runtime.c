@@ -116,6 +116,17 @@ uint64_t __aeabi_llsl(uint64_t Value, int Bits) { return Value << Bits; }
 uint64_t __aeabi_llsr(uint64_t Value, int Bits) { return Value >> Bits; }
 int64_t __aeabi_lasr(int64_t Value, int Bits) { return Value >> Bits; }
 
+// The processor that these are built for divides and multiplies by itself.
+int __aeabi_idiv(int A, int B) { return A / B; }
+unsigned __aeabi_uidiv(unsigned A, unsigned B) { return A / B; }
+uint64_t __aeabi_lmul(uint64_t A, uint64_t B) { return A * B; }
+uint64_t __aeabi_idivmod(int A, int B) {
+  return (unsigned)(A / B) | (uint64_t)(A % B) << 32;
+}
+uint64_t __aeabi_uidivmod(unsigned A, unsigned B) {
+  return A / B | (uint64_t)(A % B) << 32;
+}
+
 // A vector is returned in r0 to r3, as a quotient and remainder must be.
 typedef uint64_t Division __attribute__((vector_size(16)));
 

@@ -1,9 +1,9 @@
 //===- LinkMap.cpp - Where a linker put its inputs ------------------------===//
 
-#include "ObjectSummary.h"
-#include "Poset/Build/Linker.h"
+#include "Poset/Image/LinkMap.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -63,8 +63,8 @@ static std::vector<Placement> parseGNUMap(StringRef Map) {
 }
 
 /// The input sections that are in a loaded part of \p Binary.
-static Expected<std::vector<Placement>> readLinkMap(StringRef Path,
-                                                    StringRef Binary) {
+static Expected<std::vector<Placement>>
+readLinkMap(StringRef Path, StringRef Binary, bool WithZeroed) {
   auto File = object::ObjectFile::createObjectFile(Binary);
   if (!File)
     return createFileError(Binary, File.takeError());
@@ -72,7 +72,9 @@ static Expected<std::vector<Placement>> readLinkMap(StringRef Path,
   StringSet<> Loaded{"CODE", "DATA"};
   if (!IsWasm)
     for (object::SectionRef Section : File->getBinary()->sections())
-      if (isLoaded(Section))
+      if (WithZeroed
+              ? object::ELFSectionRef(Section).getFlags() & ELF::SHF_ALLOC
+              : isLoaded(Section))
         Loaded.insert(cantFail(Section.getName()));
   Expected<std::string> Map = readFile(Path);
   if (!Map)
@@ -100,11 +102,11 @@ static StringMap<const Link *> findPartialLinks(const Program &P) {
   return ByName;
 }
 
-Expected<std::vector<Placement>> poset::findPlacements(const Program &P,
-                                                       const Link &L,
-                                                       StringRef Objects,
-                                                       StringRef Output) {
-  auto Placed = readLinkMap(L.mapPath(Output), within(Output, L.Output));
+Expected<std::vector<Placement>>
+poset::findPlacements(const Program &P, const Link &L, StringRef Objects,
+                      StringRef Output, bool WithZeroed) {
+  auto Placed =
+      readLinkMap(L.mapPath(Output), within(Output, L.Output), WithZeroed);
   if (!Placed)
     return Placed;
   StringMap<const Link *> Partials = findPartialLinks(P);
@@ -128,7 +130,7 @@ Expected<std::vector<Placement>> poset::findPlacements(const Program &P,
 
     auto [Parts, IsUnread] = PartsOf.try_emplace(Partial);
     if (IsUnread) {
-      auto Inner = findPlacements(P, *Partial, Objects, Objects);
+      auto Inner = findPlacements(P, *Partial, Objects, Objects, WithZeroed);
       if (!Inner)
         return Inner;
       for (const Placement &Part : *Inner)
@@ -143,4 +145,19 @@ Expected<std::vector<Placement>> poset::findPlacements(const Program &P,
                           Whole.OutputSection});
   }
   return Result;
+}
+
+bool Placement::isOwn() const {
+  StringRef File = Origin;
+  return File.contains(OwnObjectMark) || File.contains(IntermediateMark) ||
+         File.contains(".lto.") || File == "lto.tmp";
+}
+
+Command poset::listLTOObjects(StringRef Output) {
+  Command Paths = listDirectory(ltoDirectory(Output));
+  erase_if(Paths, [](StringRef Path) {
+    uint64_t Size = 0;
+    return sys::fs::file_size(Path, Size) || !Size;
+  });
+  return Paths;
 }

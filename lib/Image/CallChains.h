@@ -1,0 +1,46 @@
+//===- CallChains.h - How deep calls go -------------------------*- C++ -*-===//
+
+#ifndef POSET_IMAGE_CALLCHAINS_H
+#define POSET_IMAGE_CALLCHAINS_H
+
+#include "Poset/Image/Image.h"
+
+namespace poset {
+
+/// The stack that each function of an image takes, with all that it calls
+/// directly. Functions are known by their indices among its symbols.
+class CallChains {
+public:
+  explicit CallChains(const Image &Built);
+
+  uint64_t depthOf(int Function) const { return Nodes[Function].Bytes; }
+  /// The function whose chain is deepest, or NoSymbol if there is none.
+  int deepest() const { return Deepest; }
+  /// \p Function, and the rest of its deepest chain.
+  std::vector<int> chainFrom(int Function) const;
+  /// Whether it is on a cycle of calls that takes more stack each time round.
+  bool isRecursive(int Function) const { return Nodes[Function].Cycle; }
+  bool shareCycle(int A, int B) const {
+    return isRecursive(A) && Nodes[A].Cycle == Nodes[B].Cycle;
+  }
+
+  struct Node {
+    std::vector<const Node *> Callees;
+    uint64_t Bytes = 0;
+    int Next = NoSymbol;
+    /// The same for all on one cycle, and otherwise zero.
+    unsigned Cycle = 0;
+    bool IsDone = false;
+  };
+
+private:
+  void complete(int Function);
+
+  const Image &Built;
+  std::vector<Node> Nodes;
+  int Deepest = NoSymbol;
+};
+
+} // namespace poset
+
+#endif // POSET_IMAGE_CALLCHAINS_H

@@ -1,0 +1,144 @@
+//===- CompareStack.cpp - How far the stack may grow ----------------------===//
+
+#include "CallChains.h"
+#include "ImagePair.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace poset;
+
+static bool grewBeyond(uint64_t Before, uint64_t After, uint64_t Slack) {
+  return After > Before + std::max(Slack, Before / 10);
+}
+
+namespace {
+
+class StackComparer {
+public:
+  explicit StackComparer(ImagePair &Pair)
+      : Pair(Pair), Old(Pair.Old.Built), New(Pair.New.Built) {}
+
+  void compareRecursion(const ImageSymbol &Now);
+  void compareChains();
+
+private:
+  /// The largest frame that the baseline has for \p Now.
+  unsigned frameBefore(const ImageSymbol &Now) const;
+  bool anyOnCycle(const ImageSymbol &Now,
+                  function_ref<bool(const ImageSymbol *)> Test) const;
+  /// Blames the functions of the chain from \p Root that hold more than before.
+  void reportChain(int Root, const Twine &What);
+
+  ImagePair &Pair;
+  CallChains Old, New;
+};
+
+} // namespace
+
+unsigned StackComparer::frameBefore(const ImageSymbol &Now) const {
+  unsigned Bytes = 0;
+  for (const ImageSymbol *Same : Pair.Old.matches(Now))
+    Bytes = std::max(Bytes, Same->Code->Frame);
+  return Bytes;
+}
+
+bool StackComparer::anyOnCycle(
+    const ImageSymbol &Now,
+    function_ref<bool(const ImageSymbol *)> Test) const {
+  return Test(&Now) ||
+         any_of(Pair.New.reach(Now,
+                               [&](const ImageSymbol &Next) {
+                                 return New.shareCycle(Pair.New.indexOf(Now),
+                                                       Pair.New.indexOf(Next));
+                               }),
+                Test);
+}
+
+void StackComparer::compareRecursion(const ImageSymbol &Now) {
+  constexpr uint64_t Slack = 16;
+  const ImageSymbol *Before = Pair.Old.match(Now);
+  // An interpreter's handlers may jump to each other for ever.
+  if (Before && Before->IsAddressTaken &&
+      Before->Code->has(trait::JumpsIndirectly) &&
+      !Before->Code->has(trait::CallsIndirectly) &&
+      Now.Code->has(trait::CallsIndirectly) &&
+      !Now.Code->has(trait::JumpsIndirectly))
+    Pair.report(Now, "has lost its tail call through a pointer");
+  if (!New.isRecursive(Pair.New.indexOf(Now)) ||
+      (Pair.Source.HasChoices && anyOnCycle(Now, [&](const ImageSymbol *F) {
+         return Pair.Source.chooses(F->Name);
+       })))
+    return;
+
+  auto WasRecursive = [&](const ImageSymbol *F) {
+    return any_of(Pair.Old.matches(*F), [&](const ImageSymbol *Same) {
+      return Old.isRecursive(Pair.Old.indexOf(*Same));
+    });
+  };
+  if (!anyOnCycle(Now, WasRecursive))
+    Pair.report(Now,
+                "is now recursive, where it was a loop or made tail calls");
+  else if (unsigned Frame = Now.Code->Frame;
+           Frame > Pair.Allowed.Frame &&
+           grewBeyond(frameBefore(Now), Frame, Slack))
+    Pair.report(
+        Now, formatv("is recursive, and its frame grew from {0} to {1} bytes",
+                     frameBefore(Now), Frame));
+}
+
+void StackComparer::reportChain(int Root, const Twine &What) {
+  Harm &Added = Pair.Harms.emplace_back(Harm{What.str()});
+  const ImageSymbol *Caller = nullptr;
+  for (int Index : New.chainFrom(Root)) {
+    const ImageSymbol &Now = Pair.New.Built.Symbols[Index];
+    // Either of the two may be why a function is no longer inlined.
+    if (Caller && Pair.Old.matches(Now).empty())
+      Added.Functions.push_back(Caller->Name);
+    if (Now.Code->Frame > frameBefore(Now))
+      Added.Functions.push_back(Now.Name);
+    Caller = &Now;
+  }
+}
+
+void StackComparer::compareChains() {
+  constexpr uint64_t Slack = 32;
+  if (Old.deepest() == NoSymbol || New.deepest() == NoSymbol)
+    return;
+  if (uint64_t Before = Old.depthOf(Old.deepest()),
+      After = New.depthOf(New.deepest());
+      After > std::max(Before, Pair.Allowed.Stack))
+    return reportChain(
+        New.deepest(),
+        formatv("its deepest chain of calls grew from {0} to {1} "
+                "bytes of stack",
+                Before, After));
+
+  for (const ImageSymbol &Now : Pair.New.Built.Symbols) {
+    const ImageSymbol *Same = Now.Code ? Pair.Old.match(Now) : nullptr;
+    if (!Same || !(Same->IsStartUp || Same->IsAddressTaken))
+      continue;
+    uint64_t Before = Old.depthOf(Pair.Old.indexOf(*Same)),
+             After = New.depthOf(Pair.New.indexOf(Now));
+    // Code that nothing calls may have the deepest chain, and hide this one.
+    bool IsEntry = Same->Name == Pair.Old.Built.Entry;
+    if (After > Pair.Allowed.Stack &&
+        (IsEntry ? After > Before : grewBeyond(Before, After, Slack)))
+      reportChain(
+          Pair.New.indexOf(Now),
+          formatv("the deepest chain of calls from '{0}' grew from {1} to "
+                  "{2} bytes of stack",
+                  Now.Name, Before, After));
+  }
+}
+
+void poset::compareStack(ImagePair &Pair) {
+  StackComparer Comparer(Pair);
+  size_t Others = Pair.Harms.size();
+  for (const ImageSymbol &Now : Pair.New.Built.Symbols)
+    if (Now.Code)
+      Comparer.compareRecursion(Now);
+  if (Pair.Old.Built.IsBareMetal)
+    Comparer.compareChains();
+  for (Harm &Own : drop_begin(Pair.Harms, Others))
+    Own.IsOfStack = true;
+}
