@@ -20,8 +20,9 @@ target_link_libraries(PosetStatistics PRIVATE Eigen3::Eigen)
 
 # Models, and the plugin that applies them.
 add_poset_library(Model
-  Builtin.cpp Choices.cpp Describe.cpp Facts.cpp Plan.cpp PlanCodec.cpp
-  Reader.cpp SharedOverrides.cpp Switches.cpp VocabularyJSON.cpp Writer.cpp
+  Builtin.cpp Choices.cpp Configuration.cpp Describe.cpp Facts.cpp Plan.cpp
+  PlanCodec.cpp Reader.cpp SharedOverrides.cpp Switches.cpp VocabularyJSON.cpp
+  Writer.cpp
   USES PosetSpectrum PosetSupport)
 embed_data(PosetModel
   models/size-aarch64.poset models/size-rv32.poset models/size-thumb1.poset
@@ -72,9 +73,9 @@ embed_data(PosetReport report.css)
 # What builds and runs programs.
 add_poset_library(Capture
   Archives.cpp CommandLine.cpp CompileCommands.cpp CompilerWrapper.cpp
-  Driver.cpp Gcc.cpp Link.cpp LinkInputs.cpp LinkWatcher.cpp LinkerScript.cpp
-  OneModule.cpp Program.cpp Project.cpp RecordedRun.cpp Recording.cpp
-  Regions.cpp Relocate.cpp
+  Driver.cpp Gcc.cpp InstallTwin.cpp Link.cpp LinkInputs.cpp LinkWatcher.cpp
+  LinkerScript.cpp OneModule.cpp Program.cpp Project.cpp RecordedRun.cpp
+  Recording.cpp Regions.cpp Relocate.cpp WrappedCommand.cpp
   USES PosetPipeline PosetTrial)
 add_poset_library(Image
   CallChains.cpp CompareCode.cpp CompareLayout.cpp ComparePromises.cpp
@@ -88,25 +89,25 @@ add_poset_library(Build
   USES PosetImage lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
-  CheckedFiles.cpp FunctionTimes.cpp Harness.cpp InputSizes.cpp Machine.cpp
-  Profiler.cpp Spawn.cpp Supervisor.cpp Workload.cpp
+  CheckedFiles.cpp Concurrency.cpp FunctionTimes.cpp Harness.cpp InputSizes.cpp
+  Machine.cpp Metric.cpp Profiler.cpp Spawn.cpp Supervisor.cpp Workload.cpp
   USES PosetTrial)
 add_poset_library(Remote
   Board.cpp BuildClient.cpp Cluster.cpp Connection.cpp FileBundle.cpp
   Protocol.cpp Worker.cpp WorkerPool.cpp
   USES PosetBuild PosetRun)
 add_poset_library(Evaluate
-  Evaluator.cpp ExternalBuilder.cpp InProcessBuilder.cpp SmallInputFilter.cpp
-  TrialQueue.cpp TunableProgram.cpp
+  Evaluator.cpp ExternalBuilder.cpp InProcessBuilder.cpp Layouts.cpp
+  SmallInputFilter.cpp TrialQueue.cpp TunableProgram.cpp
   USES PosetRemote Threads::Threads)
 
 # What puts the two together.
 add_poset_library(Train
-  Baseline.cpp Budget.cpp Check.cpp Comparisons.cpp Effects.cpp Evolve.cpp
-  Explore.cpp Failures.cpp FileChoice.cpp Findings.cpp Fingerprint.cpp
-  Incumbent.cpp Libraries.cpp Outputs.cpp Problem.cpp ReproducerScript.cpp
-  RoundSearch.cpp SampleLadder.cpp SearchLoop.cpp Suite.cpp Toolchain.cpp
-  Train.cpp Verifier.cpp
+  Baseline.cpp Budget.cpp Check.cpp Comparisons.cpp Effects.cpp
+  Evolve.cpp Explore.cpp Failures.cpp FileChoice.cpp Findings.cpp
+  Fingerprint.cpp Incumbent.cpp Libraries.cpp Outputs.cpp Problem.cpp
+  ReproducerScript.cpp RoundSearch.cpp SampleLadder.cpp SearchLoop.cpp
+  Staleness.cpp Suite.cpp Toolchain.cpp Train.cpp UsersBuild.cpp Verifier.cpp
   USES PosetEvaluate PosetSearch PosetStore)
 target_compile_definitions(PosetTrain PRIVATE
   POSET_PROFDATA="${LLVM_TOOLS_BINARY_DIR}/llvm-profdata")

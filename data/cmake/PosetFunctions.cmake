@@ -46,8 +46,28 @@ function(_poset_add_flags target response)
   target_link_options(${target} PRIVATE "$<$<LINK_LANGUAGE:C,CXX>:@${response}>")
 endfunction()
 
+# Others may link <library>, and cannot take bitcode. So its own code stays as it
+# is, and the tuned code goes beside that.
+function(_poset_embed_bitcode library response)
+  get_property(version GLOBAL PROPERTY POSET_LLVM_VERSION)
+  if(version LESS 18)
+    message(FATAL_ERROR "The model's LTO would turn ${library} into bitcode. "
+      "With Clang ${version}, build with 'llvm-poset-train apply' instead.")
+  endif()
+  foreach(language C CXX)
+    get_property(launcher TARGET ${library} PROPERTY ${language}_COMPILER_LAUNCHER)
+    set_property(TARGET ${library} PROPERTY ${language}_COMPILER_LAUNCHER sh
+      "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed-bitcode.sh" "${response}" "${CMAKE_OBJCOPY}"
+      ${launcher})
+  endforeach()
+  # Make notices a new definition, but not a new launcher.
+  string(MD5 name "${response}")
+  target_compile_definitions(${library} PRIVATE POSET_MODEL_${name})
+endfunction()
+
 # Gives the model to each library of this project that goes into <target>.
 function(_poset_optimize_libraries target model response)
+  file(STRINGS "${response}" uses_lto REGEX "^\"-flto")
   set(queue ${target})
   set(seen "")
   while(NOT queue STREQUAL "")
@@ -69,7 +89,12 @@ function(_poset_optimize_libraries target model response)
       continue()
     elseif(NOT own_POSET_MODEL)
       set_property(TARGET ${library} PROPERTY POSET_MODEL "${model}")
-      _poset_add_flags(${library} "${response}")
+      if(uses_lto AND NOT own_TYPE STREQUAL SHARED_LIBRARY)
+        _poset_embed_bitcode(${library} "${response}")
+        file(APPEND "${response}" "--start-no-unused-arguments -Wl,--fat-lto-objects --end-no-unused-arguments\n")
+      else()
+        _poset_add_flags(${library} "${response}")
+      endif()
     elseif(NOT own_POSET_MODEL STREQUAL model)
       message(WARNING "${library} is built with '${own_POSET_MODEL}', so ${target} "
         "gains nothing there from '${model}'.")
@@ -109,8 +134,11 @@ function(poset_optimize target)
     message(FATAL_ERROR "${error}")
   endif()
   # CMake would split and reorder the flags themselves. The file is named after
-  # them, so that a new model changes the command.
-  string(MD5 name "${flags}")
+  # them and the model, so that a new model or profile changes the command.
+  if(NOT arg_MODEL MATCHES "^builtin:")
+    file(MD5 "${arg_MODEL}" digest)
+  endif()
+  string(MD5 name "${flags}${digest}")
   set(response "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/poset-${name}.rsp")
   file(WRITE "${response}" "${flags}")
   _poset_add_flags(${target} "${response}")

@@ -32,6 +32,9 @@ std::vector<Unit> Compiler::separateUnits() const {
 
 std::optional<FunctionKey> Compiler::originalKey(StringRef Symbol) const {
   auto [Name, UnitIndex] = splitLinkable(Symbol);
+  // The program's own symbol may look like one of ours.
+  if (UnitIndex && *UnitIndex >= P.Units.size())
+    return std::nullopt;
   if (!P.usesLTO())
     return FunctionKey{Name.str(), UnitIndex ? P.Units[*UnitIndex].File : ""};
   // A link makes nearly every function local, and forgets its file.

@@ -1,6 +1,7 @@
 //===- CommandLine.cpp - Take clang's command lines apart -----------------===//
 
 #include "CommandLine.h"
+#include "Poset/Capture/Driver.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -120,9 +121,19 @@ size_t poset::countModelFlags(ArrayRef<std::string> Words) {
     return 0;
   ArrayRef<std::string> Group = Words.take_until(
       [](StringRef Word) { return Word == "--end-no-unused-arguments"; });
-  bool IsOurs = any_of(
-      Group, [](StringRef Word) { return Word.starts_with("-poset-model"); });
-  return IsOurs ? std::min(Group.size() + 1, Words.size()) : 0;
+  return is_contained(Group, ModelMark)
+             ? std::min(Group.size() + 1, Words.size())
+             : 0;
+}
+
+Command poset::findPostLink(ArrayRef<Command> Jobs) {
+  if (Jobs.empty() ||
+      !sys::path::filename(Jobs.back().front()).starts_with("wasm-opt"))
+    return {};
+  Command Job = Jobs.back();
+  erase(Job, valueOf(Jobs.back(), "-o"));
+  erase(Job, "-o");
+  return Job;
 }
 
 /// Whether the word after \p Flag is not the driver's to read.

@@ -33,6 +33,9 @@ Command flagsForLinker(llvm::ArrayRef<std::string> Flags);
 /// How many of \p Words, from the first, are what 'flags' printed.
 size_t countModelFlags(llvm::ArrayRef<std::string> Words);
 
+/// What Link::PostLink is for the driver's \p Jobs.
+Command findPostLink(llvm::ArrayRef<Command> Jobs);
+
 /// The soname that the linker's \p Job gives its output, or else \p FileName.
 std::string loadedName(const Command &Job, llvm::StringRef FileName);
 

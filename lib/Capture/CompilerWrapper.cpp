@@ -1,37 +1,16 @@
 //===- CompilerWrapper.cpp - Run clang for a build, and record it ---------===//
 
 #include "CommandLine.h"
-#include "LinkInputs.h"
-#include "Poset/Model/Switches.h"
-#include "Poset/Support/Clock.h"
-#include "RecordedRun.h"
-#include "llvm/ADT/SmallPtrSet.h"
+#include "WrappedCommand.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
 #include <unistd.h>
 
 using namespace llvm;
 using namespace poset;
-
-/// \p Errors gets what it prints to its standard error, if it is not empty.
-static Expected<int> runProgram(ArrayRef<std::string> Line,
-                                StringRef Errors = "") {
-  ErrorOr<std::string> Program = sys::findProgramByName(Line.front());
-  std::string Trouble = "it is not on the PATH";
-  std::vector<std::optional<StringRef>> Redirects;
-  if (!Errors.empty())
-    Redirects = {StringRef(), StringRef(), Errors};
-  int Status =
-      Program ? sys::ExecuteAndWait(*Program, to_vector_of<StringRef>(Line),
-                                    std::nullopt, Redirects, 0, 0, &Trouble)
-              : -1;
-  if (Status < 0)
-    return createStringError("cannot run '" + Line.front() + "': " + Trouble);
-  return Status;
-}
 
 /// A build may empty the environment, but not that of the processes above it.
 static std::string findRecording() {
@@ -50,293 +29,158 @@ static std::string findRecording() {
   return "";
 }
 
-static void addFlags(Command &Line, Command Flags) {
-  if (Flags.empty())
-    return;
-  Flags.insert(Flags.begin(), "--start-no-unused-arguments");
-  Flags.emplace_back("--end-no-unused-arguments");
-  Line.insert(find(Line, "--"), Flags.begin(), Flags.end());
-}
-
-static bool isFrontend(const Command &Job) {
-  return Job.size() > 1 && Job[1] == "-cc1";
-}
-
-/// Whether \p Job runs passes, and so the plugin that captures the IR.
-static bool runsPasses(const Command &Job) {
-  return isFrontend(Job) && any_of(Job, [](StringRef Word) {
-           return is_contained(
-               {"-S", "-emit-llvm", "-emit-llvm-bc", "-emit-obj"}, Word);
-         });
-}
-
-static bool isOurPlugin(StringRef Word) {
-  return Word.ends_with("/LLVMPoset.so") ||
-         Word.ends_with("/LLVMPosetCapture.so");
-}
-
-/// \p Job without its files, its side outputs, what only the front end needs,
-/// and any model.
-static Command stripFrontendJob(ArrayRef<std::string> Job) {
-  static constexpr StringLiteral WithValue[] = {"-D",
-                                                "-MT",
-                                                "-U",
-                                                "-add-plugin",
-                                                "-dependency-dot",
-                                                "-dependency-file",
-                                                "-diagnostic-log-file",
-                                                "-dumpdir",
-                                                "-header-include-file",
-                                                "-imacros",
-                                                "-include",
-                                                "-include-pch",
-                                                "-ivfsoverlay",
-                                                "-o",
-                                                "-opt-record-file",
-                                                "-serialize-diagnostic-file",
-                                                "-source-date-epoch",
-                                                "-split-dwarf-output",
-                                                "-stack-usage-file",
-                                                "-x"};
-  static constexpr StringLiteral Prefixes[] = {
-      "-H",           "-MP",         "-fmodule-output=", "-fthin-link-bitcode=",
-      "-ftime-trace", "-save-temps", "-stats-file=",     "-sys-header-deps"};
-  Command Own;
-  for (size_t I = 0; I + 1 < Job.size(); ++I) {
-    StringRef Word = Job[I], Next = Job[I + 1];
-    if (is_contained(WithValue, Word) ||
-        (Word == "-load" && isOurPlugin(Next)) ||
-        (Word == "-mllvm" && Next.starts_with("-poset-")))
-      ++I;
-    else if (!isOurPlugin(Word) && none_of(Prefixes, [&](StringRef P) {
-               return Word.starts_with(P);
-             }))
-      Own.push_back(Word.str());
+/// \p Line with \p Switches in place of any model that the build applies by
+/// itself. Unset if that is the same.
+static Expected<std::optional<Command>> findTwinLine(const Command &Line,
+                                                     const Command &Switches) {
+  Expected<Command> Words = expandResponseFiles(Line, "");
+  if (!Words)
+    return Words.takeError();
+  Command Twin;
+  for (ArrayRef<std::string> Rest = *Words; !Rest.empty();) {
+    size_t Count = countModelFlags(Rest);
+    if (!Count)
+      Twin.push_back(Rest.front());
+    Rest = Rest.drop_front(std::max<size_t>(Count, 1));
   }
-  return Own;
+  if (Switches.empty() && Twin.size() == Words->size())
+    return std::nullopt;
+  // It would otherwise write over what the real command has saved.
+  erase_if(Twin, [](StringRef Word) {
+    return Word.starts_with("-save-temps") || Word.starts_with("--save-temps");
+  });
+  // A precompiled header was made without the switches.
+  if (any_of(Twin, [](StringRef Word) { return Word.starts_with("-include"); }))
+    addFlags(Twin, {"-Xclang", "-fno-validate-pch"});
+  Twin.insert(find(Twin, "--"), Switches.begin(), Switches.end());
+  return Twin;
 }
 
 namespace {
-/// One command of the build. The driver says what it means, as a list of jobs.
-class WrappedCommand {
+/// Runs one command of the build and, if there is any need, its twin.
+class Wrapper {
 public:
-  WrappedCommand(Command Line, StringRef Recording)
-      : Line(std::move(Line)), Recording(Recording),
-        Home((Recording + "/units/" + nextRecordName()).str()) {}
+  Wrapper(const BuildWrapping &Request, StringRef Recording)
+      : Request(Request), Recording(Recording) {}
 
-  Expected<int> run(const BuildWrapping &Request);
+  Expected<int> run(Command Line);
 
 private:
-  Error askDriver();
-  Expected<int> runJobs() const;
-  const Command *linkJob() const;
-  const Command *consumerOf(const Command &Job) const;
-  Error recordUnit(const Command &Job, unsigned Index, RecordedObject &Object);
-  Error recordObjects();
-  Error recordLink();
+  std::string capturePlugin() const {
+    return sys::path::parent_path(sys::path::parent_path(Request.Trainer))
+               .str() +
+           "/lib/LLVMPosetCapture.so";
+  }
+  bool keepsLinks() const {
+    return !Request.Binary.empty() || Request.Installed;
+  }
+  Error recordTwin(WrappedCommand &Twin);
+  Error record(WrappedCommand &Real, std::optional<Command> TwinLine);
 
-  Command Line;
+  const BuildWrapping &Request;
   StringRef Recording;
-  /// Has this command's temporary files and IR.
-  std::string Home;
-  std::vector<Command> Jobs;
-  /// All else that the driver said.
-  std::string Warnings;
   RecordedRun Record;
 };
 } // namespace
 
-Error WrappedCommand::askDriver() {
-  std::string Answer = Home + "/jobs";
-  Command Query = Line;
-  Query.insert(Query.begin() + 1, "-###");
-  Query.insert(Query.begin(), {"/usr/bin/env", "TMPDIR=" + Home});
-  Expected<int> Status = runProgram(Query, Answer);
-  if (!Status || *Status)
+Error Wrapper::recordTwin(WrappedCommand &Twin) {
+  if (Error E = Twin.askDriver(capturePlugin()))
+    return E;
+  Expected<int> Status = Twin.runAside(/*Ships=*/Request.Installed.has_value());
+  if (!Status)
     return Status.takeError();
-  Expected<std::string> Text = readFile(Answer);
-  if (!Text)
-    return Text.takeError();
-  Jobs = parseJobs(*Text);
-  for (StringRef Said : split(*Text, '\n')) {
-    if (Said.starts_with(" \""))
-      continue;
-    // Some versions exit with 0 after an error.
-    if (Said.contains("error: "))
-      Jobs.clear();
-    if (Said.contains("warning: "))
-      Warnings += Said.str() + "\n";
-  }
-  return Error::success();
-}
-
-const Command *WrappedCommand::linkJob() const {
-  auto It =
-      find_if(Jobs, [](const Command &Job) { return isLinker(Job.front()); });
-  return It == Jobs.end() ? nullptr : &*It;
-}
-
-const Command *WrappedCommand::consumerOf(const Command &Job) const {
-  for (const Command &Later : drop_begin(Jobs, &Job - Jobs.data() + 1))
-    if (is_contained(Later, valueOf(Job, "-o")))
-      return &Later;
-  return nullptr;
-}
-
-Expected<int> WrappedCommand::runJobs() const {
-  // The driver would remove the objects that it makes only to link them.
-  if (Jobs.size() < 2 || isFrontend(Jobs.back()) ||
-      none_of(Jobs, [&](const Command &Job) {
-        return consumerOf(Job) == &Jobs.back() &&
-               valueOf(Job, "-o").starts_with(Home) &&
-               valueOf(Job, "-o").ends_with(".o");
-      }))
-    return runProgram(Line);
-  errs() << Warnings;
-  for (const Command &Job : Jobs)
-    if (Expected<int> Status = runProgram(Job); !Status || *Status)
-      return Status;
-  return 0;
-}
-
-/// \p Job is the one at \p Index among those that run passes.
-Error WrappedCommand::recordUnit(const Command &Job, unsigned Index,
-                                 RecordedObject &Object) {
-  std::string Stem = Home + "/" + utostr(Index);
-  if (Error E = readFile(Stem + ".source").moveInto(Object.Source))
-    return E;
-  Object.Bitcode = Stem + ".bc";
-  Object.HadModel = any_of(
-      Job, [](StringRef Word) { return Word.ends_with("/LLVMPoset.so"); });
-  Object.Frontend = stripFrontendJob(Job);
-  if (Error E = expandResponseFiles(Line, "").moveInto(Object.Explicit))
-    return E;
-  Object.Explicit = flagsAgainstSwitches(Object.Explicit);
-  for (std::string &Word : Object.Frontend)
-    if (auto [Flag, Path] = StringRef(Word).split('='); namesProfile(Flag)) {
-      Expected<std::string> Copy = keepCopy(Path, copiesDirectory(Recording));
-      if (!Copy)
-        return Copy.takeError();
-      Word = (Flag + "=" + *Copy).str();
-    }
-
-  // The form of a dependency file, with what any of the jobs read.
-  Command Read;
-  for (const Command &Any : make_filter_range(Jobs, isFrontend))
-    Read.push_back(Any.back());
-  std::string Headers =
-      expectedToOptional(readFile(Home + "/headers")).value_or("");
-  for (StringRef Header : split(Headers, '\n'))
-    Read.push_back(Header.str());
-  return writeScratchFile(Object.Bitcode + ".d", shellLine(Read));
-}
-
-Error WrappedCommand::recordObjects() {
-  unsigned NumCaptured = 0;
-  SmallPtrSet<const Command *, 4> Done;
-  for (const Command &Job : Jobs) {
-    bool Optimizes =
-        runsPasses(Job) && !is_contained(Job, "-disable-llvm-passes");
-    unsigned Index = NumCaptured;
-    NumCaptured += runsPasses(Job);
-    bool Assembles = is_contained(Job, "-cc1as") ||
-                     sys::path::filename(Job.front()).ends_with("as");
-    if (Done.contains(&Job) || (!Optimizes && !Assembles))
-      continue;
-
-    const Command *Last =
-        Optimizes && is_contained(Job, "-S") ? consumerOf(Job) : &Job;
-    if (!Last || !sys::fs::is_regular_file(valueOf(*Last, "-o")))
-      continue;
-    Done.insert(Last);
-    StringRef Output = valueOf(*Last, "-o");
-    // An assembler may be given a temporary file.
-    StringRef Name = valueOf(Job, "-main-file-name");
-    RecordedObject Object{
-        absolutePath(Name.empty() ? StringRef(Job.back()) : Name),
-        absolutePath(Output)};
-    if (Error E =
-            keepCopy(Output, copiesDirectory(Recording)).moveInto(Object.Copy))
+  RecordedRun Own;
+  if (!*Status)
+    if (Error E = Twin.recordObjects(Own))
       return E;
-
-    if (Optimizes && sys::fs::exists(Home + "/" + utostr(Index) + ".bc"))
-      if (Error E = recordUnit(Job, Index, Object))
-        return E;
-    if (Last != &Job)
-      for (const std::string &Word : *Last)
-        if (Word != "-o" && Word != Output && Word != valueOf(Job, "-o"))
-          Object.Assembler.push_back(Word);
-    Record.Objects.push_back(std::move(Object));
+  if (*Status || !Twin.hasJobs() ||
+      Own.Objects.size() != Record.Objects.size()) {
+    Record.Problem = "clang fails with the switches:\n" + Twin.log();
+    if (!json::isUTF8(Record.Problem))
+      Record.Problem = json::fixUTF8(Record.Problem);
+    return Error::success();
   }
+  for (auto [Real, Other] : zip(Record.Objects, Own.Objects)) {
+    Other.Twin = std::exchange(Other.Copy, Real.Copy);
+    Other.Path = Real.Path;
+    Real = std::move(Other);
+  }
+  // The user has seen all but what is said of the model and its profile.
+  for (StringRef Said : split(Twin.log(), '\n'))
+    if (Request.Installed && Said.contains("[-Wbackend-plugin]"))
+      errs() << Said << '\n';
   return Error::success();
 }
 
-Error WrappedCommand::recordLink() {
-  Command Job = *linkJob();
-  Expected<Command> Words = expandResponseFiles(Line, "");
-  if (!Words)
-    return Words.takeError();
-  for (ArrayRef<std::string> Rest = *Words; !Rest.empty();
-       Rest = Rest.drop_front())
-    for (const std::string &Word :
-         flagsForLinker(Rest.take_front(countModelFlags(Rest))))
-      erase(Job, Word);
-  return Record.addLink(Job, readProcessList(getpid(), "environ"), Recording);
-}
-
-Expected<int> WrappedCommand::run(const BuildWrapping &Request) {
-  // Our own wrappers, unlike a launcher, leave the choice of clang open.
-  if (Line.size() > 1 && StringRef(Line[1]).starts_with("--driver-mode="))
-    Line.front() = Request.Clang;
-  addFlags(Line, Request.Flags);
-  StringRef Prefix =
-      sys::path::parent_path(sys::path::parent_path(Request.Trainer));
-  addFlags(Line,
-           {"-Xclang",
-            ("-fpass-plugin=" + Prefix + "/lib/LLVMPosetCapture.so").str(),
-            "-Xclang", "-header-include-file", "-Xclang", Home + "/headers"});
-  if (Error E = makeParent(Home + "/"))
-    return E;
-  if (Error E = askDriver())
-    return E;
-
-  setenv("POSET_CAPTURE", Home.c_str(), /*overwrite=*/1);
-  if (linkJob())
-    setenv(LinkRecordedVariable.str().c_str(), "1", /*overwrite=*/1);
-  double Began = steadySeconds();
-  Expected<int> Status = runJobs();
-  double Seconds = steadySeconds() - Began;
-  if (!Status || Jobs.empty() ||
-      (*Status && !(linkJob() && hasLinkerScript(*linkJob()))))
-    return Status;
-
+Error Wrapper::record(WrappedCommand &Real, std::optional<Command> TwinLine) {
   // With a link in it, ".." would not lead to its parent.
   SmallString<256> Here;
   if (std::error_code EC = sys::fs::real_path(".", Here))
     return createFileError(".", EC);
   Record.Directory = Here.str();
-  if (Error E = recordObjects())
+  if (Error E = Real.recordObjects(Record))
     return E;
-  for (RecordedObject &Object : Record.Objects)
-    Object.Seconds = Seconds / double(Record.Objects.size());
-  if (linkJob() && !Request.Binary.empty())
-    if (Error E = recordLink())
+  auto MayBeTrained = [&](const RecordedObject &Object) {
+    return !Request.Installed || Request.Installed->Binaries.empty() ||
+           Request.Installed->has(Object.Source);
+  };
+  std::optional<WrappedCommand> Twin;
+  if (TwinLine && (Real.onlyLinks() || any_of(Record.Objects, MayBeTrained)))
+    if (Error E = recordTwin(Twin.emplace(std::move(*TwinLine), Recording)))
       return E;
-  if (Error E = Record.save(Recording))
+  if (Real.linkJob() && keepsLinks())
+    if (Error E =
+            (Twin && Record.Problem.empty() ? *Twin : Real).recordLink(Record))
+      return E;
+  return Record.save(Recording);
+}
+
+Expected<int> Wrapper::run(Command Line) {
+  // Our own wrappers, unlike a launcher, leave the choice of clang open.
+  if (Line.size() > 1 && StringRef(Line[1]).starts_with("--driver-mode="))
+    Line.front() = Request.Clang;
+  addFlags(Line, Request.Flags);
+  std::optional<Command> TwinLine;
+  if (none_of(Line, [&](StringRef Word) {
+        return is_contained(Request.Namesakes, absolutePath(Word));
+      })) {
+    if (keepsLinks())
+      if (Error E = findTwinLine(Line, Request.TwinFlags).moveInto(TwinLine))
+        return E;
+    Line.insert(find(Line, "--"), Request.ModelFlags.begin(),
+                Request.ModelFlags.end());
+  }
+
+  WrappedCommand Real(std::move(Line), Recording);
+  if (Error E = Real.askDriver(TwinLine ? "" : capturePlugin()))
     return E;
-  return Status;
+  const Command *Job = Real.linkJob();
+  if (Job)
+    setenv(LinkRecordedVariable.str().c_str(), "1", /*overwrite=*/1);
+  // What it says of a binary that is about to be replaced would mislead.
+  bool MayInstall = Job && Request.Installed;
+  Expected<int> Status = Real.run(/*Quietly=*/MayInstall && Real.onlyLinks());
+  auto Tell = make_scope_exit([&] { errs() << Real.log(); });
+  if (!Status || !Real.hasJobs() ||
+      (*Status && !(Job && hasLinkerScript(*Job))))
+    return Status;
+  if (Error E = record(Real, std::move(TwinLine)))
+    return E;
+  if (!MayInstall || !Record.links())
+    return Status;
+  Expected<bool> IsInstalled = installTwin(Request, Record.Linked, Recording);
+  if (!IsInstalled)
+    return IsInstalled.takeError();
+  if (*IsInstalled)
+    Tell.release();
+  return *IsInstalled ? 0 : *Status;
 }
 
 Expected<int> poset::runAndRecord(Command Line) {
   std::string Recording = findRecording();
-  std::optional<std::string> Text =
-      Recording.empty() ? std::nullopt
-                        : expectedToOptional(readFile(requestPath(Recording)));
-  if (!Text)
-    return runProgram(Line);
-  Expected<BuildWrapping> Request =
-      decodeAs<BuildWrapping>(json::parse(*Text), "request");
+  Expected<std::optional<BuildWrapping>> Request = readRequest(Recording);
   if (!Request)
     return Request.takeError();
-  return WrappedCommand(std::move(Line), Recording).run(*Request);
+  return *Request ? Wrapper(**Request, Recording).run(std::move(Line))
+                  : runProgram(Line);
 }

@@ -3,6 +3,7 @@
 #include "Poset/Capture/Driver.h"
 #include "CommandLine.h"
 #include "LinkInputs.h"
+#include "Poset/Model/Switches.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -17,8 +18,19 @@ static std::string modelFlag(StringRef Path) {
                                   : "-poset-model-hex=" + toHex(Path);
 }
 
+Command poset::switchFlags(const SwitchSet &Switches) {
+  if (Switches.empty())
+    return {};
+  Command Flags{"--start-no-unused-arguments"};
+  append_range(Flags, Switches.flags());
+  Flags.insert(Flags.end(), {ModelMark.str(), "--end-no-unused-arguments"});
+  return Flags;
+}
+
 Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
                            StringRef ModelDigest, const ResolvedPlan &R) {
+  if (R.onlyHasSwitches())
+    return {};
   // -fplugin loads it early enough for its options to be known. Plain -mllvm
   // would reach the assembler too, which does not load plugins.
   Command Flags{"--start-no-unused-arguments",
@@ -32,7 +44,7 @@ Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
                 "-mllvm",
                 "-Xclang",
                 ("-poset-digest=" + ModelDigest).str(),
-                "-Wno-error=backend-plugin"};
+                ModelMark.str()};
   // Other programs of the same build must not get them, so lld then takes them
   // from the files that the model lists.
   if (!R.OnlySources)
@@ -75,8 +87,14 @@ std::vector<Command> poset::compileCommands(const Project &P,
 
 Command poset::linkCommand(const Link &L, StringRef Directory,
                            ArrayRef<std::string> Extra) {
-  return L.command(Directory,
-                   L.isStaged() ? flagsForLinker(Extra) : Extra.vec());
+  Command Line =
+      L.command(Directory, L.isStaged() ? flagsForLinker(Extra) : Extra.vec());
+  if (L.PostLink.empty())
+    return Line;
+  std::string Output = within(Directory, L.Output);
+  return {"sh", "-c",
+          shellLine(Line) + " && " + shellLine(L.PostLink) + " " +
+              shellLine({Output, "-o", Output})};
 }
 
 /// Takes the job that optimises \p C out of the driver's \p Answer.
@@ -104,6 +122,7 @@ static Expected<Link> findLinkerJob(const Link &L, StringRef Answer,
   if (!Own)
     return Own;
   Own->Output = L.Output;
+  Own->PostLink = findPostLink(Jobs);
   for (StringRef Word : L.Line)
     if (Word.contains(OwnObjectMark))
       Own->Inputs[absolutePath(within(Directory, Word))] = Word;

@@ -341,6 +341,8 @@ Expected<Link> InputFinder::run(ArrayRef<std::string> Job) {
   for (LinkerArgument &A : Arguments) {
     if (A.is({"o", "output"}))
       Result.Output = A.Value;
+    if (A.is({"Map"}) && A.Value != "-")
+      Result.UsersMap = realPath(A.Value);
     // Each build asks for a map of its own.
     if (A.is({"M", "Map", "o", "output", "print-map"}))
       continue;

@@ -72,7 +72,12 @@ static Error recordExit(pid_t Process, bool Failed, StringRef Recording) {
   Line.front() = locateProgram(Line.front(), Record.Directory, Environment);
   if (Error E = Record.addLink(Line, Environment, Recording))
     return E;
-  return Record.save(Recording);
+  if (Error E = Record.save(Recording); E || Failed || !Record.links())
+    return E;
+  Expected<std::optional<BuildWrapping>> Request = readRequest(Recording);
+  if (!Request || !*Request || !(*Request)->Installed)
+    return Request.takeError();
+  return installTwin(**Request, Record.Linked, Recording).takeError();
 }
 
 /// A debugger or a leak checker would fail on a process that is being watched.

@@ -5,6 +5,7 @@
 #include "Poset/Model/Switches.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include <set>
 
 using namespace llvm;
@@ -52,6 +53,35 @@ void Project::findExplicitFlags() {
     for (const std::string &Flag :
          flagsAgainstSwitches(L.isStaged() ? L.Line : flagsForLinker(L.Line)))
       ExplicitFlags.try_emplace(Flag, Name);
+}
+
+void Project::findNamesakes(ArrayRef<std::string> Paths) {
+  std::multimap<StringRef, StringRef> Others;
+  std::set<StringRef> Left(Paths.begin(), Paths.end());
+  for (const Compilation &C : Compilations)
+    Left.erase(C.Source);
+  for (StringRef Path : Left)
+    Others.emplace(sys::path::filename(Path), Path);
+
+  SmallString<256> Here;
+  if (!sys::fs::real_path(".", Here))
+    Here += '/';
+  for (const Compilation &C : Compilations) {
+    StringRef Below = C.Source;
+    Trained.Files[C.File] = Below.consume_front(Here) ? Below : "";
+    for (const auto &[Name, Other] :
+         make_range(Others.equal_range(sys::path::filename(C.File)))) {
+      if (!matchesFile(Other, C.File))
+        continue;
+      // The shortest end that tells the two apart.
+      size_t Slash = Other.size();
+      do
+        Slash = Other.rfind('/', Slash);
+      while (Slash && matchesFile(C.Source, Other.substr(Slash + 1)));
+      if (Slash)
+        Namesakes[C.File].push_back(Other.substr(Slash + 1).str());
+    }
+  }
 }
 
 Error Project::narrow(const std::vector<bool> &Wanted, StringRef Kept) {

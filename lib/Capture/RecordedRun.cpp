@@ -10,6 +10,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
 
 using namespace llvm;
 using namespace poset;
@@ -18,6 +19,30 @@ std::string poset::nextRecordName() {
   return formatv("{0:x16}-{1}",
                  std::chrono::steady_clock::now().time_since_epoch().count(),
                  sys::Process::getProcessId());
+}
+
+Expected<int> poset::runProgram(ArrayRef<std::string> Line, StringRef Log) {
+  ErrorOr<std::string> Program = sys::findProgramByName(Line.front());
+  std::string Trouble = "it is not on the PATH";
+  std::vector<std::optional<StringRef>> Redirects;
+  if (!Log.empty())
+    Redirects = {StringRef(), Log, Log};
+  int Status =
+      Program ? sys::ExecuteAndWait(*Program, to_vector_of<StringRef>(Line),
+                                    std::nullopt, Redirects, 0, 0, &Trouble)
+              : -1;
+  if (Status < 0)
+    return createStringError("cannot run '" + Line.front() + "': " + Trouble);
+  return Status;
+}
+
+Expected<std::optional<BuildWrapping>> poset::readRequest(StringRef Recording) {
+  auto Text = Recording.empty()
+                  ? std::nullopt
+                  : expectedToOptional(readFile(requestPath(Recording)));
+  if (!Text)
+    return std::nullopt;
+  return decodeAs<BuildWrapping>(json::parse(*Text), "request");
 }
 
 Command poset::readProcessList(int Process, StringRef File) {
@@ -83,8 +108,11 @@ Error RecordedRun::save(StringRef Recording) {
     Mend(Copy);
     Linked.Inputs[Name] = Copy;
   }
-  return writeScratchFile((Recording + "/runs/" + nextRecordName()).str(),
-                          toText(*this));
+  // Another link may be reading the records.
+  std::string Name = nextRecordName(), Draft = (Recording + "/" + Name).str();
+  if (Error E = writeScratchFile(Draft, toText(*this)))
+    return E;
+  return errorCodeToError(sys::fs::rename(Draft, Recording + "/runs/" + Name));
 }
 
 Expected<std::vector<RecordedRun>> RecordedRun::loadAll(StringRef Recording) {
@@ -113,12 +141,12 @@ Expected<Command> poset::startRecording(const BuildWrapping &Request,
   Command Line{"env", "CC=" + shellQuote(Wrappers + "/clang-poset"),
                "CXX=" + shellQuote(Wrappers + "/clang++-poset"),
                "CCACHE_DISABLE=1", (RecordingVariable + "=" + Directory).str()};
-  if (Request.Binary.empty())
-    Line.insert(Line.end(), {"/bin/sh", "-c", Request.Script});
-  else
-    // Ninja reports errors on its standard output.
-    Line.insert(Line.end(), {Request.Trainer, "record", "--links", "/bin/sh",
-                             "-c", "exec >&2\n" + Request.Script});
+  if (!Request.Binary.empty() || Request.Installed)
+    Line.insert(Line.end(), {Request.Trainer, "record", "--links"});
+  // Ninja reports errors on its standard output.
+  Line.insert(Line.end(),
+              {"/bin/sh", "-c",
+               (Request.Binary.empty() ? "" : "exec >&2\n") + Request.Script});
   return Line;
 }
 

@@ -22,11 +22,14 @@ struct RecordedObject {
   /// Whether the build applied a model, so that the copy is no baseline.
   bool HadModel = false;
   double Seconds = 0;
+  /// A copy of what the command's twin made, if it had one. All but Path and
+  /// Copy then tell of the twin.
+  std::string Twin = "";
 
   template <typename IO> void mapFields(IO &Map) {
     Map("source", Source)("path", Path)("copy", Copy)("bitcode", Bitcode);
     Map("frontend", Frontend)("assembler", Assembler)("model", HadModel);
-    Map("seconds", Seconds)("explicit", Explicit);
+    Map("seconds", Seconds)("explicit", Explicit)("twin", Twin);
   }
 };
 
@@ -79,6 +82,20 @@ inline std::string copiesDirectory(llvm::StringRef Recording) {
 inline std::string unwatchedPath(llvm::StringRef Recording) {
   return Recording.str() + "/unwatched";
 }
+
+/// The request that \p Recording was started with. Unset if there is none.
+llvm::Expected<std::optional<BuildWrapping>>
+readRequest(llvm::StringRef Recording);
+
+/// If \p Linked, which is in \p Recording, is a link of the program that \p
+/// Request installs, does it again with the twins' objects. Returns whether it
+/// is.
+llvm::Expected<bool> installTwin(const BuildWrapping &Request,
+                                 const Link &Linked, llvm::StringRef Recording);
+
+/// Runs \p Line. \p Log gets all that it prints, unless it is empty.
+llvm::Expected<int> runProgram(llvm::ArrayRef<std::string> Line,
+                               llvm::StringRef Log = "");
 
 /// A name that no other has, and that sorts after those made earlier.
 std::string nextRecordName();

@@ -37,8 +37,9 @@ using Origin = std::pair<const RecordedRun *, const RecordedObject *>;
 
 class Tracer {
 public:
-  Tracer(StringRef Directory, StringRef Kept, Command &Foreign)
-      : Directory(Directory), Kept(Kept), Foreign(Foreign) {}
+  Tracer(StringRef Directory, StringRef Kept, Command &Foreign, bool Installs)
+      : Directory(Directory), Kept(Kept), Foreign(Foreign), Installs(Installs) {
+  }
 
   Error readRecords();
   Expected<Project> trace(StringRef Binary);
@@ -61,6 +62,8 @@ private:
 
   StringRef Directory, Kept;
   Command &Foreign;
+  /// Whether the objects are wanted as they are, and not as a baseline.
+  bool Installs;
   std::vector<RecordedRun> Records;
   StringMap<SmallVector<Origin, 1>> ObjectsByDigest;
   StringMap<const RecordedRun *> LinksByDigest;
@@ -82,8 +85,9 @@ Error Tracer::readRecords() {
     if (R.links() && !(isPartial(R) && LinksByDigest.count(R.OutputDigest)))
       LinksByDigest[R.OutputDigest] = &R;
     for (const RecordedObject &Object : R.Objects)
-      if (auto Contents = expectedToOptional(readFile(Object.Copy)))
-        ObjectsByDigest[digest(*Contents)].emplace_back(&R, &Object);
+      for (const std::string &Copy : {Object.Copy, Object.Twin})
+        if (auto Contents = expectedToOptional(readFile(Copy)))
+          ObjectsByDigest[digest(*Contents)].emplace_back(&R, &Object);
   }
   return Error::success();
 }
@@ -122,14 +126,15 @@ Expected<std::string> Tracer::addObject(Origin From) {
   C.Assembler = Object.Assembler;
   C.Seconds = Object.Seconds;
   C.Explicit = Object.Explicit;
+  P.HasTwins |= !Object.Twin.empty();
   C.HasIR = !Object.Bitcode.empty();
   // The plugin knows a source by the end of its path.
   if (!fs::is_directory(C.Directory))
     C.Directory.insert(0, (Kept + "/removed").str());
   if (Error E = makeParent(C.Directory + "/"))
     return E;
-  if (!Object.HadModel)
-    C.Built = Object.Copy;
+  if (!Object.HadModel || Installs)
+    C.Built = Object.Twin.empty() ? Object.Copy : Object.Twin;
   if (C.HasIR)
     if (Error E = joinErrors(keep(Object.Bitcode).moveInto(C.Bitcode),
                              keep(Object.Bitcode + ".d").takeError()))
@@ -321,11 +326,14 @@ Expected<Project> Tracer::trace(StringRef Binary) {
       return L.takeError();
     P.Binaries.push_back(I ? L->Output : absolutePath(Binary));
     std::string Name = loadedName(L->Line, L->Output);
+    P.Trained.Binaries.push_back(sys::path::filename(L->Output).str());
     L->Output =
         I ? libraryDirectory(InBuild) + "/" + Name : binaryPath(InBuild);
     P.Name = I ? P.Name : Name;
     P.Links.push_back(std::move(*L));
   }
+  if (Installs)
+    return std::move(P);
   if (P.Compilations.empty())
     return createStringError(
         "the build linked '" + Binary +
@@ -343,14 +351,15 @@ Expected<Project> Tracer::trace(StringRef Binary) {
         Paths.push_back(Object.Source);
   for (const Compilation &C : P.Compilations)
     Paths.push_back(C.Source);
-  nameFiles(P.Compilations, std::move(Paths));
+  nameFiles(P.Compilations, Paths);
+  P.findNamesakes(Paths);
   return std::move(P);
 }
 
 Expected<Project> poset::readRecording(const BuildWrapping &Request,
                                        StringRef Directory, StringRef Kept,
                                        Command &Foreign) {
-  Tracer Build(Directory, Kept, Foreign);
+  Tracer Build(Directory, Kept, Foreign, Request.Installed.has_value());
   if (Error E = Build.readRecords())
     return E;
   Expected<Project> P = Build.trace(Request.Binary);

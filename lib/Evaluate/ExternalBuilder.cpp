@@ -122,7 +122,9 @@ Command poset::strictFlags(const TunableProgram &Code, StringRef Plugin,
                            StringRef Path, StringRef Digest, ResolvedPlan R) {
   R.OnlySources = Code.borrowsBuild();
   Command Flags = pluginFlags(Plugin, Path, Digest, R);
-  Flags.insert(Flags.end(), {"-Xclang", "-mllvm", "-Xclang", "-poset-strict"});
+  if (!Flags.empty())
+    Flags.insert(Flags.end(),
+                 {"-Xclang", "-mllvm", "-Xclang", "-poset-strict"});
   return Flags;
 }
 

@@ -1,6 +1,7 @@
 //===- TunableProgram.cpp - A program, and what can be tuned --------------===//
 
 #include "Poset/Evaluate/TunableProgram.h"
+#include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 
 using namespace llvm;
@@ -12,12 +13,17 @@ Model TunableProgram::modelWith(Plan P) const {
     P.Link = {linkPart(Vocab, P.Compile.Module, Captured.usesThinLTO()), {}};
   M.OnlySources = borrowsBuild();
   M.Roles = Roles;
+  if (!Commands.Trained.Binaries.empty())
+    M.Program = Commands.Trained;
   // A few are easier to read in full.
   constexpr size_t MaxInFull = 64;
   M.SharesOverrides = P.Compile.Functions.size() > MaxInFull;
   if (Kind == PipelineKind)
     for (const Unit &U : Captured.Units) {
-      M.Sources.push_back({U.File, ""});
+      M.Sources.push_back({U.File});
+      if (auto It = Commands.Namesakes.find(U.File);
+          It != Commands.Namesakes.end())
+        M.Sources.back().Namesakes = It->second;
       if (std::string Level = levelOf(U.Frontend);
           Level != M.Level && !is_contained(M.OtherLevels, Level))
         M.OtherLevels.push_back(std::move(Level));
@@ -25,8 +31,12 @@ Model TunableProgram::modelWith(Plan P) const {
   // Headers bring thousands of inline functions, of which few matter.
   for (const FunctionInfo &F : Functions)
     if (!F.IsInline || P.Compile.Functions.count(F.Key)) {
-      std::string &Hashes = M.Sources[F.Unit].Functions;
-      Hashes += (Hashes.empty() ? "" : " ") + F.Hash;
+      auto AddTo = [&](std::string &Hashes) {
+        Hashes += (Hashes.empty() ? "" : " ") + F.Hash;
+      };
+      AddTo(M.Sources[F.Unit].Functions);
+      if (Unused.contains(F.Hash))
+        AddTo(M.Sources[F.Unit].Unused);
     }
   // Rules that were measured have acted on every function.
   M.Rules = std::exchange(P.Rules, {});
@@ -34,9 +44,34 @@ Model TunableProgram::modelWith(Plan P) const {
     M.Sources.clear();
     M.OnlySources = false;
     M.Roles.reset();
+    M.Program.reset();
   }
   M.Verified = std::move(P);
   return M;
+}
+
+void TunableProgram::findUnused(const Images &Own) {
+  StringSet<> Symbols;
+  for (const Image &Built : Own)
+    for (const ImageSymbol &S : Built.Symbols)
+      Symbols.insert(stemOf(S.Name));
+  std::vector<unsigned> Pending;
+  for (auto [Index, F] : enumerate(Functions))
+    if (Symbols.contains(stemOf(F.Key.Symbol)))
+      Pending.push_back(Index);
+  // A callee that has no symbol has been inlined.
+  std::vector<bool> IsUsed(Functions.size());
+  while (!Pending.empty()) {
+    unsigned Index = Pending.back();
+    Pending.pop_back();
+    if (!IsUsed[Index])
+      append_range(Pending, Functions[Index].Callees);
+    IsUsed[Index] = true;
+  }
+  Unused.clear();
+  for (auto [Index, F] : enumerate(Functions))
+    if (!IsUsed[Index])
+      Unused.insert(F.Hash);
 }
 
 uint64_t TunableProgram::numInstructions() const {

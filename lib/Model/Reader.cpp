@@ -27,7 +27,8 @@ static Error checkHeader(const json::Object &File) {
   auto IsKnown = [](const json::Value &Feature) {
     return is_contained({OnlySourcesFeature, ChoicesFeature, LevelsFeature,
                          SharingFeature, PhasesFeature, SwitchesFeature,
-                         RulesFeature, RolesFeature},
+                         RulesFeature, RolesFeature, ProfileFeature,
+                         NamesakesFeature},
                         Feature.getAsString().value_or(""));
   };
   if (Required &&
@@ -64,7 +65,8 @@ static bool fromJSON(const json::Value &JSON, Model &M, json::Path Path) {
          Fields.mapOptional("sources", M.Sources) &&
          Fields.mapOptional("other-levels", M.OtherLevels) &&
          Fields.mapOptional("switches", M.Switches) &&
-         Fields.map("roles", M.Roles) &&
+         Fields.mapOptional("profile", M.ProfileDigest) &&
+         Fields.map("program", M.Program) && Fields.map("roles", M.Roles) &&
          Fields.mapOptional("main-functions", M.MainFunctions);
 }
 } // namespace poset

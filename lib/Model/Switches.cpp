@@ -52,11 +52,37 @@ Command poset::flagsAgainstSwitches(ArrayRef<std::string> Words) {
   return Found;
 }
 
-Command poset::switchFlags(ArrayRef<std::string> Names, StringRef Profile) {
+StringRef SwitchSet::memberOf(StringRef Group) const {
+  auto It = find_if(Names, [&](StringRef Name) {
+    return !Group.empty() && findSwitch(Name)->Group == Group;
+  });
+  return It == Names.end() ? StringRef() : *It;
+}
+
+SwitchSet SwitchSet::with(StringRef Name) const {
+  SwitchSet Result = without(memberOf(findSwitch(Name)->Group));
+  Result.Names.push_back(Name.str());
+  return Result;
+}
+
+SwitchSet SwitchSet::without(StringRef Name) const {
+  SwitchSet Result = *this;
+  erase(Result.Names, Name);
+  return Result;
+}
+
+Command SwitchSet::flags() const {
   Command Flags;
   for (StringRef Name : Names)
     for (StringRef Flag : split(findSwitch(Name)->Flags, ' '))
-      if (!is_contained(Flags, Flag))
-        Flags.push_back((Flag + (Name == ProfileSwitch ? Profile : "")).str());
+      if (Name == ProfileSwitch)
+        Flags.push_back(
+            (Collects ? StringRef("-fprofile-generate=") : Flag).str() +
+            Profile);
+      else if (!is_contained(Flags, Flag))
+        Flags.push_back(Flag.str());
+  if (hasProfile() && IsPortable)
+    Flags.insert(Flags.end(), {"-Xclang", "-mllvm", "-Xclang",
+                               "-static-func-full-module-prefix=false"});
   return Flags;
 }

@@ -132,6 +132,15 @@ std::string poset::modelText(const Model &M) {
     File["rules"] = json::Array(
         map_range(M.Rules, [&](const Rule &R) { return Codec.encode(R); }));
   }
+  if (!M.ProfileDigest.empty()) {
+    File.getArray("requires")->push_back(ProfileFeature);
+    File["profile"] = M.ProfileDigest;
+  }
+  if (M.Program)
+    File["program"] = *M.Program;
+  if (any_of(M.Sources,
+             [](const SourceFile &S) { return !S.Namesakes.empty(); }))
+    File.getArray("requires")->push_back(NamesakesFeature);
   if (M.Roles) {
     File.getArray("requires")->push_back(RolesFeature);
     File["roles"] = *M.Roles;

@@ -21,7 +21,7 @@ StringSet<> poset::findUnseen(const Module &M, ArrayRef<SourceFile> Sources) {
   bool IsTrainedFile = false;
   SmallVector<StringRef> Listed;
   for (const SourceFile &Source : Sources) {
-    IsTrainedFile |= matchesFile(Path, Source.File);
+    IsTrainedFile |= Source.matches(Path);
     // A function that several files define is listed under the first.
     SplitString(Source.Functions, Listed);
   }

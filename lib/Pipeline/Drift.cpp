@@ -2,6 +2,7 @@
 
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Support/Files.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -39,11 +40,17 @@ std::string poset::hashFunction(const Function &F) {
   return digest(Text).substr(0, 8);
 }
 
-void Drift::count(const SourceFile &Source, const StringSet<> &Hashes) {
-  SmallVector<StringRef> Trained;
+void Drift::count(const SourceFile &Source, const StringSet<> &Hashes,
+                  const StringSet<> &Unused) {
+  SmallVector<StringRef> Trained, Idle;
   SplitString(Source.Functions, Trained);
-  Total += Trained.size();
-  Changed += count_if(Trained, [&](StringRef H) { return !Hashes.count(H); });
+  SplitString(Source.Unused, Idle);
+  DenseSet<StringRef> WereUnused(Idle.begin(), Idle.end());
+  for (StringRef Hash : Trained)
+    if (!WereUnused.contains(Hash) && !Unused.contains(Hash)) {
+      ++Total;
+      Changed += !Hashes.contains(Hash);
+    }
 }
 
 static bool isInstrumented(const Module &M) {
@@ -62,7 +69,7 @@ static bool isInstrumented(const Module &M) {
 Drift poset::measureDrift(const Module &M, ArrayRef<SourceFile> Sources) {
   std::string Path = sourcePath(M);
   auto Matching = make_filter_range(
-      Sources, [&](const SourceFile &S) { return matchesFile(Path, S.File); });
+      Sources, [&](const SourceFile &S) { return S.matches(Path); });
   if (Matching.empty())
     return {};
   StringSet<> Hashes;

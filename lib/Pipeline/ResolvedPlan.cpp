@@ -73,6 +73,12 @@ bool ResolvedPlan::reachesLinker() const {
          valueOf(Mechanism::LinkPasses, Vocab, Orderings.Module) != nullptr;
 }
 
+bool ResolvedPlan::onlyHasSwitches() const {
+  return HasSwitches && isStock() && Choices.empty() &&
+         (!Deferred || Deferred->empty()) && LinkOptions.empty() && !PreLink &&
+         !reachesLinker();
+}
+
 bool ResolvedPlan::isForAnotherTarget(const Module &M) const {
   return !isSameArchitecture(Target, compat::tripleOf(M).str());
 }
@@ -82,7 +88,7 @@ bool ResolvedPlan::covers(const Module &M) const {
     return false;
   return !OnlySources ||
          any_of(Sources, [Path = sourcePath(M)](const SourceFile &S) {
-           return matchesFile(Path, S.File);
+           return S.matches(Path);
          });
 }
 
@@ -174,7 +180,7 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, StringRef Path) {
   for (StringRef Other : M.OtherLevels)
     if (Error E = parseLevel(Other).moveInto(R.OtherLevels.emplace_back()))
       return E;
-  R.Switches = std::move(M.Switches);
+  R.HasSwitches = !M.Switches.empty();
   R.Roles = std::move(M.Roles);
   if (!Minimize)
     R.Rules = std::move(M.Rules);

@@ -123,7 +123,7 @@ Expected<Observation> Cluster::run(const Workload &W, StringRef Binary,
 
   Observation Result;
   auto OnReply = [&](Observation Seen) -> NextExchange {
-    if (Seen.Status == Fault::None &&
+    if (Seen.Status == Fault::None && !W.Probed &&
         Seen.Digests.size() != 1 + W.CheckFiles.size())
       return createStringError("its reply does not fit the workload");
     Result = std::move(Seen);

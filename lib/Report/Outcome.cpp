@@ -17,15 +17,18 @@ using namespace llvm;
 using namespace poset;
 
 static constexpr const char *NotChecked =
-    "behaviour was not checked: without --run, no candidate was run";
+    "behaviour was not checked: that takes a --run with output to compare, "
+    "--check-file or --verify";
 
 static std::string figures(const Verdict &V, StringRef Baseline) {
   std::string Text = formatv("{0} {1} -> {2}, {3:f3} of {4}", V.Objective,
                              quantity(V.Baseline, V.Objective),
                              quantity(V.Tuned, V.Objective), V.Ratio, Baseline);
   if (V.Low != V.High)
-    Text += formatv(" ({0:P0} interval {1:f3} to {2:f3})", VerdictConfidence,
-                    V.Low, V.High);
+    Text +=
+        formatv(" ({0:P0} interval {1:f3} to {2:f3}, {3} {4})",
+                VerdictConfidence, V.Low, V.High, V.Layouts > 1 ? "over" : "in",
+                counted(V.Layouts, "layout"));
   return Text;
 }
 
@@ -40,7 +43,9 @@ static std::vector<std::string> outcomeLines(const Model &M) {
     Lines.push_back(formatv("no-gain: the model keeps {0} ({1} {2}); {3}",
                             baselineName(M), V.Objective,
                             quantity(V.Baseline, V.Objective), V.Reason));
-  if (!M.Switches.empty())
+  if (!M.Switches.empty() && V.SwitchRatio == 1)
+    Lines.push_back("it has the switches " + join(M.Switches, ", "));
+  else if (!M.Switches.empty())
     Lines.push_back(formatv("of that, {0:f3} is from the switches ({1}), and "
                             "{2:f3} from the passes",
                             V.SwitchRatio, join(M.Switches, ", "),
@@ -167,17 +172,21 @@ std::vector<std::string> poset::checkLines(const Model &M,
   if (Result.Is == CheckResult::Wrong)
     return {"wrong: " + V.Reason};
   std::vector<std::string> Lines{
-      (statusName(Result) + ": " +
-       figures(V, M.Switches.empty() ? baselineName(M)
-                                     : "the same switches without the plan"))
-          .str()};
+      (statusName(Result) + ": " + figures(V, baselineName(M))).str()};
   if (!V.Reason.empty())
     Lines.push_back(V.Reason + "; train again, or stop using the model");
   if (M.Outcome && M.Outcome->Objective == V.Objective)
-    Lines.push_back(formatv("when trained, it measured {0:f3}",
-                            M.Outcome->Ratio / M.Outcome->SwitchRatio));
+    Lines.push_back(
+        formatv("when trained, it measured {0:f3}", M.Outcome->Ratio));
   if (Result.Memory)
     append_range(Lines, memoryLines(*Result.Memory));
+  if (!Result.Unprofiled.empty())
+    Lines.push_back(
+        formatv("the profile is stale for {0}, with {1:P0} of its counts; {2}",
+                listSome(Result.Unprofiled), Result.StaleCounts,
+                SwitchSet{M.Switches}.hasProfile()
+                    ? "--refresh-profile collects it anew"
+                    : "collect it anew"));
   if (!Result.Changed.empty())
     Lines.push_back("changed or new since training: " +
                     listSome(Result.Changed));
@@ -231,6 +240,8 @@ json::Value poset::exportResult(const CheckResult &Result) {
   Fields["trained_functions"] = static_cast<int64_t>(Result.Functions);
   Fields["stale_functions"] = static_cast<int64_t>(Result.Stale);
   Fields["changed_functions"] = Result.Changed;
+  Fields["stale_profile_functions"] = Result.Unprofiled;
+  Fields["stale_profile_share"] = Result.StaleCounts;
   Fields["uncovered_files"] = Result.Uncovered;
   Fields["memory"] = Result.Memory;
   if (Result.Is == CheckResult::Wrong)
@@ -273,6 +284,14 @@ Command poset::differenceLines(const Model &Old, const Model &New) {
       Lines.push_back(formatv("{0}: {1} -> {2}", Name, Before, After));
   };
   Compare("level", Old.Level, New.Level);
+  auto Switches = [](const Model &M) {
+    return M.Switches.empty() ? "none" : join(M.Switches, ", ");
+  };
+  Compare("switches", Switches(Old), Switches(New));
+  if (SwitchSet{Old.Switches}.hasProfile() &&
+      SwitchSet{New.Switches}.hasProfile() &&
+      Old.ProfileDigest != New.ProfileDigest)
+    Lines.emplace_back("the profile was collected anew");
   Compare("rules", utostr(Old.Rules.size()), utostr(New.Rules.size()));
   for (StringRef Key :
        {"llvm", "target", "flags", "build", "workloads", "trials"}) {

@@ -7,14 +7,14 @@ using namespace llvm;
 using namespace poset;
 
 static Expected<PairSwap> swapPair(const Ordering &Pair,
-                                   const TrainOptions &Options,
+                                   const SearchOptions &Search,
+                                   const HarnessOptions &Measuring,
                                    Toolchain &Tools, const Baseline &Base,
                                    const Budget &Time, Random &Rng) {
   const TunableProgram &Code = Tools.program();
   std::vector<std::string> Ids = Code.Vocab.idsOf(Pair);
   PairSwap Result{Ids[0], Ids[1]};
-  EvaluatorOptions Once =
-      fixedRuns(Options.Measuring.Goal, Base.Reference, 0, Time);
+  EvaluatorOptions Once = fixedRuns(Measuring.Goal, Base.Reference, 0, Time);
   Once.KeepsBinaries = true;
   auto Both =
       Evaluator(Tools.searchBuilder(), *Base.Runs, Once)
@@ -28,7 +28,7 @@ static Expected<PairSwap> swapPair(const Ordering &Pair,
   if (InOrder.succeeded())
     Swapped = Evaluator(Tools.searchBuilder(), *Base.Runs,
                         fixedRuns(Once.Goal, InOrder,
-                                  4 * Options.Thesis->Repetitions, Time))
+                                  4 * Search.Thesis->Repetitions, Time))
                   .evaluateBuilt(Both->back().Result, Rng);
   for (const Trial &T : *Both)
     discardDirectory(T.Result.Directory);
@@ -70,9 +70,10 @@ Expected<std::vector<PairSwap>> poset::swapPairs(const TrainOptions &Options,
   std::vector<PairSwap> Swaps;
   for (size_t Second = 1; Second < Passes->size(); ++Second)
     for (size_t First = 0; First != Second && !Time.shouldStop(); ++First) {
-      if (Error E = swapPair({(*Passes)[First], (*Passes)[Second]}, Options,
-                             Tools, Base, Time, Rng)
-                        .moveInto(Swaps.emplace_back()))
+      if (Error E =
+              swapPair({(*Passes)[First], (*Passes)[Second]}, Options.Search,
+                       Options.Measuring, Tools, Base, Time, Rng)
+                  .moveInto(Swaps.emplace_back()))
         return E;
       Time.progress().Trials += 2;
     }

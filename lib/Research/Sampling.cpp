@@ -56,15 +56,15 @@ Expected<std::vector<Trial>>
 OrderingSampler::measure(ArrayRef<Ordering> Orderings, StringRef Study) {
   EvaluatorOptions Evaluation =
       constrainedBy(Options, Tools.program(), Base.Reference);
-  Evaluation.Repetitions = Options.Thesis->Repetitions;
-  Evaluation.Overlap = Options.Overlap;
+  Evaluation.Repetitions = Options.Search.Thesis->Repetitions;
+  Evaluation.Overlap = Options.Search.Overlap;
   // Equal code would get equal noise, which a fit could then predict.
   Evaluation.SharesByCode = !Base.Runs->isNoisy();
   Evaluator Measurer(Tools.searchBuilder(), *Base.Runs, Evaluation);
 
   Progress &Now = Loop.budget().progress();
   LoopOptions Rounds{Study.str() + utostr(*Evaluation.Repetitions),
-                     std::nullopt, 2 * Options.RoundSize};
+                     std::nullopt, 2 * Options.Search.RoundSize};
   Rounds.OnRound = [&](ArrayRef<Trial> Round, bool) {
     Now.Trials += Round.size();
     for (const Trial &T : Round)
@@ -103,7 +103,7 @@ Expected<Ordering> OrderingSampler::listPasses() const {
       Defaults.push_back(Index);
 
   Ordering Named;
-  for (StringRef Name : Options.Thesis->Passes) {
+  for (StringRef Name : Options.Search.Thesis->Passes) {
     auto First =
         find_if(Defaults, [&](SlotIndex I) { return Slots[I].Pass == Name; });
     size_t Index =
@@ -123,7 +123,7 @@ Expected<Ordering> OrderingSampler::listPasses() const {
 }
 
 Expected<Ordering> OrderingSampler::keepBestPasses(Ordering Passes) {
-  unsigned Wanted = Options.Thesis->NumPasses;
+  unsigned Wanted = Options.Search.Thesis->NumPasses;
   if (Passes.size() <= Wanted)
     return Passes;
   std::vector<Ordering> Singles;

@@ -18,9 +18,9 @@ class Protocol {
 public:
   Protocol(const TrainOptions &Options, Toolchain &Tools, const Baseline &Base,
            SearchLoop &Loop, Findings &Found)
-      : Options(Options), Thesis(*Options.Thesis), Tools(Tools), Base(Base),
-        Time(Loop.budget()), Observer(Loop.observer()), Found(Found),
-        Sampler(Options, Tools, Base, Loop, Found) {}
+      : Options(Options), Thesis(*Options.Search.Thesis), Tools(Tools),
+        Base(Base), Time(Loop.budget()), Observer(Loop.observer()),
+        Found(Found), Sampler(Options, Tools, Base, Loop, Found) {}
   Error run();
 
 private:
@@ -78,7 +78,7 @@ Error Protocol::choosePasses() {
           Thesis.Learning))
     return E;
   uint64_t Ranking = Passes.size() > Thesis.NumPasses ? Passes.size() : 0;
-  uint64_t Trials = Options.MaxTrials.value_or(Ranking + DefaultSamples);
+  uint64_t Trials = Options.Search.MaxTrials.value_or(Ranking + DefaultSamples);
   if (Trials < Ranking + MinSamplesToSplit)
     return createStringError(formatv(
         "--trials is too low: ranking the passes takes {0}, and a fit {1} more",
@@ -157,7 +157,7 @@ Expected<std::vector<Trial>> Protocol::compare(ArrayRef<Ordering> Three) {
 }
 
 Error Protocol::run() {
-  if (Options.MaxTrials == 0U)
+  if (Options.Search.MaxTrials == 0U)
     return Error::success();
   if (Error E = choosePasses())
     return E;

@@ -22,6 +22,18 @@ findDifference(const Workload &W, const Observation &A, const Observation &B) {
   return std::nullopt;
 }
 
+/// Puts the metric of \p Seen in the unit of \p First. Returns why it cannot,
+/// if so.
+static std::optional<std::string> convertMetric(const Observation &First,
+                                                Observation &Seen) {
+  std::optional<double> Factor = conversionFactor(Seen.Unit, First.Unit);
+  if (!Factor)
+    return "the unit of its metric changes from '" + First.Unit + "' to '" +
+           Seen.Unit + "'; have it print one unit";
+  Seen.Metric *= *Factor;
+  return std::nullopt;
+}
+
 /// Names the option that sets the limit which \p Status ran into, if one does.
 static StringRef limitHint(Fault Status) {
   return Status == Fault::TimedOut      ? " (--run-timeout sets the limit)"
@@ -38,9 +50,14 @@ Expected<bool> Harness::suitsOneProcessor(Workload W,
   if (!Noisy || Options.MayUseThreads || !Where->pins() ||
       !W.Processors.empty() || Free.CPUSeconds > 1.05 * Free.WallSeconds)
     return false;
-  W.OnOneProcessor = true;
   Limits L = baselineLimits();
   L.Seconds = 1 + 3 * SecondsPerRun;
+  W.Probed = true;
+  Expected<Observation> Probe = Where->run(W, Baseline, L);
+  if (!Probe || !Probe->IsSerial)
+    return Probe ? Expected<bool>(false) : Probe.takeError();
+  W.Probed = false;
+  W.OnOneProcessor = true;
   Expected<Observation> Pinned = Where->run(W, Baseline, L);
   if (!Pinned)
     return Pinned.takeError();
@@ -69,6 +86,8 @@ Error Harness::addWorkload(Workload W) {
                                limitHint(Seen->Status) + ": " + Seen->Detail);
     if (Wall.empty())
       First = *Seen;
+    if (std::optional<std::string> Why = convertMetric(First, *Seen))
+      return createStringError("on the workload '" + W.Run + "', " + *Why);
     if (std::optional<std::string> What = findDifference(W, First, *Seen))
       return createStringError(
           "the workload '" + W.Run +
@@ -113,6 +132,15 @@ Expected<Harness> Harness::calibrateAlike(std::vector<Workload> Others) const {
   HarnessOptions Quick = Options;
   Quick.KnownNoisy = Noisy;
   return calibrate(*Where, std::move(Others), Baseline, Quick);
+}
+
+Harness Harness::after(StringRef Preamble) const {
+  Harness Other = *this;
+  for (Workload &W : Other.Workloads)
+    for (std::string *Script : {&W.Run, &W.Prepare, &W.Verify})
+      if (!Script->empty())
+        Script->insert(0, Preamble.str() + "\n");
+  return Other;
 }
 
 Expected<Harness> Harness::adopt(Runner &Where, Calibration Theirs,
@@ -178,6 +206,8 @@ Harness::runOn(Conditions How, StringRef Binary,
       return Seen.takeError();
     if (Seen->Status != Fault::None)
       return RunResult{Seen->Status, "on '" + W.Run + "', " + Seen->Detail};
+    if (std::optional<std::string> Why = convertMetric(Right, *Seen))
+      return RunResult{Fault::WrongOutput, "on '" + W.Run + "', " + *Why};
     if (std::optional<std::string> What = findDifference(W, Right, *Seen))
       return RunResult{Fault::WrongOutput,
                        "on '" + W.Run + "', its " + *What + " differs"};

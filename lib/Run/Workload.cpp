@@ -5,35 +5,12 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Regex.h"
+
 #include <cstring>
 #include <sched.h>
 
 using namespace llvm;
 using namespace poset;
-
-/// Removes the last match of \p Pattern from \p Text, and returns its number.
-static std::optional<double> takeMetric(std::string &Text,
-                                        const Regex &Pattern) {
-  for (StringRef Rest = Text; !Rest.empty();) {
-    size_t Break = Rest.rfind('\n');
-    StringRef Line = Rest.substr(Break + 1), Number;
-    Rest = Rest.take_front(Break == StringRef::npos ? 0 : Break);
-    for (SmallVector<StringRef> Groups;
-         Pattern.match(Line, &Groups) && !Groups[0].empty();
-         Line = Line.substr(Groups[0].end() - Line.begin()))
-      Number = Groups[Groups.size() > 1];
-    if (double Value = 0; !Number.empty() && to_float(Number, Value)) {
-      // The padding before a number varies with its width.
-      size_t End = Number.end() - Text.data();
-      size_t Begin =
-          StringRef(Text).take_front(End - Number.size()).rtrim(' ').size();
-      Text.erase(Begin, End - Begin);
-      return Value;
-    }
-  }
-  return std::nullopt;
-}
 
 /// Replaces each number in \p Text that has a point or an exponent with a mark.
 /// Integers may be counts or hashes, which must stay exact.
@@ -142,16 +119,21 @@ Expected<Observation> Visit::examine(Finished Run) {
   // These differ from one training to the next, and the digest must not.
   std::string Output =
       replaceAll(replaceAll(Run.Output, Directory, ""), Where.Scratch, "");
+  bool HasOutput = !StringRef(Output).trim().empty();
   if (!W.MetricPattern.empty()) {
-    Regex Pattern(W.MetricPattern);
-    std::optional<double> Metric = takeMetric(Output, Pattern);
-    if (!Metric)
-      Metric = takeMetric(Run.Errors, Pattern);
-    if (!Metric || !std::isfinite(*Metric) || *Metric <= 0)
+    Expected<Metric> Found = takeMetric(W.MetricPattern, Output, Run.Errors);
+    if (!Found) {
+      std::string Why = toString(Found.takeError());
       return Observation{Fault::WrongOutput,
-                         "it printed no positive number to take as the metric"};
-    Seen.Metric = *Metric;
+                         json::isUTF8(Why) ? Why : json::fixUTF8(Why)};
+    }
+    Seen.Metric = Found->Value;
+    Seen.Unit = Found->Unit;
+    HasOutput = Found->HasOtherOutput;
   }
+  Seen.IsCompared =
+      HasOutput || !W.Verify.empty() ||
+      any_of(Seen.Digests, [](StringRef Hash) { return !Hash.empty(); });
   if (W.Tolerance > 0 && W.Verify.empty())
     Seen.Numbers = takeNumbers(Output);
   Seen.Digests.insert(Seen.Digests.begin(),
@@ -167,6 +149,14 @@ Expected<Observation> Visit::run() {
       return Prepared.takeError();
     if (Prepared->Status != Fault::None)
       return Observation{Prepared->Status, "--prepare " + Prepared->explain()};
+  }
+  if (W.Probed) {
+    Observation Seen;
+    if (Error E =
+            Host.isSerial(Preamble + withBinary(W.Run, Path), Path, L, W.Input)
+                .moveInto(Seen.IsSerial))
+      return E;
+    return Seen;
   }
   std::vector<unsigned> Processors = W.Processors;
   if (W.OnOneProcessor)

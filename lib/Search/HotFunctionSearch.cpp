@@ -142,6 +142,7 @@ void HotFunctionSearch::observe(const Trial &T) {
       V.X = X;
     ++V.Tries;
     if (H.Error > 0) {
+      ++V.Timings;
       V.Sum += H.Time / Drift / (H.Error * H.Error);
       V.Precision += 1 / (H.Error * H.Error);
     }
@@ -159,7 +160,7 @@ void HotFunctionSearch::choose(Followed &F) {
   std::string Best = F.Chosen;
   for (const auto &[Code, V] : F.Variants)
     // Of many that are timed once, some will be lucky.
-    if (double Margin = marginOf(V, F, /*Sigmas=*/V.Tries > 1 ? 1 : 2.5);
+    if (double Margin = marginOf(V, F, /*Sigmas=*/V.Timings > 1 ? 1 : 2.5);
         Margin > BestMargin) {
       BestMargin = Margin;
       Best = Code;

@@ -28,7 +28,8 @@ private:
   struct Variant {
     /// The simplest point that gives it.
     Point X;
-    unsigned Bytes = 0, Tries = 0;
+    /// A try whose whole program has been seen before is not timed again.
+    unsigned Bytes = 0, Tries = 0, Timings = 0;
     /// Of its times, each weighted by its precision.
     double Sum = 0, Precision = 0;
     /// What its function's PointSearch was told.

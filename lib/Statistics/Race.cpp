@@ -24,6 +24,12 @@ Estimate Pairs::ratio(double Confidence, std::optional<size_t> Workload) const {
         Sum += std::log(Own[I] / Base[I]);
     Logs.push_back(Workload ? Sum : Sum / static_cast<double>(Own.size()));
   }
+  if (PerLayout > 1) {
+    std::vector<double> All = std::exchange(Logs, {});
+    for (size_t I = 0; I + PerLayout <= All.size(); I += PerLayout)
+      Logs.push_back(
+          trimmedMean(ArrayRef(All).slice(I, PerLayout), Confidence).Value);
+  }
   Estimate Log = trimmedMean(Logs, Confidence);
   return {std::exp(Log.Value), std::exp(Log.Low), std::exp(Log.High)};
 }

@@ -8,6 +8,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include <climits>
 #include <unistd.h>
 
 using namespace llvm;
@@ -64,14 +65,39 @@ Error poset::writeScratchFile(StringRef Path, StringRef Contents,
   return EC ? createFileError(Path, EC) : Error::success();
 }
 
+/// The descriptor of this process that \p Path names, as /dev/fd/1 does.
+static std::optional<int> descriptorAt(StringRef Path) {
+  if (int FD = 0; to_integer(sys::path::filename(Path), FD, 10) &&
+                  fs::equivalent(sys::path::parent_path(Path), "/proc/self/fd"))
+    return FD;
+  return std::nullopt;
+}
+
+std::string poset::followLinks(StringRef Path) {
+  constexpr unsigned MaxLinks = 40;
+  std::string Name = Path.str(), Target(PATH_MAX, '\0');
+  for (unsigned I = 0; I != MaxLinks && !descriptorAt(Name); ++I) {
+    ssize_t Length = readlink(Name.c_str(), Target.data(), Target.size());
+    if (Length <= 0)
+      break;
+    Name.resize(Target.front() == '/' ? 0 : Name.rfind('/') + 1);
+    Name.append(Target, 0, Length);
+  }
+  return Name;
+}
+
 Error poset::replaceFile(StringRef Path, StringRef Contents, bool Executable) {
-  // A device or a pipe is written to, never renamed over.
-  if (bool IsOther = false; !fs::is_other(Path, IsOther) && IsOther)
+  std::string Target = followLinks(Path);
+  if (std::optional<int> Open = descriptorAt(Target)) {
+    std::error_code EC = writeAll(*Open, Contents, /*Close=*/false);
+    return EC ? createFileError(Path, EC) : Error::success();
+  }
+  // A device, a pipe or a loop of links is never renamed over.
+  if (bool IsOther = false;
+      (!fs::is_other(Path, IsOther) && IsOther) || fs::is_symlink_file(Target))
     return writeScratchFile(Path, Contents);
 
-  SmallString<256> Target, Temporary;
-  if (fs::real_path(Path, Target))
-    Target = Path;
+  SmallString<256> Temporary;
   int FD = -1;
   std::error_code EC = fs::createUniqueFile(
       Target + ".tmp%%%%%%", FD, Temporary, fs::OF_None, modeFor(Executable));

@@ -2,6 +2,7 @@
 
 #include "Poset/Train/Baseline.h"
 #include "Poset/Build/Binary.h"
+#include "Poset/Evaluate/Layouts.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -11,14 +12,14 @@
 using namespace llvm;
 using namespace poset;
 
-static Error compareWithUsers(const TrainOptions &Options, const Baseline &Base,
+static Error compareWithUsers(const SourceOptions &Source, const Baseline &Base,
                               TrainObserver &Observer) {
   Expected<std::string> Ours = digestCode(Base.External.binary());
   if (!Ours)
     return Ours.takeError();
-  if (*Ours != expectedToOptional(digestCode(Options.BuiltBinary)))
+  if (*Ours != expectedToOptional(digestCode(Source.BuiltBinary)))
     Observer.warning(
-        "the baseline's code is not that of '" + Options.BuiltBinary +
+        "the baseline's code is not that of '" + Source.BuiltBinary +
         "'; the build may apply a model already, or edit its binaries");
   return Error::success();
 }
@@ -136,9 +137,10 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
         "search may be misled; the verdict is still measured on clang's own "
         "build");
 
-  return Options.BuildScript.empty() || Code.StrictLink
+  return Options.Source.BuildScript.empty() || Code.StrictLink ||
+                 Code.Commands.HasTwins
              ? Error::success()
-             : compareWithUsers(Options, Base, Observer);
+             : compareWithUsers(Options.Source, Base, Observer);
 }
 
 static Error checkFilesAreWritten(const Harness &Runs) {
@@ -208,23 +210,23 @@ Error Baseline::run(const TrainOptions &Options, Toolchain &Tools,
   Runner &Where = Tools.client().runner();
   HarnessOptions Measuring = Options.Measuring;
   Measuring.MayUseThreads = !Tools.program().Choices.empty();
-  Measuring.Patient = Options.Thesis.has_value();
+  Measuring.Patient = Options.Search.Thesis.has_value();
   for (auto [Workloads, Target] :
-       {std::pair(&Options.Workloads, &Runs),
-        std::pair(&Options.Validations, &Validation)})
+       {std::pair(&Options.Work.Workloads, &Runs),
+        std::pair(&Options.Work.Validations, &Validation)})
     if (Error E =
             Harness::calibrate(Where, *Workloads, External.binary(), Measuring)
                 .moveInto(*Target))
       return E;
-  Sizes.emplace(*Runs, Options.Sizes, Options.SizedWorkloads);
-  if (Options.Workloads.empty())
+  Sizes.emplace(*Runs, Options.Work.Sizes, Options.Work.SizedWorkloads);
+  if (Options.Work.Workloads.empty())
     return Error::success();
 
   if (Options.Keep.MaxSlowdown > 0) {
-    Measuring.Goal = Options.Workloads.front().MetricPattern.empty()
+    Measuring.Goal = Options.Work.Workloads.front().MetricPattern.empty()
                          ? Objective::Time
                          : Objective::Metric;
-    if (Error E = Harness::calibrate(Where, Options.Workloads,
+    if (Error E = Harness::calibrate(Where, Options.Work.Workloads,
                                      External.binary(), Measuring)
                       .moveInto(Timing))
       return E;
@@ -274,15 +276,18 @@ static Error loadCluster(Toolchain &Tools, const Baseline &Base,
 static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
                              const FileChoice &Choice, Baseline &Base,
                              Budget &Time, TrainObserver &Observer) {
-  Time.beginFor(Options.BuildScript.empty() ? "checking the baseline"
-                                            : "running the build",
+  Time.beginFor(Options.Source.BuildScript.empty() ? "checking the baseline"
+                                                   : "running the build",
                 Time.secondsLeft());
   if (Error E = Tools.capture(Options, Choice, Observer))
     return E;
+  if (!Options.Source.BuildScript.empty())
+    Observer.note("your tree is left as --build made it; no build that is "
+                  "tried is written there");
   Time.beginFor("checking the baseline", Time.secondsLeft());
   const TunableProgram &Code = Tools.program();
   auto BuildsBegan = std::chrono::system_clock::now();
-  bool ChecksAtO0 = !Options.Workloads.empty() && !Code.isLarge();
+  bool ChecksAtO0 = !Options.Work.Workloads.empty() && !Code.isLarge();
   BuildResult Unoptimized;
   if (Error E = buildBaseline(Options, Tools, Base,
                               ChecksAtO0 ? &Unoptimized : nullptr, Observer))
@@ -294,7 +299,7 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
                                              Unoptimized))
       return E;
   if (Tools.client().cluster() && Tools.inProcess() &&
-      (Choice.Store || Options.Thesis))
+      (Choice.Store || Options.Search.Thesis))
     if (Error E = loadCluster(Tools, Base, Observer))
       return E;
   Expected<OwnBuild> Own = Base.describe(Tools);
@@ -302,20 +307,28 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
     return Own.takeError();
   Tools.holdTo(*Own, Options.Keep);
 
+  double LinksBegan = Time.elapsed();
+  if (Error E = Base.linkLayouts(Tools))
+    return E;
+  double Layouts = Time.elapsed() - LinksBegan;
+
   // A recorded build is repeated from its IR.
   StepCosts Costs{
-      (Options.BuildScript.empty() ? Base.External : Base.Reference).Seconds,
+      (Options.Source.BuildScript.empty() ? Base.External : Base.Reference)
+          .Seconds,
       Base.Reference.Seconds,
       Base.Runs->secondsPerRun(),
       Base.Validation->secondsPerRun(),
       isStatic(Options.Measuring.Goal),
       Base.Runs->isNoisy(),
       whyIncumbentIsOut(Options).empty(),
-      Options.Jobs};
-  Costs.Parallelism = Code.parallelism(Options.Jobs);
+      Options.Setup.Jobs};
+  Costs.Parallelism = Code.parallelism(Options.Setup.Jobs);
   Costs.IsLarge = Code.isLarge();
-  // The switches have two races, of half the length.
-  Costs.OtherRaces = Options.Rivals.size() + !Options.Switches.empty();
+  Costs.Layouts = Layouts;
+  // The switches are raced together, and one by one.
+  Costs.OtherRaces =
+      Options.Results.Rivals.size() + (Options.Source.Switches.empty() ? 0 : 2);
   if (Base.Timing)
     Costs.Timing =
         2 * Verifier::SlowdownRepetitions * Base.Timing->secondsPerRun();
@@ -327,7 +340,7 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
 
 Expected<OwnBuild> Baseline::describe(Toolchain &Tools) const {
   const TunableProgram &Code = Tools.program();
-  OwnBuild Own{{}, {}, Code.Captured.Level};
+  OwnBuild Own{{}, {}, Code.Captured.Level, Code.Regions};
   if (Error E = Tools.external().describe(External).moveInto(Own.Shipped))
     return E;
   if (Reference.Directory != External.Directory)
@@ -338,12 +351,27 @@ Expected<OwnBuild> Baseline::describe(Toolchain &Tools) const {
   return Own;
 }
 
+Error Baseline::linkLayouts(Toolchain &Tools) const {
+  if (!Runs->isNoisy())
+    return Error::success();
+  Expected<Command> Layouts =
+      findLayouts(Tools.program().Captured, External.Directory, Tools.client());
+  if (!Layouts || Layouts->empty())
+    return Layouts.takeError();
+  // A program may print an address.
+  Expected<RunResult> Seen = Runs->run(Layouts->front());
+  if (Seen && Seen->Status != Fault::None)
+    for (StringRef Layout : listDirectory(layoutsDirectory(External.Directory)))
+      discardDirectory(Layout);
+  return Seen.takeError();
+}
+
 Error Baseline::build(const TrainOptions &Options, Toolchain &Tools,
-                      Budget &Time, TrainObserver &Observer,
-                      bool UsersWayOnly) {
+                      const FileChoice &Choice, Budget &Time,
+                      TrainObserver &Observer, bool UsersWayOnly) {
   if (Error E = Tools.start(Options, Time, Observer))
     return E;
-  if (Error E = Tools.capture(Options, {}, Observer))
+  if (Error E = Tools.capture(Options, Choice, Observer))
     return E;
   return buildBaseline(Options, Tools, *this, nullptr, Observer, UsersWayOnly);
 }

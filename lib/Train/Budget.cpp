@@ -89,15 +89,19 @@ double Budget::secondsToRace() const {
     return 0;
   double Each = secondsPerRepetition();
   if (!Costs.IsNoisy)
-    return 2 * Each;
+    return repetitionsWithin(0) * Each;
   double Wanted = Options.TimeLimit ? *Options.TimeLimit / 10 : 12;
-  return std::clamp(Wanted, 1.5 * MinRepetitions * Each,
+  return std::clamp(Wanted, 2 * MinRepetitions * Each,
                     1.5 * MaxRepetitions * Each);
 }
 
 unsigned Budget::repetitionsWithin(double Seconds) const {
+  // Enough to show that a metric which seemed exact is not.
+  constexpr double SecondsIfExact = 12, FewestIfExact = 5;
   if (!Costs.IsNoisy)
-    return 2;
+    return static_cast<unsigned>(
+        std::clamp(SecondsIfExact / secondsPerRepetition(), FewestIfExact,
+                   MinRepetitions));
   return static_cast<unsigned>(std::clamp(
       0.9 * Seconds / secondsPerRepetition(), MinRepetitions, MaxRepetitions));
 }
@@ -117,7 +121,7 @@ double Budget::secondsToJudge(double BuildSeconds) const {
                             : 0;
   return 0.4 + 1.25 * (Build * Waves + Checks) +
          double(1 + Costs.OtherRaces) * secondsToRace() + ForIncumbent +
-         Costs.Timing * (1 + Costs.HasIncumbent);
+         (Costs.Timing + Costs.Layouts) * (1 + Costs.HasIncumbent);
 }
 
 double Budget::secondsToExplain() const {

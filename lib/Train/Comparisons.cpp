@@ -45,7 +45,7 @@ poset::compareWithRivals(const BuildResult &Ours, const TrainOptions &Options,
                          Toolchain &Tools, const Baseline &Base, Budget &Time) {
   std::vector<Rival> Rivals;
   Random Rng(Options.Seed);
-  for (const auto &[Label, Path] : Options.Rivals) {
+  for (const auto &[Label, Path] : Options.Results.Rivals) {
     Rival &Theirs = Rivals.emplace_back(Rival{Label});
     if (Error E = imageBytes(Path).moveInto(Theirs.Bytes))
       return E;

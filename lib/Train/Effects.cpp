@@ -94,7 +94,7 @@ Error poset::measureEffects(const Model &Trained, const TrainOptions &Options,
   if (IsTimed)
     if (Error E = timeFunctions(Base, *Winner, Rng, Seen))
       return E;
-  size_t BatchSize = std::max(4U, Options.Jobs);
+  size_t BatchSize = std::max(4U, Options.Setup.Jobs);
   for (size_t I = 0; I < Removals.size() && !Time.shouldStop();
        I += BatchSize) {
     auto Trials = Measurer.evaluate(

@@ -22,7 +22,7 @@ static EvolutionProblem describeEvolution(const TrainOptions &Options,
   // Without a ladder, cutoffs are sought up to a size that many inputs have.
   constexpr uint64_t NominalSize = 1024;
   EvolutionProblem Problem{
-      Passes, Frozen, {}, Options.Sizes, {Passes.Vocab.reference(), {}}};
+      Passes, Frozen, {}, Options.Work.Sizes, {Passes.Vocab.reference(), {}}};
   if (Problem.Sizes.empty())
     Problem.Sizes = {NominalSize};
   if (Passes.Earlier && !Frozen)
@@ -30,8 +30,9 @@ static EvolutionProblem describeEvolution(const TrainOptions &Options,
   if (Code.tunesChoices(Options.Measuring.Goal))
     Problem.Choices = Code.Choices;
 
-  json::Object Earlier =
-      Options.Earlier.value_or(Model()).Verified.value_or(Plan()).Choices;
+  json::Object Earlier = Options.Search.Earlier.value_or(Model())
+                             .Verified.value_or(Plan())
+                             .Choices;
   for (const Choice &C : Problem.Choices)
     Problem.Start.Settings.push_back(
         expectedToOptional(decode(C, Earlier[C.Name]))
@@ -134,7 +135,7 @@ std::vector<Plan> EvolutionStrategy::finish() {
 
 bool EvolutionStrategy::admit() {
   Evidence &Seen = Found.Seen;
-  if (Seen.Trials == Options.MaxTrials || isOver())
+  if (Seen.Trials == Options.Search.MaxTrials || isOver())
     return false;
   Time.progress().Trials = ++Seen.Trials;
   Seen.ResumedTrials += !WantedSize && !Unused.empty();
@@ -143,15 +144,15 @@ bool EvolutionStrategy::admit() {
 
 /// With a number of trials given, the clock must not steer the search.
 double EvolutionStrategy::progress() const {
-  if (std::optional<uint64_t> Limit = Options.MaxTrials)
+  if (std::optional<uint64_t> Limit = Options.Search.MaxTrials)
     return *Limit ? double(Found.Seen.Trials) / double(*Limit) : 1;
   return (Time.elapsed() - Began) / Seconds;
 }
 
 void EvolutionStrategy::awaitRun(Plan First, uint64_t Size) {
-  uint64_t Limit = std::min<uint64_t>(std::max(8U, Width),
-                                      Options.MaxTrials.value_or(INT64_MAX) -
-                                          Found.Seen.Trials + 1);
+  uint64_t Limit = std::min<uint64_t>(
+      std::max(8U, Width),
+      Options.Search.MaxTrials.value_or(INT64_MAX) - Found.Seen.Trials + 1);
   Wanted = {std::move(First)};
   WantedSize = Size;
   for (size_t I = 0; I != Upcoming.size() && Wanted.size() < Limit; ++I)
@@ -211,7 +212,8 @@ void EvolutionStrategy::noteLeader(const Genome &Leader, uint64_t Size,
                                    double Cost) {
   Found.Seen.Leaders.push_back(
       {Size, Time.elapsed() - Began, std::move(planOf(Leader).Choices)});
-  if (Size != Problem.Sizes.back() || !std::isfinite(Cost) || !Options.Evolve)
+  if (Size != Problem.Sizes.back() || !std::isfinite(Cost) ||
+      !Options.Search.Evolve)
     return;
   Time.progress().BestRatio = Options.Measuring.displayed(Cost);
   Found.Seen.Curve.emplace_back(Time.elapsed(), Time.progress().BestRatio);
@@ -229,8 +231,8 @@ static Expected<std::vector<Plan>>
 runEvolution(const TrainOptions &Options, Toolchain &Tools, Baseline &Base,
              SearchLoop &Loop, Findings &Found) {
   constexpr double ShareForChoices = 0.4;
-  bool OnlyChoices = !Options.Evolve,
-       Frozen = OnlyChoices || Options.FreezeOrdering;
+  bool OnlyChoices = !Options.Search.Evolve,
+       Frozen = OnlyChoices || Options.Search.FreezeOrdering;
   SearchProblem Passes = describeProblem(Options, Tools.program(), Base);
   // An evolution resumes by making the same draws again, from the same edits.
   auto Added = Loop.store()->newSettings(EvolutionStudy);
@@ -239,14 +241,14 @@ runEvolution(const TrainOptions &Options, Toolchain &Tools, Baseline &Base,
   append_range(Passes.Excluded, *Added);
   EvolutionProblem Problem =
       describeEvolution(Options, Tools.program(), Passes, Frozen);
-  EvolutionOptions Settings = Options.Evolution;
-  Settings.StopAtTarget = OnlyChoices && !Options.Sizes.empty();
+  EvolutionOptions Settings = Options.Search.Evolution;
+  Settings.StopAtTarget = OnlyChoices && !Options.Work.Sizes.empty();
   if (!Base.Runs->isNoisy())
     Settings.Rules.PriorDeviation = 0;
   auto Algorithm = [&](FitnessFunction &Fitness) {
     Random Rng(Options.Seed);
-    return (OnlyChoices ? runIncrea : Options.Evolve)(Problem, Settings,
-                                                      Fitness, Rng);
+    return (OnlyChoices ? runIncrea : Options.Search.Evolve)(Problem, Settings,
+                                                             Fitness, Rng);
   };
 
   Budget &Time = Loop.budget();
@@ -257,7 +259,7 @@ runEvolution(const TrainOptions &Options, Toolchain &Tools, Baseline &Base,
   Evaluation.BuildSeconds = Time.generousBuildSeconds();
   Evaluation.Repetitions = 0;
   Evaluation.SharesByCode = false;
-  Evaluation.TimeoutFactor = Options.TimeoutFactor;
+  Evaluation.TimeoutFactor = Options.Search.TimeoutFactor;
   ChoiceTableBuilder Maker(*Tools.inProcess());
   Evaluator Measurer(Maker, *Base.Runs, Evaluation);
   TrialQueue Queue(Measurer);
@@ -267,7 +269,8 @@ runEvolution(const TrainOptions &Options, Toolchain &Tools, Baseline &Base,
   Time.beginFor(OnlyChoices ? "settling the program's choices" : "evolving",
                 Seconds);
   // This machine builds several at once, but runs one at a time.
-  unsigned Width = std::max(Frozen ? 1 : Options.Jobs, Options.Remote.Count);
+  unsigned Width =
+      std::max(Frozen ? 1 : Options.Setup.Jobs, Options.Setup.Remote.Count);
   EvolutionStrategy Proposer(Options, Problem, Algorithm, Seconds, Width, Loop,
                              Found);
   LoopOptions Rounds{EvolutionStudy.str()};
@@ -282,7 +285,7 @@ runEvolution(const TrainOptions &Options, Toolchain &Tools, Baseline &Base,
 Error poset::evolve(const TrainOptions &Options, Toolchain &Tools,
                     Baseline &Base, SearchLoop &Loop, Findings &Found) {
   Budget &Time = Loop.budget();
-  if (Options.MaxTrials != 0U)
+  if (Options.Search.MaxTrials != 0U)
     Time.warnIfNoTimeToSearch(2 * Base.Reference.Seconds);
   Expected<std::vector<Plan>> Best =
       runEvolution(Options, Tools, Base, Loop, Found);

@@ -5,6 +5,7 @@
 #include "Poset/Model/Switches.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
@@ -18,16 +19,6 @@ static bool hasSwitch(const Program &P, const BuildSwitch &S) {
   return any_of(P.Links.front().Line, Shows) ||
          any_of(P.Units,
                 [&](const Unit &U) { return any_of(U.Frontend, Shows); });
-}
-
-/// The flag of the user's that \p S would override, in words, or the empty
-/// string.
-static std::string findContraryFlag(const Project &P, const BuildSwitch &S) {
-  for (const auto &[Flag, File] : P.ExplicitFlags)
-    if (is_contained(split(S.Against, ' '), Flag))
-      return "it would override " + Flag + ", with which '" + File +
-             "' is built";
-  return "";
 }
 
 Command poset::missingSwitches(const Program &P, Objective Goal) {
@@ -45,58 +36,41 @@ Command poset::missingSwitches(const Program &P, Objective Goal) {
   return Names;
 }
 
-namespace {
-/// A build that is only being tried has nothing to tell the user.
-struct Silence : TrainObserver {
-  void progress(const Progress &) override {}
-  void note(const Twine &) override {}
-  void warning(const Twine &) override {}
-};
+Expected<std::string> Exploration::findProfile(SwitchSet &Switches,
+                                               const TrainOptions &Options,
+                                               Toolchain &Tools,
+                                               const Baseline &Base,
+                                               Budget &Time) const {
+  // Each level gives functions other shapes before they are counted.
+  Switches.Profile =
+      Scratch + "/counts" + Switches.memberOf("level").str() + ".profdata";
+  if (!Switches.hasProfile() || sys::fs::exists(Switches.Profile))
+    return "";
+  return collectProfile(Switches, Options, Tools, Base, Time);
+}
 
-/// Switches change what is captured, so each set has a toolchain of its own.
-struct SwitchedBuild {
-  Error make(const TrainOptions &Options, Budget &Time, bool UsersWayOnly) {
-    Expected<Project> Commands =
-        describeProject(Options, Options.Earlier ? &*Options.Earlier : nullptr);
-    if (!Commands)
-      return Commands.takeError();
-    return Base.build(Options, Tools.emplace(std::move(*Commands)), Time, Quiet,
-                      UsersWayOnly);
-  }
-  const Program &program() const { return Tools->program().Captured; }
+Expected<Measurement> Exploration::measure(SwitchSet &Switches,
+                                           const TrainOptions &Options,
+                                           Toolchain &Tools,
+                                           const Baseline &Base, Budget &Time,
+                                           Random &Rng) const {
+  std::string Why = findContraryFlag(Own.ExplicitFlags, Switches.Names.back());
+  if (Why.empty())
+    if (Error E =
+            findProfile(Switches, Options, Tools, Base, Time).moveInto(Why))
+      return E;
+  SwitchedBuild Switched;
+  if (Why.empty())
+    Why = toString(Switched.make(Options, Switches, nullptr, Time));
+  if (!Why.empty())
+    return Measurement{{Fault::Failed, std::move(Why)}};
+  Expected<BuildResult> Built = Switched.withoutPlan(Own, Tools);
+  if (!Built)
+    return Built.takeError();
 
-  Silence Quiet;
-  std::optional<Toolchain> Tools;
-  Baseline Base;
-};
-
-/// Measures builds with switches against the user's own.
-class SwitchJudge {
-public:
-  SwitchJudge(const TrainOptions &Options, SwitchedBuild &Plain,
-              const OwnBuild &Described, Budget &Time);
-  /// If it is ruled out, the result's detail says why.
-  Expected<Measurement> measure(const TrainOptions &Switched);
-
-private:
-  SwitchedBuild &Plain;
-  const OwnBuild &Described;
-  Budget &Time;
-  EvaluatorOptions Checks;
-  Random Rng;
-};
-} // namespace
-
-SwitchJudge::SwitchJudge(const TrainOptions &Options, SwitchedBuild &Plain,
-                         const OwnBuild &Described, Budget &Time)
-    : Plain(Plain), Described(Described), Time(Time),
-      Checks(
-          constrainedBy(Options, Plain.Tools->program(), Plain.Base.External)),
-      Rng(Options.Seed) {
-  Checks.Timing = Plain.Base.Timing ? &*Plain.Base.Timing : nullptr;
-  Checks.MaxSlowdown = Options.Keep.MaxSlowdown;
-  // The linker's switches leave the objects as they are.
-  Checks.SharesByCode = false;
+  EvaluatorOptions Checks = Own.Checks;
+  Checks.Timing = Base.Timing ? &*Base.Timing : nullptr;
+  Checks.MaxSlowdown = Own.MaxSlowdown;
   constexpr double ShareOfTime = 0.015, Default = 2;
   double Seconds = std::isfinite(Time.secondsLeft())
                        ? ShareOfTime * Time.secondsLeft()
@@ -104,72 +78,10 @@ SwitchJudge::SwitchJudge(const TrainOptions &Options, SwitchedBuild &Plain,
   Checks.Repetitions =
       isStatic(Checks.Goal)
           ? 0
-          : unsigned(std::clamp(
-                Seconds / (2 * Plain.Base.Runs->secondsPerRun()), 4.0, 40.0));
-}
-
-Expected<Measurement> SwitchJudge::measure(const TrainOptions &Switched) {
-  auto RuleOut = [](std::string Why) {
-    return Measurement{{Fault::Failed, std::move(Why)}};
-  };
-  SwitchedBuild Own;
-  if (Error E = Own.make(Switched, Time, /*UsersWayOnly=*/true))
-    return RuleOut(toString(std::move(E)));
-  Expected<OwnBuild> Now = Own.Base.describe(*Own.Tools);
-  if (!Now)
-    return Now.takeError();
-  const TunableProgram &Code = Plain.Tools->program();
-  BuildResult Built = Own.Base.External;
-  Built.Built.Harms =
-      compareImages({Described.Shipped,
-                     {Switched.Keep.MaxStack, Switched.Keep.MaxFrame,
-                      Now->Level != Described.Level, Code.Regions}},
-                    Now->Shipped, Code.Source);
-  // It has linked, so whatever it imports is there.
-  Built.Built.Imports.clear();
-  if (Error E =
-          Plain.Tools->importBinary(Built.binary()).moveInto(Built.Directory))
-    return E;
-  return Evaluator(Plain.Tools->external(), *Plain.Base.Runs, Checks)
-      .evaluateBuilt(Built, Rng);
-}
-
-/// A switch is tried here, wherever the workloads run.
-static TrainOptions withFlags(TrainOptions Options,
-                              ArrayRef<std::string> Flags) {
-  append_range(Options.Flags, Flags);
-  Options.Remote = {};
-  return Options;
-}
-
-Expected<std::string> Exploration::collectProfile(TrainOptions Options,
-                                                  Toolchain &Tools,
-                                                  const Baseline &Base,
-                                                  Budget &Time) {
-  std::string Raw = Scratch + "/raw";
-  Options = withFlags(std::move(Options), "-fprofile-generate=" + Raw);
-  Options.CollectsProfile = true;
-  Options.Keep = {};
-  SwitchedBuild Counting;
-  if (Error E = Counting.make(Options, Time, /*UsersWayOnly=*/true))
-    return toString(std::move(E));
-  Expected<std::string> Copy =
-      Tools.importBinary(Counting.Base.External.binary());
-  if (!Copy)
-    return Copy;
-  // What the user's build has run is not the workload.
-  discardDirectory(Raw);
-  Expected<RunResult> Seen =
-      Base.Runs->run(binaryPath(*Copy), Base.generousGrace());
-  if (!Seen)
-    return Seen.takeError();
-  if (Seen->Status != Fault::None)
-    return Seen->Detail;
-  Command Merge = listDirectory(Raw);
-  if (Merge.empty())
-    return "the workloads left no profile on this machine";
-  Merge.insert(Merge.begin(), {POSET_PROFDATA, "merge", "-o", profile()});
-  return toString(Tools.client().runAll("llvm-profdata", Merge).takeError());
+          : unsigned(std::clamp(Seconds / (2 * Base.Runs->secondsPerRun()), 4.0,
+                                40.0));
+  return Evaluator(Tools.external(), *Base.Runs, Checks)
+      .evaluateBuilt(*Built, Rng);
 }
 
 Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
@@ -181,89 +93,92 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
   Time.beginFor(Activity, Time.secondsLeft());
   if (Error E = makeScratchDirectory().moveInto(Scratch))
     return E;
-  SwitchedBuild Own;
-  if (Error E = Own.make(Options, Time, /*UsersWayOnly=*/false))
+  const std::optional<Model> &Earlier = Options.Search.Earlier;
+  Expected<Project> Commands =
+      describeProject(Options, Earlier ? &*Earlier : nullptr);
+  if (!Commands)
+    return Commands.takeError();
+  SilentObserver Quiet;
+  Toolchain Tools(std::move(*Commands));
+  Baseline Base;
+  if (Error E =
+          Base.build(Options, Tools, {}, Time, Quiet, /*UsersWayOnly=*/false))
     return E;
-  if (Error E = Own.Base.run(Options, *Own.Tools, Own.Quiet))
+  if (Error E = Base.run(Options, Tools, Quiet))
     return E;
-  Plain = Own.Base.External;
-  Plain.Directory = Scratch;
-  PlainLevel = Own.program().Level;
-  if (Error E = joinErrors(
-          copyBinary(Own.Base.External.binary(), Scratch),
-          measureFootprint(Own.Base.External, *Own.Tools, Options.Keep)
-              .moveInto(PlainFootprint)))
-    return E;
-  if (Error E = Own.Base.describe(*Own.Tools).moveInto(Described))
+  if (Error E = UsersBuild::describe(Options, Tools, Base).moveInto(Own))
     return E;
 
-  SwitchJudge Judge(Options, Own, Described, Time);
+  Random Rng(Options.Seed);
   double Best = 1, Slowdown = 1;
-  Command Chosen;
   for (const std::string &Name :
-       missingSwitches(Own.program(), Options.Measuring.Goal)) {
+       missingSwitches(Tools.program().Captured, Options.Measuring.Goal)) {
+    bool IsInherited = Earlier && is_contained(Earlier->Switches, Name);
     // For time, the search has better use for the seconds.
-    bool IsUnlikely = Own.Base.Runs->isNoisy() && findSwitch(Name)->SeldomPays;
-    if (IsUnlikely && Time.elapsed() > EarlyDeadline)
+    bool IsUnlikely =
+        !IsInherited && Base.Runs->isNoisy() && findSwitch(Name)->SeldomPays;
+    if ((!Options.Search.Explore && !IsInherited) ||
+        (IsUnlikely && Time.elapsed() > EarlyDeadline))
       continue;
     if (Time.elapsed() > Deadline || Time.interrupted()) {
       Observer.warning("there was no time to try the switch " + Name);
       continue;
     }
-    Command Tried = Chosen;
-    erase_if(Tried, [Group = findSwitch(Name)->Group](StringRef Other) {
-      return !Group.empty() && findSwitch(Other)->Group == Group;
-    });
-    Tried.push_back(Name);
-    Measurement Result;
-    Result.Detail =
-        findContraryFlag(Own.Tools->program().Commands, *findSwitch(Name));
-    if (Name == ProfileSwitch && Result.Detail.empty())
-      if (Error E = collectProfile(Options, *Own.Tools, Own.Base, Time)
-                        .moveInto(Result.Detail))
-        return E;
-    if (Result.Detail.empty())
-      if (Error E =
-              Judge.measure(withFlags(Options, switchFlags(Tried, profile())))
-                  .moveInto(Result))
-        return E;
-    if (!Result.Detail.empty() || !Result.succeeded()) {
+    SwitchSet Tried = Chosen.with(Name);
+    double Began = Time.elapsed();
+    Expected<Measurement> Result =
+        measure(Tried, Options, Tools, Base, Time, Rng);
+    if (!Result)
+      return Result.takeError();
+    SecondsPerSwitch = std::max(SecondsPerSwitch, Time.elapsed() - Began);
+    if (!Result->Detail.empty() || !Result->succeeded()) {
       Observer.note("the switch " + Name + " is ruled out: " +
-                    StringRef(Result.Detail).take_front(400));
+                    StringRef(Result->Detail).take_front(400));
       continue;
     }
     // Under noise, a switch must do more than tie. Each takes levers from the
     // search or slows it, and one that seldom pays is more likely to be lucky.
-    double Margin = IsUnlikely ? 0.03 : Own.Base.Runs->isNoisy() ? 0.015 : 0;
-    bool Pays = Result.Ratio < Best * (1 - Margin);
-    Observer.note(formatv(
-        "the switch {0} gives {1:f3} of your build, and is {2}", Name,
-        Options.Measuring.displayed(Result.Ratio), Pays ? "kept" : "left out"));
+    double Margin = IsUnlikely ? 0.03 : Base.Runs->isNoisy() ? 0.015 : 0;
+    bool Pays = Result->Ratio < Best * (1 - Margin);
+    Observer.note(
+        formatv("the switch {0} gives {1:f3} of your build, and is {2}", Name,
+                Options.Measuring.displayed(Result->Ratio),
+                Pays ? "kept" : "left out"));
     if (Pays) {
       Chosen = std::move(Tried);
-      Best = Result.Ratio;
-      Slowdown = Result.Slowdown;
+      Best = Result->Ratio;
+      Slowdown = Result->Slowdown;
       if (Error E = makeParent(stepDirectory(Name) + "/"))
         return E;
-      if (Error E = copyBinary(Result.binary(), stepDirectory(Name)))
+      if (Error E = copyBinary(Result->binary(), stepDirectory(Name)))
         return E;
-      StepBytes[Name] = Result.Built.Size;
+      StepBytes[Name] = Result->Built.Size;
     }
   }
-  append_range(Options.Flags, switchFlags(Chosen, profile()));
+  if (Chosen.empty())
+    return Error::success();
+  Options.Source.Switches = Chosen;
   // The passes get what the switches have left of it.
-  MaxSlowdown = Options.Keep.MaxSlowdown;
   Options.Keep.MaxSlowdown /= Slowdown;
-  Options.Switches = std::move(Chosen);
-  return Error::success();
+  Own.Checks.Baseline.Directory = Scratch;
+  if (Error E = Base.linkLayouts(Tools))
+    return E;
+  return joinErrors(copyBinary(Base.External.binary(), Scratch),
+                    copyLayouts(Base.External.Directory, Scratch));
+}
+
+Error Exploration::handOver(Toolchain &Tools) {
+  return Tools.importBuild(Own.Checks.Baseline).moveInto(Own.Checks.Baseline);
 }
 
 Expected<std::vector<SwitchStep>>
 Exploration::measureSteps(const TrainOptions &Options, Toolchain &Tools,
-                          const Baseline &Base, Budget &Time) const {
+                          const Baseline &Base, Budget &Time,
+                          Command &Doubtful) const {
+  const BuildResult &Plain = Own.Checks.Baseline;
   std::vector<SwitchStep> Steps;
   Command Binaries;
-  for (const std::string &Name : Options.Switches) {
+  for (const std::string &Name : Chosen.Names) {
     Steps.push_back(
         {Name, double(StepBytes.at(Name)) / double(Plain.Built.Size)});
     Expected<std::string> Copy =
@@ -272,6 +187,9 @@ Exploration::measureSteps(const TrainOptions &Options, Toolchain &Tools,
       return Copy.takeError();
     Binaries.push_back(binaryPath(*Copy));
   }
+  // An exact step did gain, but a later one may have made it needless.
+  if (!Base.Runs->isNoisy())
+    Doubtful = ArrayRef(Chosen.Names).drop_back();
   // The figures that chose them are flattering.
   if (!isStatic(Options.Measuring.Goal)) {
     Random Rng(Options.Seed);
@@ -282,11 +200,17 @@ Exploration::measureSteps(const TrainOptions &Options, Toolchain &Tools,
         Rng);
     if (!Results)
       return Results.takeError();
+    const std::vector<Costs> *Before = &Results->front().Samples.Baseline;
     for (auto [Step, R] : zip(Steps, *Results)) {
       if (R.Status != Fault::None)
         return std::vector<SwitchStep>();
       Step.Ratio =
           Options.Measuring.displayed(R.Samples.ratio(VerdictConfidence).Value);
+      constexpr double Confidence = 0.8;
+      if (Base.Runs->isNoisy() &&
+          Pairs{R.Samples.Challenger, *Before}.ratio(Confidence).High >= 1)
+        Doubtful.push_back(Step.Name);
+      Before = &R.Samples.Challenger;
     }
   }
   for (size_t I = Steps.size(); --I;)
@@ -294,58 +218,131 @@ Exploration::measureSteps(const TrainOptions &Options, Toolchain &Tools,
   return Steps;
 }
 
-Error Exploration::conclude(const Finalist &Shipped,
+static Expected<std::string> digestProfile(const SwitchSet &Switches) {
+  if (!Switches.hasProfile())
+    return "";
+  Expected<std::string> Profile = readFile(Switches.Profile);
+  return Profile ? digest(*Profile) : std::move(Profile);
+}
+
+Expected<bool> Exploration::dropIfIdle(StringRef Name, Model &M,
+                                       TunedBuild &Winner, Verifier &Judge,
+                                       const TrainOptions &Options,
+                                       Toolchain &Tools, const Baseline &Base,
+                                       Budget &Time) {
+  SwitchSet Rest = Chosen.without(Name);
+  Expected<std::string> Why = findProfile(Rest, Options, Tools, Base, Time);
+  if (!Why)
+    return Why.takeError();
+  // Its files are to be tuned at whichever level they then have.
+  Model Files = M;
+  Files.OtherLevels = {"O2", "O3", "Os", "Oz"};
+  SwitchedBuild Other;
+  if (!Why->empty() || errorToBool(Other.make(Options, Rest, &Files, Time)))
+    return false;
+  Other.tools().holdTo(Own.Described, Options.Keep);
+  const TunableProgram &Code = Other.tools().program();
+  Configuration Without{Code.modelWith(planOf(M, Code)),
+                        Scratch + "/without.poset"};
+  Model &New = Without.Tuning;
+  New.Provenance =
+      provenance(Options, Code, M.Provenance.getInteger("trials").value_or(0));
+  New.Switches = Rest.Names;
+  if (Error E = joinErrors(digestProfile(Rest).moveInto(New.ProfileDigest),
+                           writeScratchFile(Without.Path, modelText(New))))
+    return E;
+  Expected<TunedBuild> Simpler =
+      Other.withPlan(Without, Own, Tools, Base.Runs->isNoisy());
+  if (!Simpler)
+    return Simpler.takeError();
+  if (Error E = Judge.vet(Simpler->Shipped.Build).moveInto(*Why))
+    return E;
+  if (!Why->empty())
+    return false;
+  Expected<bool> IsNeeded =
+      Judge.beats(Winner.Shipped, Simpler->Shipped,
+                  std::min(Time.secondsToRace() / 2, Time.secondsLeft()),
+                  /*WinsTies=*/false);
+  if (!IsNeeded || *IsNeeded)
+    return IsNeeded ? Expected<bool>(false) : IsNeeded.takeError();
+
+  // What was learnt is in the terms of the level's own passes.
+  if (New.Level == M.Level) {
+    New.Predictor = std::move(M.Predictor);
+    New.Rules = std::move(M.Rules);
+  }
+  New.Outcome = M.Outcome;
+  M = std::move(New);
+  Winner = std::move(*Simpler);
+  Chosen = std::move(Rest);
+  return true;
+}
+
+Error Exploration::conclude(std::optional<TunedBuild> &Winner, Verifier &Judge,
                             const TrainOptions &Options, Toolchain &Tools,
                             const Baseline &Base, Budget &Time,
                             TrainObserver &Observer, TrainResult &Result) {
-  if (Error E = Tools.importBinary(Plain.binary()).moveInto(Plain.Directory))
+  Model &M = Result.Trained;
+  Evidence &Seen = Result.Seen;
+  M.Switches = Chosen.Names;
+  if (Error E = digestProfile(Chosen).moveInto(M.ProfileDigest))
     return E;
-  VerifierOptions Settings =
-      createVerifier(Options, Tools, Base, Time, Observer).options();
-  Settings.Checks.Baseline = Plain;
-  Settings.Counted = Plain.Built;
-  Settings.MaxSlowdown = MaxSlowdown;
-  Verifier Judge(Tools.external(), *Base.Runs, *Base.Validation, Settings, Time,
-                 Observer);
+  Command Doubtful;
+  if (Error E = measureSteps(Options, Tools, Base, Time, Doubtful)
+                    .moveInto(Seen.Steps))
+    return E;
+  for (const std::string &Name : Doubtful) {
+    if (Time.interrupted() ||
+        Time.secondsLeft() < SecondsPerSwitch + Time.secondsToRace())
+      break;
+    Expected<bool> IsIdle =
+        dropIfIdle(Name, M, *Winner, Judge, Options, Tools, Base, Time);
+    if (!IsIdle)
+      return IsIdle.takeError();
+    if (!*IsIdle)
+      continue;
+    Observer.note("the switch " + Name +
+                  " adds nothing to the rest, and is dropped");
+    // What it seemed to gain is the next one's.
+    auto Step = find_if(Seen.Steps,
+                        [&](const SwitchStep &S) { return S.Name == Name; });
+    if (Seen.Steps.end() - Step > 1)
+      Step[1].Ratio *= Step->Ratio;
+    if (Step != Seen.Steps.end())
+      Seen.Steps.erase(Step);
+    Result.WasRebuilt = true;
+  }
+  if (Seen.Steps.size() < 2)
+    Seen.Steps.clear();
+
   Expected<Assessment> Whole = Judge.assess(
-      Shipped, std::min(Time.secondsToRace() / 2, Time.secondsLeft()),
+      Winner->Shipped, std::min(Time.secondsToRace(), Time.secondsLeft()),
       /*IsIncumbent=*/false);
   if (!Whole)
     return Whole.takeError();
-
-  Model &M = Result.Trained;
-  Evidence &Seen = Result.Seen;
   Verdict &V = Whole->Figures;
   Seen.Runs = std::move(Whole->Runs);
   Seen.Validation = std::move(Whole->Validation);
-  Seen.Memory->Baseline = PlainFootprint;
   if (V.Improved) {
-    V.SwitchRatio = V.Ratio / M.Outcome->Ratio;
+    V.SwitchRatio = Chosen.empty() ? 1 : V.Ratio / M.Outcome->Ratio;
     M.Outcome = V;
-    M.Switches = Options.Switches;
-    Seen.Bytes = {double(Plain.Built.Size), double(Shipped.Build.Built.Size)};
-    if (M.Switches.size() > 1)
-      if (Error E =
-              measureSteps(Options, Tools, Base, Time).moveInto(Seen.Steps))
-        return E;
-    if (is_contained(M.Switches, ProfileSwitch))
-      return readFile(profile()).moveInto(Result.Profile);
-    return Error::success();
+    return Chosen.hasProfile()
+               ? readFile(Chosen.Profile).moveInto(Result.Profile)
+               : Error::success();
   }
 
   V.Tuned = V.Baseline;
   V.Ratio = V.Low = V.High = 1;
-  Model Stock{M.Kind, PlainLevel,
-              stockVocabulary(cantFail(parseLevel(PlainLevel)))};
+  const std::string &Level = Own.Described.Level;
+  Model Stock{M.Kind, Level, stockVocabulary(cantFail(parseLevel(Level)))};
   Stock.Verified = Plan{{Stock.Vocab.reference(), {}}};
   Stock.Outcome = V;
   Stock.Provenance = M.Provenance;
   Stock.Sources = M.Sources;
   Stock.OnlySources = M.OnlySources;
+  Stock.Program = M.Program;
   M = std::move(Stock);
-  Result.Fate = IncumbentFate::Excluded;
-  Seen.Memory->Tuned = PlainFootprint;
-  Seen.Bytes.reset();
-  Seen.Functions.clear();
+  Winner.reset();
+  Seen.Steps.clear();
   return Error::success();
 }

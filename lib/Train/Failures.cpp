@@ -86,7 +86,7 @@ static Error writeReproducer(const Trial &Original, const Reduction &R,
   const Trial &Failure = R.Smallest;
   std::string Whole = modelText(Code.modelWith(Original.Candidate));
   // Named after the original, so that a later, longer reduction replaces it.
-  std::string Directory = Options.FailuresPath + "/" +
+  std::string Directory = Options.Results.FailuresPath + "/" +
                           nameOf(Failure.Result.Status).str() + "-" +
                           digest(Whole).substr(0, 8);
   SmallString<256> Absolute;
@@ -101,9 +101,9 @@ static Error writeReproducer(const Trial &Original, const Reduction &R,
   if (EC)
     return createFileError(Directory, EC);
 
-  std::string Script =
-      reproducerScript(Failure, Absolute, Options, Code, Base,
-                       Time.generousBuildSeconds() + Base.External.Seconds);
+  std::string Script = reproducerScript(
+      Failure, Absolute, Options.Setup, Options.Measuring, Code, Base,
+      Time.generousBuildSeconds() + Base.External.Seconds);
   if (!Code.Kept.empty()) {
     std::string Copy = absolutePath("../objects", Absolute);
     if (Written.empty())

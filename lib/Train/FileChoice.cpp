@@ -24,11 +24,13 @@
 using namespace llvm;
 using namespace poset;
 
-static Error runUsersBuild(const TrainOptions &Options, BuildClient &Client,
+static Error runUsersBuild(const SourceOptions &Source,
+                           const SetupOptions &Setup, BuildClient &Client,
                            StringRef Recording, TunableProgram &Code,
                            TrainObserver &Observer) {
-  BuildWrapping Request{Options.BuildScript, Options.BuiltBinary, Options.Clang,
-                        Options.Worker, Options.Flags};
+  BuildWrapping Request{Source.BuildScript, Source.BuiltBinary,
+                        Setup.Clang,        Setup.Worker,
+                        Source.Flags,       switchFlags(Source.Switches)};
   Expected<Command> Line = startRecording(Request, Recording);
   if (!Line)
     return Line.takeError();
@@ -44,6 +46,9 @@ static Error runUsersBuild(const TrainOptions &Options, BuildClient &Client,
   }
   if (Unread)
     return Unread;
+  // The switches may be what makes it fit.
+  if (!Request.TwinFlags.empty())
+    Code.BuildFailure.clear();
   if (Error E = Client.runBeside(Code.Commands.Binaries))
     return E;
   if (!Foreign.empty())
@@ -151,7 +156,7 @@ Expected<Weights> FileProfiler::bytes() {
     Complaint = Built->Detail;
   }
   return createStringError("the baseline does not link: " + Complaint +
-                           (Options.BuildScript.empty()
+                           (Options.Source.BuildScript.empty()
                                 ? "\nlist the files of one program, and give "
                                   "its libraries after '--'"
                                 : ""));
@@ -159,8 +164,9 @@ Expected<Weights> FileProfiler::bytes() {
 
 Expected<Weights> FileProfiler::samples() {
   Client.expectBinariesOf(Linked);
-  auto Samples = Client.takeSamples(Options.Workloads, binaryPath(Directory),
-                                    Options.Measuring.baselineLimits());
+  auto Samples =
+      Client.takeSamples(Options.Work.Workloads, binaryPath(Directory),
+                         Options.Measuring.baselineLimits());
   if (!Samples)
     return Samples.takeError();
   return countSamples(*Samples) < MinSamples ? Weights() : weigh(*Samples);
@@ -217,10 +223,10 @@ static Command findHotFiles(const Project &P, ArrayRef<uint64_t> Samples) {
   return Files;
 }
 
-static Expected<std::string> fingerprintProject(const TrainOptions &Options,
+static Expected<std::string> fingerprintProject(const WorkloadOptions &Work,
                                                 const TunableProgram &Code) {
   json::Array Parts;
-  for (const Workload &W : Options.Workloads)
+  for (const Workload &W : Work.Workloads)
     Parts.push_back(W.Run);
   for (const Compilation &C : Code.Commands.Compilations) {
     Expected<StableDigest> Object =
@@ -233,11 +239,11 @@ static Expected<std::string> fingerprintProject(const TrainOptions &Options,
 }
 
 Expected<Command> FileProfiler::hotFiles(TrialStore &Store) {
-  Expected<std::string> Key = fingerprintProject(Options, Code);
+  Expected<std::string> Key = fingerprintProject(Options.Work, Code);
   if (!Key)
     return Key.takeError();
   Expected<json::Value> Earlier = Store.decision(*Key);
-  if (!Earlier || (!Options.Fresh && !Earlier->getAsNull()))
+  if (!Earlier || (!Options.Results.Fresh && !Earlier->getAsNull()))
     return decodeAs<Command>(std::move(Earlier), "stored files");
   Expected<Weights> Samples = samples();
   if (!Samples)
@@ -283,7 +289,8 @@ static Expected<Weights> weighFiles(const TrainOptions &Options,
     FileProfiler Profiler(Options, Client, Code);
     if (Error E = Profiler.bytes().moveInto(Weight))
       return E;
-    if (Choice.Store && isTimed(Options.Measuring.Goal) && !Options.AllFiles)
+    if (Choice.Store && isTimed(Options.Measuring.Goal) &&
+        !Options.Source.AllFiles)
       if (Error E = Profiler.hotFiles(*Choice.Store).moveInto(Files))
         return E;
   }
@@ -303,8 +310,9 @@ Error poset::chooseFiles(const TrainOptions &Options, const FileChoice &Choice,
   if (Error E = Client.makeDirectory().moveInto(Code.Kept))
     return E;
   std::string Recording = Code.Kept + ".recording";
-  if (!Options.BuildScript.empty())
-    if (Error E = runUsersBuild(Options, Client, Recording, Code, Observer))
+  if (!Options.Source.BuildScript.empty())
+    if (Error E = runUsersBuild(Options.Source, Options.Setup, Client,
+                                Recording, Code, Observer))
       return E;
   Project &P = Code.Commands;
   P.findExplicitFlags();
@@ -314,7 +322,7 @@ Error poset::chooseFiles(const TrainOptions &Options, const FileChoice &Choice,
   discardDirectory(Recording);
   for (const std::string &Warning : P.Warnings)
     Observer.warning(Warning);
-  if (!Options.CompileCommands.empty() && !P.Links.empty())
+  if (!Options.Source.CompileCommands.empty() && !P.Links.empty())
     if (Error E = dropRepeatedEntries(P, Code.Kept))
       return E;
 

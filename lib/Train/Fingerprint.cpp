@@ -16,12 +16,12 @@ using namespace poset;
 
 /// The files that the workloads read, as far as that shows. One that changed
 /// while the baseline ran is one of its outputs.
-static Command workloadFiles(const TrainOptions &Options,
+static Command workloadFiles(const WorkloadOptions &Work,
                              sys::TimePoint<> RunsBegan) {
   Command Files;
-  for (const Workload &W : Options.Workloads)
+  for (const Workload &W : Work.Workloads)
     Files.push_back(W.Input);
-  for (const std::string &Path : filesNamedByWorkloads(Options))
+  for (const std::string &Path : filesNamedByWorkloads(Work))
     if (sys::fs::file_status Status;
         !sys::fs::status(Path, Status) &&
         Status.getLastModificationTime() < RunsBegan)
@@ -32,10 +32,10 @@ static Command workloadFiles(const TrainOptions &Options,
 static json::Array firstOptions(const TrainOptions &Options) {
   return json::Array{nameOf(Options.Measuring.Goal),
                      Options.Measuring.Maximize,
-                     Options.StrategyName,
+                     Options.Search.StrategyName,
                      Options.Seed,
-                     Options.ModuleOnly,
-                     Options.UsePrior,
+                     Options.Search.ModuleOnly,
+                     Options.Search.UsePrior,
                      {Options.Keep.MaxSize, Options.Keep.SizeIsRelative,
                       Options.Keep.MaxFrame, Options.Keep.Functions,
                       Options.Keep.Passes}};
@@ -45,15 +45,15 @@ static json::Array firstOptions(const TrainOptions &Options) {
 static json::Array laterOptions(const TrainOptions &Options) {
   json::Array All;
   // Times from here say little about times elsewhere.
-  if (Options.Remote && !isStatic(Options.Measuring.Goal))
+  if (Options.Setup.Remote && !isStatic(Options.Measuring.Goal))
     All.push_back("elsewhere");
-  for (const Workload &W : Options.Workloads)
+  for (const Workload &W : Options.Work.Workloads)
     if (W.Tolerance > 0)
       All.push_back(W.Tolerance);
-  if (!Options.Sizes.empty())
-    All.push_back(Options.Sizes);
-  if (Options.Earlier)
-    All.push_back(modelText(*Options.Earlier));
+  if (!Options.Work.Sizes.empty())
+    All.push_back(Options.Work.Sizes);
+  if (Options.Search.Earlier)
+    All.push_back(modelText(*Options.Search.Earlier));
   if (Options.Keep.ConstantTime)
     All.push_back("constant-time");
   for (const auto &[Name, Bytes] : Options.Keep.Regions)
@@ -185,6 +185,7 @@ static Expected<Parts> hashParts(const TrainOptions &Options,
   Hasher.add(FlagsPart,
              Code.Kind == PipelineKind ? Code.Captured.triple() : "");
   AddFlags(Code.Commands.Flags);
+  AddFlags(Options.Source.Switches.flags());
   for (const Link &L : Code.Captured.Links)
     AddFlags(L.Line);
   std::set<Command> Jobs;
@@ -248,20 +249,21 @@ static std::string describeChanges(const Parts &Before, Parts After) {
 }
 
 /// Takes the best plan of those trials of the first release that cannot resume.
-static Error reviewReleasedStore(const TrainOptions &Options,
+static Error reviewReleasedStore(const SearchOptions &Search,
+                                 const HarnessOptions &Measuring,
                                  const std::optional<Fingerprint> &Released,
                                  TrialStore &Store, Baseline &Base,
                                  TrainObserver &Observer) {
-  StringRef Study = Options.Evolve ? StringRef(EvolutionStudy) : "";
+  StringRef Study = Search.Evolve ? StringRef(EvolutionStudy) : "";
   if (Error E = (Released ? Store.findBestPlan(*Released, Study)
                           : Store.findLatestBestPlan())
                     .moveInto(Base.StoredBest))
     return E;
-  if (Released && !isStatic(Options.Measuring.Goal))
+  if (Released && !isStatic(Measuring.Goal))
     Base.StoredBest.reset();
   if (Base.StoredBest)
     Observer.note(Twine("the stored trials measured ") +
-                  (isStatic(Options.Measuring.Goal) ? "size" : "the build") +
+                  (isStatic(Measuring.Goal) ? "size" : "the build") +
                   " in another way, so only their best plan is used");
   return Error::success();
 }
@@ -270,19 +272,19 @@ Error poset::openStudies(const TrainOptions &Options,
                          const TunableProgram &Code, sys::TimePoint<> RunsBegan,
                          TrialStore &Store, Baseline &Base,
                          TrainObserver &Observer) {
-  Command Read = workloadFiles(Options, RunsBegan);
+  Command Read = workloadFiles(Options.Work, RunsBegan);
   Expected<Parts> Now = hashParts(Options, Code, Base, Read);
   if (!Now)
     return Now.takeError();
   std::optional<Fingerprint> Released;
-  if (!Options.borrowsBuild())
+  if (!Options.Source.borrowsBuild())
     if (Error E =
             releasedFingerprint(Options, Code, Base, Read).moveInto(Released))
       return E;
   // That release's sizes are of the program's own objects, and of levers that
   // had no guards.
   Fingerprint Training = fingerprintOf(*Now);
-  Store.setTraining(Training, Code.Vocab, Options.Fresh,
+  Store.setTraining(Training, Code.Vocab, Options.Results.Fresh,
                     isStatic(Options.Measuring.Goal) ? std::nullopt : Released);
 
   std::string KnownKey = "training " + Training.Before,
@@ -297,10 +299,11 @@ Error poset::openStudies(const TrainOptions &Options,
                      joinErrors(Store.putDecision(KnownKey, true),
                                 Store.putDecision(LastKey, std::move(Record)))))
     return E;
-  if (Options.Fresh || !Known->getAsNull())
+  if (Options.Results.Fresh || !Known->getAsNull())
     return Error::success();
   if (Released || Last->getAsNull())
-    if (Error E = reviewReleasedStore(Options, Released, Store, Base, Observer))
+    if (Error E = reviewReleasedStore(Options.Search, Options.Measuring,
+                                      Released, Store, Base, Observer))
       return E;
   if (Base.StoredBest || Last->getAsNull())
     return Error::success();
@@ -312,13 +315,13 @@ Error poset::openStudies(const TrainOptions &Options,
     return (*Before)[Part] == (*Now)[Part];
   };
   // What suited the program before an edit is the best guess after it.
-  if (!Options.Earlier && Code.Kind == PipelineKind && IsSame(OptionsPart) &&
-      IsSame(FlagsPart))
+  if (!Options.Search.Earlier && Code.Kind == PipelineKind &&
+      IsSame(OptionsPart) && IsSame(FlagsPart))
     if (Error E = Store.findBestPlan(fingerprintOf(*Before), "")
                       .moveInto(Base.StoredBest))
       return E;
   // Their model may have a plan that was never a trial.
-  if (const std::optional<Model> &Old = Options.Existing.Parsed;
+  if (const std::optional<Model> &Old = Options.Results.Existing.Parsed;
       Base.StoredBest && whyIncumbentIsOut(Options).empty() &&
       Old->Level == Code.Captured.Level)
     Base.StoredBest = {carryOver(orderingsOf(*Old), Old->Vocab, Code.Vocab)};

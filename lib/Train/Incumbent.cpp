@@ -3,7 +3,7 @@
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
-#include "Steps.h"
+#include "UsersBuild.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <utime.h>
@@ -17,21 +17,16 @@ bool poset::claimsToBeModel(StringRef Text) {
          JSON->getAsObject()->getString("format") == "llvm-poset-model";
 }
 
-/// Empty for a device, which has nothing to lose.
-static Expected<std::string> readIfRegular(StringRef Path) {
-  return sys::fs::is_regular_file(Path) ? readFile(Path, /*MaxMebibytes=*/64)
-                                        : std::string();
-}
-
 Expected<Incumbent> poset::readIncumbent(StringRef Path) {
-  Expected<std::string> Text = readIfRegular(Path);
-  if (Text && (Text->empty() || claimsToBeModel(*Text)))
-    return Incumbent{Path.str(), *Text, expectedToOptional(parseModel(*Text))};
+  Expected<ConfigurationFiles> Files = ConfigurationFiles::read(Path);
+  if (Files && (Files->ModelText.empty() || claimsToBeModel(Files->ModelText)))
+    return Incumbent{Path.str(), *Files,
+                     expectedToOptional(parseModel(Files->ModelText))};
   return joinErrors(createStringError("'" + Path +
                                       "' is not a model, and would be "
                                       "overwritten; move it, or name another "
                                       "file with -o"),
-                    Text.takeError());
+                    Files.takeError());
 }
 
 static bool editsNothing(const Phase &P, const Vocabulary &Vocab) {
@@ -45,51 +40,70 @@ static bool onlyKeepsBaseline(const Model &M) {
          editsNothing(M.Verified->Compile, M.Vocab);
 }
 
-Expected<std::string> poset::installModel(StringRef Path, StringRef Text,
-                                          ArrayRef<std::string> Outputs,
-                                          StringRef Expendable) {
+Expected<std::string>
+poset::installModel(StringRef Path, const ConfigurationFiles &New,
+                    ArrayRef<std::string> Outputs,
+                    const ConfigurationFiles &Expendable) {
   // It may have changed while training went on.
-  Expected<std::string> Old = readIfRegular(Path);
+  Expected<ConfigurationFiles> Old = ConfigurationFiles::read(Path);
   if (!Old)
-    return Old;
+    return Old.takeError();
+  std::optional<Model> Parsed = expectedToOptional(parseModel(Old->ModelText));
+  // A profile that no model names is the user's.
+  bool OwnsProfile = !Old->ModelText.empty() &&
+                     (!Parsed || SwitchSet{Parsed->Switches}.hasProfile());
+  bool LosesProfile = !Old->Profile.empty() && Old->Profile != New.Profile &&
+                      (OwnsProfile || !New.Profile.empty());
   // Make must still see that it is up to date.
-  if (*Old == Text && !utime(Path.str().c_str(), nullptr))
+  if (Old->ModelText == New.ModelText &&
+      (New.Profile.empty() || Old->Profile == New.Profile) &&
+      !utime(Path.str().c_str(), nullptr))
     return "";
-  std::optional<Model> Parsed = expectedToOptional(parseModel(*Old));
   std::string Copy;
-  if (!Old->empty() && *Old != Text && *Old != Expendable &&
-      !(Parsed && onlyKeepsBaseline(*Parsed))) {
-    if (Error E = createUnusedFile(Path.str() + ".old", Outputs).moveInto(Copy))
-      return E;
-    if (Error E = replaceFile(Copy, *Old))
+  if (LosesProfile ||
+      (!Old->ModelText.empty() && Old->ModelText != Expendable.ModelText &&
+       !(Parsed && onlyKeepsBaseline(*Parsed)))) {
+    do
+      if (Error E =
+              createUnusedFile(Path.str() + ".old", Outputs).moveInto(Copy))
+        return E;
+    while (sys::fs::exists(profilePath(Copy)));
+    if (!OwnsProfile && !LosesProfile)
+      Old->Profile.clear();
+    if (Error E = Old->write(Copy))
       return E;
   }
-  if (Error E = replaceFile(Path, Text))
+  if (Error E = New.write(Path))
     return E;
+  if (LosesProfile && New.Profile.empty())
+    if (std::error_code EC = sys::fs::remove(profilePath(Path)))
+      return createFileError(profilePath(Path), EC);
   return Copy;
 }
 
 std::string poset::whyIncumbentIsOut(const TrainOptions &Options) {
-  const std::optional<Model> &Old = Options.Existing.Parsed;
-  if (Options.Existing.Text.empty())
+  const std::optional<Model> &Old = Options.Results.Existing.Parsed;
+  if (Options.Results.Existing.Files.ModelText.empty())
     return "there was none when training began";
   if (!Old)
-    return toString(parseModel(Options.Existing.Text).takeError());
+    return toString(
+        parseModel(Options.Results.Existing.Files.ModelText).takeError());
   if (onlyKeepsBaseline(*Old))
     return "it only keeps the baseline";
-  if (Options.MaxTrials == 0U)
+  if (Options.Search.MaxTrials == 0U)
     return "--trials=0 asks for the baseline";
-  if (Options.Fresh)
+  if (Options.Results.Fresh)
     return "--fresh starts again";
-  if (Old->Kind != (Options.Gcc.empty() ? PipelineKind : GccKind))
+  if (Old->Kind != (Options.Source.Gcc.empty() ? PipelineKind : GccKind))
     return "it is of kind '" + Old->Kind + "'";
   if (Old->Outcome &&
       (Old->Outcome->Objective != nameOf(Options.Measuring.Goal) ||
        Old->Outcome->Maximize != Options.Measuring.Maximize))
     return "it is for another objective";
-  if (Old->Switches != Options.Switches)
-    return "it has other build switches";
-  if (Options.borrowsBuild() && !Old->OnlySources)
+  if (StringRef Bar = Options.findBarToSwitches();
+      !Bar.empty() && !Old->Switches.empty())
+    return "it has build switches, which do not go with " + Bar.str();
+  if (Options.Source.borrowsBuild() && !Old->OnlySources)
     return "it does not say which files of the build it is for";
   return "";
 }
@@ -99,8 +113,7 @@ std::string poset::whyIncumbentIsOut(const TrainOptions &Options) {
 static std::string findMisfit(const Model &M, const TrainOptions &Options,
                               const TunableProgram &Code,
                               const Baseline &Base) {
-  if (M.Level != Code.Captured.Level)
-    return "it is for -" + M.Level;
+
   if (Code.Kind == GccKind) {
     if (!M.Verified)
       return "it has no plan";
@@ -113,9 +126,9 @@ static std::string findMisfit(const Model &M, const TrainOptions &Options,
     return "";
   }
   Phase Own = orderingsOf(M);
-  if (Options.ModuleOnly && !Own.Functions.empty())
+  if (Options.Search.ModuleOnly && !Own.Functions.empty())
     return "it has orderings for functions, which --module-only forbids";
-  if (Options.FreezeOrdering && !editsNothing(Own, M.Vocab))
+  if (Options.Search.FreezeOrdering && !editsNothing(Own, M.Vocab))
     return "it edits the pipeline, which --freeze-ordering forbids";
   Phase Whole = carryOver(Own, M.Vocab, M.Vocab);
   for (const std::string &Name : describeProblem(Options, Code, Base).Excluded)
@@ -128,7 +141,8 @@ static std::string findMisfit(const Model &M, const TrainOptions &Options,
 }
 
 static bool haveEqualPlans(const Model &A, const Model &B) {
-  return A.Verified && B.Verified &&
+  return A.Switches == B.Switches && A.ProfileDigest == B.ProfileDigest &&
+         A.Level == B.Level && A.Verified && B.Verified &&
          PlanCodec(A.Vocab).encode(*A.Verified) ==
              PlanCodec(B.Vocab).encode(*B.Verified);
 }
@@ -143,14 +157,49 @@ static bool continuesTraining(const Model &New, const Model &Old) {
   return IsLonger && toText(std::move(Before)) == toText(std::move(After));
 }
 
+/// If it cannot be built, the result's breach says why.
+static Expected<TunedBuild>
+buildIncumbent(const TrainOptions &Options, Toolchain &Tools,
+               const Baseline &Base, const UsersBuild *Own, Budget &Time) {
+  const Incumbent &Existing = Options.Results.Existing;
+  Configuration Old{*Existing.Parsed, absolutePath(Existing.Path)};
+  auto RuleOut = [](std::string Why) { return TunedBuild{{}, std::move(Why)}; };
+  SwitchSet Switches;
+  if (Error E =
+          joinErrors(Old.switches().moveInto(Switches),
+                     Tools.external().jobFor(Old.Tuning, Old.Path).takeError()))
+    return RuleOut(toString(std::move(E)));
+  bool IsPlain = !Own && Switches.empty();
+  SwitchedBuild Other;
+  if (!IsPlain)
+    if (Error E = Other.make(Options, Switches, &Old.Tuning, Time))
+      return RuleOut(toString(std::move(E)));
+  if (Old.Tuning.Level !=
+      (IsPlain ? Tools : Other.tools()).program().Captured.Level)
+    return RuleOut("it is for -" + Old.Tuning.Level);
+  if (IsPlain)
+    return buildWithPlan(Old, Options, Tools, Base);
+
+  Expected<UsersBuild> Described =
+      Own ? *Own : UsersBuild::describe(Options, Tools, Base);
+  if (!Described)
+    return Described.takeError();
+  for (StringRef Name : Switches.Names)
+    if (std::string Why = findContraryFlag(Described->ExplicitFlags, Name);
+        !Why.empty())
+      return RuleOut(Why);
+  return Other.withPlan(Old, *Described, Tools, Base.Runs->isNoisy());
+}
+
 Error poset::judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
-                            const Baseline &Base, Verifier &Judge, Budget &Time,
-                            std::optional<Finalist> &Winner,
+                            const Baseline &Base, const UsersBuild *Own,
+                            Verifier &Judge, Budget &Time,
+                            std::optional<TunedBuild> &Winner,
                             TrainResult &Result) {
   std::string &Why = Result.WhyFate;
   if (Why = whyIncumbentIsOut(Options); !Why.empty())
     return Error::success();
-  const Model &Existing = *Options.Existing.Parsed;
+  const Model &Existing = *Options.Results.Existing.Parsed;
   if (Why = findMisfit(Existing, Options, Tools.program(), Base); !Why.empty())
     return Error::success();
   if (Winner && haveEqualPlans(Result.Trained, Existing)) {
@@ -160,20 +209,17 @@ Error poset::judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
   }
 
   Time.begin("measuring the existing model");
-  ExternalBuilder::Job Job;
-  if (Why = toString(Tools.external()
-                         .jobFor(Existing, absolutePath(Options.Existing.Path))
-                         .moveInto(Job));
-      !Why.empty())
-    return Error::success();
-  Expected<Finalist> Old = buildModel(Existing, Job, Options, Tools, Base, Why);
-  if (!Old || !Why.empty())
+  Expected<TunedBuild> Old = buildIncumbent(Options, Tools, Base, Own, Time);
+  if (!Old)
     return Old.takeError();
-  if (Error E = Judge.vet(Old->Build).moveInto(Why); E || !Why.empty())
+  if (Why = Old->Breach; !Why.empty())
+    return Error::success();
+  if (Error E = Judge.vet(Old->Shipped.Build).moveInto(Why); E || !Why.empty())
     return E;
   double Seconds = std::min(Time.secondsToRace(), Time.secondsLeft() - 0.2) /
                    (Winner ? 2 : 1);
-  Expected<Assessment> A = Judge.assess(*Old, Seconds, /*IsIncumbent=*/true);
+  Expected<Assessment> A =
+      Judge.assess(Old->Shipped, Seconds, /*IsIncumbent=*/true);
   if (!A)
     return A.takeError();
   // A minimum gain that the user asks for is a constraint like the others.
@@ -187,7 +233,7 @@ Error poset::judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
 
   // Resuming must end with the model that training in one go does.
   Expected<bool> IsBeaten =
-      Winner ? Judge.beats(*Winner, *Old, Seconds,
+      Winner ? Judge.beats(Winner->Shipped, Old->Shipped, Seconds,
                            continuesTraining(Result.Trained, Existing))
              : false;
   if (!IsBeaten)
@@ -210,6 +256,7 @@ Error poset::judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
   Result.Fate = IncumbentFate::Kept;
   Result.Trained = Existing;
   Result.Trained.Outcome = V;
+  Result.Seen.Steps.clear();
   Result.Seen.Runs = std::move(A->Runs);
   Result.Seen.Validation = std::move(A->Validation);
   Winner = std::move(*Old);

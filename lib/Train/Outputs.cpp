@@ -12,14 +12,14 @@ using namespace llvm;
 using namespace poset;
 namespace fs = sys::fs;
 
-Command poset::filesNamedByWorkloads(const TrainOptions &Options) {
+Command poset::filesNamedByWorkloads(const WorkloadOptions &Work) {
   BumpPtrAllocator Allocator;
   StringSaver Saver(Allocator);
   SmallVector<const char *> Words;
-  std::vector<Workload> All = Options.Workloads;
-  append_range(All, Options.Validations);
-  for (uint64_t Size : Options.Sizes)
-    for (const Workload &W : Options.SizedWorkloads)
+  std::vector<Workload> All = Work.Workloads;
+  append_range(All, Work.Validations);
+  for (uint64_t Size : Work.Sizes)
+    for (const Workload &W : Work.SizedWorkloads)
       All.push_back(withSize(W, Size));
   for (const Workload &W : All)
     for (StringRef Script : {W.Run, W.Prepare, W.Verify})
@@ -43,7 +43,8 @@ static StringRef directoryOf(StringRef Path) {
 }
 
 /// Also recognises two spellings of a file that does not exist yet.
-static bool isSameFile(StringRef A, StringRef B) {
+static bool isSameFile(StringRef One, StringRef Other) {
+  std::string A = followLinks(One), B = followLinks(Other);
   return fs::equivalent(A, B) ||
          (sys::path::filename(A) == sys::path::filename(B) &&
           fs::equivalent(directoryOf(A), directoryOf(B)));
@@ -64,7 +65,7 @@ Error poset::checkOutputs(ArrayRef<std::string> Outputs,
     if (fs::is_directory(Output))
       return createStringError("'" + Output + "' is a directory");
     if (std::error_code EC =
-            fs::access(directoryOf(Output), fs::AccessMode::Write))
+            fs::access(directoryOf(followLinks(Output)), fs::AccessMode::Write))
       return createStringError("cannot write '" + Output +
                                "': " + EC.message());
   }

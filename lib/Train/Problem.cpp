@@ -4,6 +4,7 @@
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Train/Baseline.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
@@ -36,7 +37,11 @@ static Command findIdleParameters(const TunableProgram &Code,
                        });
   for (const Parameter &Setting : Code.Vocab.Parameters) {
     auto Sets = [&](StringRef Word) {
-      return Word.contains("-" + Setting.Name);
+      // As in --plugin-opt=-NAME=1 and -mllvm -NAME.
+      return Word.starts_with("-") &&
+             any_of(split(Word, '='), [&](StringRef Part) {
+               return Part.starts_with("-") && Part.ltrim('-') == Setting.Name;
+             });
     };
     const ParameterInfo &Info = infoOf(Setting);
     // Otherwise the linker takes only options, and under ThinLTO it runs the
@@ -93,23 +98,26 @@ SearchProblem poset::describeProblem(const TrainOptions &Options,
   if (!is_contained(Problem.Excluded, "link-passes"))
     Problem.Span.second = Problem.Vocab.Slots.size();
   unsigned Risks = risk::Retired;
-  if (Options.Workloads.empty())
+  // A stored evolution replays only under the levers that it began with.
+  if (Options.Search.Evolve ? Options.Work.Workloads.empty()
+                            : !Base.Runs->comparesOutput())
     Risks |= risk::NeedsWorkload;
   if (Options.Keep.ConstantTime)
     Risks |= risk::Branches;
   append_range(Problem.Excluded, leversWith(Risks, Problem.Vocab));
   if (!Options.Keep.Functions.empty())
     Problem.Frozen = findFrozen(Code.Functions, Options.Keep.Functions);
-  Problem.ModuleOnly = Options.ModuleOnly;
-  Problem.UsePrior = Options.UsePrior;
+  Problem.ModuleOnly = Options.Search.ModuleOnly;
+  Problem.UsePrior = Options.Search.UsePrior;
   Problem.IsLarge = Code.isLarge();
   // The verdict cannot check all that the search does.
-  Problem.TakesUntried = (Problem.IsLarge || Options.StrategyName == "rules") &&
-                         !Options.Keep.needWholeBuilds() &&
-                         Options.Measuring.Goal == Objective::Size;
+  Problem.TakesUntried =
+      (Problem.IsLarge || Options.Search.StrategyName == "rules") &&
+      !Options.Keep.needWholeBuilds() &&
+      Options.Measuring.Goal == Objective::Size;
   if (Base.StoredBest)
     Problem.Earlier = adapt(Base.StoredBest->Compile, Problem.Vocab, Problem);
-  else if (const std::optional<Model> &Old = Options.Earlier)
+  else if (const std::optional<Model> &Old = Options.Search.Earlier)
     Problem.Earlier = adapt(orderingsOf(*Old), Old->Vocab, Problem);
   return Problem;
 }
@@ -120,7 +128,7 @@ EvaluatorOptions poset::constrainedBy(const TrainOptions &Options,
   const Constraints &Keep = Options.Keep;
   EvaluatorOptions Evaluation{Options.Measuring.Goal, Against};
   // On machines of unknown speed, only a real hang may make the clock matter.
-  if (!Options.Remote.Launcher.empty())
+  if (!Options.Setup.Remote.Launcher.empty())
     Evaluation.BuildSeconds = 20 + 3 * Against.Seconds;
   Evaluation.Constrained = true;
   Evaluation.Regions = Code.Regions;

@@ -89,7 +89,8 @@ static void printObserver(const TunableProgram &Code, const Baseline &Base,
 }
 
 std::string poset::reproducerScript(const Trial &Failure, StringRef Directory,
-                                    const TrainOptions &Options,
+                                    const SetupOptions &Setup,
+                                    const HarnessOptions &Measuring,
                                     const TunableProgram &Code,
                                     const Baseline &Base, double BuildSeconds) {
   std::string Text, Tuned = (Directory + "/tuned").str(),
@@ -110,13 +111,13 @@ std::string poset::reproducerScript(const Trial &Failure, StringRef Directory,
 
   OS << "set -e\ncd " << shellQuote(absolutePath(".")) << '\n';
   if (Failure.Result.Status == Fault::OutOfMemory)
-    OS << "ulimit -d " << (Options.Measuring.MemoryLimit >> 10) << '\n';
+    OS << "ulimit -d " << (Measuring.MemoryLimit >> 10) << '\n';
   ResolvedPlan R{{}, Vocab, P};
   if (Code.Captured.usesLTO())
     R.LinkOptions = optionsOf(
         Vocab, linkPart(Vocab, P.Module, Code.Captured.usesThinLTO()));
   Command Flags =
-      strictFlags(Code, Options.Plugin, (Directory + "/model.poset").str(),
+      strictFlags(Code, Setup.Plugin, (Directory + "/model.poset").str(),
                   digest(modelText(Code.modelWith(Failure.Candidate))), R);
   append_range(Flags, compat::verifyFlags());
   printBuild(Code.Commands, BuildSeconds, Tuned, Flags, OS);

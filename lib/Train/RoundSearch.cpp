@@ -107,15 +107,15 @@ describeEvaluation(const TrainOptions &Options, Toolchain &Tools,
                    Baseline &Base, const Plan &Chosen, SearchLoop &Loop) {
   EvaluatorOptions Evaluation =
       constrainedBy(Options, Tools.program(), Base.Reference);
-  Evaluation.Overlap = Options.Overlap;
+  Evaluation.Overlap = Options.Search.Overlap;
   Evaluation.Timing = Base.Timing ? &*Base.Timing : nullptr;
   Evaluation.MaxSlowdown = Options.Keep.MaxSlowdown;
   // Rules are learnt from the losers too, so none may drop out early.
-  if (isTimed(Options.Measuring.Goal) && Options.StrategyName == "rules")
+  if (isTimed(Options.Measuring.Goal) && Options.Search.StrategyName == "rules")
     Evaluation.Repetitions = 8;
   // A user who gives a limit, or lets the switches change, has thought of size.
-  if (isTimed(Options.Measuring.Goal) && !Options.Explore &&
-      !Evaluation.MaxSize) {
+  if (isTimed(Options.Measuring.Goal) && !Options.Search.Explore &&
+      Options.Source.Switches.empty() && !Evaluation.MaxSize) {
     // A little under a tenth, since a focused build's size is rough.
     constexpr double Share = 0.095, MinBytes = 1024;
     Evaluation.MaxGrowth =
@@ -196,7 +196,7 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
                             Baseline &Base, SearchLoop &Loop, Findings &Found) {
   Plan Chosen = Tools.program().reference();
   if (Tools.program().tunesChoices(Options.Measuring.Goal) &&
-      Options.MaxTrials != 0U)
+      Options.Search.MaxTrials != 0U)
     if (Error E = settleChoices(Options, Tools, Base, Loop, Found.Seen)
                       .moveInto(Chosen.Choices))
       return E;
@@ -206,23 +206,24 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   InProcessBuilder Maker = *Tools.inProcess();
   Evaluator Measurer(Maker, *Base.Runs, *Evaluation);
   SearchProblem Problem = describeProblem(Options, Tools.program(), Base);
-  if (Problem.Timed && !Problem.ModuleOnly && Options.MaxTrials != 0U)
+  if (Problem.Timed && !Problem.ModuleOnly && Options.Search.MaxTrials != 0U)
     if (Error E = describeHotCode(*Evaluation, *Base.Runs, Maker, Problem))
       return E;
   Found.Seen.SetupSeconds = Loop.budget().elapsed();
-  if (Options.MaxTrials != 0U)
+  if (Options.Search.MaxTrials != 0U)
     Loop.budget().warnIfNoTimeToSearch();
   if (Problem.IsLarge && Options.Measuring.Goal == Objective::Size &&
       !Problem.Earlier && Problem.Frozen.empty() &&
-      Options.CreateStrategy == strategies().front().Create &&
-      Options.MaxTrials != 0U) {
-    if (Error E = searchSamples(Problem, Options, Tools, Loop, Found)
+      Options.Search.CreateStrategy == strategies().front().Create &&
+      Options.Search.MaxTrials != 0U) {
+    if (Error E = searchSamples(Problem, Options.Search, Options.Measuring,
+                                Tools, Loop, Found)
                       .moveInto(Problem.Promoted))
       return E;
     if (!Problem.Promoted.empty() && Problem.ModuleOnly)
       Problem.Earlier = {Problem.Promoted.front(), {}};
   }
-  WarmStart Proposer(Options.CreateStrategy(Problem), Problem.Earlier,
+  WarmStart Proposer(Options.Search.CreateStrategy(Problem), Problem.Earlier,
                      Chosen.Choices);
 
   Budget &Time = Loop.budget();
@@ -232,11 +233,14 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   Found.SeenCode.insert(Base.Reference.Built.CodeHash);
   LoopOptions Rounds{
       Chosen.Choices.empty() ? "" : toText(json::Object(Chosen.Choices)),
-      Options.MaxTrials, Options.RoundSize};
+      Options.Search.MaxTrials, Options.Search.RoundSize};
   // Each round of a large program builds on the last, and there are few.
-  if (Problem.IsLarge && Problem.CostsByFunction && !Options.RoundSizeIsGiven) {
-    double AtOnce = Options.Jobs / Tools.program().parallelism(Options.Jobs);
-    Rounds.RoundSize = Options.MaxTrials ? 2 : unsigned(std::ceil(AtOnce));
+  if (Problem.IsLarge && Problem.CostsByFunction &&
+      !Options.Search.RoundSizeIsGiven) {
+    double AtOnce =
+        Options.Setup.Jobs / Tools.program().parallelism(Options.Setup.Jobs);
+    Rounds.RoundSize =
+        Options.Search.MaxTrials ? 2 : unsigned(std::ceil(AtOnce));
   }
   Rounds.OnRound = [&](ArrayRef<Trial> Round, bool Resumed) {
     for (const Trial &T : Round) {
@@ -247,9 +251,9 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     Seen.ResumedTrials += Resumed ? Round.size() : 0;
     Progress &Now = Time.progress();
     Now.Trials = Seen.Trials;
-    if (Options.MaxTrials && !Resumed)
+    if (Options.Search.MaxTrials && !Resumed)
       Now.SecondsLeft = (Time.elapsed() - Began) *
-                        double(*Options.MaxTrials - Seen.Trials) /
+                        double(*Options.Search.MaxTrials - Seen.Trials) /
                         double(Seen.Trials - Seen.ResumedTrials);
     if (Best.Ranked.empty())
       return;
@@ -267,7 +271,7 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
       Settled.Choices = Chosen.Choices;
       bool MayRebuild = !Options.Keep.needWholeBuilds() &&
                         hasMidpoint(Tools.program(), Settled) &&
-                        Base.Reference.Seconds >= Options.FocusAbove;
+                        Base.Reference.Seconds >= Options.Search.FocusAbove;
       auto NumHot =
           Maker.focus(Settled, *Base.Runs, Measurer.buildSeconds(), MayRebuild);
       if (!NumHot)

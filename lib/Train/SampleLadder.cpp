@@ -72,7 +72,8 @@ Expected<double> poset::estimateBuildSeconds(Toolchain &Tools) {
 /// Searches one sample for \p Seconds, and replaces \p Survivors with its best.
 static Error searchSample(const Tier &Size, double Seconds,
                           const SearchProblem &Problem,
-                          const TrainOptions &Options, Toolchain &Tools,
+                          const SearchOptions &Search,
+                          const HarnessOptions &Measuring, Toolchain &Tools,
                           SearchLoop &Loop, Findings &Found,
                           std::vector<Plan> &Survivors) {
   constexpr size_t MaxSurvivors = 4;
@@ -87,17 +88,17 @@ static Error searchSample(const Tier &Size, double Seconds,
   if (!Stock || !Stock->succeeded() || !Stock->Built.Size)
     return Stock.takeError();
   Expected<Harness> NoRuns =
-      Harness::calibrate(Tools.client().runner(), {}, "", Options.Measuring);
+      Harness::calibrate(Tools.client().runner(), {}, "", Measuring);
   if (!NoRuns)
     return NoRuns.takeError();
   Evaluator Measurer(Maker, *NoRuns, {Objective::Size, *Stock});
 
   std::map<double, Plan> Best;
   LoopOptions Rounds{formatv("sample {0}", &Size - Tiers), std::nullopt,
-                     Options.RoundSize};
-  if (Options.MaxTrials)
+                     Search.RoundSize};
+  if (Search.MaxTrials)
     Rounds.MaxTrials =
-        uint64_t(Size.TrialsPerWhole * double(*Options.MaxTrials));
+        uint64_t(Size.TrialsPerWhole * double(*Search.MaxTrials));
   Rounds.TimeSpent = [&] { return (Time.elapsed() - Began) / Seconds; };
   Rounds.OnRound = [&](ArrayRef<Trial> Round, bool) {
     Found.Seen.SampleTrials += Round.size();
@@ -109,7 +110,7 @@ static Error searchSample(const Tier &Size, double Seconds,
         Best.erase(std::prev(Best.end()));
     }
   };
-  Promotion Proposer(Options.CreateStrategy(Problem), Survivors);
+  Promotion Proposer(Search.CreateStrategy(Problem), Survivors);
   Time.beginFor(Activity, Began + Seconds - Time.elapsed());
   if (Error E =
           Loop.run(Proposer, *createQueue(Measurer, Tools, &Maker), Rounds))
@@ -149,8 +150,9 @@ static std::vector<Point> varyForWhole(const Point &X,
 }
 
 Expected<std::vector<Point>>
-poset::searchSamples(const SearchProblem &Whole, const TrainOptions &Options,
-                     Toolchain &Tools, SearchLoop &Loop, Findings &Found) {
+poset::searchSamples(const SearchProblem &Whole, const SearchOptions &Search,
+                     const HarnessOptions &Measuring, Toolchain &Tools,
+                     SearchLoop &Loop, Findings &Found) {
   SearchProblem Problem = Whole;
   bool IsSliced = !Tools.program().Captured.hasManyUnits();
   for (const Slot &S : Problem.Vocab.Slots)
@@ -175,8 +177,9 @@ poset::searchSamples(const SearchProblem &Whole, const TrainOptions &Options,
   std::vector<Plan> Survivors;
   if (IsSettled || Seconds > 0)
     for (const Tier &Size : Tiers)
-      if (Error E = searchSample(Size, Size.TimeShare * Seconds, Problem,
-                                 Options, Tools, Loop, Found, Survivors))
+      if (Error E =
+              searchSample(Size, Size.TimeShare * Seconds, Problem, Search,
+                           Measuring, Tools, Loop, Found, Survivors))
         return E;
   if (IsSettled) {
     Survivors.resize(1);

@@ -11,7 +11,7 @@
 namespace poset {
 
 /// The existing files that the workloads' commands name.
-std::vector<std::string> filesNamedByWorkloads(const TrainOptions &Options);
+std::vector<std::string> filesNamedByWorkloads(const WorkloadOptions &Work);
 
 /// Runs the user's build if there is one, and narrows the project to the files
 /// that are worth tuning.
@@ -37,8 +37,9 @@ llvm::Expected<double> estimateBuildSeconds(Toolchain &Tools);
 /// the best, if any beats the baseline, and others for what samples cannot
 /// tell.
 llvm::Expected<std::vector<Point>>
-searchSamples(const SearchProblem &Whole, const TrainOptions &Options,
-              Toolchain &Tools, SearchLoop &Loop, Findings &Found);
+searchSamples(const SearchProblem &Whole, const SearchOptions &Search,
+              const HarnessOptions &Measuring, Toolchain &Tools,
+              SearchLoop &Loop, Findings &Found);
 
 /// Warns if the program behaves differently at -O0, where it is \p AtO0 if that
 /// has been built.
@@ -54,6 +55,19 @@ Verifier createVerifier(const TrainOptions &Options, Toolchain &Tools,
 /// Copies the binary at \p Path, with its libraries, into the build \p
 /// Directory.
 llvm::Error copyBinary(llvm::StringRef Path, llvm::StringRef Directory);
+
+/// Copies the layouts of the build in \p From to that in \p To.
+llvm::Error copyLayouts(llvm::StringRef From, llvm::StringRef To);
+
+/// Holds no time or absolute path, so the same training gives the same file.
+llvm::json::Object provenance(const TrainOptions &Options,
+                              const TunableProgram &Code, uint64_t Trials);
+
+/// Notes in \p Result what of \p M no longer fits \p Code.
+void noteCoverage(const TunableProgram &Code, const Model &M,
+                  CheckResult &Result);
+/// The same for the profile that the program of \p Tools is built with.
+llvm::Error noteStaleProfile(Toolchain &Tools, CheckResult &Result);
 
 /// The plan of \p M in the vocabulary of \p Code.
 Plan planOf(const Model &M, const TunableProgram &Code);
@@ -76,29 +90,14 @@ compareWithRivals(const BuildResult &Ours, const TrainOptions &Options,
                   Toolchain &Tools, const Baseline &Base, Budget &Time);
 
 /// Says how many of the functions that \p M was trained on have changed.
-void reportDrift(const FunctionTable &Functions, const Model &M,
+void reportDrift(const TunableProgram &Code, const Model &M,
                  TrainObserver &Observer);
-
-/// Builds with \p M by \p Job. Sets \p Breach to the constraint that it breaks,
-/// if any.
-llvm::Expected<Finalist> buildModel(const Model &M,
-                                    const ExternalBuilder::Job &Job,
-                                    const TrainOptions &Options,
-                                    Toolchain &Tools, const Baseline &Base,
-                                    std::string &Breach);
 
 /// Whether \p Text says that it is a model, of any version.
 bool claimsToBeModel(llvm::StringRef Text);
 
 /// Why the incumbent is out whatever the program is, or the empty string.
 std::string whyIncumbentIsOut(const TrainOptions &Options);
-
-/// Decides the incumbent's fate. If it is kept, it takes the place of the model
-/// in \p Result, and of \p Winner.
-llvm::Error judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
-                           const Baseline &Base, Verifier &Judge, Budget &Time,
-                           std::optional<Finalist> &Winner,
-                           TrainResult &Result);
 
 /// Measures the compile time of \p Trained, where its time goes, and what each
 /// of its edits is worth.
@@ -116,7 +115,8 @@ llvm::Error keepReproducers(llvm::ArrayRef<Trial> Failures,
 /// A shell script that shows \p Failure with the model in \p Directory, an
 /// absolute path. Its builds may take \p BuildSeconds.
 std::string reproducerScript(const Trial &Failure, llvm::StringRef Directory,
-                             const TrainOptions &Options,
+                             const SetupOptions &Setup,
+                             const HarnessOptions &Measuring,
                              const TunableProgram &Code, const Baseline &Base,
                              double BuildSeconds);
 

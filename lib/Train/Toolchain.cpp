@@ -4,6 +4,7 @@
 #include "Poset/Capture/Gcc.h"
 #include "Poset/Capture/OneModule.h"
 #include "Poset/Capture/Regions.h"
+#include "Poset/Evaluate/Layouts.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
@@ -16,52 +17,76 @@ using namespace llvm;
 using namespace poset;
 
 static Error checkOptions(const TrainOptions &Options) {
-  Command Inputs = filesNamedByWorkloads(Options);
-  append_range(Inputs, Options.Inputs);
-  append_range(Inputs, Options.Sent);
-  append_range(Inputs, make_second_range(Options.Rivals));
-  for (StringRef Flag : Options.Flags) {
+  Command Inputs = filesNamedByWorkloads(Options.Work);
+  append_range(Inputs, Options.Source.Inputs);
+  append_range(Inputs, Options.Setup.Sent);
+  append_range(Inputs, make_second_range(Options.Results.Rivals));
+  for (StringRef Flag : Options.Source.Flags) {
     // As in @FILE and -Wl,--script=FILE.
     SmallVector<StringRef> Pieces{Flag};
     SplitString(Flag, Pieces, "@,=");
     append_range(Inputs, map_range(Pieces, std::mem_fn(&StringRef::str)));
   }
-  Inputs.insert(Inputs.end(), {Options.BuiltBinary, Options.CompileCommands,
-                               Options.Clang, Options.Gcc});
-  if (!Options.CompileCommands.empty())
-    Inputs.push_back(Options.CompileCommands + "/compile_commands.json");
-  for (const Workload &W :
-       concat<const Workload>(Options.Workloads, Options.Validations)) {
+  Inputs.insert(Inputs.end(),
+                {Options.Source.BuiltBinary, Options.Source.CompileCommands,
+                 Options.Setup.Clang, Options.Source.Gcc});
+  if (!Options.Source.CompileCommands.empty())
+    Inputs.push_back(Options.Source.CompileCommands + "/compile_commands.json");
+  for (const Workload &W : concat<const Workload>(Options.Work.Workloads,
+                                                  Options.Work.Validations)) {
     Inputs.push_back(W.Input);
     append_range(Inputs, W.CheckFiles);
   }
-  if (Options.borrowsBuild() && !(Options.Gcc + Options.LinkedModule).empty())
+  if (Options.Source.borrowsBuild() &&
+      !(Options.Source.Gcc + Options.Source.LinkedModule).empty())
     return createStringError("--gcc and --link-modules need the inputs listed, "
                              "without --build or -p");
-  if (Options.Workloads.empty() && !isStatic(Options.Measuring.Goal))
+  if (Options.Work.Workloads.empty() && !isStatic(Options.Measuring.Goal))
     return createStringError(
         "the " + nameOf(Options.Measuring.Goal) +
         " objective needs a workload; give one with --run");
-  return checkOutputs(Options.Outputs, Inputs);
+  return checkOutputs(Options.Results.Outputs, Inputs);
 }
 
 Expected<Project> poset::describeProject(const TrainOptions &Options,
                                          const Model *Earlier) {
   if (Error E = checkOptions(Options))
     return E;
-  if (!Options.BuildScript.empty())
+  if (!Options.Source.BuildScript.empty())
     return Project();
-  if (!Options.CompileCommands.empty())
-    return readCompileCommands(Options.Clang, Options.CompileCommands,
-                               Options.Inputs, Options.Flags);
-  StringRef Level = isStatic(Options.Measuring.Goal) ? "Oz" : "O3";
-  return listedProject(Options.Clang, Options.Inputs, Options.Flags,
-                       Earlier ? Earlier->Level : Level);
+  Command Flags = Options.Source.Flags;
+  // A level that was a switch is not the user's.
+  StringRef Level =
+      Earlier && SwitchSet{Earlier->Switches}.memberOf("level").empty()
+          ? StringRef(Earlier->Level)
+      : isStatic(Options.Measuring.Goal) ? "Oz"
+                                         : "O3";
+  append_range(Flags, Options.Source.Switches.flags());
+  Expected<Project> P =
+      Options.Source.CompileCommands.empty()
+          ? listedProject(Options.Setup.Clang, Options.Source.Inputs, Flags,
+                          Level)
+          : readCompileCommands(Options.Setup.Clang,
+                                Options.Source.CompileCommands,
+                                Options.Source.Inputs, Flags);
+  if (P)
+    P->Flags.resize(P->Flags.size() - Options.Source.Switches.flags().size());
+  return P;
+}
+
+StringRef TrainOptions::findBarToSwitches() const {
+  return Keep.ConstantTime                ? "--constant-time"
+         : !Keep.Functions.empty()        ? "--exclude-function"
+         : !Source.LinkedModule.empty()   ? "--link-modules"
+         : Search.Thesis                  ? "--gcc or the thesis's strategy"
+         : Search.StrategyName == "rules" ? "--strategy=rules"
+         : Measuring.Goal == Objective::IRSize ? "ir-size"
+                                               : "";
 }
 
 static Error checkProgram(const TrainOptions &Options, const Program &P) {
-  for (const Workload &W :
-       concat<const Workload>(Options.Workloads, Options.Validations)) {
+  for (const Workload &W : concat<const Workload>(Options.Work.Workloads,
+                                                  Options.Work.Validations)) {
     if (!P.isLinked())
       return createStringError(
           "with -c nothing is linked, so nothing can be run");
@@ -69,20 +94,20 @@ static Error checkProgram(const TrainOptions &Options, const Program &P) {
       return createStringError("the workload '" + W.Run +
                                "' lacks {exe}, so it would not run candidates");
   }
-  if (Options.KeepBinary && !P.isLinked() && P.Units.size() > 1)
+  if (Options.Results.KeepBinary && !P.isLinked() && P.Units.size() > 1)
     return createStringError("with -c and several inputs there is no one "
                              "binary to save");
-  if (!P.isLinked() && Options.Explore)
+  if (!P.isLinked() && Options.Search.Explore)
     return createStringError(
         "with -c nothing is linked, which --explore needs");
-  if (!Options.CollectsProfile &&
+  if (!Options.Source.Switches.Collects &&
       (P.hasFlag("-fprofile-instrument=") ||
        P.hasFlag("-coverage-notes-file") || P.hasFlag("-coverage-data-file")))
     return createStringError("a build that collects a profile cannot be tuned; "
                              "train with -fprofile-use");
   Command Inputs = dependencies(P);
-  erase(Inputs, absolutePath(Options.LinkedModule));
-  return checkOutputs(Options.Outputs, Inputs);
+  erase(Inputs, absolutePath(Options.Source.LinkedModule));
+  return checkOutputs(Options.Results.Outputs, Inputs);
 }
 
 Error Toolchain::captureForClang(const TrainOptions &Options,
@@ -93,7 +118,7 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
   auto Run = [&](ArrayRef<Command> Lines) {
     return Client.runAll("clang", Lines);
   };
-  if (StringRef Path = Options.LinkedModule; !Path.empty())
+  if (StringRef Path = Options.Source.LinkedModule; !Path.empty())
     if (Error E = linkIntoOneModule(Code.Commands, Path, *Directory, Run)
                       .moveInto(Code.Commands))
       return E;
@@ -104,11 +129,11 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
     return E;
   Queries = {Options.Measuring.Goal == Objective::IRSize, Options.Keep.MaxFrame,
              Options.Keep.Functions, Code.Captured.hasFlag("-ffreestanding"),
-             Options.Thesis.has_value()};
+             Options.Search.Thesis.has_value()};
   // Rules are not applied under LTO.
-  Queries.ListFacts =
-      (isStatic(Options.Measuring.Goal) || Options.StrategyName == "rules") &&
-      !Options.Thesis && !Code.Captured.usesLTO();
+  Queries.ListFacts = (isStatic(Options.Measuring.Goal) ||
+                       Options.Search.StrategyName == "rules") &&
+                      !Options.Search.Thesis && !Code.Captured.usesLTO();
   Queries.ListSections =
       Code.Captured.isLinked() && definesRegions(Code.Captured.Links.front());
   Expected<OptimizationLevel> Level = parseLevel(Code.Captured.Level);
@@ -122,11 +147,11 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
     return Loaded.takeError();
   Code.Functions = std::move(Loaded->Functions);
   Code.Choices = std::move(Loaded->Choices);
-  Code.LargeFrom = Options.LargeFrom;
+  Code.LargeFrom = Options.Source.LargeFrom;
   if (Error E = SourceFacts::read(Code.Captured).moveInto(Code.Source))
     return E;
-  External =
-      createClangBuilder(Client, Code, Options.Plugin, Options.Keep.MaxFrame);
+  External = createClangBuilder(Client, Code, Options.Setup.Plugin,
+                                Options.Keep.MaxFrame);
   InProcess = std::make_unique<InProcessBuilder>(Client, Code,
                                                  Options.Measuring.MemoryLimit);
 
@@ -202,7 +227,8 @@ void Toolchain::holdTo(const OwnBuild &Own, const Constraints &Keep) {
   if (Own.Shipped.empty())
     return;
   Allowances Allowed{Keep.MaxStack, Keep.MaxFrame,
-                     Own.Level != Code.Captured.Level, Code.Regions};
+                     Own.Level != Code.Captured.Level, Own.Regions};
+  Code.findUnused(Own.Shipped);
   Code.Roles = findRoles(Own.Shipped.front(), Code.Source);
   External->holdTo({Own.Shipped, Allowed});
   HoldRequest Request{{Own.Searched, Allowed}, Code.Roles};
@@ -223,6 +249,26 @@ Expected<std::string> Toolchain::importBinary(StringRef Path) {
   return Directory;
 }
 
+Expected<BuildResult> Toolchain::importBuild(BuildResult Built) {
+  std::string From = Built.Directory;
+  if (Error E = importBinary(Built.binary()).moveInto(Built.Directory))
+    return E;
+  if (Error E = copyLayouts(From, Built.Directory))
+    return E;
+  return Built;
+}
+
+Error poset::copyLayouts(StringRef From, StringRef To) {
+  for (StringRef Layout : listDirectory(layoutsDirectory(From))) {
+    std::string Copy = (To + Layout.substr(From.size())).str();
+    if (Error E = makeParent(Copy + "/"))
+      return E;
+    if (Error E = copyBinary(binaryPath(Layout), Copy))
+      return E;
+  }
+  return Error::success();
+}
+
 Error poset::copyBinary(StringRef Path, StringRef Directory) {
   for (StringRef Library : listDirectory(companionDirectory(Path)))
     if (Error E = copyFile(Library, libraryDirectory(Directory) + "/" +
@@ -236,7 +282,7 @@ Error poset::copyBinary(StringRef Path, StringRef Directory) {
 
 Error Toolchain::captureForGcc(const TrainOptions &Options) {
   Project &P = Code.Commands;
-  if (Error E = switchToGcc(P, Options.Gcc))
+  if (Error E = switchToGcc(P, Options.Source.Gcc))
     return E;
   const Compilation &First = P.Compilations.front();
   Code.Kind = GccKind;
@@ -255,13 +301,14 @@ Error Toolchain::captureForGcc(const TrainOptions &Options) {
   return checkProgram(Options, Code.Captured);
 }
 
-static Error reachRemote(const TrainOptions &Options, BuildClient &Client) {
-  std::vector<Workload> All = Options.Workloads;
-  append_range(All, Options.Validations);
-  std::vector<std::string> Paths = filesNamedByWorkloads(Options);
-  append_range(Paths, Options.Sent);
+static Error reachRemote(const SetupOptions &Setup, const WorkloadOptions &Work,
+                         BuildClient &Client) {
+  std::vector<Workload> All = Work.Workloads;
+  append_range(All, Work.Validations);
+  std::vector<std::string> Paths = filesNamedByWorkloads(Work);
+  append_range(Paths, Setup.Sent);
   Expected<FileBundle> Files = FileBundle::pack(All, Paths);
-  return Files ? Client.reach(Options.Remote, std::move(*Files))
+  return Files ? Client.reach(Setup.Remote, std::move(*Files))
                : Files.takeError();
 }
 
@@ -269,28 +316,28 @@ Error Toolchain::start(const TrainOptions &Options, Budget &Time,
                        TrainObserver &Observer) {
   Client.stopWhen([&Time] { return Time.poll(); });
   if (Error E = Client.start(
-          Options.Worker, Options.Jobs,
+          Options.Setup.Worker, Options.Setup.Jobs,
           [&Observer](const Twine &Message) { Observer.warning(Message); }))
     return E;
-  if (!Options.Remote)
+  if (!Options.Setup.Remote)
     return Error::success();
   Time.beginFor("waiting for the launcher", Time.secondsLeft());
-  return reachRemote(Options, Client);
+  return reachRemote(Options.Setup, Options.Work, Client);
 }
 
 Error Toolchain::capture(const TrainOptions &Options, const FileChoice &Choice,
                          TrainObserver &Observer) {
   std::string Began = std::to_string(std::time(nullptr));
   // Sources that are compiled again must get the same __DATE__ and __TIME__.
-  if (Options.Gcc.empty() && !sys::Process::GetEnv("SOURCE_DATE_EPOCH"))
+  if (Options.Source.Gcc.empty() && !sys::Process::GetEnv("SOURCE_DATE_EPOCH"))
     for (Compilation &C : Code.Commands.Compilations)
       C.Line.insert(C.Line.end(),
                     {"-Xclang", "-source-date-epoch", "-Xclang", Began});
-  if (Options.borrowsBuild())
+  if (Options.Source.borrowsBuild())
     if (Error E = chooseFiles(Options, Choice, Client, Code, Observer))
       return E;
-  if (Error E = Options.Gcc.empty() ? captureForClang(Options, Observer)
-                                    : captureForGcc(Options))
+  if (Error E = Options.Source.Gcc.empty() ? captureForClang(Options, Observer)
+                                           : captureForGcc(Options))
     return E;
   Client.expectBinariesOf(Code.Captured);
   return Error::success();

@@ -33,13 +33,14 @@ struct WarningLog : TrainObserver {
 static Error checkOptionsFit(const TrainOptions &Options,
                              const TunableProgram &Code, const Baseline &Base,
                              TrainObserver &Observer) {
-  if (Options.FreezeOrdering && !Code.tunesChoices(Options.Measuring.Goal))
+  if (Options.Search.FreezeOrdering &&
+      !Code.tunesChoices(Options.Measuring.Goal))
     return createStringError(
         "--freeze-ordering leaves nothing to tune: that takes a program with "
         "choices, and an objective that is measured by running it");
-  if (!Options.OptionForChoices.empty() &&
+  if (!Options.Search.OptionForChoices.empty() &&
       !Code.tunesChoices(Options.Measuring.Goal))
-    Observer.warning("--" + Options.OptionForChoices +
+    Observer.warning("--" + Options.Search.OptionForChoices +
                      " has no effect without a strategy that evolves, or a "
                      "program with choices to settle by running it");
 
@@ -68,30 +69,27 @@ static Error checkOptionsFit(const TrainOptions &Options,
   return Error::success();
 }
 
-/// Holds no time or absolute path, so the same training gives the same file.
-static json::Object provenance(const TrainOptions &Options,
+json::Object poset::provenance(const TrainOptions &Options,
                                const TunableProgram &Code, uint64_t Trials) {
   json::Array Inputs, Workloads;
   for (const Unit &U : Code.Captured.Units)
     Inputs.push_back(U.File);
-  for (const Workload &W :
-       Options.Sizes.empty() ? Options.Workloads : Options.SizedWorkloads)
+  for (const Workload &W : Options.Work.Sizes.empty()
+                               ? Options.Work.Workloads
+                               : Options.Work.SizedWorkloads)
     Workloads.push_back(W.Run);
-  ArrayRef<std::string> Flags =
-      ArrayRef(Code.Commands.Flags)
-          .drop_back(switchFlags(Options.Switches, "").size());
   json::Object Facts{{"tool", "llvm-poset " POSET_VERSION},
 
                      {"inputs", std::move(Inputs)},
-                     {"flags", Flags.vec()},
+                     {"flags", Code.Commands.Flags},
                      {"workloads", std::move(Workloads)},
-                     {"strategy", Options.StrategyName},
+                     {"strategy", Options.Search.StrategyName},
                      {"seed", Options.Seed},
                      {"trials", static_cast<int64_t>(Trials)}};
-  if (!Options.Sizes.empty())
-    Facts["sizes"] = {Options.Sizes.front(), Options.Sizes.back()};
-  if (!Options.BuildScript.empty())
-    Facts["build"] = Options.BuildScript;
+  if (!Options.Work.Sizes.empty())
+    Facts["sizes"] = {Options.Work.Sizes.front(), Options.Work.Sizes.back()};
+  if (!Options.Source.BuildScript.empty())
+    Facts["build"] = Options.Source.BuildScript;
   if (Code.Kind != PipelineKind)
     return Facts;
   Facts["llvm"] = LLVM_VERSION_STRING;
@@ -105,14 +103,11 @@ static json::Object provenance(const TrainOptions &Options,
   return Facts;
 }
 
-static void noteSizes(const FunctionTable &Functions,
-                      const VerifierOptions &Before, const Finalist &After,
-                      Evidence &Seen) {
-  Seen.Bytes = {static_cast<double>(Before.Checks.Baseline.Built.Size),
-                static_cast<double>(After.Build.Built.Size)};
+static void noteSizes(const FunctionTable &Functions, const Artifact &Before,
+                      const Artifact &After, Evidence &Seen) {
   std::multimap<double, FunctionChange, std::greater<>> ByChange;
-  for (auto [Info, Old, New] : zip(Functions, Before.Counted.FunctionSizes,
-                                   After.Counted.FunctionSizes))
+  for (auto [Info, Old, New] :
+       zip(Functions, Before.FunctionSizes, After.FunctionSizes))
     if (Old != New)
       ByChange.emplace(
           std::abs(double(New) - Old),
@@ -132,42 +127,33 @@ static Error keepBinary(const Program &P, const BuildResult &Build,
       .moveInto(Result.Binary);
 }
 
-/// Measures the finalists and the incumbent afresh, and makes the model.
-static Error decide(const Findings &Found, const TrainOptions &Options,
-                    Exploration &Switches, Toolchain &Tools,
-                    const Baseline &Base, Budget &Time, TrainObserver &Observer,
-                    TrainResult &Result) {
-  const TunableProgram &Code = Tools.program();
-  Verifier Judge = createVerifier(Options, Tools, Base, Time, Observer);
+/// Measures the finalists afresh, and makes the model of the one that gains, if
+/// any does.
+static Expected<std::optional<Finalist>>
+judgeFinalists(const Findings &Found, const TrainOptions &Options,
+               const TunableProgram &Code, Verifier &Judge, Budget &Time,
+               TrainResult &Result) {
   Verdict Outcome;
   std::optional<Finalist> Winner;
   if (Found.Untried)
-    if (Error E = Judge.judge(Trial{*Found.Untried}, Outcome, Result.Seen)
-                      .moveInto(Winner))
+    if (Error E =
+            Judge.judge(Trial{*Found.Untried}, Winner, Outcome, Result.Seen))
       return E;
   if (!Winner || (!Found.Finalists.empty() &&
                   Winner->Counted.OwnBytes >
-                      Found.Finalists.front().Result.Built.OwnBytes)) {
-    Verdict OfFinalists;
-    Evidence Seen = Result.Seen;
-    auto Best = Judge.judge(Found.Finalists, OfFinalists, Seen);
-    if (!Best)
-      return Best.takeError();
-    if (*Best || !Winner) {
-      Winner = std::move(*Best);
-      Outcome = std::move(OfFinalists);
-      Result.Seen = std::move(Seen);
-    }
-  }
+                      Found.Finalists.front().Result.Built.OwnBytes))
+    if (Error E = Judge.judge(Found.Finalists, Winner, Outcome, Result.Seen))
+      return E;
   if (uint64_t Trials = Result.Seen.Trials;
       Found.Finalists.empty() &&
       Trials + Result.Seen.SampleTrials < Budget::MinUsefulTrials &&
-      Options.MaxTrials != 0U && !Time.interrupted() &&
-      (Options.MaxTrials == Trials || Time.secondsToSearch() <= 0))
-    Outcome.Reason = formatv(
-        "{0} {1} too few to learn anything; give it {2}",
-        counted(Trials, "trial"), Trials == 1 ? "is" : "are",
-        Options.MaxTrials == Trials ? "--trials=100" : Time.usefulLimit());
+      Options.Search.MaxTrials != 0U && !Time.interrupted() &&
+      (Options.Search.MaxTrials == Trials || Time.secondsToSearch() <= 0))
+    Outcome.Reason =
+        formatv("{0} {1} too few to learn anything; give it {2}",
+                counted(Trials, "trial"), Trials == 1 ? "is" : "are",
+                Options.Search.MaxTrials == Trials ? "--trials=100"
+                                                   : Time.usefulLimit());
   Model &M = Result.Trained =
       Code.modelWith(Winner ? Winner->Candidate : Code.reference());
   if (Winner && M.Rules.empty())
@@ -176,41 +162,74 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
   M.IsLinear = Found.Fitted.has_value();
   M.Provenance = provenance(Options, Code, Result.Seen.Trials);
   M.Outcome = Outcome;
+  return Winner;
+}
 
-  if (Error E =
-          judgeIncumbent(Options, Tools, Base, Judge, Time, Winner, Result))
-    return E;
-  if (Result.Fate == IncumbentFate::Kept)
-    reportDrift(Code.Functions, M, Observer);
-  if (Winner)
-    noteSizes(Code.Functions, Judge.options(), *Winner, Result.Seen);
-  constexpr size_t MaxMainFunctions = 12;
-  if (Result.Fate != IncumbentFate::Kept)
-    M.MainFunctions =
-        ArrayRef(Result.Seen.Functions).take_front(MaxMainFunctions);
-  Result.Inputs = dependencies(Code.Captured);
-  if (Error E = measureMemory(Winner ? &Winner->Build : nullptr, Options.Keep,
+/// Settles which configuration ships: the search's, the incumbent or none.
+static Error decide(const Findings &Found, const TrainOptions &Options,
+                    Exploration &Switches, Toolchain &Tools,
+                    const Baseline &Base, Budget &Time, TrainObserver &Observer,
+                    TrainResult &Result) {
+  const TunableProgram &Code = Tools.program();
+  Verifier OfPasses = createVerifier(Options, Tools, Base, Time, Observer);
+  auto Best = judgeFinalists(Found, Options, Code, OfPasses, Time, Result);
+  if (!Best)
+    return Best.takeError();
+  Evidence &Seen = Result.Seen;
+  if (Error E = measureMemory(*Best ? &(*Best)->Build : nullptr, Options.Keep,
                               Tools, Base)
-                    .moveInto(Result.Seen.Memory))
+                    .moveInto(Seen.Memory))
     return E;
 
-  Finalist Shipped =
-      Winner.value_or(Finalist{{}, Base.External, Base.External.Built});
-  if (!Options.Switches.empty()) {
-    if (Error E = Switches.conclude(Shipped, Options, Tools, Base, Time,
+  const UsersBuild *Own =
+      Options.Source.Switches.empty() ? nullptr : &Switches.own();
+  std::optional<TunedBuild> Winner;
+  if (*Best || Own) {
+    Winner = {Best->value_or(Finalist{{}, Base.External, Base.External.Built})};
+    if (Seen.Memory)
+      Winner->Memory = Seen.Memory->Tuned;
+  }
+  Verifier Judge =
+      Own ? Own->createVerifier(Options, Tools, Base, Time, Observer)
+          : std::move(OfPasses);
+  if (Own) {
+    Seen.Memory->Baseline = Own->Memory;
+    if (Error E = Switches.conclude(Winner, Judge, Options, Tools, Base, Time,
                                     Observer, Result))
       return E;
-    if (M.Switches.empty())
-      Shipped.Build = Switches.plain();
   }
-  if (!Options.Explore && Code.Kind == PipelineKind)
-    Result.Seen.MissingSwitches =
-        missingSwitches(Code.Captured, Options.Measuring.Goal);
-  if (Error E = compareWithRivals(Shipped.Build, Options, Tools, Base, Time)
-                    .moveInto(Result.Seen.Rivals))
+  if (Error E = judgeIncumbent(Options, Tools, Base, Own, Judge, Time, Winner,
+                               Result))
     return E;
-  return Options.KeepBinary ? keepBinary(Code.Captured, Shipped.Build, Result)
-                            : Error::success();
+
+  Model &M = Result.Trained;
+  const BuildResult &Plain = Judge.options().Checks.Baseline,
+                    &Shipped = Winner ? Winner->Shipped.Build : Plain;
+  if (Winner) {
+    Seen.Bytes = {double(Plain.Built.Size), double(Shipped.Built.Size)};
+    noteSizes(Code.Functions,
+              Own ? Base.External.Built : Judge.options().Counted,
+              Winner->Shipped.Counted, Seen);
+  }
+  if (Seen.Memory)
+    Seen.Memory->Tuned = Winner ? *Winner->Memory : Seen.Memory->Baseline;
+  constexpr size_t MaxMainFunctions = 12;
+  if (Result.Fate != IncumbentFate::Kept)
+    M.MainFunctions = ArrayRef(Seen.Functions).take_front(MaxMainFunctions);
+  else if (M.Switches == Options.Source.Switches.Names)
+    reportDrift(Code, M, Observer);
+  Result.Inputs = dependencies(Code.Captured);
+  if (!Options.Search.Explore && Code.Kind == PipelineKind) {
+    Seen.MissingSwitches =
+        missingSwitches(Code.Captured, Options.Measuring.Goal);
+    erase_if(Seen.MissingSwitches,
+             [&](StringRef Name) { return is_contained(M.Switches, Name); });
+  }
+  if (Error E = compareWithRivals(Shipped, Options, Tools, Base, Time)
+                    .moveInto(Seen.Rivals))
+    return E;
+  return Options.Results.KeepBinary ? keepBinary(Code.Captured, Shipped, Result)
+                                    : Error::success();
 }
 
 /// Finds out what the report will say. None of this changes the model.
@@ -229,7 +248,7 @@ static Error explain(const Findings &Found, const TrainOptions &Options,
     if (!Found.Fitted)
       Seen.Terms = bootstrapTerms(Trained.Predictor, Found.Learnt, Rng);
     Seen.HeldOut = crossValidate(Found.Learnt, Rng);
-    if (Trained.Outcome->Improved && Tools.inProcess())
+    if (Trained.Outcome->Improved && !Result.WasRebuilt && Tools.inProcess())
       if (Error E = measureEffects(Trained, Options, Tools, Base, Time, Seen))
         return E;
   }
@@ -244,18 +263,24 @@ Expected<TrainResult>
 poset::train(TrainOptions Options, TrainObserver &User,
              function_ref<Error(const TrainResult &)> OnVerdict) {
   WarningLog Observer(User);
-  const Model *Earlier = Options.Earlier ? &*Options.Earlier : nullptr;
+  const Model *Earlier =
+      Options.Search.Earlier ? &*Options.Search.Earlier : nullptr;
   Expected<Project> Commands = describeProject(Options, Earlier);
   if (!Commands)
     return Commands.takeError();
-  Expected<TrialStore> Store = TrialStore::open(Options.StorePath);
+  Expected<TrialStore> Store = TrialStore::open(Options.Results.StorePath);
   if (!Store)
     return Store.takeError();
 
   Budget Time(Options.Time, Observer);
-  Time.progress().MaxTrials = Options.MaxTrials;
+  Time.progress().MaxTrials = Options.Search.MaxTrials;
   Exploration Switches;
-  if (Options.Explore) {
+  bool Inherits = Earlier && !Earlier->Switches.empty();
+  if (StringRef Bar = Options.findBarToSwitches(); Inherits && !Bar.empty()) {
+    Observer.warning("the switches of the model to start from are left out, "
+                     "since they do not go with " +
+                     Bar);
+  } else if (Options.Search.Explore || Inherits) {
     if (Error E = Switches.chooseSwitches(Options, Time, Observer))
       return E;
     if (Error E = describeProject(Options, Earlier).moveInto(*Commands))
@@ -266,22 +291,25 @@ poset::train(TrainOptions Options, TrainObserver &User,
   // The incumbent can be measured only if its files are among those rebuilt.
   const Model *Covered = Earlier || !whyIncumbentIsOut(Options).empty()
                              ? Earlier
-                             : &*Options.Existing.Parsed;
+                             : &*Options.Results.Existing.Parsed;
   if (Error E =
           Base.measure(Options, Tools, {&*Store, Covered}, Time, Observer))
     return E;
-  if (Options.Explore)
-    Tools.holdTo(Switches.own(), Options.Keep);
+  if (!Options.Source.Switches.empty()) {
+    Tools.holdTo(Switches.own().Described, Options.Keep);
+    if (Error E = Switches.handOver(Tools))
+      return E;
+  }
   if (Earlier)
-    reportDrift(Tools.program().Functions, *Earlier, Observer);
+    reportDrift(Tools.program(), *Earlier, Observer);
   if (Error E = checkOptionsFit(Options, Tools.program(), Base, Observer))
     return E;
 
   SearchLoop Loop(Time, Observer, Options.Seed, &*Store);
   Findings Found;
-  if (Error E = Options.Method(Options, Tools, Base, Loop, Found))
+  if (Error E = Options.Search.Method(Options, Tools, Base, Loop, Found))
     return E;
-  if (Tools.program().isLarge() && !Options.Workloads.empty() &&
+  if (Tools.program().isLarge() && !Options.Work.Workloads.empty() &&
       !Time.interrupted())
     if (Error E = checkForUndefinedBehaviour(Tools, Base, Time, Observer))
       return E;
@@ -303,7 +331,8 @@ poset::train(TrainOptions Options, TrainObserver &User,
   // does.
   bool IsNew = Result.Fate != IncumbentFate::Kept;
   if (Error E = Store->putEvidence(
-          digest(modelText(IsNew ? Result.Trained : *Options.Existing.Parsed)),
+          digest(modelText(IsNew ? Result.Trained
+                                 : *Options.Results.Existing.Parsed)),
           Result.Seen, /*Replace=*/IsNew))
     return E;
   return Result;

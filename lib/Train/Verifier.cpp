@@ -12,6 +12,11 @@ static EvaluatorOptions runOnceAndKeep(EvaluatorOptions Checks) {
   return Checks;
 }
 
+/// A switch of the linker's leaves the objects as they are.
+static bool isSameBuild(const BuildResult &A, const BuildResult &B) {
+  return A.Built.CodeHash == B.Built.CodeHash && A.Built.Size == B.Built.Size;
+}
+
 Verifier::Verifier(Builder &External, const Harness &Runs,
                    const Harness &Validation, VerifierOptions TheOptions,
                    Budget &Time, TrainObserver &Observer)
@@ -35,7 +40,7 @@ Verdict Verifier::baselineVerdict() const {
   Verdict V;
   V.Objective = nameOf(Measuring.Goal);
   V.Maximize = Measuring.Maximize;
-  V.Checked = !Runs.workloads().empty() || !Validation.workloads().empty();
+  V.Checked = Runs.comparesOutput() || Validation.comparesOutput();
   V.Tuned = V.Baseline =
       isStatic(Measuring.Goal)
           ? static_cast<double>(Options.Counted.Size)
@@ -54,6 +59,7 @@ void Verifier::setFigures(const Pairs &Samples, Verdict &V) const {
   V.Ratio = Ratio.Value;
   V.Low = Ratio.Low;
   V.High = Ratio.High;
+  V.Layouts = Samples.numLayouts();
   // Two medians taken apart would not cancel the drift that the pairs do.
   V.Tuned = Runs.isNoisy()
                 ? V.Baseline * V.Ratio
@@ -63,8 +69,7 @@ void Verifier::setFigures(const Pairs &Samples, Verdict &V) const {
 std::string Verifier::objectionTo(const Measurement &M) const {
   if (M.failedToBuild())
     return "it does not build: " + M.Detail;
-  if (M.Built.CodeHash == Checker.baseline().Built.CodeHash &&
-      Measuring.Goal != Objective::IRSize)
+  if (isSameBuild(M, Checker.baseline()) && Measuring.Goal != Objective::IRSize)
     return "its machine code is the baseline's";
   return M.Detail;
 }
@@ -97,20 +102,80 @@ Expected<size_t> Verifier::pick(ArrayRef<Finalist> Finalists, double Seconds) {
   return min_element(Ratios) - Ratios.begin();
 }
 
-Expected<RaceResult> Verifier::duel(const Harness &On, const Finalist &F,
-                                    double Seconds, Comparison &Into) {
+Expected<RaceResult> Verifier::race(const Harness &On, const BuildResult &Old,
+                                    const BuildResult &New, double Seconds) {
+  Command Olds{Old.binary()}, News{New.binary()};
+  auto AddLayouts = [&](const BuildResult &Build, Command &Binaries) {
+    Expected<Command> Others = Options.FindLayouts(Build);
+    if (Others)
+      append_range(Binaries, *Others);
+    return Others.takeError();
+  };
+  if (Error E = On.isNoisy() ? AddLayouts(Old, Olds) : Error::success())
+    return E;
+  if (Error E = Olds.size() > 1 ? AddLayouts(New, News) : Error::success())
+    return E;
+  // The binaries that ship get a race of their own.
+  constexpr double ShareForLayouts = 0.75;
+  size_t Layouts = std::min(Olds.size(), News.size());
+  unsigned Repetitions =
+      isStatic(Measuring.Goal)
+          ? 2
+          : Time.repetitionsWithin(Seconds *
+                                   (Layouts > 1 ? ShareForLayouts : 1));
+  Layouts = std::min<size_t>(Layouts, Repetitions);
+  Repetitions /= Layouts;
+
+  RaceResult Whole;
+  for (size_t I = 0; I != Layouts; ++I) {
+    auto Results = On.race(Olds[I], News[I], {Repetitions}, Rng);
+    if (!Results)
+      return Results.takeError();
+    RaceResult &R = Results->front();
+    if (R.Status != Fault::None)
+      return std::move(R);
+    append_range(Whole.Samples.Baseline, R.Samples.Baseline);
+    append_range(Whole.Samples.Challenger, R.Samples.Challenger);
+  }
+  Whole.Samples.PerLayout = Layouts > 1 ? Repetitions : 0;
+  if (On.isNoisy() || isStatic(Measuring.Goal) ||
+      (all_equal(Whole.Samples.Baseline) &&
+       all_equal(Whole.Samples.Challenger)))
+    return Whole;
+  Observer.warning("the metric seemed exact, but varies between runs of one "
+                   "binary; the search may have been misled");
+  On.noteNoise();
+  Time.noteNoise();
+  return race(On, Old, New, std::min(Time.secondsToRace(), Time.secondsLeft()));
+}
+
+Expected<std::optional<Estimate>> Verifier::raceAsShipped(const Finalist &F,
+                                                          const Pairs &Across) {
+  constexpr unsigned Fewest = 5;
+  if (!Across.PerLayout)
+    return std::nullopt;
   auto Results =
-      On.race(Checker.baseline().binary(), F.Build.binary(),
-              {On.isNoisy() ? Time.repetitionsWithin(Seconds) : 2}, Rng);
+      Runs.race(Checker.baseline().binary(), F.Build.binary(),
+                {std::max<unsigned>(Fewest, Across.Baseline.size() / 3)}, Rng);
   if (!Results)
     return Results.takeError();
+  if (Results->front().Status != Fault::None)
+    return Estimate{INFINITY, INFINITY, INFINITY};
+  return Results->front().Samples.ratio(VerdictConfidence);
+}
+
+Expected<RaceResult> Verifier::duel(const Harness &On, const Finalist &F,
+                                    double Seconds, Comparison &Into) {
+  Expected<RaceResult> R = race(On, Checker.baseline(), F.Build, Seconds);
+  if (!R)
+    return R;
   for (const Workload &W : On.workloads())
     Into.Workloads.push_back(W.Run);
   // With a static objective the runs only check the output.
   if (isStatic(Measuring.Goal))
-    Results->front().Samples = {};
-  Into.Samples = Results->front().Samples;
-  return Results->front();
+    R->Samples = {};
+  Into.Samples = R->Samples;
+  return R;
 }
 
 void Verifier::findFault(const Harness &On, const RaceResult &R,
@@ -174,6 +239,17 @@ Expected<Assessment> Verifier::assess(const Finalist &F, double Seconds,
       V.Reason = formatv("measured {0:f3} of the baseline ({1:f3} to {2:f3}), "
                          "not clearly a gain of {3:f1}%",
                          V.Ratio, V.Low, V.High, minGain() * 100);
+    std::optional<Estimate> Shipped;
+    if (V.Reason.empty())
+      if (Error E = raceAsShipped(F, R->Samples).moveInto(Shipped))
+        return E;
+    if (Shipped && Shipped->Value > 1) {
+      V.Reason = formatv("measured {0:f3} over {1} layouts, but {2:f3} in the "
+                         "one that would ship",
+                         V.Ratio, R->Samples.numLayouts(),
+                         Measuring.displayed(Shipped->Value));
+      A.IsHarmful = Shipped->Low > 1;
+    }
   }
 
   std::string Subject = IsIncumbent ? "it " : "the best candidate ";
@@ -194,7 +270,7 @@ Expected<Assessment> Verifier::assess(const Finalist &F, double Seconds,
 }
 
 Expected<std::optional<Finalist>>
-Verifier::judge(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen) {
+Verifier::findWinner(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen) {
   Time.begin("measuring the winner");
   Outcome = baselineVerdict();
   std::vector<Plan> Plans;
@@ -249,22 +325,34 @@ Verifier::judge(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen) {
   return std::nullopt;
 }
 
+Error Verifier::judge(ArrayRef<Trial> Trials, std::optional<Finalist> &Winner,
+                      Verdict &Outcome, Evidence &Seen) {
+  Verdict NewOutcome;
+  Evidence NewSeen = Seen;
+  Expected<std::optional<Finalist>> Found =
+      findWinner(Trials, NewOutcome, NewSeen);
+  if (Found && (*Found || !Winner)) {
+    Winner = std::move(*Found);
+    Outcome = std::move(NewOutcome);
+    Seen = std::move(NewSeen);
+  }
+  return Found.takeError();
+}
+
 Expected<bool> Verifier::beats(const Finalist &New, const Finalist &Old,
                                double Seconds, bool WinsTies) {
   if (isStatic(Measuring.Goal))
     return New.Counted.Size < Old.Counted.Size + WinsTies;
-  if (New.Build.Built.CodeHash == Old.Build.Built.CodeHash)
+  if (isSameBuild(New.Build, Old.Build))
     return WinsTies;
-  auto Results = Runs.race(Old.Build.binary(), New.Build.binary(),
-                           {Time.repetitionsWithin(Seconds)}, Rng);
-  if (!Results)
-    return Results.takeError();
-  const RaceResult &R = Results->front();
-  if (R.Status != Fault::None)
+  Expected<RaceResult> R = race(Runs, Old.Build, New.Build, Seconds);
+  if (!R)
+    return R.takeError();
+  if (R->Status != Fault::None)
     return false;
   if (Runs.isNoisy())
-    return showsGain(R.Samples, minGain());
-  double Ratio = R.Samples.ratio(VerdictConfidence).Value;
+    return showsGain(R->Samples, minGain());
+  double Ratio = R->Samples.ratio(VerdictConfidence).Value;
   return Ratio < 1 || (Ratio == 1 && WinsTies);
 }
 
@@ -282,7 +370,7 @@ Expected<CheckResult> Verifier::check(const Finalist &F) {
     setFigures(F, V);
   if (V.Ratio > 1 + minGain())
     Conclude(CheckResult::Worse, "it is larger than the baseline");
-  if (F.Build.Built.CodeHash == Checker.baseline().Built.CodeHash)
+  if (isSameBuild(F.Build, Checker.baseline()))
     return Result;
 
   Expected<std::string> TooSlow = checkSlowdown(F, /*IsLenient=*/true, V);
@@ -301,8 +389,18 @@ Expected<CheckResult> Verifier::check(const Finalist &F) {
       return R.takeError();
     if (R->Status != Fault::None)
       return Conclude(CheckResult::Wrong, R->Detail);
-    if (On == &Runs && !isStatic(Measuring.Goal))
+    if (On == &Runs && !isStatic(Measuring.Goal)) {
       setFigures(R->Samples, V);
+      std::optional<Estimate> Shipped;
+      if (Error E = raceAsShipped(F, R->Samples).moveInto(Shipped))
+        return E;
+      if (Shipped && Shipped->Low > 1 + minGain())
+        Conclude(
+            CheckResult::Worse,
+            formatv(
+                "in the layout that ships, it comes to {0:f3} of the baseline",
+                Measuring.displayed(Shipped->Value)));
+    }
     // A check that runs on every commit must seldom fail by chance.
     if (std::optional<size_t> Worse =
             findRegression(R->Samples, minGain(), VerdictConfidence))

@@ -12,6 +12,7 @@ bool Comparison::isConsistent() const {
                   [](double X) { return X > 0 && std::isfinite(X); });
   };
   return Samples.Challenger.size() == Samples.Baseline.size() &&
+         Samples.PerLayout <= Samples.Baseline.size() &&
          all_of(Samples.Challenger, Fits) && all_of(Samples.Baseline, Fits);
 }
 

@@ -60,7 +60,7 @@ TEST_F(Budgeting, SaysHowLongToGiveASearchThatIsTooShort) {
   Time.warnIfNoTimeToSearch();
   EXPECT_THAT(Warnings,
               ElementsAre(HasSubstr(
-                  "too few to learn much; give it --time-limit=58s")));
+                  "too few to learn much; give it --time-limit=59s")));
 
   Warnings.clear();
   Budget Longer = budget({/*TimeLimit=*/58});

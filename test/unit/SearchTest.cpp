@@ -7,6 +7,7 @@
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Search/Strategy.h"
 #include "gtest/gtest.h"
+#include <set>
 
 using namespace llvm;
 using namespace poset;
@@ -200,6 +201,29 @@ TEST_F(TimedSearch, TunesEachHotFunctionByItsOwnTime) {
   Phase Start = CreateActive(Problem)->propose(1, 0, Rng).front().Compile;
   for (const auto &[Key, X] : Best.Functions)
     EXPECT_EQ(distance(Start.pointFor(Key), X), 1U);
+}
+
+TEST_F(TimedSearch, ARepeatThatWasNotRunIsNoEvidence) {
+  Search->focusOn(true);
+  std::set<std::string> Timed;
+  for (unsigned Done = 0; Done != 400; Done += 4) {
+    Random Rng(1, Done);
+    std::vector<Trial> Round;
+    for (const Plan &P : Search->propose(4, Done / 400.0, Rng)) {
+      // Unrolling gains by two standard errors, in its only run.
+      int64_t Count = unrolling(P.Compile, 0);
+      std::string Code = Count ? "unrolled" : "rolled";
+      bool IsRun = Timed.insert(Code).second || !Count;
+      const FunctionKey &Key = Problem.Functions[0].Key;
+      Trial &T = Round.emplace_back(Trial{P, {}});
+      T.Result.Built.Hot.push_back(
+          {Key.Symbol, Key, Code, 1000, Count ? 0.46 : 0.5, IsRun ? 0.02 : 0});
+      T.Result.Built.OwnBytes = 3000;
+    }
+    Search->learn(Round);
+  }
+  EXPECT_EQ(Timed.size(), 2U);
+  EXPECT_EQ(unrolling(Search->untriedBest().value_or(Plan()).Compile, 0), 0);
 }
 
 TEST_F(TimedSearch, CombinesOnlyWhatFits) {

@@ -16,8 +16,11 @@ struct Verifying : FakeMachine {
     Budget Time = budget();
     Time.setCosts({BuildSeconds, BuildSeconds, Runs.secondsPerRun(),
                    Validation.secondsPerRun(), isStatic(Goal), Runs.isNoisy()});
-    Verifier Judge(*this, Runs, Validation,
-                   {{Goal, buildOf(0)}, buildOf(0).Built}, Time, *this);
+    VerifierOptions Options{{Goal, buildOf(0)}, buildOf(0).Built};
+    Options.FindLayouts = [&](const BuildResult &Build) {
+      return Layouts[Build.Built.CodeHash];
+    };
+    Verifier Judge(*this, Runs, Validation, Options, Time, *this);
     return cantFail(Action(Judge));
   }
 
@@ -27,8 +30,12 @@ struct Verifying : FakeMachine {
     for (const Plan &P : Plans)
       Trials.push_back({P, {buildOf(indexOf(P)), /*Ratio=*/0.1}});
     Seen.Trials = Trials.size();
-    std::optional<Finalist> Winner = withVerifier(
-        Goal, [&](Verifier &V) { return V.judge(Trials, Outcome, Seen); });
+    std::optional<Finalist> Winner = std::exchange(Earlier, std::nullopt);
+    withVerifier(Goal, [&](Verifier &V) -> Expected<bool> {
+      if (Error E = V.judge(Trials, Winner, Outcome, Seen))
+        return E;
+      return true;
+    });
     EXPECT_EQ(Outcome.Improved, Winner.has_value());
     return Winner ? Winner->Build.Built.CodeHash : "";
   }
@@ -39,6 +46,15 @@ struct Verifying : FakeMachine {
     return {Candidate, Build, Build.Built};
   }
 
+  /// Gives the program \p Code seven more layouts, in which it takes \p
+  /// Seconds.
+  void addLayouts(const std::string &Code, double Seconds) {
+    add({Code + " elsewhere", Seconds});
+    Layouts[Code].assign(7, buildOf(Programs.size() - 1).binary());
+  }
+
+  std::map<std::string, Command> Layouts;
+  std::optional<Finalist> Earlier;
   Verdict Outcome;
   Evidence Seen;
 };
@@ -57,6 +73,36 @@ TEST_F(Verifying, LuckInTheSearchIsNoGain) {
   EXPECT_EQ(judge(Objective::Time, {add({"lucky", 1})}), "");
   EXPECT_THAT(Outcome.Reason, HasSubstr("not clearly a gain"));
   EXPECT_EQ(Outcome.Tuned, Outcome.Baseline);
+}
+
+TEST_F(Verifying, ARejectedFinalistLeavesAnEarlierWinner) {
+  Earlier = finalist({"verified", 0.9});
+  Outcome.Improved = true;
+  EXPECT_EQ(judge(Objective::Time, {add({"wrong", 0.5, 1000, "wrong"})}),
+            "verified");
+}
+
+TEST_F(Verifying, ALuckyAddressIsNoGain) {
+  addLayouts("baseline", 1);
+  addLayouts("lucky", 1);
+  EXPECT_EQ(judge(Objective::Time, {add({"lucky", 0.9})}), "");
+  EXPECT_EQ(Seen.Runs.Samples.numLayouts(), 8U);
+}
+
+TEST_F(Verifying, TheLayoutThatShipsMustBeNoSlower) {
+  addLayouts("baseline", 1);
+  addLayouts("unlucky", 0.9);
+  EXPECT_EQ(judge(Objective::Time, {add({"unlucky", 1.05})}), "");
+  EXPECT_THAT(Outcome.Reason, HasSubstr("in the one that would ship"));
+}
+
+TEST_F(Verifying, AMetricIsExactOnlyIfItStaysSo) {
+  // The baseline's first runs agree, and the candidate's first few are lucky.
+  Distort = [&](const Workload &, const FakeProgram &P) {
+    return P.Code == "same" && NumRuns[P.Code] <= 4 ? 0.9 : 1;
+  };
+  EXPECT_EQ(judge(Objective::Metric, {add({"same", 1})}), "");
+  EXPECT_THAT(Warnings, ElementsAre(HasSubstr("seemed exact")));
 }
 
 TEST_F(Verifying, AMachineThatSpeedsUpIsNoGain) {

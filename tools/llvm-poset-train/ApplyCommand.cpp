@@ -5,7 +5,9 @@
 #include "Poset/Capture/Recording.h"
 #include "Poset/Model/Builtin.h"
 #include "Poset/Model/Describe.h"
-#include "Poset/Pipeline/Drift.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
 #include "Poset/Report/Printable.h"
 #include "ProgramOptions.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -26,75 +28,138 @@ static Text AppliedModel(cl::Positional, Topic::Program, cl::Required,
                          cl::desc("MODEL [-- COMPILER AND LINKER FLAGS]"),
                          cl::sub(applyCommand()));
 
-/// Returns the build's exit status, and takes what it compiled out of \p Left.
-static Expected<int> runBuild(const BuildWrapping &Request, Command &Left) {
-  Expected<std::string> Directory = makeScratchDirectory();
-  if (!Directory)
-    return Directory.takeError();
-  auto Discard = make_scope_exit([&] { discardDirectory(*Directory); });
-  Expected<Command> Line = startRecording(Request, *Directory);
+/// The files that \p M needs compiled. Switches reach the whole program, and a
+/// plan only the files that it tunes.
+static TrainedProgram findProgram(const Model &M, StringRef Path) {
+  TrainedProgram Trained = M.Program.value_or(TrainedProgram());
+  if (M.Switches.empty()) {
+    std::map<std::string, std::string> All = std::exchange(Trained.Files, {});
+    for (const SourceFile &Source : M.Sources)
+      Trained.Files[Source.File] = All[Source.File];
+  }
+  if (Path.starts_with(BuiltinPrefix))
+    return {};
+  for (const SourceFile &Source : M.Sources)
+    Trained.Files.try_emplace(Source.File);
+  return Trained;
+}
+
+/// Sorts the files below this directory that end as those of \p Trained do.
+static void findSources(const TrainedProgram &Trained,
+                        std::multimap<std::string, std::string> &Own,
+                        Command &Namesakes) {
+  std::multimap<StringRef, StringRef> ByName;
+  for (StringRef File : make_first_range(Trained.Files))
+    ByName.emplace(sys::path::filename(File), File);
+  for (const std::string &Path :
+       ByName.empty() ? Command() : listFiles(absolutePath("."))) {
+    bool Matches = false, IsOwn = false;
+    for (const auto &[Name, File] :
+         make_range(ByName.equal_range(sys::path::filename(Path)))) {
+      if (!matchesFile(Path, File))
+        continue;
+      Matches = true;
+      if (const std::string &Known = Trained.Files.at(File.str());
+          !sys::fs::is_regular_file(Known) ||
+          sys::fs::equivalent(Known, Path)) {
+        Own.emplace(File, Path);
+        IsOwn = true;
+      }
+    }
+    if (Matches && !IsOwn)
+      Namesakes.push_back(Path);
+  }
+}
+
+/// Returns the build's exit status, and sets \p Compiled to all that \p
+/// Recording has seen compiled.
+static Expected<int> runBuild(const BuildWrapping &Request, StringRef Recording,
+                              Command &Compiled) {
+  Expected<Command> Line = startRecording(Request, Recording);
   if (!Line)
     return Line.takeError();
   int Status =
       sys::ExecuteAndWait("/usr/bin/env", to_vector_of<StringRef>(*Line));
-  Expected<Command> Compiled = recordedSources(*Directory);
-  if (!Compiled)
-    return Compiled.takeError();
-  erase_if(Left, [&](StringRef File) {
-    return any_of(*Compiled,
-                  [&](StringRef Path) { return matchesFile(Path, File); });
+  if (Error E = recordedSources(Recording).moveInto(Compiled))
+    return E;
+  erase_if(Compiled, [&](StringRef Path) {
+    return is_contained(Request.Namesakes, Path);
   });
   return Status < 0 ? 1 : Status;
-}
-
-/// Makes those of \p Files that are below this directory look newly saved.
-/// Returns how many that is.
-static size_t touchSources(ArrayRef<std::string> Files) {
-  return count_if(listFiles(absolutePath(".")), [&](const std::string &Path) {
-    return any_of(Files,
-                  [&](StringRef File) { return matchesFile(Path, File); }) &&
-           !utimensat(AT_FDCWD, Path.c_str(), nullptr, 0);
-  });
 }
 
 Expected<int> poset::runApply(Command Flags) {
   if (buildScript().empty())
     return createStringError("no build; give its command with --build, since "
                              "none is ever run from a model");
-  Expected<Command> ForModel = flagsFor(AppliedModel);
+  Expected<Configuration> Applied = Configuration::read(AppliedModel);
+  Expected<Command> ForModel =
+      Applied ? flagsFor(*Applied) : Applied.takeError();
   if (!ForModel)
     return ForModel.takeError();
-  Expected<Model> M = readModel(AppliedModel);
-  if (!M)
-    return M.takeError();
-  append_range(Flags, *ForModel);
+  warnOfCaveats(*Applied);
+  TrainedProgram Trained = findProgram(Applied->Tuning, AppliedModel);
   BuildWrapping Request{buildScript(), "", clangPath(), executablePath(),
                         std::move(Flags)};
+  if (Applied->Tuning.Switches.empty()) {
+    Request.ModelFlags = *ForModel;
+  } else {
+    Request.TwinFlags = *ForModel;
+    Request.Installed = Trained;
+  }
+  std::multimap<std::string, std::string> Paths;
+  findSources(Trained, Paths, Request.Namesakes);
 
-  Command Left;
-  if (!StringRef(AppliedModel).starts_with(BuiltinPrefix))
-    for (const SourceFile &Source : M->Sources)
-      Left.push_back(Source.File);
-  Expected<int> Status = runBuild(Request, Left);
-  if (!Status || *Status || Left.empty())
+  Expected<std::string> Recording = makeScratchDirectory();
+  if (!Recording)
+    return Recording.takeError();
+  auto Discard = make_scope_exit([&] { discardDirectory(*Recording); });
+  Command Compiled, Left;
+  append_range(Left, make_first_range(Trained.Files));
+  auto Build = [&] {
+    Expected<int> Status = runBuild(Request, *Recording, Compiled);
+    erase_if(Left, [&](StringRef File) {
+      return any_of(Compiled,
+                    [&](StringRef Path) { return matchesFile(Path, File); });
+    });
+    return Status;
+  };
+  Expected<int> Status = Build();
+  if (!Status || *Status)
     return Status;
   // Training leaves the build up to date, and untuned.
-  if (size_t Touched = touchSources(Left)) {
+  size_t Touched = count_if(Paths, [&](const auto &Entry) {
+    return is_contained(Left, Entry.first) &&
+           !utimensat(AT_FDCWD, Entry.second.c_str(), nullptr, 0);
+  });
+  if (Touched) {
     WithColor::note(errs(), "llvm-poset-train")
         << "touched " << counted(Touched, "source")
         << " that the build left alone, and building again\n";
-    Status = runBuild(Request, Left);
-    if (!Status || *Status || Left.empty())
+    if (Status = Build(); !Status || *Status)
       return Status;
   }
-  std::string Complaint = "the build did not compile " + utostr(Left.size()) +
-                          " of the model's " +
-                          counted(M->Sources.size(), "file") +
-                          " with $CC or $CXX, such as '" + Left.front() + "'";
-  if (Left.size() == M->Sources.size())
-    return createStringError(Complaint +
-                             "; have it clean first, or configure it anew");
-  WithColor::warning(errs(), "llvm-poset-train")
-      << printable(Complaint) << '\n';
+
+  constexpr StringLiteral Remedy =
+      "; have it clean first, or configure it anew";
+  if (!Left.empty()) {
+    std::string Complaint = "the build did not compile " + utostr(Left.size()) +
+                            " of the model's " +
+                            counted(Trained.Files.size(), "file") +
+                            " with $CC or $CXX, such as '" + Left.front() + "'";
+    if (Left.size() == Trained.Files.size())
+      return createStringError(Complaint + Remedy);
+    WithColor::warning(errs(), "llvm-poset-train")
+        << printable(Complaint) << '\n';
+  }
+  if (Compiled.empty())
+    return createStringError("the build compiled nothing with $CC or $CXX" +
+                             Remedy);
+  if (Request.Installed && !hasInstalledTwin(*Recording))
+    return createStringError("the build did not link " +
+                             (Trained.Binaries.empty()
+                                  ? "the model's files"
+                                  : "'" + Trained.Binaries.front() + "'") +
+                             ", so nothing has the model's switches" + Remedy);
   return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "Help.h"
 #include "Poset/Capture/Program.h"
+#include "Poset/Model/Configuration.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Report/Document.h"
 
@@ -20,7 +21,9 @@ llvm::Expected<std::string> findPlugin();
 llvm::Expected<ResolvedPlan> readApplicable(llvm::StringRef Path,
                                             std::string *Digest = nullptr);
 /// The clang flags that apply the model at \p Path.
-llvm::Expected<Command> flagsFor(llvm::StringRef Path);
+llvm::Expected<Command> flagsFor(const Configuration &Applied);
+/// Says why the gain may not be what was measured.
+void warnOfCaveats(const Configuration &Applied);
 
 llvm::Error writePage(const Document &Page, llvm::StringRef Path);
 

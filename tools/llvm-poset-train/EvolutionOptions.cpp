@@ -72,18 +72,18 @@ Error poset::addEvolutionOptions(TrainOptions &Options) {
       checkRange(Population, 1, Many),    checkRange(Tournament, 1, Many),
       checkRange(Generations, 1, Many),   checkRange(MutationRate, 0, 1),
       checkRange(CrossoverRate, 0, 1)};
-  Options.FreezeOrdering = FreezeOrdering;
-  Options.TimeoutFactor = TimeoutFactor;
-  Options.Evolution = {{Confidence, MinRuns, MaxRuns, Deviation},
-                       Low,
-                       High,
-                       Attempts,
-                       /*StopAtTarget=*/false,
-                       Population,
-                       Tournament,
-                       Generations,
-                       MutationRate,
-                       CrossoverRate};
+  Options.Search.FreezeOrdering = FreezeOrdering;
+  Options.Search.TimeoutFactor = TimeoutFactor;
+  Options.Search.Evolution = {{Confidence, MinRuns, MaxRuns, Deviation},
+                              Low,
+                              High,
+                              Attempts,
+                              /*StopAtTarget=*/false,
+                              Population,
+                              Tournament,
+                              Generations,
+                              MutationRate,
+                              CrossoverRate};
   return joinAll(Checks);
 }
 
@@ -93,14 +93,14 @@ void poset::warnOfIdleEvolutionOptions(TrainOptions &Options) {
   // The other strategies run INCREA only if the program has choices.
   for (const cl::Option *Given :
        {findGiven(OfIncrea), findGiven({&TimeoutFactor})})
-    if (Given && !Options.Evolve)
-      Options.OptionForChoices = Given->ArgStr.str();
-  bool IsGpea = Options.Evolve == runGpea;
+    if (Given && !Options.Search.Evolve)
+      Options.Search.OptionForChoices = Given->ArgStr.str();
+  bool IsGpea = Options.Search.Evolve == runGpea;
   warnIfIdle(OfIncrea, IsGpea, "with --strategy=gpea");
-  warnIfIdle(OfIncrea, Options.Thesis.has_value(),
+  warnIfIdle(OfIncrea, Options.Search.Thesis.has_value(),
              "with the thesis's strategy");
   warnIfIdle({&TimeoutFactor},
-             Options.Thesis || isStatic(Options.Measuring.Goal),
+             Options.Search.Thesis || isStatic(Options.Measuring.Goal),
              "with a size objective or the thesis's strategy");
   warnIfIdle(
       {&Population, &Tournament, &Generations, &MutationRate, &CrossoverRate},

@@ -26,13 +26,14 @@ static Text FittedModel("o", Topic::Results, cl::Required,
 
 Error poset::runFit() {
   TrainOptions Common = gatherCommonOptions();
-  Common.Outputs.push_back(FittedModel);
+  Common.Results.Outputs.push_back(FittedModel);
   if (passListPath().empty())
     return createStringError("fit needs --passes: a file with a name on each "
                              "line, in reference order");
-  if (Error E = checkOutputs(Common.Outputs, {Data, passListPath()}))
+  if (Error E = checkOutputs(Common.Results.Outputs, {Data, passListPath()}))
     return E;
-  if (Error E = checkHoldNoResults(ArrayRef(Common.Outputs).drop_back()))
+  if (Error E =
+          checkHoldNoResults(ArrayRef(Common.Results.Outputs).drop_back()))
     return E;
   Expected<ThesisOptions> Options = gatherThesisOptions({}, Common.Seed);
   if (!Options)
@@ -59,7 +60,7 @@ Error poset::runFit() {
                               {"seed", Common.Seed},
                               {"samples", NumSamples}};
   Expected<std::string> OldModel =
-      installModel(FittedModel, modelText(M), Common.Outputs);
+      installModel(FittedModel, {modelText(M)}, Common.Results.Outputs);
   if (!OldModel)
     return OldModel.takeError();
   if (!OldModel->empty())

@@ -42,11 +42,18 @@ Expected<ResolvedPlan> poset::readApplicable(StringRef Path,
   return R;
 }
 
-Expected<Command> poset::flagsFor(StringRef Path) {
+Expected<Command> poset::flagsFor(const Configuration &Applied) {
+  StringRef Path = Applied.Path;
   std::string Digest;
   Expected<ResolvedPlan> R = readApplicable(Path, &Digest);
   if (!R)
     return R.takeError();
+  Expected<SwitchSet> Switches = Applied.switches();
+  if (!Switches)
+    return Switches.takeError();
+  Command Flags = switchFlags(*Switches);
+  if (R->onlyHasSwitches())
+    return Flags;
   Expected<std::string> Plugin = findPlugin();
   if (!Plugin)
     return Plugin.takeError();
@@ -54,29 +61,25 @@ Expected<Command> poset::flagsFor(StringRef Path) {
   if (!Path.starts_with(BuiltinPrefix))
     if (std::error_code EC = sys::fs::real_path(Path, Absolute))
       return createFileError(Path, EC);
-  Command Flags = pluginFlags(*Plugin, Absolute, Digest, *R);
-  if (R->Switches.empty())
-    return Flags;
-  std::string Profile = profilePath(Absolute);
-  if (is_contained(R->Switches, ProfileSwitch) && !sys::fs::exists(Profile))
-    return createStringError("the model needs its profile, '" + Profile +
-                             "'; keep the two together");
-  Command All{"--start-no-unused-arguments"};
-  append_range(All, switchFlags(R->Switches, Profile));
-  All.emplace_back("--end-no-unused-arguments");
-  append_range(All, Flags);
-  return All;
+  append_range(Flags, pluginFlags(*Plugin, Absolute, Digest, *R));
+  return Flags;
+}
+
+void poset::warnOfCaveats(const Configuration &Applied) {
+  if (std::optional<std::string> Caveat = describeLeftOut(Applied.Tuning))
+    WithColor::warning(errs(), "llvm-poset-train") << *Caveat << '\n';
+  if (Applied.hasForeignProfile())
+    WithColor::warning(errs(), "llvm-poset-train")
+        << "the profile beside the model is not the one that it was measured "
+           "with; run 'check --refresh-profile'\n";
 }
 
 Error poset::runFlags() {
-  Expected<Command> Flags = flagsFor(ModelPath);
+  Expected<Configuration> Applied = Configuration::read(ModelPath);
+  Expected<Command> Flags = Applied ? flagsFor(*Applied) : Applied.takeError();
   if (!Flags)
     return Flags.takeError();
-  Expected<Model> M = readModel(ModelPath);
-  if (!M)
-    return M.takeError();
-  if (std::optional<std::string> Caveat = describeLeftOut(*M))
-    WithColor::warning(errs(), "llvm-poset-train") << *Caveat << '\n';
+  warnOfCaveats(*Applied);
   ListSeparator Separator(Format == FlagFormat::Shell ? " " : "\n");
   for (const std::string &Flag : *Flags) {
     outs() << Separator;

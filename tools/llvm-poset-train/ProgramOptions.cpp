@@ -7,7 +7,7 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Parallel.h"
-#include "llvm/Support/Regex.h"
+
 #include "llvm/Support/Threading.h"
 #include "llvm/Support/WithColor.h"
 #include <poll.h>
@@ -217,8 +217,8 @@ static std::string replayableInput(TrainObserver &Observer) {
   return "/dev/null";
 }
 
-static Error addSizes(TrainOptions &Options, TrainObserver &Observer) {
-  bool IsUsed = any_of(Options.Workloads, [](const Workload &W) {
+static Error addSizes(WorkloadOptions &Work, TrainObserver &Observer) {
+  bool IsUsed = any_of(Work.Workloads, [](const Workload &W) {
     return StringRef(W.Run + W.Prepare).contains("{size}");
   });
   if (Sizes.empty()) {
@@ -236,15 +236,16 @@ static Error addSizes(TrainOptions &Options, TrainObserver &Observer) {
   if (!IsUsed)
     return createStringError("--sizes needs {size} in --run or --prepare");
   for (; Low < High; Low *= 2)
-    Options.Sizes.push_back(Low);
-  Options.Sizes.push_back(High);
-  Options.SizedWorkloads = Options.Workloads;
-  for (Workload &W : concat<Workload>(Options.Workloads, Options.Validations))
+    Work.Sizes.push_back(Low);
+  Work.Sizes.push_back(High);
+  Work.SizedWorkloads = Work.Workloads;
+  for (Workload &W : concat<Workload>(Work.Workloads, Work.Validations))
     W = withSize(W, High);
   return Error::success();
 }
 
-static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
+static Error addWorkloads(HarnessOptions &Measuring, WorkloadOptions &Work,
+                          TrainObserver &Observer) {
   Workload Common{"", Prepare, Verify};
   if (!(Tolerance >= 0 && Tolerance < 1))
     return createStringError("--tolerance takes a fraction, such as 1e-9");
@@ -257,13 +258,13 @@ static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
       return E;
 
   // A slow-down may be counted in the cycles that a simulator prints.
-  if (Options.Measuring.Goal == Objective::Metric ||
+  if (Measuring.Goal == Objective::Metric ||
       (!MaxSlowdown.empty() && !MetricPattern.empty())) {
     Common.MetricPattern =
         MetricPattern.empty() ? AnyNumber.str() : MetricPattern;
-    if (std::string Trouble; !Regex(Common.MetricPattern).isValid(Trouble))
-      return createStringError("--metric-regex: " + Trouble);
-  } else if (Options.Measuring.Maximize || !MetricPattern.empty()) {
+    if (Error E = compileMetricPattern(Common.MetricPattern).takeError())
+      return createStringError("--metric-regex: " + toString(std::move(E)));
+  } else if (Measuring.Maximize || !MetricPattern.empty()) {
     return createStringError(
         "--maximize and --metric-regex need --objective=metric");
   }
@@ -273,10 +274,10 @@ static Error addWorkloads(TrainOptions &Options, TrainObserver &Observer) {
   else if (!Prepare.empty() || !Verify.empty() || !CheckFiles.empty())
     return createStringError("--prepare, --verify and --check-file need --run");
   for (const std::string &Run : Runs)
-    Options.Workloads.emplace_back(Common).Run = Run;
+    Work.Workloads.emplace_back(Common).Run = Run;
   for (const std::string &Run : Validations)
-    Options.Validations.emplace_back(Common).Run = Run;
-  return addSizes(Options, Observer);
+    Work.Validations.emplace_back(Common).Run = Run;
+  return addSizes(Work, Observer);
 }
 
 static HarnessOptions gatherObjective(const std::optional<Verdict> &Earlier) {
@@ -381,10 +382,10 @@ static Expected<RemoteOptions> gatherRemoteOptions(Objective Measured) {
 TrainOptions poset::gatherCommonOptions() {
   TrainOptions Options;
   Options.Seed = Seed;
-  Options.Jobs = hardware_concurrency(Jobs).compute_thread_count();
+  Options.Setup.Jobs = hardware_concurrency(Jobs).compute_thread_count();
   parallel::strategy = hardware_concurrency(Jobs);
   if (!ExportJSON.empty())
-    Options.Outputs.push_back(ExportJSON);
+    Options.Results.Outputs.push_back(ExportJSON);
   return Options;
 }
 
@@ -411,20 +412,20 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
     return createStringError(
         "--build finds the sources itself, so it takes neither inputs nor -p");
   TrainOptions Options = gatherCommonOptions();
-  Options.BuildScript = Build;
-  Options.BuiltBinary = Binary;
-  Options.CompileCommands = CompileCommands;
-  Options.Inputs = std::move(Inputs);
-  Options.Flags = std::move(Flags);
+  Options.Source.BuildScript = Build;
+  Options.Source.BuiltBinary = Binary;
+  Options.Source.CompileCommands = CompileCommands;
+  Options.Source.Inputs = std::move(Inputs);
+  Options.Source.Flags = std::move(Flags);
   Options.Measuring = gatherObjective(Earlier);
-  if (Error E = addWorkloads(Options, Observer))
+  if (Error E = addWorkloads(Options.Measuring, Options.Work, Observer))
     return E;
   if (MinGain.getNumOccurrences())
     Options.MinGain = MinGain / 100;
   if (TimeLimit.getNumOccurrences())
     Options.Time.TimeLimit = TimeLimit;
-  if (Error E =
-          gatherRemoteOptions(Options.Measuring.Goal).moveInto(Options.Remote))
+  if (Error E = gatherRemoteOptions(Options.Measuring.Goal)
+                    .moveInto(Options.Setup.Remote))
     return E;
   if (Error E = addLimits(Options.Measuring.Goal, Options.Keep))
     return E;
@@ -433,14 +434,14 @@ poset::gatherProgramOptions(Command Inputs, Command Flags,
   warnIfIdle({&RunTimeout, &Pin, &Tolerance},
              Runs.empty() && Validations.empty(), "without --run");
   warnIfIdle({&Tolerance}, !Verify.empty(), "with --verify");
-  warnIfIdle({&WorkerTimeout}, !Options.Remote,
+  warnIfIdle({&WorkerTimeout}, !Options.Setup.Remote,
              "without --launcher or --board");
   warnIfIdle({&LaunchTimeout}, Launcher.empty(), "without --launcher");
-  Options.Sent = Sent;
+  Options.Setup.Sent = Sent;
   // A build runs it from other directories.
-  Options.Clang = clangPath();
-  Options.Worker = executablePath();
-  if (Error E = findPlugin().moveInto(Options.Plugin))
+  Options.Setup.Clang = clangPath();
+  Options.Setup.Worker = executablePath();
+  if (Error E = findPlugin().moveInto(Options.Setup.Plugin))
     return E;
   return Options;
 }

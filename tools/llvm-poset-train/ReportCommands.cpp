@@ -65,7 +65,8 @@ static Expected<Document> describeModels() {
       return E;
     R.WhyUnseen = toString(std::move(E));
   }
-  R.Flags = expectedToOptional(flagsFor(R.Path)).value_or(Command());
+  R.Flags =
+      expectedToOptional(flagsFor({R.Trained, R.Path})).value_or(Command());
   return explainModel(R);
 }
 

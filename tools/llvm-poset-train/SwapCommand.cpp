@@ -27,15 +27,15 @@ static Expected<std::vector<PairSwap>> swapWithProgress(Command Flags) {
       gatherProgramOptions(SwapInputs, std::move(Flags), Observer);
   if (!Options)
     return Options.takeError();
-  if (Error E = checkOutputs(Options->Outputs, passListPath()))
+  if (Error E = checkOutputs(Options->Results.Outputs, passListPath()))
     return E;
-  if (Error E = checkHoldNoResults(Options->Outputs))
+  if (Error E = checkHoldNoResults(Options->Results.Outputs))
     return E;
   ThesisOptions Defaults;
   if (passListPath().empty())
     Defaults.NumPasses = 10;
   if (Error E = gatherThesisOptions(Defaults, Options->Seed)
-                    .moveInto(Options->Thesis))
+                    .moveInto(Options->Search.Thesis))
     return E;
   return swapPairs(*Options, Observer);
 }

@@ -95,7 +95,7 @@ static Time FocusAbove("focus-above", Topic::Search, cl::value_desc("time"),
                                 "a build takes this long (default: 400ms)"));
 static cl::opt<uint64_t>
     LargeFrom("large-from", Topic::Search, cl::value_desc("n"),
-              cl::init(TrainOptions().LargeFrom),
+              cl::init(SourceOptions().LargeFrom),
               cl::desc("Search on samples first if the program has this many "
                        "IR instructions (default: 100000)"));
 static Time
@@ -134,7 +134,7 @@ static Error addConstraints(Constraints &Keep) {
   return Error::success();
 }
 
-static Error addRivals(TrainOptions &Options) {
+static Error addRivals(ResultOptions &Results) {
   for (StringRef Given : Rivals) {
     auto [Label, Path] = Given.split('=');
     if (Label.empty() || Path.empty())
@@ -143,26 +143,26 @@ static Error addRivals(TrainOptions &Options) {
           Given + "'");
     if (Error E = imageBytes(Path).takeError())
       return E;
-    Options.Rivals.emplace_back(Label, Path);
+    Results.Rivals.emplace_back(Label, Path);
   }
   return Error::success();
 }
 
 static Error addExploration(TrainOptions &Options) {
-  Options.Explore = true;
-  if (Options.Thesis || ConstantTime || !ExcludedFunctions.empty() ||
-      !LinkModules.empty() || Options.Measuring.Goal == Objective::IRSize)
-    return createStringError(
-        "--explore changes how every function is built, so it does not go with "
-        "--constant-time, --exclude-function, --link-modules, --gcc, ir-size "
-        "or the thesis's strategy");
-  if (!isStatic(Options.Measuring.Goal))
-    Options.Outputs.push_back(profilePath(Output));
+  Options.Search.Explore = Explore;
+  if (StringRef Bar = Options.findBarToSwitches(); Explore && !Bar.empty())
+    return createStringError("--explore changes how every function is built, "
+                             "so it does not go with " +
+                             Bar);
+  const std::optional<Model> &Earlier = Options.Search.Earlier;
+  if (!isStatic(Options.Measuring.Goal) &&
+      (Explore || (Earlier && !Earlier->Switches.empty())))
+    Options.Results.Outputs.push_back(profilePath(Output));
   return Error::success();
 }
 
 static Error addGcc(TrainOptions &Options) {
-  if (Options.Thesis->Domain != DomainKind::Subsets)
+  if (Options.Search.Thesis->Domain != DomainKind::Subsets)
     return createStringError(
         "GCC's flags have no order, so the domain is subsets");
   if (Options.Keep.MaxFrame || Options.Keep.MaxStack ||
@@ -170,8 +170,8 @@ static Error addGcc(TrainOptions &Options) {
       Options.Measuring.Goal == Objective::IRSize)
     return createStringError("--max-stack-frame, --link-modules and ir-size "
                              "need clang, as do --max-stack and --max-region");
-  Options.Gcc = Gcc;
-  Options.Outputs.push_back(Output + ".rsp");
+  Options.Source.Gcc = Gcc;
+  Options.Results.Outputs.push_back(Output + ".rsp");
   return Error::success();
 }
 
@@ -179,7 +179,7 @@ static Error addThesisOptions(TrainOptions &Options) {
   if (Search != StrategyKind::Thesis && Search.getNumOccurrences())
     return createStringError("--gcc works only with --strategy=thesis");
   if (!Excluded.empty() || !ExcludedFunctions.empty() || !From.empty() ||
-      Options.FreezeOrdering || ConstantTime)
+      Options.Search.FreezeOrdering || ConstantTime)
     return createStringError(
         "the thesis's strategy makes whole pipelines of the --passes, so it "
         "takes no --exclude-pass, --exclude-function, --from, "
@@ -188,32 +188,34 @@ static Error addThesisOptions(TrainOptions &Options) {
   Defaults.Learning.Search = SearchKind::UCT;
   if (!Gcc.empty())
     Defaults.Domain = DomainKind::Subsets;
-  if (Error E =
-          gatherThesisOptions(Defaults, Options.Seed).moveInto(Options.Thesis))
+  if (Error E = gatherThesisOptions(Defaults, Options.Seed)
+                    .moveInto(Options.Search.Thesis))
     return E;
-  Options.StrategyName = "thesis";
-  Options.Method = followThesis;
+  Options.Search.StrategyName = "thesis";
+  Options.Search.Method = followThesis;
   if (!Trials.getNumOccurrences())
-    Options.MaxTrials.reset();
+    Options.Search.MaxTrials.reset();
   return Gcc.empty() ? Error::success() : addGcc(Options);
 }
 
 static void warnOfIdleOptions(TrainOptions &Options) {
-  bool InRounds = !Options.Evolve && Gcc.empty();
+  bool InRounds = !Options.Search.Evolve && Gcc.empty();
   warnOfIdleEvolutionOptions(Options);
-  warnIfIdle({&Search}, Options.FreezeOrdering && Search < StrategyKind::Increa,
+  warnIfIdle({&Search},
+             Options.Search.FreezeOrdering && Search < StrategyKind::Increa,
              "with --freeze-ordering, unless it is increa or gpea");
-  warnIfIdle({&AllFiles}, !Options.borrowsBuild(), "without --build or -p");
+  warnIfIdle({&AllFiles}, !Options.Source.borrowsBuild(),
+             "without --build or -p");
   warnIfIdle({&Explain}, NoExplain, "with --no-explain");
-  warnIfIdle({&NoPrior}, Options.Thesis.has_value(),
+  warnIfIdle({&NoPrior}, Options.Search.Thesis.has_value(),
              "with the thesis's strategy");
   warnIfIdle({&Failures}, !Gcc.empty(), "with --gcc");
   warnIfIdle({&Overlap},
              !InRounds || isStatic(Options.Measuring.Goal) ||
-                 !Options.Remote.Launcher.empty(),
+                 !Options.Setup.Remote.Launcher.empty(),
              "with a size objective, an evolution, --gcc or --launcher");
   warnIfIdle({&FocusAbove},
-             !InRounds || Options.Thesis || ModuleOnly ||
+             !InRounds || Options.Search.Thesis || ModuleOnly ||
                  Options.Keep.needWholeBuilds(),
              "with a strategy or a constraint that needs whole builds");
 }
@@ -239,43 +241,44 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
                                      Earlier ? Earlier->Outcome : std::nullopt)
                     .moveInto(Options))
     return E;
-  Options.Earlier = std::move(Earlier);
-  Options.AllFiles = AllFiles;
-  Options.Overlap = Overlap;
+  Options.Search.Earlier = std::move(Earlier);
+  Options.Source.AllFiles = AllFiles;
+  Options.Search.Overlap = Overlap;
   if (FocusAbove.getNumOccurrences())
-    Options.FocusAbove = FocusAbove;
+    Options.Search.FocusAbove = FocusAbove;
 
   if (Error E = addEvolutionOptions(Options))
     return E;
   // The other two have nothing to do without passes to order.
-  StrategyKind Kind = Options.FreezeOrdering
+  StrategyKind Kind = Options.Search.FreezeOrdering
                           ? std::max<StrategyKind>(Search, StrategyKind::Increa)
                           : Search;
   for (const cl::OptionEnumValue &Named : strategyNames().Values)
     if (Named.Value == static_cast<int>(Kind))
-      Options.StrategyName = Named.Name.str();
+      Options.Search.StrategyName = Named.Name.str();
   if (Kind < StrategyKind::Increa)
-    Options.CreateStrategy = strategies()[static_cast<size_t>(Kind)].Create;
+    Options.Search.CreateStrategy =
+        strategies()[static_cast<size_t>(Kind)].Create;
   if (Kind == StrategyKind::Increa || Kind == StrategyKind::Gpea)
-    Options.Evolve = Kind == StrategyKind::Increa ? runIncrea : runGpea;
-  Options.Method = Options.Evolve ? evolve : searchInRounds;
+    Options.Search.Evolve = Kind == StrategyKind::Increa ? runIncrea : runGpea;
+  Options.Search.Method = Options.Search.Evolve ? evolve : searchInRounds;
   if (Error E = addConstraints(Options.Keep))
     return E;
-  if (Options.StrategyName == "rules" &&
+  if (Options.Search.StrategyName == "rules" &&
       (ModuleOnly || Explore || !ExcludedFunctions.empty() ||
        !(isTimed(Options.Measuring.Goal) ||
-         (isStatic(Options.Measuring.Goal) && Options.Workloads.empty()))))
+         (isStatic(Options.Measuring.Goal) && Options.Work.Workloads.empty()))))
     return createStringError(
         "--strategy=rules learns what makes any function smaller or faster, so "
         "it needs "
         "a time objective, or a size objective without --run, "
         "and takes no --module-only, --exclude-function or --explore");
-  Options.ModuleOnly = ModuleOnly;
-  Options.UsePrior = !NoPrior;
+  Options.Search.ModuleOnly = ModuleOnly;
+  Options.Search.UsePrior = !NoPrior;
   if (NoExplain || Explain.getNumOccurrences())
     Options.Time.ExplainSeconds = NoExplain ? 0 : Explain.getValue();
   if (Trials.getNumOccurrences() || !Options.Time.TimeLimit)
-    Options.MaxTrials = Trials;
+    Options.Search.MaxTrials = Trials;
 
   if (Kind == StrategyKind::Thesis || !Gcc.empty()) {
     if (Error E = addThesisOptions(Options))
@@ -284,70 +287,68 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
     return createStringError("--" + *Name + " needs --strategy=thesis");
   }
   warnOfIdleOptions(Options);
-  if (Error E = addRivals(Options))
+  if (Error E = addRivals(Options.Results))
     return E;
-  if (Explore)
-    if (Error E = addExploration(Options))
-      return E;
+
   if (!LinkModules.empty() && !StringRef(LinkModules).ends_with(".bc"))
     return createStringError("--link-modules takes a name that ends in .bc");
-  Options.LinkedModule = LinkModules;
+  Options.Source.LinkedModule = LinkModules;
+  if (Error E = addExploration(Options))
+    return E;
 
   // Rounds keep all the workers busy, unless the search is one that must give
   // the same model with any number of them.
-  bool IsRepeatable = Options.MaxTrials && !isTimed(Options.Measuring.Goal);
-  Options.RoundSize = RoundSize.getNumOccurrences() || IsRepeatable
-                          ? RoundSize
-                          : std::max<unsigned>(RoundSize, Options.Jobs);
+  bool IsRepeatable =
+      Options.Search.MaxTrials && !isTimed(Options.Measuring.Goal);
+  Options.Search.RoundSize =
+      RoundSize.getNumOccurrences() || IsRepeatable
+          ? RoundSize
+          : std::max<unsigned>(RoundSize, Options.Setup.Jobs);
 
-  Options.RoundSizeIsGiven = RoundSize.getNumOccurrences();
-  Options.LargeFrom = LargeFrom;
-  Options.StorePath = Store.empty() ? Output + ".db" : Store;
-  Options.Fresh = Fresh;
-  Options.KeepBinary = !SaveBinary.empty();
-  Options.FailuresPath = Failures.empty() ? Output + ".failures" : Failures;
-  Options.Outputs.insert(Options.Outputs.end(),
-                         {Output, Options.StorePath, SaveBinary, LinkModules});
-  erase(Options.Outputs, "");
-  Command Read = Options.Inputs;
+  Options.Search.RoundSizeIsGiven = RoundSize.getNumOccurrences();
+  Options.Source.LargeFrom = LargeFrom;
+  Options.Results.StorePath = Store.empty() ? Output + ".db" : Store;
+  Options.Results.Fresh = Fresh;
+  Options.Results.KeepBinary = !SaveBinary.empty();
+  Options.Results.FailuresPath =
+      Failures.empty() ? Output + ".failures" : Failures;
+  Options.Results.Outputs.insert(
+      Options.Results.Outputs.end(),
+      {Output, Options.Results.StorePath, SaveBinary, LinkModules});
+  erase(Options.Results.Outputs, "");
+  Command Read = Options.Source.Inputs;
   Read.push_back(passListPath());
-  if (Error E = checkOutputs(Options.Outputs, Read))
+  if (Error E = checkOutputs(Options.Results.Outputs, Read))
     return E;
-  Command Others = Options.Outputs;
+  Command Others = Options.Results.Outputs;
   erase(Others, Output.getValue());
-  erase(Others, Options.StorePath);
+  erase(Others, Options.Results.StorePath);
   if (Error E = checkHoldNoResults(Others))
     return E;
-  if (Error E = readIncumbent(Output).moveInto(Options.Existing))
+  if (Error E = readIncumbent(Output).moveInto(Options.Results.Existing))
     return E;
   Options.Time.Interrupted = &Interrupted;
   return Options;
 }
 
 /// \p OldModel gets the path that the model at -o is moved to, if it is.
-static Error writeModel(const TrainOptions &Options, const TrainResult &Result,
+static Error writeModel(const ResultOptions &Options, const TrainResult &Result,
                         TrainObserver &Observer, std::string &OldModel) {
-  StringRef Judged = Options.Existing.Text;
-  if (Error E =
-          installModel(Output,
-                       Result.Fate == IncumbentFate::Kept
-                           ? Judged.str()
-                           : modelText(Result.Trained),
-                       Options.Outputs,
-                       Result.Fate == IncumbentFate::Replaced ? Judged : "")
-              .moveInto(OldModel))
+  const ConfigurationFiles &Judged = Options.Existing.Files;
+  if (Error E = installModel(Output,
+                             Result.Fate == IncumbentFate::Kept
+                                 ? Judged
+                                 : ConfigurationFiles{modelText(Result.Trained),
+                                                      Result.Profile},
+                             Options.Outputs,
+                             Result.Fate == IncumbentFate::Replaced
+                                 ? Judged
+                                 : ConfigurationFiles())
+                    .moveInto(OldModel))
     return E;
   // Explaining may be cut off before the results are printed.
   if (!OldModel.empty())
     Observer.note("saved the old model as '" + OldModel + "'");
-  if (!Result.Profile.empty()) {
-    // The old model may need the profile that it was trained with.
-    if (!OldModel.empty() && sys::fs::exists(profilePath(Output)))
-      if (Error E = copyFile(profilePath(Output),
-                             absolutePath(profilePath(OldModel))))
-        return E;
-    return replaceFile(profilePath(Output), Result.Profile);
-  }
   if (const Model &M = Result.Trained; M.Kind == GccKind)
     return replaceFile(
         Output + ".rsp",
@@ -376,7 +377,7 @@ static Expected<TrainResult> trainWithProgress(Command Flags,
     return Options.takeError();
   std::signal(SIGINT, onInterrupt);
   return train(*Options, Observer, [&](const TrainResult &Result) {
-    if (Error E = writeModel(*Options, Result, Observer, OldModel))
+    if (Error E = writeModel(Options->Results, Result, Observer, OldModel))
       return E;
     return saveBinary(Result);
   });

@@ -1,28 +1,37 @@
-"""Counts the verdicts of `improved` on a program that nothing can improve."""
+"""Counts the verdicts of `improved` where only a layout can be better."""
 
 import argparse
 import json
-import tempfile
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
-from .corpus import DATA
+from .corpus import DATA, ROOT
 from .measure import TRAINER, output_of
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("utils/bench noise", description=__doc__)
     parser.add_argument("--trainings", type=int, default=100)
-    counts = Counter[str]()
-    with tempfile.TemporaryDirectory() as name:
-        result = Path(name) / "r.json"
-        for seed in range(parser.parse_args().trainings):
-            output_of(TRAINER, DATA / "noise.c", "--run", "{exe}", "--fresh",
-                      "--trials=4", "--time-limit=3", f"--seed={seed}",
-                      "--no-explain", "-o", f"{name}/{seed}.poset",
-                      "--export-json", result)
-            counts[json.loads(result.read_text())["verdict"]] += 1
-    print(", ".join(f"{count} {what}" for what, count in counts.items()))
+    parser.add_argument("--seconds", type=int, default=8)
+    parser.add_argument("--trainer", type=Path, default=TRAINER)
+    parser.add_argument("--out", type=Path,
+                        default=ROOT / "build" / "bench" / "noise")
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    results = []
+    for seed in range(arguments.trainings):
+        record = arguments.out / f"{seed}.json"
+        if not record.exists():
+            output_of(arguments.trainer, DATA / "noise.c", "--fresh",
+                      "--run", f"{{exe}} {seed} 20000", f"--seed={seed}",
+                      f"--time-limit={arguments.seconds}", "--no-explain",
+                      "-o", record.with_suffix(".poset"),
+                      "--export-json", record)
+        results.append(json.loads(record.read_text()))
+    counts = Counter(result["verdict"] for result in results)
+    print(", ".join(f"{count} {what}" for what, count in counts.items()),
+          "after a median of", median(r["trials"] for r in results), "trials")
 
 
 main()

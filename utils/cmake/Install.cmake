@@ -7,6 +7,7 @@ configure_package_config_file(data/cmake/PosetConfig.cmake.in
 write_basic_package_version_file(${package}/PosetConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 configure_file(data/cmake/PosetFunctions.cmake ${package} COPYONLY)
+configure_file(data/cmake/embed-bitcode.sh ${package} COPYONLY)
 
 set_target_properties(llvm-poset-train LLVMPoset LLVMPosetCapture PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON)

@@ -8,11 +8,19 @@
 namespace poset {
 
 struct ResolvedPlan;
+struct SwitchSet;
 
 /// Runs commands, several at once if it can, and returns what each printed to
 /// its standard error. Fails if any does.
 using CommandRunner = llvm::function_ref<llvm::Expected<Command>(
     llvm::ArrayRef<Command> Commands)>;
+
+/// Each group of a model's flags has this, by which it is told from the user's.
+/// A stale model or profile is also no reason for a build to fail.
+constexpr llvm::StringLiteral ModelMark = "-Wno-error=backend-plugin";
+
+/// The flags of \p Switches, as such a group.
+Command switchFlags(const SwitchSet &Switches);
 
 /// The flags with which clang loads \p Plugin and applies \p R, which is at
 /// \p ModelPath. They do nothing in a command that has no use for them.

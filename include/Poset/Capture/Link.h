@@ -40,6 +40,10 @@ struct Link {
   std::map<std::string, std::string> Inputs = {};
   /// The variables that a linker reads, as NAME=VALUE.
   Command Environment = {};
+  /// Where the user's build has its map, if it asks for one.
+  std::string UsersMap = "";
+  /// The driver's run of wasm-opt on the output, less the file's name.
+  Command PostLink = {};
 
   bool isStaged() const { return !Inputs.empty(); }
   bool isForWasm() const;
@@ -75,6 +79,7 @@ struct Link {
   template <typename IO> void mapFields(IO &Map) {
     Map("directory", Directory)("line", Line)("output", Output);
     Map("inputs", Inputs)("environment", Environment);
+    Map("map", UsersMap)("post-link", PostLink);
   }
 };
 

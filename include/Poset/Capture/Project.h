@@ -4,6 +4,7 @@
 #define POSET_CAPTURE_PROJECT_H
 
 #include "Poset/Capture/Program.h"
+#include "Poset/Model/Model.h"
 
 namespace poset {
 
@@ -58,8 +59,17 @@ struct Project {
   /// The flags that some switch would override, each with a file that has it.
   std::map<std::string, std::string> ExplicitFlags;
 
-  /// Fills those in. It must come before narrow().
+  /// Whether some objects are not those in the user's tree.
+  bool HasTwins = false;
+  /// Set for a recorded build.
+  TrainedProgram Trained;
+  /// For a File, the ends of other programs' paths that end alike.
+  std::map<std::string, Command> Namesakes;
+
+  /// These fill those in, and must come before narrow(). \p Paths are of all
+  /// that the build compiled.
   void findExplicitFlags();
+  void findNamesakes(llvm::ArrayRef<std::string> Paths);
 
   /// Stops compiling all but those that \p Wanted marks. Builds then use the
   /// objects of the others that are in \p Kept, where this also puts each

@@ -2,8 +2,11 @@
 //
 // The build runs with a compiler that passes everything on to clang, and keeps
 // the IR and the object of each unit. Each linker that the build runs, through
-// whichever driver, has its inputs kept. The tree ends up as a plain clang
-// build would leave it, and nothing in it is read again.
+// whichever driver, has its inputs kept. Nothing in the tree is read again.
+//
+// Build switches never reach the tree's objects, which other programs and
+// installed libraries share. Each command is instead repeated with them, as its
+// twin, whose outputs stay in the recording.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,6 +14,7 @@
 #define POSET_CAPTURE_RECORDING_H
 
 #include "Poset/Capture/Project.h"
+#include "Poset/Model/Model.h"
 
 namespace poset {
 
@@ -22,9 +26,19 @@ struct BuildWrapping {
   std::string Clang, Trainer;
   /// Added to every compile and link.
   Command Flags;
+  /// Added to the twin of each.
+  Command TwinFlags = {};
+  /// The flags of a model that has no switches, and the absolute paths of files
+  /// that would be taken for a model's own.
+  Command ModelFlags = {}, Namesakes = {};
+  /// If set, this program's binaries are linked from the twins' objects.
+  /// Without names of binaries, it is whatever links one of its files.
+  std::optional<TrainedProgram> Installed = std::nullopt;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("binary", Binary)("clang", Clang)("trainer", Trainer)("flags", Flags);
+    Map("twin", TwinFlags)("model", ModelFlags)("namesakes", Namesakes);
+    Map("installed", Installed);
   }
 };
 
@@ -42,6 +56,9 @@ llvm::Expected<int> runAndWatchLinks(const Command &Line);
 
 /// The absolute paths of all that the build recorded in \p Directory compiled.
 llvm::Expected<Command> recordedSources(llvm::StringRef Directory);
+
+/// Whether that build linked a binary from the twins' objects.
+bool hasInstalledTwin(llvm::StringRef Directory);
 
 /// The part of the build recorded in \p Directory that goes into its binary,
 /// with its files in \p Kept. \p Foreign gets the objects that are linked with

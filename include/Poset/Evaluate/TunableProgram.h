@@ -7,6 +7,7 @@
 #include "Poset/Image/Compare.h"
 #include "Poset/Model/Choices.h"
 #include "Poset/Model/Model.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace poset {
 
@@ -34,6 +35,11 @@ struct TunableProgram {
   SourceFacts Source = {};
   std::optional<ImageRoles> Roles = std::nullopt;
 
+  /// The hashes of the functions of which the user's image has no code.
+  llvm::StringSet<> Unused = {};
+
+  /// Fills that in, given the images of the user's own build.
+  void findUnused(const Images &Own);
   /// Before any pass, and with each inline function once.
   uint64_t numInstructions() const;
   /// Whether a whole build is too dear to ask every question of.

@@ -168,8 +168,7 @@ struct Image {
 using Images = std::vector<Image>;
 
 /// Describes a build of \p P. Its objects are in \p Objects, and its binaries
-/// in
-/// \p Output, linked with their symbols and relocations.
+/// in \p Output, linked with their symbols and relocations.
 llvm::Expected<Images> describeImages(const Program &P,
                                       const SourceFacts &Source,
                                       llvm::StringRef Objects,

@@ -26,7 +26,9 @@ constexpr llvm::StringLiteral OnlySourcesFeature = "only-sources",
                               PhasesFeature = "lto-phases",
                               SwitchesFeature = "build-switches",
                               RulesFeature = "function-facts",
-                              RolesFeature = "image-roles";
+                              RolesFeature = "image-roles",
+                              ProfileFeature = "portable-profile",
+                              NamesakesFeature = "namesakes";
 
 /// Measurements of the plan against the baseline, taken after the search.
 struct Verdict {
@@ -45,6 +47,8 @@ struct Verdict {
   double SwitchRatio = 1;
   /// Under a limit on slow-down, the tuned build's time over the baseline's.
   double Slowdown = 0;
+  /// How many layouts of the two builds the ratio is over.
+  unsigned Layouts = 1;
 
   template <typename IO> void mapFields(IO &Map) {
     std::string Word = Improved ? "improved" : "no-gain";
@@ -52,7 +56,8 @@ struct Verdict {
     Map("tuned", Tuned)("ratio", Ratio)("checked", Checked).interval(Low, High);
     Map.optional("reason", Reason).optional("maximize", Maximize);
     Map.optional("switch_ratio", SwitchRatio, 1.0)
-        .optional("slowdown", Slowdown);
+        .optional("slowdown", Slowdown)
+        .optional("layouts", Layouts, 1U);
     Map.check(Ratio > 0 && SwitchRatio > 0 && Low > 0 && Low <= High, "ratio",
               "expected a positive ratio and interval");
     if constexpr (std::is_same_v<IO, FieldReader>)
@@ -78,15 +83,50 @@ struct FunctionChange {
   }
 };
 
+/// Whether \p Path, which is absolute, ends with the components of \p File.
+inline bool matchesFile(llvm::StringRef Path, llvm::StringRef File) {
+  return Path.consume_back(File) && Path.ends_with("/");
+}
+
 /// A file that a model was trained on.
 struct SourceFile {
-  /// Matches any path that ends this way.
+  /// The end of its path.
   std::string File;
-  /// A hash of each function, with spaces between.
-  std::string Functions;
+  /// A hash of each function, with spaces between, and again of those that are
+  /// not in the image.
+  std::string Functions = "", Unused = "";
+  /// The ends of other paths of the build that end as File does.
+  std::vector<std::string> Namesakes = {};
+
+  bool matches(llvm::StringRef Path) const {
+    return matchesFile(Path, File) &&
+           llvm::none_of(Namesakes, [&](llvm::StringRef Other) {
+             return matchesFile(Path, Other);
+           });
+  }
 
   template <typename IO> void mapFields(IO &Map) {
     Map("file", File).defaulted("functions", Functions);
+    Map.optional("unused", Unused).optional("namesakes", Namesakes);
+  }
+};
+
+/// The part of a user's build that was trained.
+struct TrainedProgram {
+  /// The file names that its links write.
+  std::vector<std::string> Binaries;
+  /// Each of its files, tuned or not, by the end of its path. The value is its
+  /// path from where the build was run, if it is below there.
+  std::map<std::string, std::string> Files;
+
+  bool has(llvm::StringRef Path) const {
+    return llvm::any_of(Files, [&](const auto &Entry) {
+      return matchesFile(Path, Entry.first);
+    });
+  }
+
+  template <typename IO> void mapFields(IO &Map) {
+    Map("binaries", Binaries)("files", Files);
   }
 };
 
@@ -125,6 +165,9 @@ struct Model {
   std::vector<FunctionChange> MainFunctions;
   /// The names of the build switches that go with the plan.
   std::vector<std::string> Switches;
+  /// That of the profile which it was measured with, if that is portable.
+  std::string ProfileDigest;
+  std::optional<TrainedProgram> Program;
   /// For the functions that have no override, and are not among the sources'.
   std::vector<Rule> Rules;
   /// Set if training checked an image without an operating system, or one with

@@ -20,6 +20,7 @@ public:
   static llvm::Expected<SharedOverrides> read(const Vocabulary &Vocab,
                                               const llvm::json::Object &Fields);
 
+  bool empty() const { return Functions.empty(); }
   /// Gives \p P those whose symbols \p IsWanted.
   llvm::Error addTo(const Vocabulary &Vocab, Phase &P,
                     llvm::function_ref<bool(llvm::StringRef)> IsWanted) const;

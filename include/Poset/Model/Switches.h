@@ -27,8 +27,9 @@ struct BuildSwitch {
 
 /// The switch that takes a profile, which is kept beside the model.
 constexpr llvm::StringLiteral ProfileSwitch = "pgo";
+/// If \p Model is a symbolic link, the profile is beside its target.
 inline std::string profilePath(llvm::StringRef Model) {
-  return Model.str() + ".profdata";
+  return followLinks(Model) + ".profdata";
 }
 
 /// All that a model may name, in the order in which they are tried.
@@ -38,8 +39,26 @@ const BuildSwitch *findSwitch(llvm::StringRef Name);
 /// Those of \p Words, a command of the user's, that some switch would override.
 Command flagsAgainstSwitches(llvm::ArrayRef<std::string> Words);
 
-/// The flags of the switches \p Names, which must be known.
-Command switchFlags(llvm::ArrayRef<std::string> Names, llvm::StringRef Profile);
+/// Some switches, with the profile that one of them takes.
+struct SwitchSet {
+  /// All must be known.
+  Command Names;
+  std::string Profile = "";
+  /// Whether the profile knows a static function by the name of its file, and
+  /// not by the path that the compiler was given.
+  bool IsPortable = true;
+  /// The profile is a directory, into which the build is to collect one.
+  bool Collects = false;
+
+  bool empty() const { return Names.empty(); }
+  bool hasProfile() const { return llvm::is_contained(Names, ProfileSwitch); }
+  /// The name of its switch of \p Group, or the empty string.
+  llvm::StringRef memberOf(llvm::StringRef Group) const;
+  /// With \p Name, in place of any other of its group.
+  SwitchSet with(llvm::StringRef Name) const;
+  SwitchSet without(llvm::StringRef Name) const;
+  Command flags() const;
+};
 
 } // namespace poset
 

@@ -13,11 +13,6 @@ class Module;
 
 namespace poset {
 
-/// Whether \p Path, which is absolute, ends with the components of \p File.
-inline bool matchesFile(llvm::StringRef Path, llvm::StringRef File) {
-  return Path.consume_back(File) && Path.ends_with("/");
-}
-
 /// The absolute path of the source of \p M.
 std::string sourcePath(const llvm::Module &M);
 
@@ -29,8 +24,10 @@ std::string hashFunction(const llvm::Function &F);
 struct Drift {
   size_t Changed = 0, Total = 0;
 
-  /// Counts those of \p Source, given the hashes of today's functions.
-  void count(const SourceFile &Source, const llvm::StringSet<> &Hashes);
+  /// Counts those of \p Source that are in the image, given the hashes of
+  /// today's functions, and of those that are now \p Unused.
+  void count(const SourceFile &Source, const llvm::StringSet<> &Hashes,
+             const llvm::StringSet<> &Unused = {});
 };
 
 /// Nothing has drifted if \p M is none of \p Sources, or is instrumented, which

@@ -68,8 +68,8 @@ struct ResolvedPlan {
   /// If given, what to do under LTO in place of Orderings, when compiling and
   /// in the linker.
   std::optional<Phase> PreLink = std::nullopt, Link = std::nullopt;
+  bool HasSwitches = false;
   /// As in Model.
-  std::vector<std::string> Switches = {};
   std::vector<Rule> Rules = {};
   std::optional<ImageRoles> Roles = std::nullopt;
   /// If set, is told the facts of each function that there is after inlining.
@@ -84,6 +84,8 @@ struct ResolvedPlan {
   /// Whether it sets out to change what is inlined.
   bool steersInlining() const;
 
+  /// Whether its model does nothing but name build switches.
+  bool onlyHasSwitches() const;
   /// Whether, under LTO, the linker has to load the plugin.
   bool reachesLinker() const;
 

@@ -75,7 +75,7 @@ struct Calibration {
   /// For each workload, whether a race keeps it on one processor.
   std::vector<unsigned> Serial = {};
   double SecondsPerRun = 0;
-  bool Noisy = false;
+  mutable bool Noisy = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("options", Options)("workloads", Workloads)("expected", Expectations);
@@ -121,6 +121,9 @@ public:
     return Where->race(*this, Baseline, Binaries, Rules, Rng);
   }
 
+  /// The same, with the shell command \p Preamble before each step of a run.
+  Harness after(llvm::StringRef Preamble) const;
+
   /// The same for other workloads, with a single run of each.
   llvm::Expected<Harness> calibrateAlike(std::vector<Workload> Others) const;
 
@@ -142,6 +145,12 @@ public:
   double secondsPerRun() const { return SecondsPerRun; }
   /// Whether the objective varies between runs of one binary.
   bool isNoisy() const { return Noisy; }
+  /// Later runs have shown that it does.
+  void noteNoise() const { Noisy = true; }
+  /// Whether a wrong candidate could show in anything but its exit status.
+  bool comparesOutput() const {
+    return llvm::any_of(Expectations, std::mem_fn(&Observation::IsCompared));
+  }
 
 private:
   friend class Runner;

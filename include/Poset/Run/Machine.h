@@ -22,6 +22,15 @@ public:
         llvm::ArrayRef<unsigned> Processors,
         llvm::function_ref<void()> Meanwhile) = 0;
 
+  /// Runs \p Script, and returns whether it surely has one thread at work at a
+  /// time. Only what runs \p Binary may wait for a child.
+  virtual llvm::Expected<bool> isSerial(llvm::StringRef /*Script*/,
+                                        llvm::StringRef /*Binary*/,
+                                        const Limits &,
+                                        llvm::StringRef /*Input*/) {
+    return false;
+  }
+
   /// Until release(), the files at \p Paths exist only if a command writes
   /// them.
   virtual llvm::Error claim(llvm::ArrayRef<std::string> Paths) = 0;
@@ -41,6 +50,9 @@ public:
                                  llvm::StringRef Input,
                                  llvm::ArrayRef<unsigned> Processors,
                                  llvm::function_ref<void()> Meanwhile) override;
+  llvm::Expected<bool> isSerial(llvm::StringRef Script, llvm::StringRef Binary,
+                                const Limits &L,
+                                llvm::StringRef Input) override;
   llvm::Error claim(llvm::ArrayRef<std::string> Paths) override;
   llvm::Expected<std::vector<std::string>> digests() override;
   void release() override;

@@ -4,6 +4,7 @@
 #define POSET_RUN_WORKLOAD_H
 
 #include "Poset/Run/Machine.h"
+#include "Poset/Run/Metric.h"
 
 namespace poset {
 
@@ -14,7 +15,7 @@ struct Workload {
   std::vector<std::string> CheckFiles;
   /// The run's standard input.
   std::string Input = "/dev/null";
-  /// If not empty, a regular expression whose last match in the output, or its
+  /// If not empty, a regular expression whose match in the output, or its
   /// first group, is the metric.
   std::string MetricPattern;
   /// If not zero, how far a number in the output may be from the baseline's: by
@@ -26,17 +27,16 @@ struct Workload {
   bool OnOneProcessor = false;
   /// Whether to sample where the run spends its time.
   bool Sampled = false;
+  /// Only find out whether the run is serial.
+  bool Probed = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("run", Run)("prepare", Prepare)("verify", Verify)("files", CheckFiles);
     Map("input", Input)("metric", MetricPattern)("tolerance", Tolerance);
     Map("pin", Processors)("serial", OnOneProcessor)("sampled", Sampled);
+    Map.optional("probed", Probed);
   }
 };
-
-/// Matches any decimal number.
-constexpr llvm::StringLiteral AnyNumber =
-    "([-+]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][-+]?[0-9]+)?)";
 
 struct Observation {
   Fault Status = Fault::None;
@@ -57,6 +57,11 @@ struct Observation {
   /// The machine cannot take samples, so nothing was run. Detail has the cause
   /// and the remedy.
   bool SamplingRefused = false;
+  std::string Unit = "";
+  /// Whether there was anything to compare, besides the exit status.
+  bool IsCompared = false;
+  /// If it was probed, whether it ran as one thread throughout.
+  bool IsSerial = false;
 
   static Observation unsampled(std::string Why) {
     Observation Seen{Fault::Failed, std::move(Why)};
@@ -69,7 +74,8 @@ struct Observation {
     Map("cpu", CPUSeconds)("metric", Metric)("total", TotalSeconds);
     Map("bytes", OutputBytes)("digests", Digests)("samples", Samples);
     Map("numbers", Numbers)("unsampled", SamplingRefused);
-    Map("all-samples", NumSamples);
+    Map("all-samples", NumSamples).optional("unit", Unit);
+    Map.optional("compared", IsCompared).optional("is-serial", IsSerial);
   }
 };
 

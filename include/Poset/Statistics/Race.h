@@ -27,6 +27,13 @@ std::vector<double> costsOf(llvm::ArrayRef<Costs> Repetitions, size_t Workload);
 struct Pairs {
   std::vector<Costs> Challenger, Baseline;
   bool Failed = false;
+  /// If not zero, each run of this many pairs is in a layout of its own, and
+  /// counts as one sample.
+  unsigned PerLayout = 0;
+
+  size_t numLayouts() const {
+    return PerLayout ? Challenger.size() / PerLayout : 1;
+  }
 
   /// Challenger over baseline on one workload, or else the geometric mean over
   /// all. There must be a pair.

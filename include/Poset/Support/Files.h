@@ -15,6 +15,9 @@ llvm::Expected<std::string> readFile(llvm::StringRef Path);
 /// The same, but reads no more than the limit before refusing.
 llvm::Expected<std::string> readFile(llvm::StringRef Path, size_t MaxMebibytes);
 
+/// What the symbolic links at \p Path lead to, whether or not that exists.
+std::string followLinks(llvm::StringRef Path);
+
 /// Replaces the file at \p Path, or the one that it links to, atomically: after
 /// an error or a crash the old contents are still there.
 llvm::Error replaceFile(llvm::StringRef Path, llvm::StringRef Contents,

@@ -28,11 +28,15 @@ struct Baseline {
 
   /// The same, as far as the builds alone. With \p UsersWayOnly, Reference is
   /// External.
-  llvm::Error build(const TrainOptions &Options, Toolchain &Tools, Budget &Time,
+  llvm::Error build(const TrainOptions &Options, Toolchain &Tools,
+                    const FileChoice &Choice, Budget &Time,
                     TrainObserver &Observer, bool UsersWayOnly);
   /// Goes on from build() to run the workloads.
   llvm::Error run(const TrainOptions &Options, Toolchain &Tools,
                   TrainObserver &Observer);
+
+  /// Goes on from run() to give External its layouts, if times vary.
+  llvm::Error linkLayouts(Toolchain &Tools) const;
 
   /// The images of the two builds.
   llvm::Expected<OwnBuild> describe(Toolchain &Tools) const;

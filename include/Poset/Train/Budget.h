@@ -36,6 +36,8 @@ struct StepCosts {
   size_t OtherRaces = 0;
   /// Checking a limit on slow-down.
   double Timing = 0;
+  /// Linking one build in all its layouts.
+  double Layouts = 0;
 };
 
 /// Owns the time of a command. It keeps back what the verdict and the
@@ -71,6 +73,9 @@ public:
     Costs = Measured;
     SetupSeconds = elapsed();
   }
+
+  /// The objective has turned out to vary.
+  void noteNoise() { Costs.IsNoisy = true; }
 
   /// What is left for searching, if a winner takes \p BuildSeconds to build.
   double secondsToSearch(double BuildSeconds = 0) const;

@@ -4,7 +4,7 @@
 #define POSET_TRAIN_OPTIONS_H
 
 #include "Poset/Learn/Thesis.h"
-#include "Poset/Model/Model.h"
+#include "Poset/Model/Configuration.h"
 #include "Poset/Remote/BuildClient.h"
 #include "Poset/Search/Evolution.h"
 #include "Poset/Train/Budget.h"
@@ -57,7 +57,7 @@ struct ThesisOptions {
 struct Incumbent {
   std::string Path;
   /// Empty if there is nothing.
-  std::string Text;
+  ConfigurationFiles Files;
   /// Unset if this release cannot read it.
   std::optional<Model> Parsed = std::nullopt;
 };
@@ -72,7 +72,8 @@ struct TrainOptions;
 using SearchMethod = llvm::Error(const TrainOptions &, Toolchain &, Baseline &,
                                  SearchLoop &, Findings &);
 
-struct TrainOptions {
+/// The program, and how its user builds it.
+struct SourceOptions {
   Command Inputs, Flags;
   /// In place of inputs: a shell command, and the binary that it makes.
   std::string BuildScript, BuiltBinary;
@@ -85,17 +86,29 @@ struct TrainOptions {
   std::string LinkedModule;
   /// If not empty, the GCC whose flags to tune in place of clang's passes.
   std::string Gcc;
-  /// A model to start from.
-  std::optional<Model> Earlier;
-  Incumbent Existing;
-  /// Whether to try build switches first.
-  bool Explore = false;
-  /// Those that have been chosen. Their flags are at the end of Flags.
-  Command Switches;
-  /// Whether the flags may ask for a profile to be collected.
-  bool CollectsProfile = false;
-  /// The labels and paths of the user's own builds, to compare with.
-  std::vector<std::pair<std::string, std::string>> Rivals;
+  /// From this many instructions, a program is large.
+  uint64_t LargeFrom = 100'000;
+  /// What this build has on top of the user's own.
+  SwitchSet Switches;
+
+  /// Whether the program comes from the user's own build.
+  bool borrowsBuild() const {
+    return !BuildScript.empty() || !CompileCommands.empty();
+  }
+};
+
+/// What builds and runs the program, and where.
+struct SetupOptions {
+  /// The paths of clang, the plugin and the program that serves as a worker.
+  std::string Clang, Plugin, Worker;
+  unsigned Jobs = 1;
+  RemoteOptions Remote;
+  /// Files and directories that workloads need there, besides those that they
+  /// name.
+  Command Sent;
+};
+
+struct WorkloadOptions {
   std::vector<Workload> Workloads;
   /// Workloads that the search never sees.
   std::vector<Workload> Validations;
@@ -103,15 +116,13 @@ struct TrainOptions {
   /// as they were given. Empty if there is none.
   std::vector<uint64_t> Sizes;
   std::vector<Workload> SizedWorkloads;
-  HarnessOptions Measuring;
-  /// The least gain worth having, as a fraction. By default it is 1% for a
-  /// noisy objective, and none for an exact one.
-  std::optional<double> MinGain;
-  bool Overlap = false;
-  /// When timing, recompile only hot functions if a build takes this many
-  /// seconds.
-  double FocusAbove = 0.4;
+};
 
+struct SearchOptions {
+  /// A model to start from.
+  std::optional<Model> Earlier;
+  /// Whether to try all build switches first, and not only that model's.
+  bool Explore = false;
   std::string StrategyName;
   SearchMethod *Method = nullptr;
   /// What the method runs: a strategy, an evolution or the thesis's protocol.
@@ -125,40 +136,51 @@ struct TrainOptions {
   std::string OptionForChoices;
   /// Tune only the program's own choices.
   bool FreezeOrdering = false;
-  Constraints Keep;
   /// Give no function an ordering of its own.
   bool ModuleOnly = false;
   /// Start from a built-in model, if there is one for this objective.
   bool UsePrior = true;
   std::optional<uint64_t> MaxTrials;
-  BudgetOptions Time;
-  uint64_t Seed = 0;
-  unsigned Jobs = 1, RoundSize = 4;
+  unsigned RoundSize = 4;
   bool RoundSizeIsGiven = false;
-  /// From this many instructions, a program is large.
-  uint64_t LargeFrom = 100'000;
+  bool Overlap = false;
+  /// When timing, recompile only hot functions if a build takes this many
+  /// seconds.
+  double FocusAbove = 0.4;
+};
 
+/// What is written, and what is there already.
+struct ResultOptions {
+  Incumbent Existing;
+  /// The labels and paths of the user's own builds, to compare with.
+  std::vector<std::pair<std::string, std::string>> Rivals;
   /// Where reproducers go.
   std::string FailuresPath;
-
   std::string StorePath;
   bool Fresh = false;
   /// Whether to return the binary that the verdict was measured on.
   bool KeepBinary = false;
   /// Every file that will be written. None may be one that is read.
   std::vector<std::string> Outputs;
+};
 
-  /// The paths of clang, the plugin and the program that serves as a worker.
-  std::string Clang, Plugin, Worker;
-  RemoteOptions Remote;
-  /// Files and directories that workloads need there, besides those that they
-  /// name.
-  Command Sent;
+/// A step that reads only one or two of the parts takes only those.
+struct TrainOptions {
+  SourceOptions Source;
+  SetupOptions Setup;
+  WorkloadOptions Work;
+  HarnessOptions Measuring;
+  /// The least gain worth having, as a fraction. By default it is 1% for a
+  /// noisy objective, and none for an exact one.
+  std::optional<double> MinGain;
+  Constraints Keep;
+  SearchOptions Search;
+  ResultOptions Results;
+  BudgetOptions Time;
+  uint64_t Seed = 0;
 
-  /// Whether the program comes from the user's own build.
-  bool borrowsBuild() const {
-    return !BuildScript.empty() || !CompileCommands.empty();
-  }
+  /// What stands in the way of build switches, or the empty string.
+  llvm::StringRef findBarToSwitches() const;
 };
 
 } // namespace poset

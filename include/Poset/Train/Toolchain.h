@@ -30,6 +30,7 @@ struct OwnBuild {
   /// As the user's linker makes it, and as the search does.
   Images Shipped, Searched;
   std::string Level;
+  std::vector<MemoryRegion> Regions;
 };
 
 class Toolchain {
@@ -62,6 +63,8 @@ public:
   /// Copies the binary at \p Path, with its libraries, to where workloads can
   /// run it. Returns the directory of that build.
   llvm::Expected<std::string> importBinary(llvm::StringRef Path);
+  /// The same for another toolchain's build, and its layouts.
+  llvm::Expected<BuildResult> importBuild(BuildResult Built);
 
   const TunableProgram &program() const { return Code; }
   const BuildQueries &queries() const { return Queries; }

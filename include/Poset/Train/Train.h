@@ -14,21 +14,24 @@ llvm::Expected<TrainResult>
 train(TrainOptions Options, TrainObserver &Observer,
       llvm::function_ref<llvm::Error(const TrainResult &)> OnVerdict);
 
-/// Measures the model \p M, which is at \p Path, against today's baseline.
-llvm::Expected<CheckResult> check(const Model &M, llvm::StringRef Path,
-                                  TrainOptions Options,
+/// Measures \p Checked against the user's own build of today, with a new
+/// profile if \p RefreshesProfile.
+llvm::Expected<CheckResult> check(const Configuration &Checked,
+                                  bool RefreshesProfile,
+                                  const TrainOptions &Options,
                                   TrainObserver &Observer);
 
 /// Fails if the file at \p Path is neither empty nor a model, of any version.
 llvm::Expected<Incumbent> readIncumbent(llvm::StringRef Path);
 
-/// Writes the model \p Text to \p Path. What is there is first copied to a new
-/// file, none of \p Outputs, unless it is the same, is \p Expendable or only
-/// keeps the baseline. Returns the path of that copy, if any.
-llvm::Expected<std::string> installModel(llvm::StringRef Path,
-                                         llvm::StringRef Text,
-                                         llvm::ArrayRef<std::string> Outputs,
-                                         llvm::StringRef Expendable = "");
+/// Writes \p New to \p Path. What is there is first copied to new files, none
+/// of \p Outputs, unless it is the same or only keeps the baseline. Nor is \p
+/// Expendable, unless its profile would be lost. Returns the path of that copy,
+/// if any.
+llvm::Expected<std::string>
+installModel(llvm::StringRef Path, const ConfigurationFiles &New,
+             llvm::ArrayRef<std::string> Outputs,
+             const ConfigurationFiles &Expendable = {});
 
 /// Fails if one of \p Outputs is another, is one of \p Inputs or cannot be
 /// written.

@@ -2,7 +2,8 @@
 //
 // The best time in a search is mostly luck, so none of it counts here. The
 // finalists are rebuilt by the user's compiler and linker. One race picks among
-// them, and a second, of fixed length, measures that one alone.
+// them, and a second, of fixed length, measures that one alone, in many
+// layouts.
 //
 //===----------------------------------------------------------------------===//
 
@@ -46,6 +47,9 @@ struct VerifierOptions {
   double MaxSlowdown = 0;
   /// What one workload may lose, if that is more than the least gain.
   double ToleratedLoss = 0;
+  /// The binaries of a build in its other layouts.
+  std::function<llvm::Expected<Command>(const BuildResult &)> FindLayouts =
+      [](const BuildResult &) { return Command(); };
 };
 
 class Verifier {
@@ -53,10 +57,11 @@ public:
   Verifier(Builder &External, const Harness &Runs, const Harness &Validation,
            VerifierOptions Options, Budget &Time, TrainObserver &Observer);
 
-  /// Sets \p Outcome, and the runs behind it in \p Seen. Returns the one of \p
-  /// Trials that gains, if any does.
-  llvm::Expected<std::optional<Finalist>>
-  judge(llvm::ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen);
+  /// Sets \p Winner to the one of \p Trials that gains, with its \p Outcome and
+  /// the runs behind that in \p Seen. If none gains, an earlier winner stands.
+  llvm::Error judge(llvm::ArrayRef<Trial> Trials,
+                    std::optional<Finalist> &Winner, Verdict &Outcome,
+                    Evidence &Seen);
 
   /// Why \p Build may not ship, or the empty string.
   llvm::Expected<std::string> vet(const BuildResult &Build);
@@ -80,9 +85,17 @@ public:
   const VerifierOptions &options() const { return Options; }
 
 private:
+  llvm::Expected<std::optional<Finalist>>
+  findWinner(llvm::ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen);
   std::string objectionTo(const Measurement &M) const;
   llvm::Expected<size_t> pick(llvm::ArrayRef<Finalist> Finalists,
                               double Seconds);
+  /// Races \p New against \p Old, in as many layouts as both have.
+  llvm::Expected<RaceResult> race(const Harness &On, const BuildResult &Old,
+                                  const BuildResult &New, double Seconds);
+  /// The ratio of the binaries that ship, if \p Across had other layouts too.
+  llvm::Expected<std::optional<Estimate>> raceAsShipped(const Finalist &F,
+                                                        const Pairs &Across);
   /// Races \p F against the baseline on \p On, and keeps the runs in \p Into.
   llvm::Expected<RaceResult> duel(const Harness &On, const Finalist &F,
                                   double Seconds, Comparison &Into);

@@ -55,7 +55,7 @@ struct Comparison {
   bool isConsistent() const;
   template <typename IO> void mapFields(IO &Map) {
     Map("workloads", Workloads)("baseline", Samples.Baseline);
-    Map("tuned", Samples.Challenger);
+    Map("tuned", Samples.Challenger).optional("per_layout", Samples.PerLayout);
     Map.check(isConsistent(), "tuned",
               "expected pairs of positive costs for each workload");
   }

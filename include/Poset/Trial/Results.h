@@ -28,6 +28,8 @@ struct TrainResult {
   std::vector<std::string> Inputs = {};
   /// What goes beside the model, if its switches need one.
   std::string Profile = "";
+  /// The model has other switches than the search had.
+  bool WasRebuilt = false;
 };
 
 struct CheckResult {
@@ -42,6 +44,12 @@ struct CheckResult {
   /// that it does not list.
   std::vector<std::string> Changed = {}, Uncovered = {};
   std::optional<MemoryUse> Memory = std::nullopt;
+  /// The functions that the profile does not fit, hottest first, and their
+  /// share of its counts.
+  std::vector<std::string> Unprofiled = {};
+  double StaleCounts = 0;
+  /// If it was asked for, the new profile that the figures are with.
+  std::string Profile = "";
 };
 
 /// Two passes, which are in reference order here.
