@@ -32,7 +32,8 @@ int main(int Argc, char **Argv) {
   return finish();
 }
 
-__attribute__((noinline, optnone)) static void measure(char *Text, int Repeats) {
+__attribute__((noinline, optnone)) static void measure(char *Text,
+                                                       int Repeats) {
   // The offset in a page is the same in every run.
   RandomState += (uintptr_t)measure % 4096;
   nextRandom();

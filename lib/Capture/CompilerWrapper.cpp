@@ -86,7 +86,11 @@ private:
 Error Wrapper::recordTwin(WrappedCommand &Twin) {
   if (Error E = Twin.askDriver(capturePlugin()))
     return E;
-  Expected<int> Status = Twin.runAside(/*Ships=*/Request.Installed.has_value());
+  Expected<int> Status =
+      Twin.runAside(/*Ships=*/Request.Installed &&
+                    all_of(Record.Objects, [&](const RecordedObject &Object) {
+                      return Request.Installed->has(Object.Source);
+                    }));
   if (!Status)
     return Status.takeError();
   RecordedRun Own;
@@ -120,12 +124,8 @@ Error Wrapper::record(WrappedCommand &Real, std::optional<Command> TwinLine) {
   Record.Directory = Here.str();
   if (Error E = Real.recordObjects(Record))
     return E;
-  auto MayBeTrained = [&](const RecordedObject &Object) {
-    return !Request.Installed || Request.Installed->Binaries.empty() ||
-           Request.Installed->has(Object.Source);
-  };
   std::optional<WrappedCommand> Twin;
-  if (TwinLine && (Real.onlyLinks() || any_of(Record.Objects, MayBeTrained)))
+  if (TwinLine && (Real.linkJob() || !Record.Objects.empty()))
     if (Error E = recordTwin(Twin.emplace(std::move(*TwinLine), Recording)))
       return E;
   if (Real.linkJob() && keepsLinks())

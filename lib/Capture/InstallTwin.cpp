@@ -5,6 +5,7 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 using namespace poset;
@@ -79,6 +80,10 @@ Expected<bool> poset::installTwin(const BuildWrapping &Request,
                !is_contained(Request.Namesakes, C.Source);
       }))
     return false;
+  if (!Foreign.empty())
+    WithColor::note(errs(), "llvm-poset-train")
+        << "'" << Foreign.front()
+        << "' was not compiled by this build, and lacks the model's switches\n";
   // The plain binary must not pass for the tuned one.
   if (Error E = P ? linkTwins(*P, Build, Linked.Output) : P.takeError())
     return joinErrors(std::move(E),

@@ -55,11 +55,12 @@ CallChains::CallChains(const Image &Built)
   }
   // Where a cycle is cut must not depend on the layout.
   auto ByName = [&](const Node *A, const Node *B) {
-    return Built.Symbols[IndexOf(A)].Name < Built.Symbols[IndexOf(B)].Name;
+    return std::tie(Built.Symbols[IndexOf(A)].Name, A) <
+           std::tie(Built.Symbols[IndexOf(B)].Name, B);
   };
-  stable_sort(Root.Callees, ByName);
+  sort(Root.Callees, ByName);
   for (Node &Own : Nodes)
-    stable_sort(Own.Callees, ByName);
+    sort(Own.Callees, ByName);
 
   unsigned NumCycles = 0;
   for (auto Group = scc_begin<const Node *>(&Root);

@@ -98,6 +98,7 @@ static unsigned countWrittenCalls(const ImageSymbol &F,
 static void compareCallsBetweenPlaces(ImagePair &Pair) {
   const Side &Old = Pair.Old, &New = Pair.New;
   std::vector<Place> Places;
+  Places.reserve(Old.Built.Symbols.size());
   for (const ImageSymbol &F : Old.Built.Symbols)
     Places.push_back(F.Code ? Old.placeOf(F) : Place());
   auto Crosses = [&](const ImageSymbol &F, const ImageCall &Call) {

@@ -108,8 +108,9 @@ void LayoutReader::markHandlers(const Placement &Table) {
 
 void LayoutReader::run(std::vector<Placement> Parts) {
   erase_if(Parts, [](const Placement &Part) { return !Part.Size; });
-  stable_sort(Parts, [](const Placement &A, const Placement &B) {
-    return A.Address < B.Address;
+  sort(Parts, [](const Placement &A, const Placement &B) {
+    return std::tie(A.Address, A.OutputSection, A.Section) <
+           std::tie(B.Address, B.OutputSection, B.Section);
   });
   auto FirstCode = find_if(
       Built.Symbols, [](const ImageSymbol &S) { return S.Code.has_value(); });

@@ -240,11 +240,11 @@ void ObjectReader::addSymbols() {
         Added.Code.emplace();
     }
   }
-  std::stable_sort(Built.Symbols.begin() + ssize_t(First), Built.Symbols.end(),
-                   [](const ImageSymbol &A, const ImageSymbol &B) {
-                     return std::tie(A.Address, B.Size) <
-                            std::tie(B.Address, A.Size);
-                   });
+  llvm::sort(Built.Symbols.begin() + ssize_t(First), Built.Symbols.end(),
+             [](const ImageSymbol &A, const ImageSymbol &B) {
+               return std::tie(A.Address, B.Size, A.IsGlobal, A.Name, A.File) <
+                      std::tie(B.Address, A.Size, B.IsGlobal, B.Name, B.File);
+             });
 }
 
 /// Gives a function that has no size all up to the next symbol.

@@ -65,7 +65,7 @@ public:
   Expected<Observation> run();
 
 private:
-  Expected<Observation> examine(Finished Run);
+  Expected<Observation> examine(const Finished &Run);
 
   Machine &Host;
   const Workload &W;
@@ -97,7 +97,7 @@ Error Visit::install(StringRef Binary) {
   return Error::success();
 }
 
-Expected<Observation> Visit::examine(Finished Run) {
+Expected<Observation> Visit::examine(const Finished &Run) {
   Observation Seen{Fault::None, "", Run.WallSeconds, Run.CPUSeconds};
   Seen.OutputBytes = Run.Output.size() + Run.Errors.size();
   if (Error E = Host.digests().moveInto(Seen.Digests))
@@ -175,7 +175,7 @@ Expected<Observation> Visit::run() {
   if (Run->Status != Fault::None)
     return Observation{Run->Status, "it " + Run->explain()};
   std::vector<Hit> Samples = Sampler ? Sampler->finish() : std::vector<Hit>();
-  Expected<Observation> Seen = examine(std::move(*Run));
+  Expected<Observation> Seen = examine(*Run);
   if (Seen && Sampler) {
     Seen->Samples = std::move(Samples);
     Seen->NumSamples = Sampler->numSamples();

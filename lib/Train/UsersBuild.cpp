@@ -5,6 +5,7 @@
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace poset;
@@ -176,8 +177,8 @@ poset::findContraryFlag(const std::map<std::string, std::string> &ExplicitFlags,
                         StringRef Name) {
   for (const auto &[Flag, File] : ExplicitFlags)
     if (is_contained(split(findSwitch(Name)->Against, ' '), Flag))
-      return "it would override " + Flag + ", with which '" + File +
-             "' is built";
+      return formatv("it would override {0}, with which '{1}' is built", Flag,
+                     File);
   return "";
 }
 

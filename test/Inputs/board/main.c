@@ -1,5 +1,5 @@
-// Firmware with a handler, a routine in RAM, a table of commands, recursion and,
-// if there is an FPU, floating point. It returns 42 if all of them work.
+// Firmware with a handler, a routine in RAM, a table of commands, recursion
+// and, if there is an FPU, floating point. It returns 42 if all of them work.
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 #define PEND_INTERRUPT() (*(volatile unsigned *)0xE000ED04 = 1U << 28)
