@@ -34,9 +34,8 @@ static bool watchTasks(pid_t Root, StringRef Binary) {
       continue;
     }
     int Event = Status >> 16;
-    if (is_contained(
-            {PTRACE_EVENT_CLONE, PTRACE_EVENT_FORK, PTRACE_EVENT_VFORK},
-            Event)) {
+    if (Event == PTRACE_EVENT_CLONE || Event == PTRACE_EVENT_FORK ||
+        Event == PTRACE_EVENT_VFORK) {
       unsigned long Child = 0;
       ptrace(PTRACE_GETEVENTMSG, Task, nullptr, &Child);
       // A shell with one child only waits for it.
