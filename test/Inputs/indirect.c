@@ -15,6 +15,7 @@ __attribute__((noinline)) static void hot(void (*Handler)(int), int Count) {
 }
 
 int main(int Argc, char **Argv) {
+  (void)Argv;
   hot(Handlers[Argc > 5], 100000 * Argc);
   printf("done\n%ld\n", Cost);
 }

@@ -10,9 +10,10 @@ void onTick(void);
 static void leave(int Status) {
   enum { ExitExtended = 0x20, ApplicationExit = 0x20026 };
   volatile unsigned Block[2] = {ApplicationExit, Status};
-  register unsigned Request __asm__("r0") = ExitExtended;
-  register volatile unsigned *Arguments __asm__("r1") = Block;
-  __asm__ volatile("bkpt 0xab" : "+r"(Request) : "r"(Arguments) : "memory");
+  __asm__ volatile("mov r1, %0\n movs r0, %1\n bkpt 0xab\n b ."
+                   :
+                   : "r"(Block), "i"(ExitExtended)
+                   : "memory");
 }
 
 static void onFault(void) { leave(99); }
