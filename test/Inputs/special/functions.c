@@ -161,8 +161,8 @@ int main(int Count, char **Arguments) {
   withHelper(), callFromHere();
   for (int I = 0; I != 3; ++I)
     Table[I]();
-  // Thumb sets the lowest bit.
-  Table[0] = aligned2;
+  // Thumb sets the lowest bit. Under CFI a plain pointer is to a jump table.
+  Table[0] = (__typeof__(&aligned2))__builtin_function_start(aligned2);
   report((uintptr_t)Table[0] & 254);
   report(A), report(B), report(C);
   return 0;
