@@ -8,8 +8,8 @@ add_poset_library(Spectrum
   Minimize.cpp PseudoBoolean.cpp Rules.cpp Spectrum.cpp
   USES PosetOrder)
 add_poset_library(Learn
-  Assess.cpp Beam.cpp Correlation.cpp Fit.cpp Kernels.cpp Lasso.cpp
-  OrderColumns.cpp Pursuit.cpp RuleLearner.cpp Searches.cpp Thesis.cpp
+  Assess.cpp Beam.cpp Belief.cpp Correlation.cpp Draw.cpp Fit.cpp HeldOut.cpp
+  Kernels.cpp Lasso.cpp OrderColumns.cpp Pursuit.cpp Searches.cpp Thesis.cpp
   USES PosetSpectrum)
 # A fused multiply-add would round differently on the processors that have one.
 target_compile_options(PosetLearn PRIVATE -ffp-contract=off)
@@ -20,9 +20,9 @@ target_link_libraries(PosetStatistics PRIVATE Eigen3::Eigen)
 
 # Models, and the plugin that applies them.
 add_poset_library(Model
-  Builtin.cpp Choices.cpp Configuration.cpp Describe.cpp Facts.cpp Plan.cpp
-  PlanCodec.cpp Reader.cpp SharedOverrides.cpp Switches.cpp VocabularyJSON.cpp
-  Writer.cpp
+  Builtin.cpp Choices.cpp Configuration.cpp Describe.cpp EffectsJSON.cpp
+  Facts.cpp Plan.cpp PlanCodec.cpp Reader.cpp SharedOverrides.cpp Switches.cpp
+  VocabularyJSON.cpp Writer.cpp
   USES PosetSpectrum PosetSupport)
 embed_data(PosetModel
   models/size-aarch64.poset models/size-rv32.poset models/size-thumb1.poset
@@ -50,19 +50,18 @@ add_poset_library(Table
   CSV.cpp Numbers.cpp Table.cpp
   USES PosetLearn PosetModel ${CSV_LIBRARY})
 add_poset_library(Trial
-  Evidence.cpp Memory.cpp SampledBinary.cpp Trial.cpp
+  Artifact.cpp Evidence.cpp Memory.cpp SampledBinary.cpp Trial.cpp
   USES PosetLearn PosetModel PosetStatistics)
 add_poset_library(Store
   Delta.cpp TrialStore.cpp
   USES PosetTrial SQLite::SQLite3 ${ZSTD_LIBRARY})
 add_poset_library(Search
-  Breeder.cpp EditRates.cpp EditSpace.cpp FunctionSearch.cpp Gpea.cpp
-  History.cpp HotCodeStrategy.cpp HotFunctionSearch.cpp HotInlining.cpp Increa.cpp
-  PointSearch.cpp Prior.cpp Reduce.cpp RuleStrategy.cpp Strategy.cpp Sweep.cpp
-  TimeRuleStrategy.cpp
+  Breeder.cpp CodeMap.cpp CorpusSearch.cpp FunctionSites.cpp FunctionTrials.cpp
+  Gpea.cpp Increa.cpp Levers.cpp ModuleSite.cpp Mutator.cpp Prior.cpp Reduce.cpp
+  SiteSearch.cpp Strategy.cpp
   USES PosetPipeline PosetTrial)
-embed_data(PosetSearch models/examples/rv32.poset models/examples/thumb1.poset
-  models/examples/thumb2.poset)
+target_compile_options(PosetSearch PRIVATE -ffp-contract=off)
+embed_data(PosetSearch models/changes-O3.poset)
 add_poset_library(Report
   Evolution.cpp Export.cpp Figures.cpp HTML.cpp HotFunctions.cpp Learnt.cpp
   Measured.cpp Memory.cpp Noise.cpp Outcome.cpp Printable.cpp ProgressLine.cpp
@@ -83,9 +82,10 @@ add_poset_library(Image
   LinkMap.cpp ObjectReader.cpp Registers.cpp SourceFacts.cpp
   USES PosetCapture)
 add_poset_library(Build
-  Backend.cpp CompileModule.cpp Compiler.cpp CompilerCheckpoint.cpp
-  CompilerSample.cpp Linker.cpp ObjectCache.cpp ObjectSummary.cpp Profile.cpp
-  Separate.cpp Slice.cpp StableDigest.cpp
+  Backend.cpp CompileModule.cpp Compiler.cpp CompilerMidpoint.cpp
+  CompilerPatch.cpp CompilerSample.cpp CompilerSizes.cpp IRDigests.cpp
+  Linker.cpp ObjectCache.cpp ObjectSummary.cpp Profile.cpp Separate.cpp
+  StableDigest.cpp
   USES PosetImage lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
@@ -106,7 +106,7 @@ add_poset_library(Train
   Baseline.cpp Budget.cpp Check.cpp Comparisons.cpp Effects.cpp
   Evolve.cpp Explore.cpp Failures.cpp FileChoice.cpp Findings.cpp
   Fingerprint.cpp Incumbent.cpp Libraries.cpp Outputs.cpp Problem.cpp
-  ReproducerScript.cpp RoundSearch.cpp SampleLadder.cpp SearchLoop.cpp
+  ReproducerScript.cpp RoundSearch.cpp SearchLoop.cpp
   Staleness.cpp Suite.cpp Toolchain.cpp Train.cpp UsersBuild.cpp Verifier.cpp
   USES PosetEvaluate PosetSearch PosetStore)
 target_compile_definitions(PosetTrain PRIVATE

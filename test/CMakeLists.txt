@@ -5,7 +5,8 @@ find_file(POSET_LIT NAMES lit.py lit NO_DEFAULT_PATH REQUIRED
   PATHS ${LLVM_INSTALL_PREFIX}/build/utils/lit ${LLVM_TOOLS_BINARY_DIR})
 
 add_executable(PosetTests
-  unit/BudgetTest.cpp unit/CompilerTest.cpp unit/DomainTest.cpp
+  unit/BeliefTest.cpp unit/BudgetTest.cpp unit/CompilerTest.cpp
+  unit/DomainTest.cpp
   unit/EvaluatorTest.cpp unit/MetricTest.cpp
 
   

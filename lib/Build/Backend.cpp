@@ -217,11 +217,11 @@ Error Backend::applyGlobalOptions(const Command &Frontend) {
   return Error::success();
 }
 
-Error Backend::optimize(Module &M, std::shared_ptr<const ResolvedPlan> R,
-                        const Midpoint &Halfway) const {
+Error Backend::optimize(Module &M,
+                        std::shared_ptr<const ResolvedPlan> R) const {
   M.getContext().setDiscardValueNames(DiscardNames);
 
-  return optimizeModule(M, std::move(R), Setup, Halfway);
+  return optimizeModule(M, std::move(R), Setup);
 }
 
 Expected<std::string> Backend::emitObject(Module &M) const {

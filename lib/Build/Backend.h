@@ -17,8 +17,8 @@ public:
   /// Gives LLVM the -mllvm options in \p Frontend, for the whole process.
   static llvm::Error applyGlobalOptions(const Command &Frontend);
 
-  llvm::Error optimize(llvm::Module &M, std::shared_ptr<const ResolvedPlan> R,
-                       const Midpoint &Halfway) const;
+  llvm::Error optimize(llvm::Module &M,
+                       std::shared_ptr<const ResolvedPlan> R) const;
   /// Bitcode, under LTO.
   llvm::Expected<std::string> emitObject(llvm::Module &M) const;
 

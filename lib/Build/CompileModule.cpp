@@ -61,7 +61,7 @@ struct Collector : DiagnosticHandler {
 
 Expected<CompiledUnit>
 poset::compileModule(const Unit &U, Module &M, ResolvedPlan R,
-                     const Midpoint &Halfway,
+
                      function_ref<void(Module &)> Optimized) {
   if (std::error_code EC = sys::fs::set_current_path(U.Directory))
     return createFileError(U.Directory, EC);
@@ -74,8 +74,9 @@ poset::compileModule(const Unit &U, Module &M, ResolvedPlan R,
   Diagnostics Reported;
   std::string &Errors = Reported.Errors;
   M.getContext().setDiagnosticHandler(std::make_unique<Collector>(Reported));
+  bool StopsEarly = R.Runs == Half::Early;
   if (Error E = Target->optimize(
-          M, std::make_shared<const ResolvedPlan>(std::move(R)), Halfway))
+          M, std::make_shared<const ResolvedPlan>(std::move(R))))
     return E;
   raw_string_ostream OS(Errors);
   if (verifyModule(M, &OS))
@@ -83,7 +84,9 @@ poset::compileModule(const Unit &U, Module &M, ResolvedPlan R,
   if (Optimized)
     Optimized(M);
   CompiledUnit Result;
-  if (Error E = Target->emitObject(M).moveInto(Result.Object))
+  if (StopsEarly)
+    Result.Object = bitcodeOf(M);
+  else if (Error E = Target->emitObject(M).moveInto(Result.Object))
     return E;
   if (!Errors.empty())
     return make_error<CandidateError>(/*InvalidIR=*/false, Errors);

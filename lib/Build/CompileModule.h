@@ -15,10 +15,10 @@ readIR(llvm::StringRef Path, const Unit &U, llvm::LLVMContext &Context);
 std::string bitcodeOf(const llvm::Module &M);
 
 /// Optimises, verifies and emits \p M, as clang would \p U. In between, \p
-/// Optimized gets to see it.
+/// Optimized gets to see it. The early half of a plan gives bitcode.
 llvm::Expected<CompiledUnit>
 compileModule(const Unit &U, llvm::Module &M, ResolvedPlan R,
-              const Midpoint &Halfway = {},
+
               llvm::function_ref<void(llvm::Module &)> Optimized = nullptr);
 
 llvm::Error writeObject(llvm::Expected<CompiledUnit> &&Compiled,

@@ -12,6 +12,7 @@
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Support/Clock.h"
 #include "Poset/Trial/Trial.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -39,7 +40,6 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
   initializeTargets();
   std::unique_ptr<Compiler> C(
       new Compiler(std::move(P), std::move(Queries), Scratch));
-  std::map<FunctionKey, unsigned> ByKey;
   std::vector<CallSite> Calls;
   for (const Unit &U : C->P.Units) {
     if (Error E = Backend::applyGlobalOptions(U.Frontend))
@@ -52,11 +52,11 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
       return IR.takeError();
     if (Error E = findChoices(**IR, C->Choices))
       return createFileError(U.Source, std::move(E));
-    C->addFunctions(**IR, ByKey, Calls);
+    C->addFunctions(**IR, Calls);
     C->Source.add(**IR);
   }
   for (const auto &[Caller, Number, Callee] : Calls)
-    if (auto It = ByKey.find(Callee); It != ByKey.end()) {
+    if (auto It = C->ByKey.find(Callee); It != C->ByKey.end()) {
       C->Functions[It->second].Callers.push_back(Caller);
       C->Functions[Caller].CallNumbers.push_back(Number);
       C->Functions[Caller].Callees.push_back(It->second);
@@ -69,8 +69,7 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
 }
 
 /// \p M is the next unit.
-void Compiler::addFunctions(Module &M, std::map<FunctionKey, unsigned> &ByKey,
-                            std::vector<CallSite> &Calls) {
+void Compiler::addFunctions(Module &M, std::vector<CallSite> &Calls) {
   unsigned UnitIndex = Indices.size();
   StringMap<unsigned> &Own = Indices.emplace_back();
   const Unit &U = P.Units[UnitIndex];
@@ -93,10 +92,23 @@ void Compiler::addFunctions(Module &M, std::map<FunctionKey, unsigned> &ByKey,
          UnitIndex,
          hashFunction(F),
          F.hasLinkOnceLinkage() || F.hasAvailableExternallyLinkage()});
-    for (auto [Number, Call] : enumerate(numberedCalls(F)))
-      if (const Function &Callee = *Call->getCalledFunction();
-          InlinesAcrossUnits || !Callee.isDeclaration())
-        Calls.push_back({It->second, unsigned(Number), KeyOf(Callee)});
+    FunctionInfo &Info = Functions.back();
+    Info.IsRemovable = (InlinesAcrossUnits || F.isDiscardableIfUnused()) &&
+                       !F.hasAddressTaken();
+    Info.InliningIsFixed = F.hasFnAttribute(Attribute::NoInline) ||
+                           F.hasFnAttribute(Attribute::AlwaysInline) ||
+                           F.isVarArg() || F.isInterposable();
+    Info.IsLeaf = true;
+    for (auto [Number, Call] : enumerate(numberedCalls(F))) {
+      Info.IsLeaf = false;
+      const Function &Callee = *Call->getCalledFunction();
+      if (!InlinesAcrossUnits && Callee.isDeclaration())
+        continue;
+      Calls.push_back({It->second, unsigned(Number), KeyOf(Callee)});
+      if (any_of(Call->args(),
+                 [](const Use &U) { return isa<ConstantData>(U); }))
+        Info.CallsWithConstants.push_back(Number);
+    }
   }
 }
 
@@ -106,9 +118,20 @@ Expected<ResolvedPlan> Compiler::planFor(size_t UnitIndex,
   Expected<OptimizationLevel> Level = parseLevel(levelOf(U.Frontend));
   if (!Level)
     return Level.takeError();
-  return R.forFile(*Level, [&](StringRef Symbol) {
+  Expected<ResolvedPlan> Own = R.forFile(*Level, [&](StringRef Symbol) {
     return Indices[UnitIndex].count(Symbol);
   });
+  if (Own)
+    Own->Recall = [this](StringRef Question,
+                         function_ref<std::string()> Answer) {
+      ObjectCache Cache(Scratch + "/objects");
+      std::string Key = digest(Question);
+      std::optional<CompiledUnit> Found = Cache.find(Key);
+      if (!Found)
+        consumeError(Cache.add(Key, Found.emplace(CompiledUnit{Answer()})));
+      return Found->Object;
+    };
+  return Own;
 }
 
 /// The copies of a COMDAT function count once.
@@ -119,35 +142,40 @@ static void recordFirst(std::vector<unsigned> &Figures,
     Figures[It->second] = Figure;
 }
 
-Expected<CompiledUnit> Compiler::compileUnit(size_t UnitIndex,
-                                             const ResolvedPlan &R) {
-  Expected<ResolvedPlan> Own = planFor(UnitIndex, R);
-  if (!Own)
-    return Own.takeError();
-  // All else that goes into the object is the same for the whole training.
-  std::string Key = digest(
-      formatv(
-          "{0} {1} {2}", UnitIndex, WithTable,
-          PlanCodec(Own->Vocab)
-              .encodeAsText({Own->Orderings, {}, {}, Own->Choices, Own->Rules}))
-          .str());
+Expected<CompiledUnit>
+Compiler::cached(StringRef Step, size_t UnitIndex, const ResolvedPlan &Own,
+                 function_ref<Expected<CompiledUnit>()> Compile) {
+  // All else that goes into the result is the same for the whole training.
+  std::string Key =
+      digest(formatv("{0} {1} {2} {3} {4}", Step, UnitIndex, WithTable,
+                     Own.Roles.has_value(),
+                     PlanCodec(Own.Vocab).encodeAsText(
+                         {Own.Orderings, {}, {}, Own.Choices, Own.Rules}))
+                 .str());
   ObjectCache Cache(Scratch + "/objects");
   if (std::optional<CompiledUnit> Found = Cache.find(Key)) {
     SecondsSaved += Found->Seconds;
     return std::move(*Found);
   }
 
-  double Began = steadySeconds();
-  LLVMContext Context;
-  Expected<std::unique_ptr<Module>> IR = read(UnitIndex, Context);
-  if (!IR)
-    return IR.takeError();
+  double Began = steadySeconds() + SecondsSaved;
+  Expected<CompiledUnit> Compiled = Compile();
+  if (!Compiled)
+    return Compiled;
+  Compiled->Seconds = steadySeconds() + SecondsSaved - Began;
+  if (Error E = Cache.add(Key, *Compiled))
+    return E;
+  constexpr size_t EntriesForEachUnit = 24, Spare = 512;
+  Cache.prune(EntriesForEachUnit * P.Units.size() + Spare);
+  return Compiled;
+}
+
+Expected<CompiledUnit> Compiler::compileUnit(size_t UnitIndex,
+                                             const ResolvedPlan &R) {
+  Expected<ResolvedPlan> Own = planFor(UnitIndex, R);
+  if (!Own)
+    return Own.takeError();
   CompiledUnit Answers;
-  if (Queries.ListFacts)
-    Own->OnFacts = [&](const Function &F, FactSet Facts) {
-      if (json::isUTF8(F.getName()))
-        Answers.Facts[F.getName().str()] = Facts;
-    };
   auto Answer = [&](Module &M) {
     for (Function &F : M) {
       if (Queries.FrameLimit && !F.isDeclaration())
@@ -160,39 +188,93 @@ Expected<CompiledUnit> Compiler::compileUnit(size_t UnitIndex,
             F.getInstructionCount();
     }
   };
-  Expected<CompiledUnit> Compiled =
-      compileModule(P.Units[UnitIndex], **IR, std::move(*Own), {}, Answer);
-  if (!Compiled)
+  return cached("whole", UnitIndex, *Own, [&]() -> Expected<CompiledUnit> {
+    LLVMContext Context;
+    Expected<std::unique_ptr<Module>> IR = read(UnitIndex, Context);
+    if (!IR)
+      return IR.takeError();
+    auto Compiled = compileModule(P.Units[UnitIndex], **IR, *Own, Answer);
+    if (Compiled) {
+      Compiled->Watched = std::move(Answers.Watched);
+      Compiled->Instructions = std::move(Answers.Instructions);
+    }
     return Compiled;
-  Compiled->Watched = std::move(Answers.Watched);
-  Compiled->Facts = std::move(Answers.Facts);
-  Compiled->Instructions = std::move(Answers.Instructions);
-  Compiled->Seconds = steadySeconds() - Began;
-  if (Error E = Cache.add(Key, *Compiled))
-    return E;
-  constexpr size_t BuildsToKeep = 8, Spare = 512;
-  Cache.prune(BuildsToKeep * P.Units.size() + Spare);
-  return Compiled;
+  });
 }
 
-Error Compiler::precompile(const ResolvedPlan &R, ArrayRef<unsigned> Units) {
-  for (unsigned UnitIndex : Units)
-    if (Error E = compileUnit(UnitIndex, R).takeError())
+Error Compiler::precompile(const ResolvedPlan &R, const BuildScope &Scope,
+                           ArrayRef<unsigned> Units) {
+  bool Estimates =
+      Scope.Builds != Extent::Whole && Scope.Parts.Estimates && hasMidpoint(R);
+  if (Artifact Unused; Estimates && !Scope.Parts.Runs && !P.usesLTO())
+    if (Error E = measureParts(R, "", Units, Scope.ToleratesCrashes, Unused))
       return E;
+  if (!Estimates || Scope.Builds == Extent::Both)
+    for (unsigned UnitIndex : Units)
+      if (Error E = compileUnit(UnitIndex, R).takeError())
+        return E;
   return Error::success();
 }
 
 Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory,
+                                   const BuildScope &Scope,
                                    const Yardstick &Against) {
+  if (Scope.Builds == Extent::Sample)
+    return buildSample(R);
+  bool WantsParts = Scope.Builds != Extent::Whole;
+  if (!WantsParts || !Scope.Parts.Estimates || !hasMidpoint(R))
+    return buildWhole(R, Directory, Against, WantsParts);
+  if (Scope.Parts.Runs) {
+    // Some programs do not link in pieces, as when assembly names a local.
+    if (std::optional<Artifact> Patched =
+            expectedToOptional(buildPatched(R, Directory)))
+      return std::move(*Patched);
+    return buildWhole(R, Directory, Against, WantsParts);
+  }
+
+  Artifact Estimate;
+  auto Modules = to_vector(seq<unsigned>(0, numModules()));
+  if (Error E =
+          measureParts(R, Directory, Modules, Scope.ToleratesCrashes, Estimate))
+    return E;
+  if (Scope.Builds == Extent::Parts)
+    return Estimate;
+  Expected<Artifact> Whole =
+      buildWhole(R, Directory, Against, /*ListsParts=*/false);
+  if (Whole)
+    Whole->Parts = std::move(Estimate.Parts);
+  return Whole;
+}
+
+/// Gives \p Parts the frames and the calls that the machine code shows.
+static void addCode(const Images &Built, MutableArrayRef<Part> Parts) {
+  StringMap<Part *> BySymbol;
+  for (Part &Own : Parts)
+    BySymbol.try_emplace(Own.Symbol, &Own);
+  for (const Image &Binary : Built)
+    for (const ImageSymbol &F : Binary.Symbols) {
+      Part *Own = F.Code ? BySymbol.lookup(F.Name) : nullptr;
+      if (!Own)
+        continue;
+      Own->Frame = F.Code->Frame;
+      for (const ImageCall &Call : F.Code->Calls)
+        if (const Part *Callee = BySymbol.lookup(Call.Name))
+          Own->Calls.push_back(Callee->Function);
+      sort(Own->Calls);
+    }
+}
+
+Expected<Artifact> Compiler::buildWhole(const ResolvedPlan &R,
+                                        StringRef Directory,
+                                        const Yardstick &Against,
+                                        bool ListsParts) {
   Artifact Answers{"", 0, std::vector<unsigned>(Functions.size())};
-  Answers.Facts.resize(Queries.ListFacts ? Functions.size() : 0);
   for (auto [I, U] : enumerate(P.Units)) {
     Expected<CompiledUnit> Compiled = compileUnit(I, R);
     if (!Compiled)
       return Compiled.takeError();
     Answers.WatchedCode += Compiled->Watched;
-    for (const auto &[Name, Facts] : Compiled->Facts)
-      recordFirst(Answers.Facts, Indices[I], Name, Facts);
+
     for (const auto &[Name, Size] : Compiled->LargeFrames)
       Answers.LargeFrames[Name] = std::max(Answers.LargeFrames[Name], Size);
     for (const auto &[Name, Count] : Compiled->Instructions) {
@@ -205,19 +287,21 @@ Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory,
 
   Expected<Artifact> Built =
       inspect(Directory, Directory,
-              optionsOf(R.Vocab, linkPart(R.Vocab, R.Orderings.Module,
-                                          P.usesThinLTO())));
+              optionsOf(R.Vocab,
+                        linkPart(R.Vocab, R.Orderings.Module, P.usesThinLTO())),
+              ListsParts);
   if (!Built)
     return Built;
   for (auto [F, Size] : zip(Functions, Built->FunctionSizes))
     if (is_contained(Queries.Watched, F.Key.Symbol))
       Answers.WatchedCode += " " + utostr(Size);
   Built->WatchedCode = std::move(Answers.WatchedCode);
-  Built->Facts = std::move(Answers.Facts);
+
   Expected<Images> Described = describeImages(P, Source, Directory, Directory);
   if (!Described)
     return Described.takeError();
   noteImages(*Described, Against, Source, Queries.FrameLimit, *Built);
+  addCode(*Described, Built->Parts);
   // The code generator tells of frames even where they cannot be decoded.
   if (!Built->StackBytes)
     Built->LargeFrames = std::move(Answers.LargeFrames);
@@ -225,11 +309,16 @@ Expected<Artifact> Compiler::build(const ResolvedPlan &R, StringRef Directory,
     Built->Size = Built->OwnBytes = Answers.Size;
     Built->FunctionSizes = std::move(Answers.FunctionSizes);
   }
+  for (Part &Own : Built->Parts)
+    if (unsigned Counted = Built->FunctionSizes[Own.Function];
+        Counted && Own.Symbol == Functions[Own.Function].Key.Symbol)
+      Own.Bytes = Counted;
   return Built;
 }
 
 Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
-                                     ArrayRef<std::string> LinkOptions) const {
+                                     ArrayRef<std::string> LinkOptions,
+                                     bool ListsParts) const {
   Expected<LinkedBytes> Linked =
       linkInProcess(P, {Directory.str(), Output.str(), {}, LinkOptions.vec()});
   if (!Linked)
@@ -237,7 +326,7 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
 
   Artifact Result{"", 0, std::vector<unsigned>(Functions.size())};
   uint64_t Mergeable = 0;
-  std::map<std::string, HotFunction> Described;
+  std::map<std::pair<unsigned, std::string>, Part> Parts;
   // A RISC-V linker shortens calls and addresses, by up to three quarters.
   ObjectSummary Relaxed;
   if (P.isLinked() && Triple(P.triple()).isRISCV())
@@ -246,7 +335,7 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
   // The object at Path has the code of some of Owners.
   auto Add = [&](StringRef Path,
                  ArrayRef<StringMap<unsigned>> Owners) -> Error {
-    Expected<ObjectSummary> Summary = summarize(Path, Hot);
+    Expected<ObjectSummary> Summary = summarize(Path);
     if (!Summary)
       return Summary.takeError();
     Result.CodeHash = digest(Result.CodeHash + Summary->Digest);
@@ -259,13 +348,15 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
         recordFirst(Result.FunctionSizes, Own, Name,
                     After && After < Before ? Size - (Before - After) : Size);
     }
-    for (const auto &[Name, Code] : Summary->CodeDigests)
+    for (const auto &[Name, Code] : Summary->CodeHashes)
       for (const StringMap<unsigned> &Own : Owners)
-        if (auto It = Own.find(Name); It != Own.end())
-          Described.try_emplace(
-              Name.str(),
-              HotFunction{Name.str(), Functions[It->second].Key, Code,
-                          Summary->FunctionBytes.lookup(Name)});
+        if (auto It = Own.find(Own.count(Name) ? Name : stemOf(Name));
+            ListsParts && It != Own.end() && json::isUTF8(Name)) {
+          Part Found{It->second, Summary->FunctionBytes.lookup(Name), 0, Code};
+          Found.Symbol = Name;
+          Parts.try_emplace({It->second, Name.str()}, std::move(Found));
+          break;
+        }
     if (Queries.ListImports)
       append_range(Result.Imports, Summary->Imports);
     return Error::success();
@@ -277,7 +368,7 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
   for (const std::string &Path : listLTOObjects(Output))
     if (Error E = Add(Path, Indices))
       return E;
-  append_range(Result.Hot, make_second_range(Described));
+  append_range(Result.Parts, make_second_range(Parts));
   sort(Result.Imports);
   Result.Imports.erase(unique(Result.Imports), Result.Imports.end());
   if (!P.isLinked()) {

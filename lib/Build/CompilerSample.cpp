@@ -1,89 +1,78 @@
-//===- CompilerSample.cpp - Compile a part of the program -----------------===//
+//===- CompilerSample.cpp - Compile some of the files ---------------------===//
 
 #include "CompileModule.h"
 #include "ObjectSummary.h"
 #include "Poset/Build/Compiler.h"
-#include "Slice.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
-#include <numeric>
 
 using namespace llvm;
 using namespace poset;
 
-Expected<std::unique_ptr<Module>>
-Compiler::readSlice(size_t UnitIndex, uint64_t Instructions,
-                    LLVMContext &Context) const {
-  std::string Path =
-      formatv("{0}/slice-{1}-{2}.bc", Scratch, UnitIndex, Instructions);
-  if (!sys::fs::exists(Path)) {
-    LLVMContext Own;
-    Expected<std::unique_ptr<Module>> Whole = read(UnitIndex, Own);
-    if (!Whole)
-      return Whole;
-    if (Error E =
-            replaceFile(Path, bitcodeOf(*takeSlice(**Whole, Instructions))))
-      return E;
+/// About an eighth of the instructions, and the same units each time.
+static std::vector<unsigned> chooseSample(ArrayRef<Unit> Units,
+                                          ArrayRef<uint64_t> Sizes) {
+  constexpr size_t Share = 8, MinUnits = 12;
+  std::multimap<std::string, unsigned> Shuffled;
+  uint64_t Wanted = 0, Taken = 0;
+  for (auto [Index, U] : enumerate(Units)) {
+    Shuffled.emplace(digest(U.File), Index);
+    Wanted += Sizes[Index] / Share;
   }
-  return readIR(Path, P.Units[UnitIndex], Context);
+  std::vector<unsigned> Chosen;
+  for (unsigned Index : make_second_range(Shuffled))
+    // One huge unit would be all that the sample stood for.
+    if (Units.size() <= MinUnits ||
+        ((Taken < Wanted || Chosen.size() < MinUnits) &&
+         Sizes[Index] <= Wanted)) {
+      Chosen.push_back(Index);
+      Taken += Sizes[Index];
+    }
+  return Chosen;
 }
 
-Expected<Artifact> Compiler::buildSample(const ResolvedPlan &R,
-                                         StringRef Directory,
-                                         double Share) const {
+Expected<Artifact> Compiler::buildSample(const ResolvedPlan &R) {
   std::vector<uint64_t> Sizes;
   std::vector<unsigned> Copies(Functions.size());
-  std::multimap<std::string, unsigned> Shuffled;
-  for (auto [I, Own] : enumerate(Indices)) {
-    Shuffled.emplace(digest(P.Units[I].File), I);
+  for (const StringMap<unsigned> &Own : Indices) {
     uint64_t &Size = Sizes.emplace_back();
     for (const auto &Defined : Own) {
       Size += Functions[Defined.second].Instructions;
       ++Copies[Defined.second];
     }
   }
-  auto Total = double(std::accumulate(Sizes.begin(), Sizes.end(), uint64_t(0)));
-  auto Wanted = uint64_t(Share * Total);
 
   Artifact Result;
-  uint64_t Taken = 0;
-  for (unsigned I : make_second_range(Shuffled)) {
-    // One huge unit would be all that the sample stood for.
-    if (P.hasManyUnits() && (Taken >= Wanted || Sizes[I] > Wanted / 2))
-      continue;
-    Taken += Sizes[I];
+  for (unsigned I : chooseSample(P.Units, Sizes)) {
     LLVMContext Context;
-    Expected<std::unique_ptr<Module>> Slice =
-        P.hasManyUnits()
-            ? read(I, Context)
-            : readSlice(I, uint64_t(Share * double(Sizes[I])), Context);
-    Expected<ResolvedPlan> Own = Slice ? planFor(I, R) : Slice.takeError();
+    Expected<std::unique_ptr<Module>> IR = read(I, Context);
+    Expected<ResolvedPlan> Own = IR ? planFor(I, R) : IR.takeError();
     if (!Own)
       return Own.takeError();
-    if (all_of(**Slice, std::mem_fn(&Function::isDeclaration)))
-      continue;
-    StripDebugInfo(**Slice);
-
+    StripDebugInfo(**IR);
     // With LTO there would be no code to measure.
     Unit Alone = P.Units[I];
     erase_if(Alone.Frontend,
              [](StringRef Flag) { return Flag.starts_with("-flto"); });
-    std::string Path = within(Directory, Alone.Object);
-    if (Error E =
-            writeObject(compileModule(Alone, **Slice, std::move(*Own)), Path))
-      return E;
-    Expected<ObjectSummary> Summary = summarize(Path);
+    Expected<CompiledUnit> Compiled =
+        compileModule(Alone, **IR, std::move(*Own));
+    Expected<ObjectSummary> Summary =
+        Compiled ? summarize(MemoryBufferRef(Compiled->Object, Alone.File))
+                 : Compiled.takeError();
     if (!Summary)
       return Summary.takeError();
     Result.CodeHash = digest(Result.CodeHash + Summary->Digest);
-    Result.Size += Summary->LoadedBytes;
+    uint64_t &Bytes = Result.FileSizes.emplace_back(Summary->LoadedBytes);
     // The linker keeps one copy of an inline function.
     for (const auto &[Name, Size] : Summary->FunctionBytes)
-      if (auto It = Indices[I].find(Name); It != Indices[I].end())
-        Result.Size -= Size - Size / Copies[It->second];
+      if (auto It = Indices[I].find(Name);
+          It != Indices[I].end() && P.isLinked())
+        Bytes -= std::min<uint64_t>(Bytes, Size - Size / Copies[It->second]);
+    if (P.isLinked() || Queries.AsIfLinked)
+      for (const auto &Saved : Summary->BytesSavedByLink)
+        Bytes -= std::min<uint64_t>(Bytes, Saved.second);
+    Result.Size = Result.OwnBytes += Bytes;
   }
-  Result.OwnBytes = Result.Size;
+  Result.IsEstimate = true;
   return Result;
 }

@@ -43,5 +43,6 @@ void ObjectCache::prune(size_t Count) const {
   CachePruningPolicy Policy;
   Policy.Interval = std::chrono::seconds(1);
   Policy.MaxSizeFiles = Count;
+  Policy.MaxSizeBytes = uint64_t(2) << 30;
   pruneCache(Directory, Policy);
 }

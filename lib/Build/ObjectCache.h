@@ -3,23 +3,27 @@
 #ifndef POSET_LIB_BUILD_OBJECTCACHE_H
 #define POSET_LIB_BUILD_OBJECTCACHE_H
 
-#include "Poset/Support/JSON.h"
+#include "Poset/Trial/Artifact.h"
 
 namespace poset {
 
-/// What compiling a unit gives.
+/// What compiling a unit gives, or a half of that.
 struct CompiledUnit {
   std::string Object;
   /// What it took when it was compiled.
   double Seconds = 0;
   /// The answers to the BuildQueries that need the IR.
-  std::map<std::string, unsigned> Instructions = {}, LargeFrames = {},
-                                  Facts = {};
+  std::map<std::string, unsigned> Instructions = {}, LargeFrames = {};
   std::string Watched = "";
+  std::vector<Part> Parts = {};
+  /// Of the IR of each function and variable, by its name.
+  std::map<std::string, std::string> Digests = {};
+  bool Crashed = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("seconds", Seconds)("instructions", Instructions);
-    Map("frames", LargeFrames)("watched", Watched)("facts", Facts);
+    Map("frames", LargeFrames)("watched", Watched);
+    Map("parts", Parts)("digests", Digests)("crashed", Crashed);
   }
 };
 

@@ -4,6 +4,7 @@
 #include "Poset/Build/Binary.h"
 #include "llvm/Object/Wasm.h"
 #include "llvm/Support/DataExtractor.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using namespace llvm::object;
@@ -17,7 +18,7 @@ using Place = std::pair<uint64_t, uint64_t>;
 class Summarizer {
 public:
   explicit Summarizer(const ELFObjectFileBase &Object) : Object(Object) {}
-  ObjectSummary run(ArrayRef<std::string> Digested);
+  ObjectSummary run();
 
 private:
   Place placeOf(const SymbolRef &Symbol) const;
@@ -53,17 +54,33 @@ void Summarizer::addSection(ELFSectionRef Section) {
   if ((Section.getFlags() & ELF::SHF_MERGE) ||
       plainName(Section.getName()).starts_with(".ARM.exidx"))
     Summary.MergeableBytes += Section.getSize();
+
+  StringRef Name = plainName(Section.getName());
+  // Most of these only say that there is no unwinding, and a link merges those.
+  if (Name.consume_front(".ARM.exidx.text."))
+    Summary.BytesSavedByLink[Name] += Section.getSize();
+  else if (!Name.consume_front(".ARM.extab.text.") &&
+           !Name.consume_front(".gcc_except_table.") &&
+           !Name.consume_front(".rodata."))
+    return;
+  Summary.TableBytes[Name] += Section.getSize();
 }
 
 void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
   bool IsUnwindTable = cantFail(Target.getName()) == ".eh_frame";
-  bool IsConstant = cantFail(Target.getName()).starts_with(".rodata");
+
   DataExtractor Bytes(cantFail(Target.getContents()), Object.isLittleEndian(),
                       Object.getBytesInAddress());
   for (ELFRelocationRef Relocation : Relocations.relocations()) {
     int64_t Addend = expectedToOptional(Relocation.getAddend()).value_or(0);
     OS << Relocation.getOffset() << ' ' << Relocation.getType() << ' ' << Addend
        << ' ';
+    // A call in two instructions becomes one.
+    if (StringRef Owner = cantFail(Target.getName());
+        Object.getEMachine() == ELF::EM_RISCV &&
+        Relocation.getType() == ELF::R_RISCV_CALL_PLT &&
+        Owner.consume_front(".text."))
+      Summary.BytesSavedByLink[Owner] += 4;
     symbol_iterator Symbol = Relocation.getSymbol();
     if (Symbol == Object.symbol_end())
       continue;
@@ -74,36 +91,32 @@ void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
       Name = plainName(cantFail(Symbol->getSection())->getName());
     OS << Name << ' ' << Offset << ' ';
 
-    // An entry of a jump table is the address of a place in its function.
-    if (auto After = FunctionsAt.lower_bound({Section, Offset + Addend});
-        IsConstant && After != FunctionsAt.begin() &&
-        std::prev(After)->first.first == Section &&
-        (After == FunctionsAt.end() ||
-         After->first != Place(Section, Offset + Addend)))
-      Summary.FunctionBytes[std::prev(After)->second] += 4;
-
     // A function's unwind record is a length, a link and then its address.
     if (!IsUnwindTable || Relocation.getOffset() < 8)
       continue;
     uint64_t Record = Relocation.getOffset() - 8;
-    unsigned Length = Bytes.getU32(&Record) + 4;
+    unsigned Padded = Bytes.getU32(&Record);
+    // The last record has the padding of the whole table.
+    unsigned Length =
+        4 + alignTo(Bytes.getBytes(&Record, Padded).rtrim('\0').size(), 4);
+
     for (const auto &[Where, Function] :
          make_range(FunctionsAt.equal_range({Section, Offset + Addend})))
       Summary.FunctionBytes[Function] += Length;
   }
 }
 
-ObjectSummary Summarizer::run(ArrayRef<std::string> Digested) {
+ObjectSummary Summarizer::run() {
   for (ELFSymbolRef Symbol : Object.symbols())
     if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize()) {
       StringRef Name = plainName(Symbol.getName());
       Summary.FunctionBytes[Name] = Summary.CodeBytes[Name] = Symbol.getSize();
       FunctionsAt.emplace(placeOf(Symbol), Name);
-      if (is_contained(Digested, Name))
-        Summary.CodeDigests[Name] =
-            digest(cantFail(cantFail(Symbol.getSection())->getContents())
-                       .substr(cantFail(Symbol.getValue()), Symbol.getSize()))
-                .substr(0, 8);
+      if (section_iterator Section = cantFail(Symbol.getSection());
+          Section != Object.section_end() && Object.isRelocatableObject())
+        Summary.CodeHashes[Name] = xxHash64(
+            cantFail(Section->getContents())
+                .substr(cantFail(Symbol.getValue()), Symbol.getSize()));
     }
   for (ELFSectionRef Section : Object.sections()) {
     section_iterator Target = cantFail(Section.getRelocatedSection());
@@ -129,6 +142,7 @@ static ObjectSummary summarizeWasm(const WasmObjectFile &Object) {
   }
   for (const wasm::WasmFunction &F : Object.functions()) {
     Summary.FunctionBytes[F.SymbolName] = F.Size;
+    Summary.CodeHashes[F.SymbolName] = xxHash64(F.Body);
     Summary.LoadedBytes += F.Size;
   }
   for (const WasmSegment &Segment : Object.dataSegments()) {
@@ -142,16 +156,20 @@ static ObjectSummary summarizeWasm(const WasmObjectFile &Object) {
   return Summary;
 }
 
-Expected<ObjectSummary> poset::summarize(StringRef Path,
-                                         ArrayRef<std::string> Digested) {
-  Expected<OwningBinary<ObjectFile>> File = ObjectFile::createObjectFile(Path);
-  if (!File)
-    return createFileError(Path, File.takeError());
-  const ObjectFile &Object = *File->getBinary();
+Expected<ObjectSummary> poset::summarize(StringRef Path) {
+  Expected<std::string> Contents = readFile(Path);
+  return Contents ? summarize(MemoryBufferRef(*Contents, Path))
+                  : Contents.takeError();
+}
+
+Expected<ObjectSummary> poset::summarize(MemoryBufferRef File) {
+  auto Opened = ObjectFile::createObjectFile(File);
+  if (!Opened)
+    return createFileError(File.getBufferIdentifier(), Opened.takeError());
+  const ObjectFile &Object = **Opened;
   ObjectSummary Summary =
-      Object.isWasm()
-          ? summarizeWasm(cast<WasmObjectFile>(Object))
-          : Summarizer(cast<ELFObjectFileBase>(Object)).run(Digested);
+      Object.isWasm() ? summarizeWasm(cast<WasmObjectFile>(Object))
+                      : Summarizer(cast<ELFObjectFileBase>(Object)).run();
   for (SymbolRef Symbol : Object.symbols())
     if (cantFail(Symbol.getFlags()) & SymbolRef::SF_Undefined)
       Summary.Imports.push_back(plainName(Symbol.getName()).str());

@@ -16,18 +16,21 @@ struct ObjectSummary {
   uint64_t LoadedBytes = 0;
   /// The part of those that the linker may merge with other objects' constants.
   uint64_t MergeableBytes = 0;
-  /// Each function's code, jump tables and unwind information.
+  /// Each function's code and unwind information.
   llvm::StringMap<unsigned> FunctionBytes;
   /// Its code alone.
   llvm::StringMap<unsigned> CodeBytes;
-  /// A hash of that, without what is relocated, for the functions asked for.
-  llvm::StringMap<std::string> CodeDigests;
+  /// A hash of that, without what is relocated.
+  llvm::StringMap<uint32_t> CodeHashes;
+  /// With a section for each function: its tables for jumps and exceptions, and
+  /// those of its bytes that a linker is likely to save.
+  llvm::StringMap<unsigned> TableBytes, BytesSavedByLink;
   /// The symbols that it uses and does not define.
   std::vector<std::string> Imports;
 };
 
-llvm::Expected<ObjectSummary>
-summarize(llvm::StringRef Path, llvm::ArrayRef<std::string> Digested = {});
+llvm::Expected<ObjectSummary> summarize(llvm::StringRef Path);
+llvm::Expected<ObjectSummary> summarize(llvm::MemoryBufferRef File);
 
 } // namespace poset
 

@@ -5,9 +5,7 @@
 #include "Poset/Image/LinkMap.h"
 #include "Poset/Trial/SampledBinary.h"
 #include "Poset/Trial/Trial.h"
-#include "Separate.h"
 #include "llvm/ADT/StringExtras.h"
-
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -20,10 +18,8 @@ uint64_t poset::countSamples(ArrayRef<Hit> Samples) {
   return Total;
 }
 
-/// \p IsWanted says which may be chosen.
-static Expected<HotFunctions>
-chooseHottest(StringRef Directory, ArrayRef<Hit> Samples,
-              function_ref<bool(StringRef)> IsWanted) {
+Expected<HotFunctions> poset::findHotFunctions(StringRef Directory,
+                                               ArrayRef<Hit> Samples) {
   auto Counts = countByFunction(binaryPath(Directory), Samples);
   if (!Counts)
     return Counts.takeError();
@@ -39,31 +35,12 @@ chooseHottest(StringRef Directory, ArrayRef<Hit> Samples,
     double Share = double(Count) / double(Total);
     if (Share < MinShare || Hot.share() >= WantedShare)
       break;
-    if (!IsWanted(Name))
-      continue;
+
     Hot.Symbols.push_back(Name.str());
     Hot.Shares.push_back(Share);
     Hot.Files.push_back(Counts->at(Name.str()).File);
   }
   return Hot;
-}
-
-Expected<HotFunctions> poset::findHotFunctions(StringRef Directory,
-                                               ArrayRef<Hit> Samples) {
-  return chooseHottest(Directory, Samples, [](StringRef) { return true; });
-}
-
-Expected<HotFunctions> poset::findReplaceableFunctions(StringRef Directory,
-                                                       ArrayRef<Hit> Samples) {
-  Expected<std::string> Listed = readFile(replaceablePath(Directory));
-  if (!Listed)
-    return Listed.takeError();
-  StringSet<> Replaceable;
-  for (StringRef Name : split(*Listed, '\n'))
-    Replaceable.insert(Name);
-  return chooseHottest(Directory, Samples, [&](StringRef Name) {
-    return Replaceable.contains(Name);
-  });
 }
 
 Expected<StringMap<uint64_t>> poset::weighInputs(const Program &P,

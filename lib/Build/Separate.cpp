@@ -1,7 +1,7 @@
 //===- Separate.cpp - Compile a few functions on their own ----------------===//
 
 #include "Separate.h"
-#include "llvm/ADT/StringExtras.h"
+
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/IPO/FunctionImport.h"
@@ -23,14 +23,6 @@ void poset::makeLinkable(Module &M, size_t UnitIndex) {
   }
 }
 
-std::pair<StringRef, std::optional<size_t>>
-poset::splitLinkable(StringRef Symbol) {
-  auto [Name, Number] = Symbol.rsplit(UnitSuffix);
-  if (size_t Index = 0; to_integer(Number, Index, 10))
-    return {Name, Index};
-  return {Symbol, std::nullopt};
-}
-
 /// Adds to \p Tables the variables that lead to \p Label. Returns whether only
 /// \p F uses it, and them.
 static bool findTables(Constant &Label, const Function &F,
@@ -39,7 +31,7 @@ static bool findTables(Constant &Label, const Function &F,
     if (auto *Use = dyn_cast<Instruction>(U))
       return Use->getFunction() == &F;
     if (auto *Table = dyn_cast<GlobalVariable>(U))
-      return splitLinkable(Table->getName()).second &&
+      return Table->getName().contains(UnitSuffix) &&
              (!Tables.insert(Table).second || findTables(*Table, F, Tables));
     return !isa<GlobalValue>(U) && findTables(*cast<Constant>(U), F, Tables);
   });
@@ -53,18 +45,18 @@ static bool findTables(Function &F, SmallPtrSetImpl<GlobalVariable *> &Tables) {
   });
 }
 
-void poset::makeReplaceable(Module &M, std::vector<std::string> &Names) {
-  for (Function &F : M) {
-    // A new body brings new tables, and others would still read the old.
-    if (SmallPtrSet<GlobalVariable *, 2> Tables;
-        F.isDeclarationForLinker() || !findTables(F, Tables))
-      continue;
-    F.setLinkage(GlobalValue::WeakODRLinkage);
-    Names.push_back(F.getName().str());
-  }
+bool poset::isReplaceable(Function &F) {
+  SmallPtrSet<GlobalVariable *, 2> Tables;
+  return !F.isDeclarationForLinker() && findTables(F, Tables);
 }
 
-Error poset::keepOnly(Module &M, StringSet<> &Wanted) {
+void poset::makeReplaceable(Module &M) {
+  for (Function &F : M)
+    if (isReplaceable(F))
+      F.setLinkage(GlobalValue::WeakODRLinkage);
+}
+
+Error poset::keepOnly(Module &M, const StringSet<> &Wanted) {
   M.setModuleInlineAsm("");
   SmallPtrSet<GlobalVariable *, 2> Tables;
   for (Function &F : M) {
@@ -79,7 +71,7 @@ Error poset::keepOnly(Module &M, StringSet<> &Wanted) {
       continue;
     Object.setComdat(nullptr);
     auto *Variable = dyn_cast<GlobalVariable>(&Object);
-    if (!Variable && Wanted.erase(Object.getName())) {
+    if (!Variable && Wanted.contains(Object.getName())) {
       Object.setLinkage(GlobalValue::ExternalLinkage);
     } else if (Tables.contains(Variable)) {
       Variable->setLinkage(GlobalValue::InternalLinkage);

@@ -12,9 +12,9 @@
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Error.h"
-#include <optional>
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
@@ -24,22 +24,18 @@ namespace poset {
 /// program, and keeps passes from deleting or hiding any.
 void makeLinkable(llvm::Module &M, size_t UnitIndex);
 
-/// The name that \p Symbol had before that, and its unit if it was local.
-std::pair<llvm::StringRef, std::optional<size_t>>
-splitLinkable(llvm::StringRef Symbol);
+/// Whether another object can replace \p F. A new body brings new tables of its
+/// labels, and no other function may go on reading the old.
+bool isReplaceable(llvm::Function &F);
 
-/// Lets other objects replace the functions of \p M, where that is safe, and
-/// adds those to \p Names.
-void makeReplaceable(llvm::Module &M, std::vector<std::string> &Names);
+/// Starts the digest of a symbol that no other object can replace.
+constexpr llvm::StringLiteral IrreplaceableMark = "!";
 
-/// Where a checkpoint lists those names, one a line.
-inline std::string replaceablePath(llvm::StringRef Directory) {
-  return (Directory + "/replaceable").str();
-}
+/// Lets other objects replace those functions of \p M.
+void makeReplaceable(llvm::Module &M);
 
-/// Reduces the lazily loaded \p M to the functions in \p Wanted, and takes
-/// those that it has out of that set.
-llvm::Error keepOnly(llvm::Module &M, llvm::StringSet<> &Wanted);
+/// Reduces the lazily loaded \p M to the functions in \p Wanted.
+llvm::Error keepOnly(llvm::Module &M, const llvm::StringSet<> &Wanted);
 
 } // namespace poset
 

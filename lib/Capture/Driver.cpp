@@ -3,11 +3,16 @@
 #include "Poset/Capture/Driver.h"
 #include "CommandLine.h"
 #include "LinkInputs.h"
+#include "Poset/Model/Model.h"
 #include "Poset/Model/Switches.h"
+#include "Poset/Pipeline/Drift.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 using namespace poset;
@@ -162,6 +167,23 @@ static Error askDriver(const Project &P, StringRef Directory, CommandRunner Run,
   return Run(Emitters).takeError();
 }
 
+/// The plugin knows IR by the source that it was made from, and not by its own
+/// file.
+static void nameAfterSource(Unit &U) {
+  LLVMContext Context;
+  SMDiagnostic Trouble;
+  std::unique_ptr<Module> IR = getLazyIRFileModule(U.Bitcode, Trouble, Context);
+  if (!IR || matchesFile(sourcePath(*IR), U.File))
+    return;
+  // The last two parts of its path are the same in any checkout.
+  SmallString<128> Path(IR->getSourceFileName());
+  sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
+  StringRef Parent = sys::path::filename(sys::path::parent_path(Path));
+  U.File = sys::path::filename(Path);
+  if (!Parent.empty() && Parent != ".." && Parent != "/")
+    U.File = (Parent + "/" + U.File).str();
+}
+
 Expected<Program> poset::captureProgram(const Project &P, StringRef Directory,
                                         CommandRunner Run) {
   Program Captured{{}, "", P.Intermediates, P.Links, P.Name};
@@ -173,6 +195,10 @@ Expected<Program> poset::captureProgram(const Project &P, StringRef Directory,
   if (P.Binaries.empty())
     if (Error E = askDriver(P, Directory, Run, Captured))
       return E;
+
+  for (Unit &U : Captured.Units)
+    if (languageOf(U.Source) == Language::IR)
+      nameAfterSource(U);
 
   if (Captured.isSharedLibrary())
     Captured.Name = loadedName(Captured.Links.front().Line, Captured.Name);

@@ -53,8 +53,8 @@ std::string poset::findBreach(const Artifact &Built,
   const Artifact &Baseline = Options.Baseline.Built;
   if (Options.MaxSize && Built.OwnBytes > Options.MaxSize)
     return "its size is " + std::to_string(Built.OwnBytes);
-  // One with hot functions is still worth timing, for the sake of each.
-  if (Options.MaxGrowth > 0 && Built.Hot.empty() &&
+  // One with parts is still worth timing, for the sake of each.
+  if (Options.MaxGrowth > 0 && Built.Parts.empty() &&
       growthOf(Built, Options) > Options.MaxGrowth)
     return "it grew by more than a tenth, which only --max-size allows";
   for (const auto &[Name, Size] : Built.LargeFrames)
@@ -124,22 +124,31 @@ double Evaluator::buildSeconds() const {
              : 20 + 3 * Options.Baseline.Seconds;
 }
 
+static bool isSampled(const Measurement &M, Objective Goal) {
+  return isTimed(Goal) && !M.Built.Parts.empty();
+}
+
 void Evaluator::Batch::add(Measurement &M) {
   const EvaluatorOptions &Options = Owner.Options;
-  if (M.succeeded() && Options.Constrained) {
+  // A size that is only estimated has no binary, and no ratio to the baseline.
+  bool IsEstimate = M.Built.IsEstimate;
+  if (IsEstimate && isStatic(Options.Goal))
+    return;
+  if (M.succeeded() && Options.Constrained && !IsEstimate) {
     M.Detail = findBreach(M.Built, Options);
     M.Status = M.Detail.empty() ? Fault::None : Fault::OverLimit;
   }
   if (!M.succeeded())
     return;
-  M.SizePenalty = Owner.sizePenalty(M.Built);
+  M.SizePenalty = IsEstimate ? 1 : Owner.sizePenalty(M.Built);
   if (isStatic(Options.Goal))
     M.Ratio = static_cast<double>(M.Built.Size) /
               static_cast<double>(Options.Baseline.Built.Size);
   auto IsTwin = [&](const Measurement *Other) {
     return Other->Built.CodeHash == M.Built.CodeHash;
   };
-  if (Options.SharesByCode &&
+  // Each run that is sampled makes the times of its functions surer.
+  if (Options.SharesByCode && !isSampled(M, Options.Goal) &&
       (Owner.Known.count(M.Built.CodeHash) || any_of(Waiting, IsTwin)))
     Duplicates.push_back(&M);
   else if (!Runs.workloads().empty())
@@ -162,8 +171,9 @@ Evaluator::Race Evaluator::Batch::start(const Harness &On, RaceRules Rules,
     Next.Rules = {Options.BaselineIsTuned ? 2U : 0U};
   else if (Options.Repetitions)
     Next.Rules = {*Options.Repetitions};
-  if (any_of(Racing,
-             [](const Measurement *M) { return !M->Built.Hot.empty(); })) {
+  if (any_of(Racing, [&](const Measurement *M) {
+        return isSampled(*M, Options.Goal);
+      })) {
     constexpr double WantedSamples = 3000;
     Next.Rules.Sampled = true;
     Next.Rules.MinRepetitions = unsigned(std::ceil(
@@ -242,10 +252,10 @@ void Evaluator::Batch::acceptTiming(Measurement &M, const RaceResult &R) {
   Owner.record(M);
 }
 
-/// Divides the ratio of \p R among the hot functions of \p Built.
-static void attributeTime(const RaceResult &R, Artifact &Built) {
+/// Divides the ratio of \p R among \p Parts.
+static void attributeTime(const RaceResult &R, MutableArrayRef<Part> Parts) {
   // Those of a smaller input come first, and all candidates have them.
-  if (!R.NumSamples || Built.Hot.empty() || Built.Hot.front().Error > 0)
+  if (!R.NumSamples || Parts.empty() || Parts.front().Error > 0)
     return;
   constexpr double OneSigma = 0.68, MinError = 0.005, MaxError = 0.05;
   Estimate Ratio = R.Samples.ratio(OneSigma);
@@ -254,19 +264,16 @@ static void attributeTime(const RaceResult &R, Artifact &Built) {
   double Total = 0;
   for (double Share : make_second_range(R.Shares))
     Total += Share;
-  double Rest = Total;
-  Built.Hot.push_back({""});
-  for (HotFunction &F : Built.Hot) {
-    auto It = R.Shares.find(F.Name);
-    double Share = F.Name.empty()         ? Rest
-                   : It == R.Shares.end() ? 0
-                                          : It->second;
-    Rest -= Share;
-    double Part = std::clamp(Share / Total, 1.0 / double(R.NumSamples), 1.0);
-    F.Time = Ratio.Value * Share;
-    F.Error = Ratio.Value * Total *
-              std::hypot(Part * WholeError,
-                         std::sqrt(Part * (1 - Part) / double(R.NumSamples)));
+  for (Part &Own : Parts) {
+    auto It = R.Shares.find(std::exchange(Own.Symbol, ""));
+    double Share = It == R.Shares.end() ? 0 : It->second,
+           Fraction =
+               std::clamp(Share / Total, 1.0 / double(R.NumSamples), 1.0);
+    Own.Time = Ratio.Value * Share;
+    Own.Error =
+        Ratio.Value * Total *
+        std::hypot(Fraction * WholeError,
+                   std::sqrt(Fraction * (1 - Fraction) / double(R.NumSamples)));
   }
 }
 
@@ -279,7 +286,7 @@ void Evaluator::Batch::accept(std::vector<RaceResult> Results) {
     M->Status = R.Status;
     M->Detail = std::move(R.Detail);
     if (M->succeeded() && !isStatic(Owner.Options.Goal)) {
-      attributeTime(R, M->Built);
+      attributeTime(R, M->Built.Parts);
       M->Ratio = guardedRatio(R.Samples);
       M->NumPairs = R.Samples.Challenger.size();
       M->Samples = std::move(R.Samples);

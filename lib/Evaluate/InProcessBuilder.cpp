@@ -2,6 +2,8 @@
 
 #include "Poset/Evaluate/InProcessBuilder.h"
 #include "Poset/Model/PlanCodec.h"
+#include "Poset/Order/Difference.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 
 using namespace llvm;
@@ -14,10 +16,7 @@ BuildRequest InProcessBuilder::request(const Plan &Candidate,
                        Directory.str(),
                        {Seconds, MemoryLimit, /*OutputBytes=*/64 << 20}};
   Request.WithTable = WithTable && !Candidate.Choices.empty();
-  Request.Hot = Hot;
-  Request.CheckpointBytes = CheckpointBytes;
-  Request.Checkpoint = Checkpoint;
-  Request.Sample = Sample;
+  Request.Parts = Parts;
   return Request;
 }
 
@@ -25,11 +24,11 @@ void InProcessBuilder::submitWhole(const BuildRequest &Request,
                                    std::function<Error(BuildResult)> OnBuilt) {
   auto Result = std::make_shared<BuildResult>();
   auto Finish = [Result, Directory = Request.Directory,
-                 Focused = rebuildsHotOnly(),
+
                  OnBuilt = std::move(OnBuilt)](StringRef WhySetAside) {
     if (!WhySetAside.empty())
       *Result = {Fault::SetAside, WhySetAside.str()};
-    Result->Focused = Focused;
+
     Result->Directory = Directory;
     return OnBuilt(std::move(*Result));
   };
@@ -43,27 +42,28 @@ Error InProcessBuilder::submit(const Plan &Candidate, double Seconds,
   if (!Directory)
     return Directory.takeError();
   BuildRequest Request = request(Candidate, *Directory, Seconds);
-  // With more parts than workers, none waits long for the last.
-  constexpr unsigned PartsPerWorker = 3;
-  std::vector<std::vector<unsigned>> Parts;
-  if (Code.isLarge() && Sample == 0 && !rebuildsHotOnly() &&
+  // With more shares than workers, none waits long for the last.
+  constexpr unsigned SharesPerWorker = 3;
+  std::vector<std::vector<unsigned>> Shares;
+  if (Code.isLarge() && Candidate.Builds != Extent::Sample &&
       Client.numWorkers() > 1)
-    Parts = Code.splitUnits(PartsPerWorker * Client.numWorkers());
-  if (Parts.size() < 2) {
+    Shares = Code.splitUnits(SharesPerWorker * Client.numWorkers());
+  if (Shares.size() < 2) {
     submitWhole(Request, std::move(OnBuilt));
     return Error::success();
   }
 
-  // The parts fill the cache, and the whole then has only to link.
+  // The shares fill the cache, and the whole then has only to link.
   struct Progress {
     size_t Outstanding;
     std::optional<BuildResult> Failure;
   };
-  auto State = std::make_shared<Progress>(Progress{Parts.size(), std::nullopt});
-  auto OnPart = [this, State, Request, OnBuilt](BuildResult Part) -> Error {
-    if (!Part.succeeded() &&
-        (!State->Failure || Part.Status == Fault::Cancelled))
-      State->Failure = std::move(Part);
+  auto State =
+      std::make_shared<Progress>(Progress{Shares.size(), std::nullopt});
+  auto OnShare = [this, State, Request, OnBuilt](BuildResult Share) -> Error {
+    if (!Share.succeeded() &&
+        (!State->Failure || Share.Status == Fault::Cancelled))
+      State->Failure = std::move(Share);
     if (--State->Outstanding)
       return Error::success();
     if (State->Failure)
@@ -71,10 +71,25 @@ Error InProcessBuilder::submit(const Plan &Candidate, double Seconds,
     submitWhole(Request, OnBuilt);
     return Error::success();
   };
-  for (std::vector<unsigned> &Units : Parts) {
+  for (std::vector<unsigned> &Units : Shares) {
     Request.Units = std::move(Units);
-    submitWhole(Request, OnPart);
+    submitWhole(Request, OnShare);
   }
+  return Error::success();
+}
+
+Error InProcessBuilder::prepareToPatch() {
+  Plan Plain = Code.reference();
+  Plain.Builds = Extent::Parts;
+  if (auto Once = settingOf(Mechanism::LinkPasses, "instead", Code.Vocab);
+      Once && Code.Captured.usesLTO())
+    setAtom(*Once, true, Plain.Compile.Module);
+  Expected<std::string> Directory = Client.makeDirectory();
+  if (!Directory)
+    return Directory.takeError();
+  BuildRequest Request = request(Plain, *Directory, /*Seconds=*/0);
+  Request.Parts = {/*Estimates=*/true, /*Runs=*/true};
+  submitWhole(Request, [](const BuildResult &) { return Error::success(); });
   return Error::success();
 }
 
@@ -103,66 +118,11 @@ Error InProcessBuilder::build(ArrayRef<Plan> Plans, double Seconds,
   return Client.pool().wait();
 }
 
-Expected<std::vector<Hit>> InProcessBuilder::takeSamples(StringRef Directory,
-                                                         const Harness &Runs) {
-  Expected<RunResult> Seen = Runs.run(binaryPath(Directory));
-  if (!Seen)
-    return Seen.takeError();
-  if (Seen->Status != Fault::None)
-    return std::vector<Hit>();
-  return Client.takeSamples(Runs.workloads(), binaryPath(Directory),
-                            Runs.baselineLimits());
-}
-
 Expected<HotFunctions> InProcessBuilder::profile(StringRef Directory,
                                                  const Harness &Runs) {
   auto Samples = Client.takeSamples(Runs.workloads(), binaryPath(Directory),
                                     Runs.baselineLimits());
   return Samples ? findHotFunctions(Directory, *Samples) : Samples.takeError();
-}
-
-Error InProcessBuilder::checkpoint(const Plan &Base, const Harness &Runs,
-                                   double Seconds) {
-  Expected<std::string> Directory = Client.makeDirectory();
-  if (!Directory)
-    return Directory.takeError();
-  BuildRequest Request = request(Base, *Directory, Seconds);
-  Request.IsCheckpoint = true;
-  Expected<BuildResult> Built = Client.pool().fetch(Request);
-  if (!Built || !Built->succeeded())
-    return Built.takeError();
-  auto Samples = takeSamples(*Directory, Runs);
-  auto Found = Samples ? findReplaceableFunctions(*Directory, *Samples)
-                       : Samples.takeError();
-  constexpr double MinShare = 0.6;
-  if (!Found || Found->share() < MinShare)
-    return Found.takeError();
-  Hot = std::move(Found->Symbols);
-  Checkpoint = std::move(*Directory);
-  CheckpointBytes = Built->Built.OwnBytes;
-  Cluster *Remote = Client.cluster();
-  return Remote ? Remote->send(Checkpoint) : Error::success();
-}
-
-Expected<size_t> InProcessBuilder::focus(const Plan &Base, const Harness &Runs,
-                                         double Seconds, bool MayRebuild) {
-  if (MayRebuild)
-    if (Error E = checkpoint(Base, Runs, Seconds))
-      return E;
-  if (!Hot.empty())
-    return Hot.size();
-  Expected<BuildResult> Built = buildOne(Base, Seconds);
-  if (!Built)
-    return Built.takeError();
-  if (!Built->succeeded())
-    return 0;
-  auto Samples = takeSamples(Built->Directory, Runs);
-  auto Found = Samples ? findHotFunctions(Built->Directory, *Samples)
-                       : Samples.takeError();
-  if (!Found)
-    return Found.takeError();
-  Hot = std::move(Found->Symbols);
-  return Hot.size();
 }
 
 Expected<BuildResult> ChoiceTableBuilder::fillIn(BuildResult Table,

@@ -78,11 +78,11 @@ NextExchange ClusterQueue::advance(std::shared_ptr<Attempt> A, Trial &T) {
 
 bool ClusterQueue::fitsProgram(const BuildResult &Result) const {
   const Artifact &Built = Result.Built;
+  size_t NumFunctions = Measurer.baseline().Built.FunctionSizes.size();
   return !Result.succeeded() ||
-         (Built.Size && !Built.CodeHash.empty() &&
-          (Result.Focused ||
-           Built.FunctionSizes.size() ==
-               Measurer.baseline().Built.FunctionSizes.size()));
+         (!Built.CodeHash.empty() && Built.partsFit(NumFunctions) &&
+          (Built.IsEstimate ||
+           (Built.Size && Built.FunctionSizes.size() == NumFunctions)));
 }
 
 Error ClusterQueue::submit(std::vector<Plan> Candidates, Random &Rng,
@@ -93,11 +93,11 @@ Error ClusterQueue::submit(std::vector<Plan> Candidates, Random &Rng,
   for (Trial &T : Round->Trials) {
     BuildRequest Request = Maker.request(T.Candidate, Workers.buildDirectory(),
                                          Measurer.buildSeconds());
-    bool Focused = !Request.Checkpoint.empty();
-    auto OnBuilt = [this, &T, Sized, Focused, Seed = Rng.below(UINT32_MAX)](
+
+    auto OnBuilt = [this, &T, Sized, Seed = Rng.below(UINT32_MAX)](
                        BuildResult Built) -> NextExchange {
       Built.Directory = Workers.buildDirectory();
-      Built.Focused = Focused;
+
       if (!fitsProgram(Built))
         return createStringError("its reply does not fit the program");
       auto A = std::make_shared<Attempt>(
@@ -105,12 +105,12 @@ Error ClusterQueue::submit(std::vector<Plan> Candidates, Random &Rng,
       A->Steps.add(A->Result);
       return advance(A, T);
     };
-    auto Finish = [this, Round, &T, Focused](StringRef WhySetAside) -> Error {
+    auto Finish = [this, Round, &T](StringRef WhySetAside) -> Error {
       if (!findShortage(WhySetAside).empty())
         return createStringError("on the workers: " + WhySetAside);
       if (!WhySetAside.empty())
         T.Result = {{Fault::SetAside, WhySetAside.str()}};
-      T.Result.Focused = Focused;
+
       if (!--Round->Outstanding)
         close(Round);
       return Error::success();

@@ -9,6 +9,8 @@ using namespace poset;
 
 Model TunableProgram::modelWith(Plan P) const {
   Model M{Kind.str(), Captured.Level, Vocab};
+  P.From = Origin::Given;
+  P.Builds = Extent::Whole;
   if (Captured.usesLTO())
     P.Link = {linkPart(Vocab, P.Compile.Module, Captured.usesThinLTO()), {}};
   M.OnlySources = borrowsBuild();

@@ -37,6 +37,7 @@ void CallChains::complete(int Function) {
       Own.Next = Call.Target;
     }
   Own.IsDone = true;
+  Completed.push_back(Function);
   if (Deepest == NoSymbol || Own.Bytes >= Nodes[Deepest].Bytes)
     Deepest = Function;
 }

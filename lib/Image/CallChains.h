@@ -16,6 +16,8 @@ public:
   uint64_t depthOf(int Function) const { return Nodes[Function].Bytes; }
   /// The function whose chain is deepest, or NoSymbol if there is none.
   int deepest() const { return Deepest; }
+  /// Each function comes before its callers, unless they are on one cycle.
+  llvm::ArrayRef<int> calleesFirst() const { return Completed; }
   /// \p Function, and the rest of its deepest chain.
   std::vector<int> chainFrom(int Function) const;
   /// Whether it is on a cycle of calls that takes more stack each time round.
@@ -38,6 +40,7 @@ private:
 
   const Image &Built;
   std::vector<Node> Nodes;
+  std::vector<int> Completed;
   int Deepest = NoSymbol;
 };
 

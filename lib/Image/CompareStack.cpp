@@ -2,13 +2,17 @@
 
 #include "CallChains.h"
 #include "ImagePair.h"
+#include "Poset/Pipeline/CallSites.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace poset;
 
-static bool grewBeyond(uint64_t Before, uint64_t After, uint64_t Slack) {
-  return After > Before + std::max(Slack, Before / 10);
+/// What a recursive frame, and the chain from a handler, may always grow by.
+static constexpr uint64_t SlackOfFrame = 16, SlackOfChain = 32;
+
+static uint64_t limitOf(uint64_t Before, uint64_t Slack) {
+  return Before + std::max(Slack, Before / 10);
 }
 
 namespace {
@@ -55,7 +59,7 @@ bool StackComparer::anyOnCycle(
 }
 
 void StackComparer::compareRecursion(const ImageSymbol &Now) {
-  constexpr uint64_t Slack = 16;
+
   const ImageSymbol *Before = Pair.Old.match(Now);
   // An interpreter's handlers may jump to each other for ever.
   if (Before && Before->IsAddressTaken &&
@@ -80,7 +84,7 @@ void StackComparer::compareRecursion(const ImageSymbol &Now) {
                 "is now recursive, where it was a loop or made tail calls");
   else if (unsigned Frame = Now.Code->Frame;
            Frame > Pair.Allowed.Frame &&
-           grewBeyond(frameBefore(Now), Frame, Slack))
+           Frame > limitOf(frameBefore(Now), SlackOfFrame))
     Pair.report(
         Now, formatv("is recursive, and its frame grew from {0} to {1} bytes",
                      frameBefore(Now), Frame));
@@ -101,7 +105,7 @@ void StackComparer::reportChain(int Root, const Twine &What) {
 }
 
 void StackComparer::compareChains() {
-  constexpr uint64_t Slack = 32;
+
   if (Old.deepest() == NoSymbol || New.deepest() == NoSymbol)
     return;
   if (uint64_t Before = Old.depthOf(Old.deepest()),
@@ -122,7 +126,7 @@ void StackComparer::compareChains() {
     // Code that nothing calls may have the deepest chain, and hide this one.
     bool IsEntry = Same->Name == Pair.Old.Built.Entry;
     if (After > Pair.Allowed.Stack &&
-        (IsEntry ? After > Before : grewBeyond(Before, After, Slack)))
+        After > (IsEntry ? Before : limitOf(Before, SlackOfChain)))
       reportChain(
           Pair.New.indexOf(Now),
           formatv("the deepest chain of calls from '{0}' grew from {1} to "
@@ -141,4 +145,35 @@ void poset::compareStack(ImagePair &Pair) {
     Comparer.compareChains();
   for (Harm &Own : drop_begin(Pair.Harms, Others))
     Own.IsOfStack = true;
+}
+
+StringMap<uint64_t> poset::findRoomInFrames(const Image &Built,
+                                            const Allowances &Allowed) {
+  StringMap<uint64_t> Room;
+  CallChains Chains(Built);
+  // The stack that is left for each function and all that it calls.
+  std::vector<uint64_t> Left(Built.Symbols.size(), UINT32_MAX);
+  for (int Index : reverse(Chains.calleesFirst())) {
+    const ImageSymbol &F = Built.Symbols[Index];
+    uint64_t Depth = Chains.depthOf(Index), &Own = Left[Index];
+    if (Built.IsBareMetal) {
+      uint64_t Limit =
+          F.Name == Built.Entry ? Depth : Chains.depthOf(Chains.deepest());
+      if (F.IsStartUp || F.IsAddressTaken)
+        Limit = std::min(Limit, limitOf(Depth, SlackOfChain));
+      Own = std::min(Own, std::max(Limit, Allowed.Stack));
+      Room[stemOf(F.Name)] = std::max(Own, Depth) - Depth;
+      for (const ImageCall &Call : F.Code->Calls)
+        if (Call.Target != NoSymbol)
+          Left[Call.Target] = std::min(
+              Left[Call.Target], Own - std::min<uint64_t>(Own, Call.Depth));
+    }
+    if (uint64_t Frame = F.Code->Frame; Chains.isRecursive(Index)) {
+      uint64_t &Least =
+          Room.try_emplace(stemOf(F.Name), UINT32_MAX).first->second;
+      Least = std::min(
+          Least, std::max(limitOf(Frame, SlackOfFrame), Allowed.Frame) - Frame);
+    }
+  }
+  return Room;
 }

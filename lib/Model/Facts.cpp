@@ -39,6 +39,22 @@ ArrayRef<FactInfo> poset::knownFacts() {
   return All;
 }
 
+ArrayRef<FactInfo> poset::calleeFacts() {
+  static constexpr FactInfo All[] = {
+      {"10-bytes"},          {"20-bytes"},
+      {"40-bytes"},          {"80-bytes"},
+      {"160-bytes"},         {"20-instructions"},
+      {"40-instructions"},   {"80-instructions"},
+      {"200-instructions"},  {"600-instructions"},
+      {"2-calls"},           {"3-calls"},
+      {"5-calls"},           {"10-calls"},
+      {"removable"},         {"leaf"},
+      {"constant-argument"}, {"emitted"},
+      {"large-host"}};
+  static_assert(std::size(All) == callee::Count);
+  return All;
+}
+
 std::string poset::describe(const Condition &When) {
   SmallVector<StringRef> Parts;
   for (auto [Bit, Info] : enumerate(knownFacts())) {

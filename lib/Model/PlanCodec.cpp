@@ -35,17 +35,23 @@ json::Value PlanCodec::encode(const Atom &Fact) const {
   llvm_unreachable("covered switch");
 }
 
-json::Value PlanCodec::encode(const Rule &R) const {
-  json::Array Atoms;
-  for (auto [Bit, Info] : enumerate(knownFacts())) {
-    if (R.When.Has >> Bit & 1)
-      Atoms.push_back(json::Object{{"has", Info.Name}});
-    if (R.When.Lacks >> Bit & 1)
-      Atoms.push_back(json::Object{{"lacks", Info.Name}});
+json::Array PlanCodec::encode(ArrayRef<Atom> Atoms, const Condition &When,
+                              ArrayRef<FactInfo> Facts) const {
+  json::Array All;
+  for (auto [Bit, Info] : enumerate(Facts)) {
+    if (When.Has >> Bit & 1)
+      All.push_back(json::Object{{"has", Info.Name}});
+    if (When.Lacks >> Bit & 1)
+      All.push_back(json::Object{{"lacks", Info.Name}});
   }
-  for (const Atom &Fact : R.Effect.Atoms)
-    Atoms.push_back(encode(Fact));
-  return json::Object{{"weight", R.Effect.Weight}, {"atoms", std::move(Atoms)}};
+  for (const Atom &Fact : Atoms)
+    All.push_back(encode(Fact));
+  return All;
+}
+
+json::Value PlanCodec::encode(const Rule &R) const {
+  return json::Object{{"weight", R.Effect.Weight},
+                      {"atoms", encode(R.Effect.Atoms, R.When, knownFacts())}};
 }
 
 void PlanCodec::writeSlots(json::OStream &J, StringRef Key,
@@ -114,6 +120,10 @@ std::string PlanCodec::encodeAsText(const Plan &P) const {
           for (const Rule &R : P.Rules)
             J.value(encode(R));
         });
+      if (P.From != Origin::Given)
+        J.attribute("origin", P.From);
+      if (P.Builds != Extent::Whole)
+        J.attribute("extent", P.Builds);
     });
   });
 }
@@ -186,43 +196,54 @@ Expected<Atom> PlanCodec::decodeAtom(const json::Value &JSON) const {
 }
 
 /// Returns whether \p JSON is about a fact.
-static Expected<bool> decodeFact(const json::Value &JSON, Condition &When) {
+static Expected<bool> decodeFact(const json::Value &JSON, Condition &When,
+                                 ArrayRef<FactInfo> Known) {
   const json::Object *Fields = JSON.getAsObject();
   for (auto [Key, Facts] :
        {std::pair("has", &When.Has), std::pair("lacks", &When.Lacks)}) {
     const json::Value *Name = Fields ? Fields->get(Key) : nullptr;
     if (!Name)
       continue;
-    const auto *It = find_if(knownFacts(), [&](const FactInfo &Info) {
+    const auto *It = find_if(Known, [&](const FactInfo &Info) {
       return Name->getAsString() == Info.Name;
     });
-    if (It == knownFacts().end())
+    if (It == Known.end())
       return createStringError(
           formatv("this release knows no fact {0}; upgrade llvm-poset", *Name));
-    *Facts |= 1U << (It - knownFacts().begin());
+    *Facts |= 1U << (It - Known.begin());
     return true;
   }
   return false;
 }
 
-Expected<Term> PlanCodec::decodeTerm(const json::Value &JSON,
-                                     Condition *When) const {
-  const json::Object *Fields = JSON.getAsObject();
-  const json::Array *Atoms = Fields ? Fields->getArray("atoms") : nullptr;
-  if (!Atoms || Atoms->size() > MaxAtomsPerTerm)
+Expected<std::vector<Atom>>
+PlanCodec::decodeAtoms(const json::Value &Owner, Condition *When,
+                       ArrayRef<FactInfo> Facts) const {
+  const json::Object *Fields = Owner.getAsObject();
+  const json::Array *Listed = Fields ? Fields->getArray("atoms") : nullptr;
+  if (!Listed || Listed->size() > MaxAtomsPerTerm)
     return createStringError(
         formatv("a term needs a list of at most {0} atoms", MaxAtomsPerTerm));
-  Term T{{}, Fields->getNumber("weight").value_or(INFINITY)};
-  if (std::abs(T.Weight) > MaxWeight)
-    return createStringError("a term needs a finite weight");
-  for (const json::Value &Given : *Atoms) {
-    Expected<bool> IsFact = When ? decodeFact(Given, *When) : false;
+  std::vector<Atom> Atoms;
+  for (const json::Value &Given : *Listed) {
+    Expected<bool> IsFact = When ? decodeFact(Given, *When, Facts) : false;
     if (!IsFact)
       return IsFact.takeError();
     if (!*IsFact)
-      if (Error E = decodeAtom(Given).moveInto(T.Atoms.emplace_back()))
+      if (Error E = decodeAtom(Given).moveInto(Atoms.emplace_back()))
         return E;
   }
+  return Atoms;
+}
+
+Expected<Term> PlanCodec::decodeTerm(const json::Value &JSON,
+                                     Condition *When) const {
+  Term T;
+  if (Error E = decodeAtoms(JSON, When, knownFacts()).moveInto(T.Atoms))
+    return E;
+  T.Weight = JSON.getAsObject()->getNumber("weight").value_or(INFINITY);
+  if (std::abs(T.Weight) > MaxWeight)
+    return createStringError("a term needs a finite weight");
   return T;
 }
 
@@ -364,6 +385,11 @@ Expected<Plan> PlanCodec::decodePlan(const json::Value &JSON,
     P.Choices = *Choices;
   if (Error E = decodeRules(*Fields).moveInto(P.Rules))
     return E;
+  json::Path::Root Root("plan");
+  json::ObjectMapper Map(JSON, Root);
+  if (!Map.mapOptional("origin", P.From) ||
+      !Map.mapOptional("extent", P.Builds))
+    return Root.getError();
   return P;
 }
 

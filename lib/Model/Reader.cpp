@@ -102,6 +102,9 @@ Expected<Model> poset::parseModel(StringRef Text, SharedOverrides *Deferred) {
       return E;
   if (Error E = Codec.decodeRules(*File).moveInto(M->Rules))
     return E;
+  if (const json::Value *Given = File->get("effects"))
+    if (Error E = Codec.decodeEffects(*Given).moveInto(M->Learnt))
+      return E;
   if (const json::Object *Given = File->getObject("provenance"))
     M->Provenance = *Given;
   return M;

@@ -25,6 +25,9 @@ static Vocabulary vocabularyInUse(const Model &M) {
     for_each(T.Atoms, Use);
   for (const Rule &R : M.Rules)
     for_each(R.Effect.Atoms, Use);
+  for (const Effect &Own : concat<const Effect>(
+           M.Learnt.Module, M.Learnt.Function, M.Learnt.Inlining))
+    for_each(Own.Atoms, Use);
   if (M.Verified) {
     UsePhase(M.Verified->Compile);
     UsePhase(M.Verified->PreLink.value_or(Phase()));
@@ -44,10 +47,10 @@ static Vocabulary vocabularyInUse(const Model &M) {
 /// What identifies an object comes first, bulk last, and the rest by name.
 static std::vector<StringRef> orderedKeys(const json::Object &Object) {
   static constexpr StringLiteral Order[] = {
-      "format", "version",  "kind",       "requires",   "level", "verdict",
-      "symbol", "file",     "id",         "pass",       "slot",  "weight",
-      "result", "ordering", "",           "provenance", "plan",  "functions",
-      "rules",  "spectrum", "vocabulary", "sources"};
+      "format", "version",  "kind",    "requires",   "level",  "verdict",
+      "symbol", "file",     "id",      "pass",       "slot",   "weight",
+      "result", "ordering", "",        "provenance", "plan",   "functions",
+      "rules",  "spectrum", "effects", "vocabulary", "sources"};
   auto Rank = [](StringRef Key) {
     const auto *It = find(Order, Key);
     return std::pair(It == std::end(Order) ? find(Order, "") : It, Key);
@@ -132,6 +135,8 @@ std::string poset::modelText(const Model &M) {
     File["rules"] = json::Array(
         map_range(M.Rules, [&](const Rule &R) { return Codec.encode(R); }));
   }
+  if (!M.Learnt.empty())
+    File["effects"] = Codec.encode(M.Learnt);
   if (!M.ProfileDigest.empty()) {
     File.getArray("requires")->push_back(ProfileFeature);
     File["profile"] = M.ProfileDigest;

@@ -106,3 +106,43 @@ void poset::takeBack(const PointEdit &Edit, const Point &From, Point &X) {
   if (Edit.Does != PointEdit::Add)
     insertInPlace(X.Slots, Edit.Index);
 }
+
+/// \p Slot must be absent.
+static void insertAfter(Ordering &Slots, SlotIndex Slot,
+                        std::optional<SlotIndex> After) {
+  if (auto It = find(Slots, After); It != Slots.end())
+    Slots.insert(std::next(It), Slot);
+  else
+    insertInPlace(Slots, Slot);
+}
+
+void poset::replay(const Point &From, const Point &To, Point &X) {
+  for (const PointEdit &Edit : listEdits(From, To)) {
+    if (Edit.Does == PointEdit::Set) {
+      X.Values[Edit.Index] = Edit.Value;
+      continue;
+    }
+    erase(X.Slots, Edit.Index);
+    if (Edit.Does != PointEdit::Drop)
+      insertAfter(X.Slots, Edit.Index,
+                  Edit.Does == PointEdit::Move ? Edit.After : std::nullopt);
+  }
+}
+
+void poset::setAtom(const Atom &Fact, bool Holds, Point &X) {
+  if (Fact.Is == Atom::Value) {
+    if (Holds || X.Values[Fact.A] == Fact.B)
+      X.Values[Fact.A] = Holds ? Fact.B : 0;
+    return;
+  }
+  SlotIndex Slot = leverIndex(Fact);
+  bool WasPresent = is_contained(X.Slots, Slot);
+  if (Fact.Is == Atom::Inverted && WasPresent) {
+    erase(X.Slots, Slot);
+    insertAfter(X.Slots, Slot, Holds ? std::optional(Fact.A) : std::nullopt);
+  } else if (Fact.Is != Atom::Inverted && Holds != (Fact.Is == Atom::Present)) {
+    erase(X.Slots, Slot);
+  } else if (Fact.Is != Atom::Inverted && !WasPresent) {
+    insertInPlace(X.Slots, Slot);
+  }
+}

@@ -70,7 +70,7 @@ PreservedAnalyses ApplyRulesPass::run(Module &M, ModuleAnalysisManager &) {
   bool Explains =
       Context.getLLVMRemarkStreamer() ||
       Context.getDiagHandlerPtr()->isPassedOptRemarkEnabled(RemarkPass);
-  if (R->Rules.empty() && !R->OnFacts && !Explains)
+  if (R->Rules.empty() && !Explains)
     return PreservedAnalyses::all();
 
   ProfileSummaryInfo Profile(M);
@@ -82,9 +82,8 @@ PreservedAnalyses ApplyRulesPass::run(Module &M, ModuleAnalysisManager &) {
       continue;
     bool Decides = !R->Rules.empty() && &R->overrideFor(F) == &Usual &&
                    (!Chosen.Unseen || Chosen.Unseen->contains(F.getName()));
-    FactSet Facts = Decides || R->OnFacts ? factsOf(F, Profile) : 0;
-    if (R->OnFacts)
-      R->OnFacts(F, Facts);
+    FactSet Facts = Decides ? factsOf(F, Profile) : 0;
+
     if (Decides)
       if (const Point &X = ByFacts(Facts); X != Usual)
         Chosen.ByFunction[F.getName()] = &X;

@@ -80,6 +80,10 @@ public:
 
 private:
   Expected<FunctionPassManager> buildFunctionPasses(size_t Index);
+  Error addFunctionPasses(ModulePassManager &MPM, size_t Index);
+  /// Adds the passes up to the end of inlining, or else all of them.
+  Error addPasses(ModulePassManager &MPM, bool HasSettings);
+  Error addLateHalf(ModulePassManager &MPM);
   /// Builds the walk that starts at stretch \p Index, and moves that to its
   /// last stretch.
   Expected<ModuleInlinerWrapperPass> buildWalk(size_t &Index);
@@ -235,45 +239,74 @@ Expected<ModuleInlinerWrapperPass> PipelineBuilder::buildWalk(size_t &Index) {
   }
 }
 
-Expected<ModulePassManager> PipelineBuilder::build() {
-  ModulePassManager MPM;
-  bool HasSettings = WithHolds || !R->Orderings.Functions.empty() ||
-                     !R->Rules.empty() ||
-                     !R->Vocab.settings(R->Orderings.Module).empty();
-  if (HasSettings)
-    MPM.addPass(SetAttributesPass(R, Host));
+Error PipelineBuilder::addFunctionPasses(ModulePassManager &MPM, size_t Index) {
+  Expected<FunctionPassManager> FPM = buildFunctionPasses(Index);
+  if (FPM && !FPM->isEmpty())
+    MPM.addPass(createModuleToFunctionPassAdaptor(std::move(*FPM),
+                                                  /*EagerlyInvalidate=*/true));
+  return FPM.takeError();
+}
+
+static bool endsInlining(const Stretch &Part) {
+  return Part.Skeleton && Part.Skeleton->Pass == "ep-optimizer-early";
+}
+
+Error PipelineBuilder::addPasses(ModulePassManager &MPM, bool HasSettings) {
   if (!Host.Profile && !Host.isThinLink())
     if (Error E = PB.parsePassPipeline(MPM, "inferattrs,coro-early"))
       return E;
 
   for (size_t Index = 0;; ++Index) {
-    Expected<FunctionPassManager> FPM = buildFunctionPasses(Index);
-    if (!FPM)
-      return FPM.takeError();
-    if (!FPM->isEmpty())
-      MPM.addPass(createModuleToFunctionPassAdaptor(
-          std::move(*FPM), /*EagerlyInvalidate=*/true));
-
+    if (Error E = addFunctionPasses(MPM, Index))
+      return E;
     const Slot *S = Stretches[Index].Skeleton;
     if (!S)
-      break;
-    if (S->Nest == Nesting::Module) {
-      if (Error E = Slots.add(MPM, *S))
-        return E;
-      if (S->Pass == "ep-optimizer-early" && WithHolds)
-        MPM.addPass(HoldHostsPass(*WithHolds));
-      if (S->Pass == "ep-optimizer-early" && R->Chosen)
-        MPM.addPass(ApplyRulesPass(R));
-      if (S->Pass == "ep-optimizer-early" && HasSettings && !Host.isPreLink())
-        MPM.addPass(SetLateAttributesPass(R));
+      return Error::success();
+    if (S->Nest == Nesting::CGSCC) {
+      Expected<ModuleInlinerWrapperPass> Walk = buildWalk(Index);
+      if (!Walk)
+        return Walk.takeError();
+      MPM.addPass(std::move(*Walk));
       continue;
     }
-    Expected<ModuleInlinerWrapperPass> Walk = buildWalk(Index);
-    if (!Walk)
-      return Walk.takeError();
-    MPM.addPass(std::move(*Walk));
+    if (Error E = Slots.add(MPM, *S))
+      return E;
+    if (!endsInlining(Stretches[Index]))
+      continue;
+    if (WithHolds)
+      MPM.addPass(HoldHostsPass(*WithHolds));
+    if (R->Chosen)
+      MPM.addPass(ApplyRulesPass(R));
+    if (R->Runs == Half::Early)
+      return Error::success();
+    if (HasSettings && !Host.isPreLink())
+      MPM.addPass(SetLateAttributesPass(R));
   }
+}
+
+Error PipelineBuilder::addLateHalf(ModulePassManager &MPM) {
+  if (Error E = PB.parsePassPipeline(
+          MPM, "require<globals-aa>,require<profile-summary>"))
+    return E;
+  MPM.addPass(SetLateAttributesPass(R));
+  for (size_t Index = find_if(Stretches, endsInlining) - Stretches.begin() + 1;
+       Index != Stretches.size(); ++Index)
+    if (Error E = addFunctionPasses(MPM, Index))
+      return E;
+  return Error::success();
+}
+
+Expected<ModulePassManager> PipelineBuilder::build() {
+  ModulePassManager MPM;
+  bool HasSettings = WithHolds || !R->Orderings.Functions.empty() ||
+                     !R->Rules.empty() || R->Runs == Half::Late ||
+                     !R->Vocab.settings(R->Orderings.Module).empty();
   if (HasSettings)
+    MPM.addPass(SetAttributesPass(R, Host));
+  if (Error E = R->Runs == Half::Late ? addLateHalf(MPM)
+                                      : addPasses(MPM, HasSettings))
+    return E;
+  if (HasSettings && R->Runs != Half::Early)
     MPM.addPass(PrepareCodeGenPass(R, Host));
   return MPM;
 }

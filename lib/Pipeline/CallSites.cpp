@@ -1,8 +1,10 @@
 //===- CallSites.cpp - Who calls whom -------------------------------------===//
 
 #include "Poset/Pipeline/CallSites.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
 using namespace poset;
@@ -32,4 +34,32 @@ poset::findInlined(StringRef Host, const CallCounts &Written,
             Seen.insert(Callee).second)
           Parts.emplace_back(Callee);
   return Parts;
+}
+
+// Each field ends in a null byte, and an empty one ends a caller's callees.
+std::string poset::writeCallCounts(const CallCounts &Calls) {
+  std::string Bytes;
+  raw_string_ostream OS(Bytes);
+  for (const auto &[Caller, Callees] : Calls) {
+    OS << Caller << '\0';
+    for (const auto &[Callee, Count] : Callees)
+      OS << Count << '\0' << Callee << '\0';
+    OS << '\0';
+  }
+  return Bytes;
+}
+
+CallCounts poset::readCallCounts(StringRef Bytes) {
+  auto Next = [&] {
+    auto [Field, Rest] = Bytes.split('\0');
+    Bytes = Rest;
+    return Field;
+  };
+  CallCounts Calls;
+  while (!Bytes.empty()) {
+    std::map<std::string, unsigned> &Callees = Calls[Next().str()];
+    for (unsigned Count = 0; to_integer(Next(), Count);)
+      Callees[Next().str()] = Count;
+  }
+  return Calls;
 }

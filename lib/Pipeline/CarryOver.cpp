@@ -1,7 +1,7 @@
 //===- CarryOver.cpp - Move a plan to a new vocabulary --------------------===//
 
 #include "Poset/Pipeline/CarryOver.h"
-#include "Poset/Model/PlanCodec.h"
+
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ADT/StringMap.h"
@@ -22,7 +22,16 @@ public:
   /// Makes to \p X the edits that lead from \p Before to \p After.
   Point replay(const Point &Before, const Point &After, Point X) const;
 
+  /// Returns false if the new vocabulary lacks one of \p Atoms, or it is
+  /// excluded.
+  bool translate(std::vector<Atom> &Atoms) const;
+
 private:
+  bool isExcluded(SlotIndex Own) const {
+    return is_contained(Excluded, To.Slots[Own].Pass) ||
+           is_contained(Excluded, To.Slots[Own].Id);
+  }
+  std::optional<Atom> translate(const Atom &Old) const;
   std::optional<SlotIndex> translate(SlotIndex Old) const;
   void set(const PointEdit &Edit, Point &X) const;
 
@@ -39,6 +48,33 @@ std::optional<SlotIndex> Translator::translate(SlotIndex Old) const {
       To.Slots[It->second].isSkeleton() != S.isSkeleton())
     return std::nullopt;
   return It->second;
+}
+
+std::optional<Atom> Translator::translate(const Atom &Old) const {
+  if (Old.Is == Atom::Value) {
+    const Parameter &Named = From.Parameters[Old.A];
+    for (auto [Index, New] : enumerate(To.Parameters))
+      if (New.Name == Named.Name && !is_contained(Excluded, New.Name))
+        if (auto It = find(New.Values, Named.Values[Old.B - 1]);
+            It != New.Values.end())
+          return Atom{Atom::Value, uint16_t(Index),
+                      uint16_t(It - New.Values.begin() + 1)};
+    return std::nullopt;
+  }
+  std::optional<SlotIndex> A = translate(Old.A), B = 0;
+  if (Old.Is == Atom::Inverted)
+    B = translate(Old.B);
+  if (!A || !B || isExcluded(*A) || (Old.Is == Atom::Inverted && *A <= *B))
+    return std::nullopt;
+  return Atom{Old.Is, *A, *B};
+}
+
+bool Translator::translate(std::vector<Atom> &Atoms) const {
+  return all_of(Atoms, [&](Atom &Fact) {
+    std::optional<Atom> Own = translate(Fact);
+    Fact = Own.value_or(Fact);
+    return Own.has_value();
+  });
 }
 
 void Translator::set(const PointEdit &Edit, Point &X) const {
@@ -60,8 +96,7 @@ Point Translator::replay(const Point &Before, const Point &After,
       continue;
     }
     std::optional<SlotIndex> Own = translate(Edit.Index);
-    if (!Own || is_contained(Excluded, To.Slots[*Own].Pass) ||
-        is_contained(Excluded, To.Slots[*Own].Id))
+    if (!Own || isExcluded(*Own))
       continue;
     erase(X.Slots, *Own);
     if (Edit.Does == PointEdit::Drop)
@@ -91,18 +126,21 @@ Phase poset::carryOver(const Phase &P, const Vocabulary &From,
 std::vector<Rule> poset::carryOver(ArrayRef<Rule> Rules, const Vocabulary &From,
                                    const Vocabulary &To,
                                    ArrayRef<std::string> Excluded) {
-  // The two number their slots differently, but name them alike.
-  PlanCodec Old(From), New(To);
+  Translator Vocab(From, To, Excluded);
   std::vector<Rule> Carried;
   for (Rule R : Rules)
-    if (all_of(R.Effect.Atoms, [&](Atom &Fact) {
-          std::optional<Atom> Own =
-              expectedToOptional(New.decodeAtom(Old.encode(Fact)));
-          Fact = Own.value_or(Fact);
-          return Own && !is_contained(Excluded, leverOf(Fact, To)) &&
-                 (Fact.Is == Atom::Value ||
-                  !is_contained(Excluded, To.Slots[Fact.A].Id));
-        }))
+    if (Vocab.translate(R.Effect.Atoms))
       Carried.push_back(std::move(R));
+  return Carried;
+}
+
+std::vector<Effect> poset::carryOver(ArrayRef<Effect> Learnt,
+                                     const Vocabulary &From,
+                                     const Vocabulary &To) {
+  Translator Vocab(From, To, {});
+  std::vector<Effect> Carried;
+  for (Effect Own : Learnt)
+    if (Vocab.translate(Own.Atoms))
+      Carried.push_back(std::move(Own));
   return Carried;
 }

@@ -224,17 +224,31 @@ StringRef poset::leverOf(const Atom &Fact, const Vocabulary &Vocab) {
                                 : Vocab.Slots[Fact.A].Pass;
 }
 
-bool poset::suitsRules(const Atom &Fact, const Vocabulary &Vocab) {
-  if (Fact.Is == Atom::Inverted ||
-      (risksOf(leverOf(Fact, Vocab)) & (NeedsWorkload | Retired)))
-    return false;
-  if (Fact.Is == Atom::Value) {
-    const ParameterInfo &Info = infoOf(Vocab.Parameters[Fact.A]);
-    return Info.isLate() && Info.Site == ParameterInfo::SiteKind::Either;
-  }
-  return !Vocab.Slots[Fact.A].isSkeleton() &&
-         any_of(ArrayRef(Vocab.Slots).take_front(Fact.A),
-                [](const Slot &S) { return S.Pass == "ep-optimizer-early"; });
+SlotIndex poset::midpointOf(const Vocabulary &Vocab) {
+  return find_if(Vocab.Slots,
+                 [](const Slot &S) { return S.Pass == "ep-optimizer-early"; }) -
+         Vocab.Slots.begin();
+}
+
+bool poset::followsInlining(const Atom &Fact, const Vocabulary &Vocab) {
+  if (Fact.Is != Atom::Value)
+    return leverIndex(Fact) > midpointOf(Vocab);
+  // An alignment is set early, but only the code generator reads it.
+  const ParameterInfo &Info = infoOf(Vocab.Parameters[Fact.A]);
+  return Info.isLate() || Info.Means == Mechanism::Alignment;
+}
+
+Point poset::earlyPart(const Vocabulary &Vocab, Point X) {
+  SlotIndex Midpoint = midpointOf(Vocab);
+  X.Slots.erase(find(X.Slots, Midpoint), X.Slots.end());
+  Positions Early(X.Slots);
+  for (SlotIndex Slot : Vocab.reference().Slots)
+    if (Slot >= Midpoint && !Early.has(Slot))
+      X.Slots.push_back(Slot);
+  for (size_t I = 0; I != X.Values.size(); ++I)
+    if (X.Values[I] && followsInlining({Atom::Value, uint16_t(I)}, Vocab))
+      X.Values[I] = 0;
+  return X;
 }
 
 static std::vector<std::string> keepRisky(const std::set<std::string> &Levers,
@@ -306,6 +320,34 @@ size_t poset::firstWith(Mechanism Means, const Vocabulary &Vocab) {
   return find_if(Vocab.Parameters,
                  [&](const Parameter &P) { return infoOf(P).Means == Means; }) -
          Vocab.Parameters.begin();
+}
+
+static std::optional<Atom> settingOf(size_t Index, const json::Value &Value,
+                                     const Vocabulary &Vocab) {
+  if (Index != Vocab.Parameters.size())
+    for (auto [Number, Listed] : enumerate(Vocab.Parameters[Index].Values))
+      if (Listed == Value)
+        return Atom{Atom::Value, uint16_t(Index), uint16_t(Number + 1)};
+  return std::nullopt;
+}
+
+std::optional<Atom> poset::settingOf(Mechanism Means, const json::Value &Value,
+                                     const Vocabulary &Vocab) {
+  return ::settingOf(firstWith(Means, Vocab), Value, Vocab);
+}
+
+std::vector<Atom> poset::settingsForHotCode(const Vocabulary &Vocab) {
+  static constexpr std::pair<StringLiteral, int64_t> Listed[] = {
+#define FOR_HOT_CODE(Name, Value) {Name, Value},
+#include "passes/llvm.def"
+  };
+  std::vector<Atom> Settings;
+  for (auto [Index, P] : enumerate(Vocab.Parameters))
+    for (auto [Name, Value] : Listed)
+      if (P.Name == Name)
+        if (std::optional<Atom> Setting = ::settingOf(Index, Value, Vocab))
+          Settings.push_back(*Setting);
+  return Settings;
 }
 
 const json::Value &poset::valueOf(Mechanism Means, const Vocabulary &Vocab,

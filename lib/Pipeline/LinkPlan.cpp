@@ -51,12 +51,16 @@ std::optional<LinkPlan> poset::splitForLTO(ResolvedPlan &R,
   return Rest;
 }
 
+static MDNode *pairOf(LLVMContext &Context, StringRef First, StringRef Second) {
+  return MDNode::get(
+      Context, {MDString::get(Context, First), MDString::get(Context, Second)});
+}
+
+void poset::carryKey(Function &F, const FunctionKey &Key) {
+  F.setMetadata(KeyName, pairOf(F.getContext(), Key.Symbol, Key.File));
+}
+
 void poset::attachLinkPlan(Module &M, const LinkPlan &P) {
-  LLVMContext &Context = M.getContext();
-  auto Pair = [&](StringRef First, StringRef Second) {
-    return MDNode::get(Context, {MDString::get(Context, First),
-                                 MDString::get(Context, Second)});
-  };
   const Phase &Whole = P.Own.Orderings;
   DenseMap<const Point *, FunctionKey> Keys;
   for (const auto &[Key, X] : Whole.Functions)
@@ -70,13 +74,14 @@ void poset::attachLinkPlan(Module &M, const LinkPlan &P) {
     FunctionKey Key = Keys.lookup(&X);
     if (!Key.Symbol.empty())
       Used.Functions[Key] = X;
-    F.setMetadata(KeyName, Pair(Key.Symbol, Key.File));
+    if (!carriedKey(F))
+      carryKey(F, Key);
   }
   PlanCodec Codec(P.Own.Vocab);
   LinkHeader Header{levelName(P.Own.Level), P.Own.Vocab,
                     Codec.encodeAsText({{Whole.Module, {}}}), P};
-  M.getOrInsertNamedMetadata(PlansName)->addOperand(
-      Pair(toText(Header), Codec.encodeAsText({std::move(Used)})));
+  M.getOrInsertNamedMetadata(PlansName)->addOperand(pairOf(
+      M.getContext(), toText(Header), Codec.encodeAsText({std::move(Used)})));
 }
 
 static std::pair<StringRef, StringRef> readPair(const MDNode &Node) {
@@ -95,11 +100,6 @@ std::optional<FunctionKey> poset::carriedKey(const Function &F) {
     return std::nullopt;
   auto [Symbol, File] = readPair(*Key);
   return FunctionKey{Symbol.str(), File.str()};
-}
-
-void poset::dropCarriedKeys(Module &M) {
-  for (Function &F : M)
-    F.setMetadata(KeyName, nullptr);
 }
 
 /// An object file is no more trusted than a model.

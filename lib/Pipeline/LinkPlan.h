@@ -31,10 +31,6 @@ std::optional<LinkPlan> splitForLTO(ResolvedPlan &R, const HostOptions &Host);
 /// Has \p M carry \p P. Its functions keep their overrides under any new name.
 void attachLinkPlan(llvm::Module &M, const LinkPlan &P);
 
-/// The key of the override that \p F carries. Its symbol is empty if \p F
-/// follows the module.
-std::optional<FunctionKey> carriedKey(const llvm::Function &F);
-
 struct CarriedPlans {
   /// Unset unless the files agree, and the link is one that they are for.
   std::optional<LinkPlan> Agreed;

@@ -2,6 +2,7 @@
 
 #include "Poset/Pipeline/Optimize.h"
 #include "Builder.h"
+#include "Poset/Pipeline/GlobalOptions.h"
 #include "Poset/Pipeline/Splice.h"
 #include "llvm/Bitcode/BitcodeWriterPass.h"
 #include "llvm/IR/Module.h"
@@ -12,20 +13,6 @@ using namespace llvm;
 using namespace poset;
 
 namespace {
-struct MidpointPass : PassInfoMixin<MidpointPass> {
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    Skipping = false;
-    if (!Halfway.Visit)
-      return PreservedAnalyses::all();
-    Halfway.Visit(M);
-    return PreservedAnalyses::none();
-  }
-  static bool isRequired() { return true; }
-
-  const Midpoint &Halfway;
-  bool &Skipping;
-};
-
 struct Analyses {
   Analyses(PassBuilder &PB, const TargetLibraryInfoImpl &Libraries) {
     FAM.registerPass([&] { return TargetLibraryAnalysis(Libraries); });
@@ -52,31 +39,38 @@ static ModulePassManager buildStock(PassBuilder &PB, OptimizationLevel Level,
   return PB.buildPerModuleDefaultPipeline(Level);
 }
 
+/// Runs the passes of \p R with no stock pipeline around them.
+static Error runAlone(Module &M, std::shared_ptr<const ResolvedPlan> R,
+                      const OptimizerSetup &Setup, PassBuilder &PB,
+                      ModuleAnalysisManager &AM) {
+  HostOptions Host{Setup.Tuning.LoopUnrolling, Setup.Tuning.LoopVectorization,
+                   Setup.Tuning.SLPVectorization};
+  Host.Phase = Setup.Phase;
+  bool IsLate = R->Runs == Half::Late;
+  if (IsLate) {
+    Host.Matrix = any_of(M, [](const Function &F) {
+      return F.getName().starts_with("llvm.matrix.");
+    });
+    if (Error E = setGlobalOptions(R->optionsFor(M)))
+      return E;
+  }
+  auto Passes = IsLate ? buildPasses(PB, std::move(R), Host, &M)
+                       : buildLinkPasses(PB, std::move(R), Host, M, AM);
+  if (Passes)
+    Passes->run(M, AM);
+  return Passes.takeError();
+}
+
 Error poset::optimizeModule(Module &M, std::shared_ptr<const ResolvedPlan> R,
-                            const OptimizerSetup &Setup,
-                            const Midpoint &Halfway) {
+                            const OptimizerSetup &Setup) {
   PassInstrumentationCallbacks Callbacks;
   OptNoneInstrumentation SkipOptNone(/*DebugLogging=*/false);
   SkipOptNone.registerCallbacks(Callbacks);
-  bool Skipping = Halfway.Resume;
-  Callbacks.registerShouldRunOptionalPassCallback(
-      [&](StringRef, const Any &) { return !Skipping; });
   PassBuilder PB(Setup.TM, Setup.Tuning, Setup.Profile, &Callbacks);
-  PB.registerOptimizerEarlyEPCallback([&](ModulePassManager &MPM, auto...) {
-    MPM.addPass(MidpointPass{{}, Halfway, Skipping});
-  });
   Analyses Managers(PB, Setup.Libraries);
-
-  if (Setup.Phase == ThinOrFullLTOPhase::FullLTOPostLink) {
-    HostOptions Host{Setup.Tuning.LoopUnrolling, Setup.Tuning.LoopVectorization,
-                     Setup.Tuning.SLPVectorization};
-    Host.Phase = Setup.Phase;
-    Host.WatchesMidpoint = true;
-    auto Passes = buildLinkPasses(PB, std::move(R), Host, M, Managers.MAM);
-    if (Passes)
-      Passes->run(M, Managers.MAM);
-    return Passes.takeError();
-  }
+  if (Setup.Phase == ThinOrFullLTOPhase::FullLTOPostLink ||
+      R->Runs == Half::Late)
+    return runAlone(M, std::move(R), Setup, PB, Managers.MAM);
 
   Error Failure = Error::success();
   onStockPipeline(PB, [&](StockPipeline Stock) {

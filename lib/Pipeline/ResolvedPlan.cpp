@@ -8,6 +8,7 @@
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Drift.h"
+#include "Poset/Pipeline/Optimize.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -54,7 +55,9 @@ ResolvedPlan::forFile(OptimizationLevel Own,
   if (Deferred)
     if (Error E = Deferred->addTo(Vocab, R.Orderings, Defines))
       return E;
-  R.OnFacts = OnFacts;
+
+  R.Runs = Runs;
+  R.Recall = Recall;
   R.Roles = Roles;
   if (Own == Level) {
     R.Rules = Rules;

@@ -131,6 +131,8 @@ PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
   });
   // What is said of a call comes before what is said of its callee.
   for (Function &F : Tunable) {
+    if (R->Runs == Half::Late)
+      break;
     if (Host.isLink())
       inlineMarkedCalls(F);
     else

@@ -19,8 +19,7 @@ using namespace poset;
 
 bool SlotBuilder::isLeftOut(const Slot &S) const {
   StringRef Pass = S.Pass;
-  if (Host.WatchesMidpoint && Pass == "ep-optimizer-early")
-    return false;
+
   // These have had their turn: when compiling, or early in a thin link.
   if (Host.isLink() && Pass != "ep-peephole" &&
       (Pass == "ee-instrument" || Pass.starts_with("ep-")))

@@ -103,7 +103,7 @@ struct TunedPass : PassInfoMixin<TunedPass> {
       ForLinker = splitForLTO(*Own, Host);
     }
     Own->Chosen = Chosen;
-    if (Own->isStock() && !ForLinker)
+    if (Own->isStock() && !ForLinker && Own->Runs == Half::Both)
       clearHolds(M);
     pinInlining(M, *Own, Host, AM);
     if (Error E = setGlobalOptions(Own->optionsFor(M)))

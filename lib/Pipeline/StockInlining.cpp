@@ -113,23 +113,28 @@ static constexpr unsigned ExactHolds =
     hold::Placed | hold::PlacedByScript | hold::ConstantTime | hold::StartUp;
 
 /// The calls that are left once the stock pipeline has done its inlining.
-static CallCounts findStockCalls(const Module &M, OptimizationLevel Level,
+static CallCounts findStockCalls(const Module &M, const ResolvedPlan &R,
                                  bool IsLink, ModuleAnalysisManager &AM) {
-  // In a context of its own, the copy adds nothing to the user's remarks.
   SmallString<0> Bitcode;
   raw_svector_ostream OS(Bitcode);
   WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
-  LLVMContext Context;
-  Context.setDiagnosticHandler(std::make_unique<Silence>());
-  std::unique_ptr<Module> Copy =
-      cantFail(parseBitcodeFile({Bitcode, ""}, Context));
-
-  PassBuilder()
-      .buildModuleSimplificationPipeline(IsLink ? OptimizationLevel::O2 : Level,
-                                         ThinOrFullLTOPhase::None)
-      .run(*Copy, AM);
-  AM.clear();
-  return countCalls(*Copy);
+  auto Inline = [&] {
+    // In a context of its own, the copy adds nothing to the user's remarks.
+    LLVMContext Context;
+    Context.setDiagnosticHandler(std::make_unique<Silence>());
+    std::unique_ptr<Module> Copy =
+        cantFail(parseBitcodeFile({Bitcode, ""}, Context));
+    PassBuilder()
+        .buildModuleSimplificationPipeline(
+            IsLink ? OptimizationLevel::O2 : R.Level, ThinOrFullLTOPhase::None)
+        .run(*Copy, AM);
+    AM.clear();
+    return countCalls(*Copy);
+  };
+  if (!R.Recall)
+    return Inline();
+  return readCallCounts(
+      R.Recall(Bitcode, [&] { return writeCallCounts(Inline()); }));
 }
 
 /// If \p Caller is inlined everywhere itself, any of its callers counts.
@@ -257,7 +262,7 @@ void poset::pinInlining(Module &M, const ResolvedPlan &R,
   // deepest chain of calls.
   Pinner Calls(M, !R.Roles && isBareMetal(M), R.steersInlining());
   if (Calls.isNeeded())
-    Calls.pin(findStockCalls(M, R.Level, Host.isLink(), AM));
+    Calls.pin(findStockCalls(M, R, Host.isLink(), AM));
   if (Host.isPreLink())
     keepOtherFilesOutOfStartUp(M, AM);
 }

@@ -225,11 +225,13 @@ Expected<BuildResult> Worker::handle(const BuildRequest &R) {
   Resolved.Roles = Held.Roles;
   Resolved.Rules = std::move(Candidate->Rules);
 
+  BuildScope Scope{Candidate->Builds, R.Parts,
+                   /*ToleratesCrashes=*/Candidate->From == Origin::Functions};
   auto Build = [&]() -> Expected<Artifact> {
     if (R.WithTable)
       Loaded->tabulateChoices();
     if (!R.Units.empty()) {
-      if (Error E = Loaded->precompile(Resolved, R.Units))
+      if (Error E = Loaded->precompile(Resolved, Scope, R.Units))
         return E;
       return Artifact();
     }
@@ -237,15 +239,13 @@ Expected<BuildResult> Worker::handle(const BuildRequest &R) {
     discardDirectory(R.Directory);
     if (Error E = makeParent(R.Directory + "/"))
       return E;
-    if (R.Sample > 0)
-      return Loaded->buildSample(Resolved, R.Directory, R.Sample);
-    if (R.IsCheckpoint)
-      return Loaded->checkpoint(Resolved, R.Directory);
-    Loaded->follow(R.Hot);
-    return R.Checkpoint.empty()
-               ? Loaded->build(Resolved, R.Directory, Held.Against)
-               : Loaded->rebuild(Resolved, R.Directory, R.Checkpoint,
-                                 R.CheckpointBytes);
+    Expected<Artifact> Built =
+        Loaded->build(Resolved, R.Directory, Scope, Held.Against);
+    // Only sampling needs the names, which are long.
+    if (Built && !R.Parts.Runs)
+      for (Part &Own : Built->Parts)
+        Own.Symbol.clear();
+    return Built;
   };
   return inFork(Build, R.Bounds);
 }

@@ -127,6 +127,33 @@ Section poset::rules(const Model &M) {
   return S;
 }
 
+Section poset::corpusEffects(const Model &M) {
+  constexpr size_t MaxRows = 15;
+  Section S{"What the corpus has shown"};
+  std::multimap<double, Row, std::greater<>> ByGain;
+  for (const auto &[Atoms, Gain, Loss, When] : M.Learnt.Function) {
+    double AllOdds = 1 + Gain.Odds + Loss.Odds;
+    ByGain.emplace(
+        Gain.Odds * Gain.Size / AllOdds,
+        Row{{describe(M.Vocab, Atoms), formatv("{0:P1}", Gain.Odds / AllOdds),
+             percent(-Gain.Size), formatv("{0:P1}", Loss.Odds / AllOdds),
+             percent(Loss.Size)}});
+  }
+  if (ByGain.empty())
+    return S;
+  Table T{{"Term", "Shrinks", "By", "Grows", "By"}};
+  for (Row &Own : make_second_range(ByGain))
+    if (T.Rows.size() != MaxRows)
+      T.Rows.push_back(std::move(Own));
+  S.say(formatv(
+      "The {0} most useful of {1}. Each row says how often a function of "
+      "200 bytes shrinks or grows, and by how much on average. A search "
+      "starts from these figures.",
+      T.Rows.size(), counted(M.Learnt.Function.size(), "term")));
+  S.Blocks.emplace_back(std::move(T));
+  return S;
+}
+
 Section poset::predictedEffects(const Record &R) {
   constexpr size_t MaxRows = 15;
   const Model &M = R.Trained;

@@ -122,14 +122,14 @@ Section poset::measuredEffects(const Record &R) {
     return S;
   Table T{{"Edit", "Change in " + costName(R.Trained),
            formatv("{0:P0} interval", EffectConfidence)}};
-  std::multimap<double, const Effect *> ByRatio;
+  std::multimap<double, const MeasuredEffect *> ByRatio;
   std::vector<StringRef> Idle;
-  for (const Effect &E : Seen.Effects)
+  for (const MeasuredEffect &E : Seen.Effects)
     if (E.ChangesCode)
       ByRatio.emplace(E.Ratio.Value, &E);
     else
       Idle.push_back(E.Edit);
-  for (const Effect *E : make_second_range(ByRatio)) {
+  for (const MeasuredEffect *E : make_second_range(ByRatio)) {
     Estimate Change = asChange(E->Ratio);
     if (E->Without == Fault::None)
       T.Rows.push_back(
@@ -139,8 +139,9 @@ Section poset::measuredEffects(const Record &R) {
           {{E->Edit, (nameOf(E->Without) + " without it").str(), ""}});
   }
 
-  if (all_of(Seen.Effects,
-             [](const Effect &E) { return E.Ratio.Low == E.Ratio.High; })) {
+  if (all_of(Seen.Effects, [](const MeasuredEffect &E) {
+        return E.Ratio.Low == E.Ratio.High;
+      })) {
     T.Header.pop_back();
     for (Row &Exact : T.Rows)
       Exact.Cells.pop_back();

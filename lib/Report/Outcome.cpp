@@ -142,7 +142,7 @@ std::string poset::trialsLine(const Evidence &Seen) {
   return counted(Seen.Trials, "trial") +
          (Kinds.empty() ? "" : " (" + join(Kinds, ", ") + ")") +
          (Seen.SampleTrials
-              ? ", after " + utostr(Seen.SampleTrials) + " on samples"
+              ? ", " + utostr(Seen.SampleTrials) + " of them on a sample"
               : "");
 }
 
@@ -293,6 +293,7 @@ Command poset::differenceLines(const Model &Old, const Model &New) {
       Old.ProfileDigest != New.ProfileDigest)
     Lines.emplace_back("the profile was collected anew");
   Compare("rules", utostr(Old.Rules.size()), utostr(New.Rules.size()));
+  Compare("effects", utostr(Old.Learnt.size()), utostr(New.Learnt.size()));
   for (StringRef Key :
        {"llvm", "target", "flags", "build", "workloads", "trials"}) {
     auto Fact = [&](const Model &M) {

@@ -80,6 +80,7 @@ Document poset::explainModel(const Record &R) {
                      ownChoices(M),
                      pipelineDiff(M),
                      rules(M),
+                     corpusEffects(M),
                      changedFunctions(R),
                      searchProgress(R),
                      evolution(R),
@@ -87,8 +88,9 @@ Document poset::explainModel(const Record &R) {
                      pairEffects(M),
                      failures(R)};
   else
-    Page.Sections = {ownChoices(M),       pipelineDiff(M),     rules(M),
-                     changedFunctions(R), predictedEffects(R), pairEffects(M)};
+    Page.Sections = {ownChoices(M),    pipelineDiff(M),     rules(M),
+                     corpusEffects(M), changedFunctions(R), predictedEffects(R),
+                     pairEffects(M)};
   if (!R.Seen)
     Page.Lead.push_back(
         "only the model is shown, without samples or measured effects: " +

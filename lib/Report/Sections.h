@@ -25,6 +25,7 @@ Section thesisFigures(llvm::ArrayRef<const Record *> Group);
 Section ownChoices(const Model &M);
 Section pipelineDiff(const Model &M);
 Section rules(const Model &M);
+Section corpusEffects(const Model &M);
 Section predictedEffects(const Record &R);
 Section pairEffects(const Model &M);
 

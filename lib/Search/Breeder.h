@@ -3,7 +3,7 @@
 #ifndef POSET_LIB_SEARCH_BREEDER_H
 #define POSET_LIB_SEARCH_BREEDER_H
 
-#include "EditSpace.h"
+#include "Mutator.h"
 #include "Poset/Search/Evolution.h"
 
 namespace poset {
@@ -11,7 +11,7 @@ namespace poset {
 class Breeder {
 public:
   explicit Breeder(const EvolutionProblem &Problem)
-      : Problem(Problem), Edits(Problem.Passes, EditSpace::EditScope::Module) {}
+      : Problem(Problem), Edits(Problem.Passes) {}
 
   /// One way to change a genome.
   struct Gene {
@@ -33,7 +33,7 @@ public:
 
 private:
   const EvolutionProblem &Problem;
-  EditSpace Edits;
+  Mutator Edits;
 };
 
 } // namespace poset

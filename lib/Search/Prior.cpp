@@ -1,117 +1,259 @@
 //===- Prior.cpp - Where a search starts ----------------------------------===//
 
 #include "Prior.h"
+#include "Levers.h"
 #include "Poset/Model/Builtin.h"
-#include "Poset/Model/PlanCodec.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
+#include "llvm/ADT/StringMap.h"
+#include <set>
 
 using namespace llvm;
 using namespace poset;
 
-Point poset::startingPoint(const SearchProblem &Problem) {
-  // Optimising only once is quicker, and has one point where inlining is over.
-  json::Value LinkPasses =
-      Problem.CostsByFunction || Problem.Timed ? "instead" : "stock";
-  Point Start = Problem.Vocab.reference();
-  for (auto [P, Value] : zip(Problem.Vocab.Parameters, Start.Values)) {
-    if (is_contained(Problem.Excluded, P.Name))
-      continue;
-    // Where a loop falls in its cache line can be worth more than any pass. At
-    // the start of a line, a function decides that itself, under any linker.
-    if (Problem.Timed && infoOf(P).Means == Mechanism::Alignment)
-      Value = P.Values.size();
-    // Otherwise all the handlers of an interpreter share one indirect jump
-    // (llvm-project#106846).
-    if (Problem.Timed && P.Name == "tail-dup-pred-size")
-      Value = 1;
-    // Without it, the plan would not reach the back end.
-    if (infoOf(P).Means == Mechanism::LinkPasses && Problem.Frozen.empty())
-      Value = find(P.Values, LinkPasses) - P.Values.begin() + 1;
-  }
-  return Start;
+// The build wraps the file as a string literal.
+static constexpr StringLiteral ChangesAtO3 =
+#include "changes-O3.poset.inc"
+    ;
+
+Effect poset::unknownEffect(std::vector<Atom> Atoms) {
+  return {std::move(Atoms), {0.008, 0.02}, {0.024, 0.035}};
 }
 
-// The build wraps each file in data/models/examples as a string literal.
-static constexpr StringLiteral Thumb1Example =
-#include "thumb1.poset.inc"
-    ;
-static constexpr StringLiteral Thumb2Example =
-#include "thumb2.poset.inc"
-    ;
-static constexpr StringLiteral RV32Example =
-#include "rv32.poset.inc"
-    ;
-
-Phase poset::exampleFor(const SearchProblem &Problem) {
-  if (!Problem.UsePrior)
-    return {};
+static Model corpusModelFor(const SearchProblem &Problem) {
+  if (!Problem.IsSize)
+    return cantFail(parseModel(ChangesAtO3));
   // Which edits are worth a try is much the same on every target.
-  StringRef Architecture = architectureOf(Problem.Target);
-  Model Example =
-      cantFail(parseModel(Architecture == "thumb1"   ? Thumb1Example
-                          : Architecture == "thumb2" ? Thumb2Example
-                                                     : RV32Example));
-  return carryOver(orderingsOf(Example), Example.Vocab, Problem.Vocab,
-                   Problem.Excluded);
+  return cantFail(readModel(
+      builtinFor("builtin:size", Problem.Target).value_or("builtin:size")));
 }
 
-static std::optional<Model> findPrior(const SearchProblem &Problem) {
-  std::optional<std::string> Name = builtinFor(
-      Problem.Timed ? "builtin:speed" : "builtin:size", Problem.Target);
-  if (!Name)
-    return std::nullopt;
-  Model Builtin = cantFail(readModel(*Name));
-  if (Builtin.Level != Problem.Level &&
-      (Problem.Timed || Problem.Level != "Os"))
-    return std::nullopt;
-  return Builtin;
+/// Dropping one use of a pass often does nothing, since the next use does its
+/// work.
+static std::vector<std::vector<Atom>> dropsOfRepeats(ArrayRef<Atom> Singles,
+                                                     const Vocabulary &Vocab) {
+  std::map<StringRef, std::vector<Atom>> ByPass;
+  for (const Atom &Edit : Singles)
+    if (Edit.Is == Atom::Dropped && siteOf(Edit, Vocab) == SiteKind::Function)
+      ByPass[Vocab.Slots[Edit.A].Pass].push_back(Edit);
+  std::vector<std::vector<Atom>> Runs;
+  constexpr size_t Longest = 4;
+  for (ArrayRef<Atom> Uses : make_second_range(ByPass))
+    for (size_t Length = 2; Length <= std::min(Longest, Uses.size()); ++Length)
+      for (size_t First = 0; First + Length <= Uses.size(); ++First)
+        if (Length == 2 || First + Length == Uses.size())
+          Runs.push_back(Uses.slice(First, Length));
+  return Runs;
 }
 
-static Prior readBuiltin(const SearchProblem &Problem) {
-  if (!Problem.UsePrior || !(Problem.CostsByFunction || Problem.Timed))
-    return {};
-  std::optional<Model> Found = findPrior(Problem);
-  if (!Found)
-    return {};
-  const Model &Builtin = *Found;
+static Effect unknownDecision(const Atom &Edit) {
+  return {{Edit}, {2, 0.05}, {8, 0.1}};
+}
 
-  // The two vocabularies number their slots differently, but name them alike.
-  PlanCodec Theirs(Builtin.Vocab), Ours(Problem.Vocab);
-  Prior Learnt;
-  for (const auto &[Atoms, Weight] : Builtin.Predictor.Terms)
-    if (Atoms.size() == 1)
-      if (std::optional<Atom> Fact =
-              expectedToOptional(Ours.decodeAtom(Theirs.encode(Atoms.front()))))
-        Learnt.Effects.Terms.push_back({{*Fact}, Weight});
-  Point Reference = Problem.Vocab.reference(),
-        Best = carryOver(orderingsOf(Builtin), Builtin.Vocab, Problem.Vocab,
-                         Problem.Excluded)
-                   .Module;
-  Learnt.Rules =
-      carryOver(Builtin.Rules, Builtin.Vocab, Problem.Vocab, Problem.Excluded);
-  // A point for the whole module takes those that depend on no fact.
-  std::vector<Rule> Plain;
-  copy_if(Learnt.Rules, std::back_inserter(Plain),
-          [](const Rule &R) { return R.When.isAlways(); });
-  Best = choose(Plain, 0, Best);
-  Point Start = startingPoint(Problem);
-  for (auto [P, Value, AtStart] :
-       zip(Problem.Vocab.Parameters, Best.Values, Start.Values))
-    if (infoOf(P).Means == Mechanism::LinkPasses)
-      Value = AtStart;
-  for (const PointEdit &Edit : listEdits(Reference, Best))
-    if (Edit.Does != PointEdit::Set && !Problem.isInSpan(Edit.Index))
-      takeBack(Edit, Reference, Best);
-  Learnt.Best = std::move(Best);
-  return Learnt;
+/// The effect on a module of giving all its functions an edit that has \p Each
+/// on one. Their gains and losses partly cancel.
+static Effect onAllFunctions(const Effect &Each, double Functions) {
+  auto [Gain, Loss] = std::pair(Each.Gain, Each.Loss);
+  double Gained = Gain.Odds * Gain.Size, Lost = Loss.Odds * Loss.Size,
+         Mean = Lost - Gained, Doubt = 0.3 * (Gained + Lost),
+         Spread = (Gained * Gain.Size + Lost * Loss.Size) / Functions +
+                  Doubt * Doubt / 2,
+         Either = std::sqrt(Mean * Mean + Spread),
+         GainShare = (Either - Mean) / (2 * Either),
+         Odds = (Gain.Odds + Loss.Odds) * Functions,
+         Size = Either * (1 + Odds) / Odds;
+  return {Each.Atoms, {Odds * GainShare, Size}, {Odds * (1 - GainShare), Size}};
+}
+
+/// The corpus tells how often an edit changes code, and how much of it. Whether
+/// the change is for the faster is not known.
+static void turnToTime(Effect &Own) {
+  double Odds = Own.Gain.Odds + Own.Loss.Odds,
+         Bytes =
+             (Own.Gain.Odds * Own.Gain.Size + Own.Loss.Odds * Own.Loss.Size) /
+             Odds,
+         Size = 0.015 + 0.1 * std::min(Bytes, 0.3);
+  Own.Gain = {0.4 * Odds, Size};
+  Own.Loss = {0.6 * Odds, 1.5 * Size};
+}
+
+namespace {
+class PriorBuilder {
+public:
+  explicit PriorBuilder(const SearchProblem &Problem);
+  Prior build();
+
+private:
+  bool isOpen(const Effect &Own) const {
+    return all_of(Own.Atoms, [&](const Atom &Edit) {
+      return Open.count(Edit) ||
+             (Edit.Is == Atom::Inverted && mayEdit(Problem, Edit));
+    });
+  }
+  void set(std::optional<Atom> Setting, Point &X) const {
+    if (Setting && mayEdit(Problem, *Setting))
+      setAtom(*Setting, true, X);
+  }
+  void readCorpus();
+  void chooseStart();
+  void addUnknownEdits();
+  void chooseModuleEdits();
+
+  const SearchProblem &Problem;
+  const Vocabulary &Vocab;
+  std::vector<Atom> Singles;
+  std::set<Atom> Open;
+  bool EditsModule;
+  Prior Result;
+};
+} // namespace
+
+PriorBuilder::PriorBuilder(const SearchProblem &Problem)
+    : Problem(Problem), Vocab(Problem.Vocab), Singles(listSingleEdits(Problem)),
+      EditsModule(findMembers(Problem).empty()) {
+  erase_if(Singles, [&](const Atom &Edit) {
+    if (Edit.Is != Atom::Value)
+      return false;
+    // The thresholds for the other objective are far off, and slow to compile.
+    constexpr int64_t MaxThresholdForSize = 100;
+    const Parameter &P = Vocab.Parameters[Edit.A];
+    Mechanism Means = infoOf(P).Means;
+    return (Means == Mechanism::InlineThreshold && Problem.IsSize &&
+            P.Values[Edit.B - 1].getAsInteger() > MaxThresholdForSize) ||
+           (Means == Mechanism::HotInlineThreshold && !Problem.hasHotCode()) ||
+           // The first of these stands for them all.
+           (Means == Mechanism::CallInlining &&
+            Edit.A != firstWith(Means, Vocab));
+  });
+  Open.insert(Singles.begin(), Singles.end());
+}
+
+void PriorBuilder::chooseStart() {
+  Result.Rest = Vocab.reference();
+  // Optimising only once is quicker, and has one point where inlining is over.
+  if (!Problem.hasFrozen())
+    set(settingOf(Mechanism::LinkPasses,
+                  Problem.IsSize || Problem.IsTime ? "instead" : "stock",
+                  Vocab),
+        Result.Rest);
+  Result.Start = Result.Rest;
+  if (Problem.IsTime)
+    for (const Atom &Setting : settingsForHotCode(Vocab))
+      set(Setting, Result.Start);
+  Result.Opening = Result.Start;
+  // The search does not go back on these.
+  for (const Atom &Setting : atomsOf(Result.Start, Vocab.reference().Slots)) {
+    erase(Singles, Setting);
+    Open.erase(Setting);
+  }
+}
+
+void PriorBuilder::readCorpus() {
+  Model Corpus = corpusModelFor(Problem);
+  Effects &Believed = Result.Believed = Problem.Learnt;
+  for (auto List : {&Effects::Module, &Effects::Function, &Effects::Inlining}) {
+    if (Problem.Learnt.empty())
+      Believed.*List = carryOver(Corpus.Learnt.*List, Corpus.Vocab, Vocab);
+    erase_if(Believed.*List, [&](const Effect &Own) { return !isOpen(Own); });
+  }
+  if (!Problem.IsSize) {
+    for_each(Believed.Function, turnToTime);
+    Believed.Module.clear();
+    Believed.Inlining.clear();
+    return;
+  }
+
+  std::vector<Atom> Guess;
+  // The corpus was compiled at -Oz, which gives every function this attribute.
+  if (auto Smallest = settingOf(Mechanism::SizeAttribute, "minsize", Vocab);
+      Smallest && Problem.Level != Corpus.Level)
+    Guess.push_back(*Smallest);
+  if (builtinFor("builtin:size", Problem.Target))
+    append_range(
+        Guess,
+        atomsOf(carryOver(orderingsOf(Corpus), Corpus.Vocab, Vocab).Module,
+                Vocab.reference().Slots));
+  // That plan lacks the edits that are safe only with a workload.
+  constexpr double ClearGain = 0.002;
+  for (const auto &[Atoms, Gain, Loss, When] : Believed.Module)
+    if ((risksOf(leverOf(Atoms.front(), Vocab)) & risk::NeedsWorkload) &&
+        Gain.Odds * Gain.Size - Loss.Odds * Loss.Size >
+            ClearGain * (1 + Gain.Odds + Loss.Odds))
+      Guess.push_back(Atoms.front());
+  for (const Atom &Edit : Guess)
+    if (Open.count(Edit) &&
+        (EditsModule || siteOf(Edit, Vocab) == SiteKind::Function))
+      setAtom(Edit, true, Result.Opening);
+}
+
+void PriorBuilder::addUnknownEdits() {
+  Effects &Believed = Result.Believed;
+  auto Add = [](std::vector<Effect> &List, Effect Own) {
+    if (none_of(List,
+                [&](const Effect &Known) { return Known.Atoms == Own.Atoms; }))
+      List.push_back(std::move(Own));
+  };
+  auto AddToFunctions = [&](std::vector<Atom> Atoms) {
+    Effect Own = unknownEffect(std::move(Atoms));
+    if (!Problem.IsSize)
+      turnToTime(Own);
+    Add(Believed.Function, std::move(Own));
+  };
+  if (Believed.Function.empty())
+    for_each(dropsOfRepeats(Singles, Vocab), AddToFunctions);
+  for (const Atom &Edit : Singles)
+    switch (siteOf(Edit, Vocab)) {
+    case SiteKind::Module:
+      Add(Believed.Module, Edit.Is == Atom::Value
+                               ? Effect{{Edit}, {0.5, 0.01}, {1, 0.02}}
+                               : Effect{{Edit}, {0.05, 0.004}, {0.3, 0.02}});
+      break;
+    case SiteKind::Function:
+      AddToFunctions({Edit});
+      break;
+    case SiteKind::Inlining:
+      Add(Believed.Inlining, unknownDecision(Edit));
+    }
+}
+
+/// A function's edits are left to its own site, if it has one. The module can
+/// still take back those of the opening.
+void PriorBuilder::chooseModuleEdits() {
+  Effects &Believed = Result.Believed;
+  Positions Where(Result.Opening.Slots);
+  auto IsShared = [&](const Effect &Own) {
+    const Atom &Edit = Own.Atoms.front();
+    if (siteOf(Edit, Vocab) == SiteKind::Module)
+      return EditsModule;
+    if (Problem.searchesFunctions())
+      return Own.Atoms.size() == 1 && holds(Edit, Result.Opening, Where);
+    // Only for one function does a loop's number mean anything.
+    return Edit.Is != Atom::Value ||
+           infoOf(Vocab.Parameters[Edit.A]).Means != Mechanism::LoopHint;
+  };
+  // Time is mostly in a few functions.
+  double Functions = Problem.IsSize ? 20 : 5;
+  for (const Effect &Own : Believed.Function)
+    Believed.Module.push_back(onAllFunctions(Own, Functions));
+  erase_if(Believed.Module, [&](const Effect &Own) { return !IsShared(Own); });
+  // Little else gains time as often as more inlining among the hot functions.
+  for (const Effect &Own : Believed.Inlining)
+    if (!EditsModule && infoOf(Vocab.Parameters[Own.Atoms.front().A]).Means ==
+                            Mechanism::HotInlineThreshold)
+      Believed.Module.push_back({Own.Atoms, {3, 0.04}, {3, 0.03}});
+}
+
+Prior PriorBuilder::build() {
+  chooseStart();
+  if (Problem.UsePrior)
+    readCorpus();
+  addUnknownEdits();
+  chooseModuleEdits();
+  return std::move(Result);
 }
 
 Prior poset::priorFor(const SearchProblem &Problem) {
-  Prior Learnt = readBuiltin(Problem);
-  if (Problem.Earlier)
-    Learnt.Best = Problem.Earlier->Module;
-  return Learnt;
+  return PriorBuilder(Problem).build();
 }

@@ -1,30 +1,31 @@
 //===- Prior.h - Where a search starts --------------------------*- C++ -*-===//
 
-#ifndef POSET_LIB_SEARCH_PRIOR_H
-#define POSET_LIB_SEARCH_PRIOR_H
+#ifndef POSET_SEARCH_PRIOR_H
+#define POSET_SEARCH_PRIOR_H
 
-#include "Poset/Search/Strategy.h"
+#include "Poset/Search/Problem.h"
 
 namespace poset {
 
-/// The point from which a search counts its edits.
-Point startingPoint(const SearchProblem &Problem);
-
-/// What a built-in model has learnt from other programs.
+/// What a search believes before its first trial.
 struct Prior {
-  std::optional<Point> Best;
-  /// Its terms of one atom.
-  Spectrum Effects;
-  std::vector<Rule> Rules = {};
+  /// An effect for each edit that the search may make, in the problem's
+  /// vocabulary and for its objective.
+  Effects Believed;
+  /// The point of the functions that are not edited.
+  Point Rest;
+  /// That of the others, without and with the corpus's best guess.
+  Point Start, Opening;
 };
 
-/// A plan for other programs, whose overrides show which edits make single
-/// functions smaller. It has none without a prior.
-Phase exampleFor(const SearchProblem &Problem);
-
-/// Empty if \p Problem has no earlier plan, and no built-in model suits it.
 Prior priorFor(const SearchProblem &Problem);
+
+/// The effect of an edit to a function of which nothing is known.
+Effect unknownEffect(std::vector<Atom> Atoms);
+
+/// A function's cost is a share of this many bytes.
+constexpr double TypicalBytes = 200;
 
 } // namespace poset
 
-#endif // POSET_LIB_SEARCH_PRIOR_H
+#endif // POSET_SEARCH_PRIOR_H

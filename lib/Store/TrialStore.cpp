@@ -367,7 +367,22 @@ Expected<std::optional<Plan>> TrialStore::findLatestBestPlan() {
   return expectedToOptional(bestPlanOf(Id)).value_or(std::nullopt);
 }
 
+Error TrialStore::putBestPlan(const Plan &Best) {
+  return putDecision("best plan " + itostr(StudyId),
+                     PlanCodec(Vocab).encodeAsText(Best));
+}
+
 Expected<std::optional<Plan>> TrialStore::bestPlanOf(int64_t Study) {
+  Expected<json::Value> Given = decision("best plan " + itostr(Study));
+  if (!Given)
+    return Given.takeError();
+  if (std::optional<StringRef> Text = Given->getAsString(); Text && !Fresh) {
+    Expected<Plan> Best = PlanCodec(Vocab).decodePlanText(*Text);
+    if (!Best)
+      return damaged(toString(Best.takeError()));
+    return std::move(*Best);
+  }
+
   Statement Query(*this,
                   "SELECT plan, base FROM trials WHERE study = ? AND "
                   "json_extract(result, '$.fault') = 'ok' "
@@ -418,8 +433,9 @@ Error TrialStore::forEachRound(uint64_t MaxTrials,
       return damaged(toString(std::move(E)));
     const Measurement &M = Round.back().Result;
     if (M.succeeded() && (!std::isfinite(M.loss()) ||
-                          (!M.Focused && NumFunctions &&
-                           M.Built.FunctionSizes.size() != NumFunctions)))
+                          (!M.Built.IsEstimate && NumFunctions &&
+                           M.Built.FunctionSizes.size() != NumFunctions) ||
+                          (NumFunctions && !M.Built.partsFit(*NumFunctions))))
       return damaged("a trial's figures do not fit the program");
   }
   if (!Round.empty())

@@ -74,6 +74,11 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
   if (Maker && !Adopts)
     if (Error E = Maker->submit(Code.reference(), /*Seconds=*/0, Keep))
       return E;
+  // The first timed trial then has only its own functions to compile.
+  if (Adopts && isTimed(Options.Measuring.Goal) && Options.Search.InRounds &&
+      Options.Search.MaxTrials != 0U && !Code.Captured.hasManyUnits())
+    if (Error E = Maker->prepareToPatch())
+      return E;
   std::vector<ExternalBuilder::Job> Jobs(1);
   if (Unoptimized)
     Jobs.push_back(unoptimizedJob());
@@ -101,12 +106,10 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
   if (Adopts && Base.External.succeeded()) {
     if (Error E = Maker->adopt(Base.External).moveInto(Base.Reference))
       return E;
-    Expected<double> Seconds = estimateBuildSeconds(Tools);
-    if (!Seconds)
-      return Seconds.takeError();
     Base.Reference.Built.StackBytes = Base.External.Built.StackBytes;
-    Base.Reference.Seconds =
-        std::min(Base.Reference.Seconds + *Seconds, Base.External.Seconds);
+    // The front end is spared.
+    constexpr double ShareInProcess = 0.8;
+    Base.Reference.Seconds = ShareInProcess * Base.External.Seconds;
   }
   if (!Base.Reference.succeeded() && Tools.mayChangeLinker() &&
       sys::fs::exists(Base.External.binary())) {
@@ -305,7 +308,14 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
   Expected<OwnBuild> Own = Base.describe(Tools);
   if (!Own)
     return Own.takeError();
-  Tools.holdTo(*Own, Options.Keep);
+  // The stack of a corpus says nothing about that of other code.
+  Constraints Keep = Options.Keep;
+  if (Options.Search.isForOtherCode())
+    Keep.MaxStack = Keep.MaxFrame = UINT32_MAX;
+  Tools.holdTo(*Own, Keep);
+  Base.Starts = describeFunctions(
+      Code, Base.Reference.Built,
+      Own->Searched.empty() ? Own->Shipped : Own->Searched, Keep);
 
   double LinksBegan = Time.elapsed();
   if (Error E = Base.linkLayouts(Tools))
@@ -324,7 +334,7 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
       whyIncumbentIsOut(Options).empty(),
       Options.Setup.Jobs};
   Costs.Parallelism = Code.parallelism(Options.Setup.Jobs);
-  Costs.IsLarge = Code.isLarge();
+  Costs.EndsAtO0 = !ChecksAtO0 && !Options.Work.Workloads.empty();
   Costs.Layouts = Layouts;
   // The switches are raced together, and one by one.
   Costs.OtherRaces =

@@ -47,8 +47,8 @@ double Budget::secondsToSearch(double BuildSeconds) const {
 
 double Budget::secondsPerTrial() const {
   constexpr double RunsInARace = 4;
-  // Each trial of a large program is an experiment on every function.
-  double Worth = Costs.IsLarge && Costs.IsStatic ? 4 : 1;
+  // A trial for size is an experiment on every function.
+  double Worth = Costs.IsStatic ? 4 : 1;
   return Costs.SearchBuild / Costs.Jobs / Worth +
          Costs.Run * (Costs.IsNoisy ? RunsInARace : 1);
 }
@@ -112,7 +112,7 @@ double Budget::secondsToJudge(double BuildSeconds) const {
   double Waves = std::ceil(numFinalists() * Costs.Parallelism / Costs.Jobs) /
                  Costs.Parallelism;
   constexpr double ShareAtO0 = 0.2;
-  if (Costs.IsLarge && Costs.Run > 0)
+  if (Costs.EndsAtO0)
     Waves += ShareAtO0 / Costs.Parallelism;
   double Checks = numFinalists() * Costs.Run + Costs.Validation;
   double ForIncumbent = Costs.HasIncumbent

@@ -267,10 +267,8 @@ Expected<bool> Exploration::dropIfIdle(StringRef Name, Model &M,
     return IsNeeded ? Expected<bool>(false) : IsNeeded.takeError();
 
   // What was learnt is in the terms of the level's own passes.
-  if (New.Level == M.Level) {
+  if (New.Level == M.Level)
     New.Predictor = std::move(M.Predictor);
-    New.Rules = std::move(M.Rules);
-  }
   New.Outcome = M.Outcome;
   M = std::move(New);
   Winner = std::move(*Simpler);

@@ -36,6 +36,7 @@ void Findings::noteFailure(const Trial &T) {
 void Findings::count(const Trial &T) {
   const std::string &Code = T.Result.Built.CodeHash;
   ++Seen.Trials;
+  Seen.SampleTrials += T.Candidate.Builds == Extent::Sample;
   Seen.Duplicates += !Code.empty() && !SeenCode.insert(Code).second;
   if (!T.Result.succeeded())
     noteFailure(T);

@@ -1,6 +1,7 @@
 //===- Problem.cpp - What a search is told of a program -------------------===//
 
 #include "Poset/Build/Compiler.h"
+#include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Train/Baseline.h"
@@ -10,17 +11,42 @@
 using namespace llvm;
 using namespace poset;
 
-/// The excluded functions, and all that could be inlined into them.
-static std::vector<bool> findFrozen(const FunctionTable &Functions,
-                                    ArrayRef<std::string> Excluded) {
-  std::vector<bool> Frozen(Functions.size());
+/// Freezes the excluded functions, and all that could be inlined into them.
+static void freeze(const FunctionTable &Functions,
+                   ArrayRef<std::string> Excluded,
+                   MutableArrayRef<FunctionStart> Starts) {
+  auto IsFrozen = [&](unsigned Function) { return Starts[Function].IsFrozen; };
   for (bool Changed = !Excluded.empty(); std::exchange(Changed, false);)
-    for (auto [Index, F] : enumerate(Functions))
-      if (!Frozen[Index] &&
-          (is_contained(Excluded, F.Key.Symbol) ||
-           any_of(F.Callers, [&](unsigned Caller) { return Frozen[Caller]; })))
-        Frozen[Index] = Changed = true;
-  return Frozen;
+    for (auto [F, Own] : zip(Functions, Starts))
+      if (!Own.IsFrozen &&
+          (is_contained(Excluded, F.Key.Symbol) || any_of(F.Callers, IsFrozen)))
+        Own.IsFrozen = Changed = true;
+}
+
+std::vector<FunctionStart> poset::describeFunctions(const TunableProgram &Code,
+                                                    const Artifact &Reference,
+                                                    const Images &Built,
+                                                    const Constraints &Keep) {
+  StringSet<> Linked;
+  StringMap<uint64_t> Room;
+  for (const Image &Binary : Built) {
+    for (const ImageSymbol &S : Binary.Symbols)
+      Linked.insert(stemOf(S.Name));
+    for (const auto &Own :
+         findRoomInFrames(Binary, {Keep.MaxStack, Keep.MaxFrame}))
+      Room[Own.first()] = Own.second;
+  }
+  std::vector<FunctionStart> Starts;
+  for (auto [F, Bytes] : zip(Code.Functions, Reference.FunctionSizes)) {
+    FunctionStart &Own = Starts.emplace_back(FunctionStart{Bytes});
+    StringRef Name = stemOf(F.Key.Symbol);
+    Own.IsCollected = Bytes && !Linked.empty() && !Linked.contains(Name);
+    // Others on the same chain of calls may want the rest.
+    if (auto It = Room.find(Name); It != Room.end())
+      Own.FrameRoom = It->second / 2;
+  }
+  Starts.resize(Code.Functions.size());
+  return Starts;
 }
 
 /// The parameters that would do nothing here, or that the user's link sets.
@@ -65,59 +91,67 @@ static Command findIdleParameters(const TunableProgram &Code,
 static Phase adapt(const Phase &Earlier, const Vocabulary &Vocab,
                    const SearchProblem &Problem) {
   Phase Old = carryOver(Earlier, Vocab, Problem.Vocab, Problem.Excluded);
-  Phase New{Problem.Frozen.empty() ? Old.Module : Problem.Vocab.reference(),
-            {}};
-  if (!Problem.ModuleOnly && Problem.Frozen.empty())
+  Phase New{Problem.hasFrozen() ? Problem.Vocab.reference() : Old.Module, {}};
+  if (!Problem.ModuleOnly && !Problem.hasFrozen())
     for (const FunctionInfo &F : Problem.Functions)
       if (auto It = Old.Functions.find(F.Key); It != Old.Functions.end())
         New.Functions.insert(*It);
   return New;
 }
 
+static Command findExcluded(const TrainOptions &Options,
+                            const TunableProgram &Code, const Baseline &Base,
+                            const HostOptions &Host) {
+  Command Excluded = Options.Keep.Passes;
+  append_range(Excluded, findIdleParameters(Code, Host));
+  // A stored evolution replays only under the levers that it began with. A
+  // corpus is only measured, so any lever may be tried on it.
+  bool IsChecked = Options.Search.Evolve ? !Options.Work.Workloads.empty()
+                                         : Base.Runs->comparesOutput() ||
+                                               Options.Search.isForOtherCode();
+  append_range(Excluded,
+               leversWith(risk::Retired |
+                              (IsChecked ? 0 : risk::NeedsWorkload) |
+                              (Options.Keep.ConstantTime ? risk::Branches : 0),
+                          Code.Vocab));
+  return Excluded;
+}
+
 SearchProblem poset::describeProblem(const TrainOptions &Options,
                                      const TunableProgram &Code,
                                      const Baseline &Base) {
-  SearchProblem Problem;
-  Problem.Level = Code.Captured.Level;
-  Problem.Target = Code.Captured.triple().str();
-  Problem.Vocab = Code.Vocab;
-  Problem.Functions = Code.Functions;
-  Problem.BaselineSizes = Base.Reference.Built.FunctionSizes;
-
-  Problem.CostsByFunction = isStatic(Options.Measuring.Goal);
-  if (Problem.CostsByFunction)
-    Problem.OwnShare = static_cast<double>(Base.Reference.Built.OwnBytes) /
-                       static_cast<double>(Base.Reference.Built.Size);
+  SearchProblem Problem{Code.Captured.Level, Code.Captured.triple().str(),
+                        Code.Vocab, Code.Functions, Base.Starts};
+  freeze(Code.Functions, Options.Keep.Functions, Problem.Starts);
+  Problem.IsSize = isStatic(Options.Measuring.Goal);
+  Problem.IsTime = isTimed(Options.Measuring.Goal);
   Problem.Noisy = Base.Runs->isNoisy();
-  Problem.Timed = isTimed(Options.Measuring.Goal);
-  HostOptions Host = hostOf(Code.Captured.Units.front());
+  const Artifact &Built = Base.Reference.Built;
+  Problem.ImageBytes = Built.Size;
+  if (Problem.IsSize)
+    Problem.OwnShare = double(Built.OwnBytes) / double(Built.Size);
+  Problem.MaxFrame = Options.Keep.MaxFrame;
 
-  Problem.Excluded = Options.Keep.Passes;
-  append_range(Problem.Excluded, findIdleParameters(Code, Host));
-  Problem.Span = Host.span(Problem.Vocab);
-  if (!is_contained(Problem.Excluded, "link-passes"))
-    Problem.Span.second = Problem.Vocab.Slots.size();
-  unsigned Risks = risk::Retired;
-  // A stored evolution replays only under the levers that it began with.
-  if (Options.Search.Evolve ? Options.Work.Workloads.empty()
-                            : !Base.Runs->comparesOutput())
-    Risks |= risk::NeedsWorkload;
-  if (Options.Keep.ConstantTime)
-    Risks |= risk::Branches;
-  append_range(Problem.Excluded, leversWith(Risks, Problem.Vocab));
-  if (!Options.Keep.Functions.empty())
-    Problem.Frozen = findFrozen(Code.Functions, Options.Keep.Functions);
+  HostOptions Host = hostOf(Code.Captured.Units.front());
+  Problem.Excluded = findExcluded(Options, Code, Base, Host);
+  Problem.Span = Host.span(Code.Vocab);
+  // The linker runs the slots that a compile leaves out.
+  if (size_t AtLink = firstWith(Mechanism::LinkPasses, Code.Vocab);
+      AtLink == Code.Vocab.Parameters.size() ||
+      !is_contained(Problem.Excluded, Code.Vocab.Parameters[AtLink].Name))
+    Problem.Span.second = Code.Vocab.Slots.size();
   Problem.ModuleOnly = Options.Search.ModuleOnly;
-  Problem.UsePrior = Options.Search.UsePrior;
-  Problem.IsLarge = Code.isLarge();
-  // The verdict cannot check all that the search does.
-  Problem.TakesUntried =
-      (Problem.IsLarge || Options.Search.StrategyName == "rules") &&
-      !Options.Keep.needWholeBuilds() &&
-      Options.Measuring.Goal == Objective::Size;
+
+  Problem.UsePrior =
+      Options.Search.UsePrior && !Options.Search.isForOtherCode();
+  const std::optional<Model> &Old = Options.Search.Earlier;
+  if (Old)
+    for (auto List : {&Effects::Module, &Effects::Function, &Effects::Inlining})
+      Problem.Learnt.*List =
+          carryOver(Old->Learnt.*List, Old->Vocab, Code.Vocab);
   if (Base.StoredBest)
-    Problem.Earlier = adapt(Base.StoredBest->Compile, Problem.Vocab, Problem);
-  else if (const std::optional<Model> &Old = Options.Search.Earlier)
+    Problem.Earlier = adapt(Base.StoredBest->Compile, Code.Vocab, Problem);
+  else if (Old)
     Problem.Earlier = adapt(orderingsOf(*Old), Old->Vocab, Problem);
   return Problem;
 }

@@ -1,6 +1,6 @@
 //===- RoundSearch.cpp - Search with a strategy that learns ---------------===//
 
-#include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Model/Describe.h"
 #include "Poset/Train/Findings.h"
 #include "Steps.h"
 #include "llvm/Support/Path.h"
@@ -10,51 +10,24 @@ using namespace poset;
 
 namespace {
 
-/// Tries an earlier plan before \p Inner proposes anything, and gives every
-/// candidate the same choices.
-class WarmStart : public Strategy {
+/// Gives every candidate of \p Inner the same choices.
+class WithChoices : public Strategy {
 public:
-  WarmStart(std::unique_ptr<Strategy> Inner, std::optional<Phase> Earlier,
-            json::Object Choices)
-      : Inner(std::move(Inner)), Earlier(std::move(Earlier)),
-        Choices(std::move(Choices)) {}
+  WithChoices(Strategy &Inner, json::Object Choices)
+      : Inner(Inner), Choices(std::move(Choices)) {}
 
   std::vector<Plan> propose(unsigned Count, double Progress,
                             Random &Rng) override {
-    std::vector<Plan> Plans;
-    // The earlier plan is the first to be learnt, so nothing may overtake it.
-    if (!Earlier)
-      Plans = Inner->propose(Count, Progress, Rng);
-    else if (!std::exchange(IsOut, true))
-      Plans.push_back({*Earlier});
+    std::vector<Plan> Plans = Inner.propose(Count, Progress, Rng);
     for (Plan &P : Plans)
       P.Choices = Choices;
     return Plans;
   }
-  void learn(ArrayRef<Trial> Round) override {
-    if (std::exchange(Earlier, std::nullopt) && Round.size() == 1)
-      Inner->startFrom(Round.front());
-    else
-      Inner->learn(Round);
-  }
-  std::optional<Plan> wantsFocus(double Progress) const override {
-    return Earlier ? std::nullopt : Inner->wantsFocus(Progress);
-  }
-  void focusOn(bool Found) override { Inner->focusOn(Found); }
-  std::optional<Plan> untriedBest() const override {
-    return Inner->untriedBest();
-  }
-  bool mayWin(const Trial &T) const override { return Inner->mayWin(T); }
-  std::vector<Rule> rulesFor(const Point &Module) const override {
-    return Inner->rulesFor(Module);
-  }
-  Dataset dataset() const override { return Inner->dataset(); }
+  void learn(ArrayRef<Trial> Round) override { Inner.learn(Round); }
 
 private:
-  std::unique_ptr<Strategy> Inner;
-  std::optional<Phase> Earlier;
+  Strategy &Inner;
   json::Object Choices;
-  bool IsOut = false;
 };
 
 /// The best trials with distinct machine code.
@@ -90,7 +63,8 @@ void Leaders::add(const Trial &T) {
   if (any_of(Ranked,
              [&](const auto &L) { return SameCode(L) && L.first <= Score; }))
     return;
-  if (!T.Result.Focused && (Ranked.empty() || Score < Ranked.front().first))
+  if (!T.Result.Built.IsEstimate &&
+      (Ranked.empty() || Score < Ranked.front().first))
     BuildSeconds = T.Result.Seconds;
   erase_if(Ranked, SameCode);
   Ranked.emplace(
@@ -110,13 +84,10 @@ describeEvaluation(const TrainOptions &Options, Toolchain &Tools,
   Evaluation.Overlap = Options.Search.Overlap;
   Evaluation.Timing = Base.Timing ? &*Base.Timing : nullptr;
   Evaluation.MaxSlowdown = Options.Keep.MaxSlowdown;
-  // Rules are learnt from the losers too, so none may drop out early.
-  if (isTimed(Options.Measuring.Goal) && Options.Search.StrategyName == "rules")
-    Evaluation.Repetitions = 8;
   // A user who gives a limit, or lets the switches change, has thought of size.
   if (isTimed(Options.Measuring.Goal) && !Options.Search.Explore &&
       Options.Source.Switches.empty() && !Evaluation.MaxSize) {
-    // A little under a tenth, since a focused build's size is rough.
+    // A little under a tenth, since an estimate's size is rough.
     constexpr double Share = 0.095, MinBytes = 1024;
     Evaluation.MaxGrowth =
         std::max(Share, MinBytes / double(Base.Reference.Built.Size));
@@ -157,12 +128,11 @@ static Error describeHotCode(const EvaluatorOptions &Evaluation,
                              const Harness &Runs, InProcessBuilder &Maker,
                              SearchProblem &Problem) {
   const Artifact &Built = Evaluation.Baseline.Built;
-  Problem.ImageBytes = Built.Size;
   if (Evaluation.MaxSize)
-    Problem.MaxOwnBytes = Evaluation.MaxSize;
+    Problem.MaxGrowth =
+        Evaluation.MaxSize - std::min(Evaluation.MaxSize, Built.OwnBytes);
   else if (Evaluation.MaxGrowth > 0)
-    Problem.MaxOwnBytes =
-        Built.OwnBytes + uint64_t(Evaluation.MaxGrowth * double(Built.Size));
+    Problem.MaxGrowth = uint64_t(Evaluation.MaxGrowth * double(Built.Size));
   Expected<HotFunctions> Hot =
       Maker.profile(Evaluation.Baseline.Directory, Runs);
   if (!Hot)
@@ -176,27 +146,112 @@ static Error describeHotCode(const EvaluatorOptions &Evaluation,
           (!Found || sys::path::filename(F.Key.File) == File))
         Found = Index;
     if (Found && Problem.mayOverride(*Found))
-      Problem.HotShares[*Found] += Share;
+      Problem.Starts[*Found].Time += Share;
   }
   return Error::success();
 }
 
-/// Whether the end of inlining is one point in the build of \p Settled.
-static bool hasMidpoint(const TunableProgram &Code, const Plan &Settled) {
-  const Program &P = Code.Captured;
-  return !P.usesLTO() ||
-         (P.Links.size() == 1 &&
-          all_of(P.Units,
-                 [](const Unit &U) { return U.hasFlag("-flto=full"); }) &&
-          valueOf(Mechanism::LinkPasses, Code.Vocab, Settled.Compile.Module) ==
-              "instead");
+/// \p Builds is how many whole builds there is time for.
+static Schedule scheduleFor(const SearchProblem &Problem,
+                            const TunableProgram &Code, bool Estimates,
+                            double Builds) {
+  constexpr double Few = 30, Many = 150;
+  Schedule Spending;
+  if (Problem.IsTime) {
+    Spending.ModuleShare = Builds < Few ? 0 : 0.15;
+    Spending.EarlyShare = !Estimates      ? 0.6
+                          : Builds < Few  ? 0.1
+                          : Builds < Many ? 0.3
+                                          : 0.5;
+    Spending.TrialsPerCheck = Builds < Few ? 0 : 32;
+    Spending.ChecksMeasureParts = !Estimates;
+  } else if (Code.isLarge()) {
+    bool Samples = Problem.IsSize && Code.Captured.hasManyUnits();
+    Spending.ModuleBuilds = Samples ? Extent::Sample : Extent::Whole;
+    Spending.ModuleShare = Samples ? 0.12 : 0.2;
+    Spending.EarlyShare = 0.5;
+    Spending.TrialsPerCheck = Samples ? 0 : 24;
+    // There are too few rounds to spend any on that.
+    Spending.UndoFrom = 1;
+  }
+  return Spending;
+}
+
+/// The samples that the model's spectrum is fitted to, if the search has no
+/// belief.
+static void addSample(const Trial &T, const SearchProblem &Problem,
+                      Dataset &Data) {
+  constexpr size_t Capacity = 400;
+  const Phase &P = T.Candidate.Compile;
+  if (T.Result.Built.IsEstimate || !overridesAgree(P))
+    return;
+  if (Data.Samples.size() == Capacity)
+    Data.Samples.erase(Data.Samples.begin());
+  Data.Samples.push_back(
+      {P.Functions.empty() ? P.Module : P.Functions.begin()->second,
+       T.Result.loss()});
+  Data.Reference = Problem.Vocab.reference().Slots;
+}
+
+/// How bad the worst samples are does not matter, and would drown what does.
+static void prepareToFit(Dataset &Data) {
+  std::vector<double> Costs;
+  for (const Sample &S : Data.Samples)
+    if (std::isfinite(S.Y))
+      Costs.push_back(S.Y);
+  if (Costs.empty())
+    return Data.Samples.clear();
+  sort(Costs);
+  for (Sample &S : Data.Samples)
+    S.Y = std::min(S.Y, Costs[Costs.size() * 9 / 10]);
+  Data.Options = {/*Alpha=*/0.06 / std::sqrt(Data.Samples.size()),
+                  /*MaxConjunctions=*/4, /*MaxAtomsPerTerm=*/3,
+                  /*MinSupport=*/4,
+                  /*MaxVisits=*/20'000};
+}
+
+/// Builds and checks the search's last combination. If that fails, the search
+/// takes back what is to blame, and has another try.
+static Expected<std::optional<Trial>>
+checkCombination(Strategy &Proposer, const json::Object &Choices,
+                 Evaluator &Measurer, uint64_t Seed) {
+  constexpr unsigned MaxTries = 3;
+  Random Rng(Seed);
+  for (unsigned Try = 0; Try != MaxTries; ++Try) {
+    std::optional<Plan> Last = Proposer.untriedBest();
+    if (!Last)
+      break;
+    Last->Choices = Choices;
+    Expected<std::vector<Trial>> Built = Measurer.evaluate({*Last}, Rng);
+    if (!Built)
+      return Built.takeError();
+    if (Built->front().Result.succeeded())
+      return std::move(Built->front());
+    Proposer.learn(*Built);
+  }
+  return std::nullopt;
+}
+
+static LoopOptions describeRounds(const SearchOptions &Search, unsigned Jobs,
+                                  const TunableProgram &Code, bool IsSize) {
+  LoopOptions Rounds{"", Search.MaxTrials, Search.RoundSize};
+  // Each round of a large program builds on the last, and there are few.
+  if (Code.isLarge() && IsSize && !Search.RoundSizeIsGiven &&
+      !Search.isForOtherCode())
+    Rounds.RoundSize =
+        Search.MaxTrials
+            ? 2
+            : std::max(2U, unsigned(std::ceil(Jobs / Code.parallelism(Jobs))));
+  return Rounds;
 }
 
 Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
                             Baseline &Base, SearchLoop &Loop, Findings &Found) {
-  Plan Chosen = Tools.program().reference();
-  if (Tools.program().tunesChoices(Options.Measuring.Goal) &&
-      Options.Search.MaxTrials != 0U)
+  const SearchOptions &Search = Options.Search;
+  const TunableProgram &Code = Tools.program();
+  bool Searches = Search.MaxTrials != 0U;
+  Plan Chosen = Code.reference();
+  if (Code.tunesChoices(Options.Measuring.Goal) && Searches)
     if (Error E = settleChoices(Options, Tools, Base, Loop, Found.Seen)
                       .moveInto(Chosen.Choices))
       return E;
@@ -205,90 +260,77 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     return Evaluation.takeError();
   InProcessBuilder Maker = *Tools.inProcess();
   Evaluator Measurer(Maker, *Base.Runs, *Evaluation);
-  SearchProblem Problem = describeProblem(Options, Tools.program(), Base);
-  if (Problem.Timed && !Problem.ModuleOnly && Options.Search.MaxTrials != 0U)
+  SearchProblem Problem = describeProblem(Options, Code, Base);
+  if (Problem.IsTime && !Problem.ModuleOnly && Searches)
     if (Error E = describeHotCode(*Evaluation, *Base.Runs, Maker, Problem))
       return E;
-  Found.Seen.SetupSeconds = Loop.budget().elapsed();
-  if (Options.Search.MaxTrials != 0U)
-    Loop.budget().warnIfNoTimeToSearch();
-  if (Problem.IsLarge && Options.Measuring.Goal == Objective::Size &&
-      !Problem.Earlier && Problem.Frozen.empty() &&
-      Options.Search.CreateStrategy == strategies().front().Create &&
-      Options.Search.MaxTrials != 0U) {
-    if (Error E = searchSamples(Problem, Options.Search, Options.Measuring,
-                                Tools, Loop, Found)
-                      .moveInto(Problem.Promoted))
-      return E;
-    if (!Problem.Promoted.empty() && Problem.ModuleOnly)
-      Problem.Earlier = {Problem.Promoted.front(), {}};
-  }
-  WarmStart Proposer(Options.Search.CreateStrategy(Problem), Problem.Earlier,
-                     Chosen.Choices);
-
   Budget &Time = Loop.budget();
-  double Began = Time.elapsed();
   Evidence &Seen = Found.Seen;
+  double Began = Seen.SetupSeconds = Time.elapsed(),
+         Build = Base.Reference.Seconds;
+  if (Searches)
+    Time.warnIfNoTimeToSearch();
+
+  bool Estimates = Problem.IsSize || (!Options.Keep.needWholeBuilds() &&
+                                      Build >= Search.FocusAbove);
+  Maker.findPartsBy({Estimates, /*Runs=*/Problem.IsTime});
+  if (Estimates && Problem.hasHotCode())
+    Loop.observer().note(
+        "recompiling only the functions that each candidate changes");
+  Problem.Spending =
+      scheduleFor(Problem, Code, Estimates,
+                  Time.secondsToSearch() * Options.Setup.Jobs / Build);
+  std::unique_ptr<Strategy> Proposer = Search.InRounds->Create(Problem);
+  // A large program leaves its last combination to the verdict, if that can
+  // check it.
+  bool EndsWithBuild = Problem.searchesFunctions() && Problem.IsSize &&
+                       (!Code.isLarge() || Options.Keep.needWholeBuilds() ||
+                        Options.Measuring.Goal != Objective::Size);
+
   Leaders Best(Problem, Time.numFinalists());
+  auto NoteLeader = [&](const Trial &T) {
+    Best.add(T);
+    if (Best.Ranked.empty())
+      return;
+    double Ratio =
+        Options.Measuring.displayed(Best.Ranked.front().second.Result.Ratio);
+    if (std::exchange(Time.progress().BestRatio, Ratio) != Ratio ||
+        Seen.Curve.empty())
+      Seen.Curve.emplace_back(Time.elapsed(), Ratio);
+  };
+  auto SecondsLeft = [&] {
+    return Time.secondsToSearch(Best.BuildSeconds) -
+           (EndsWithBuild ? Build : 0);
+  };
   Found.SeenCode.insert(Base.Reference.Built.CodeHash);
-  LoopOptions Rounds{
-      Chosen.Choices.empty() ? "" : toText(json::Object(Chosen.Choices)),
-      Options.Search.MaxTrials, Options.Search.RoundSize};
-  // Each round of a large program builds on the last, and there are few.
-  if (Problem.IsLarge && Problem.CostsByFunction &&
-      !Options.Search.RoundSizeIsGiven) {
-    double AtOnce =
-        Options.Setup.Jobs / Tools.program().parallelism(Options.Setup.Jobs);
-    Rounds.RoundSize =
-        Options.Search.MaxTrials ? 2 : unsigned(std::ceil(AtOnce));
-  }
+  LoopOptions Rounds =
+      describeRounds(Search, Options.Setup.Jobs, Code, Problem.IsSize);
+  if (!Chosen.Choices.empty())
+    Rounds.Study = toText(json::Object(Chosen.Choices));
   Rounds.OnRound = [&](ArrayRef<Trial> Round, bool Resumed) {
     for (const Trial &T : Round) {
       Found.count(T);
-      if (Proposer.mayWin(T))
-        Best.add(T);
+      addSample(T, Problem, Found.Learnt);
+      NoteLeader(T);
     }
     Seen.ResumedTrials += Resumed ? Round.size() : 0;
     Progress &Now = Time.progress();
     Now.Trials = Seen.Trials;
-    if (Options.Search.MaxTrials && !Resumed)
+    if (Search.MaxTrials && !Resumed)
       Now.SecondsLeft = (Time.elapsed() - Began) *
-                        double(*Options.Search.MaxTrials - Seen.Trials) /
+                        double(*Search.MaxTrials - Seen.Trials) /
                         double(Seen.Trials - Seen.ResumedTrials);
-    if (Best.Ranked.empty())
-      return;
-    Now.BestRatio =
-        Options.Measuring.displayed(Best.Ranked.front().second.Result.Ratio);
-    if (Seen.Curve.empty() || Seen.Curve.back().second != Now.BestRatio)
-      Seen.Curve.emplace_back(Time.elapsed(), Now.BestRatio);
   };
   Rounds.TimeSpent = [&] {
     double Spent = Time.elapsed() - Began;
-    return Spent / (Spent + Time.secondsToSearch(Best.BuildSeconds));
+    return Spent / (Spent + SecondsLeft());
   };
-  if (!Problem.HotShares.empty())
-    Rounds.Focus = [&](Plan Settled) -> Expected<bool> {
-      Settled.Choices = Chosen.Choices;
-      bool MayRebuild = !Options.Keep.needWholeBuilds() &&
-                        hasMidpoint(Tools.program(), Settled) &&
-                        Base.Reference.Seconds >= Options.Search.FocusAbove;
-      auto NumHot =
-          Maker.focus(Settled, *Base.Runs, Measurer.buildSeconds(), MayRebuild);
-      if (!NumHot)
-        return NumHot.takeError();
-      if (Maker.rebuildsHotOnly())
-        Loop.observer().note("from here on, recompiling only the " +
-                             Twine(*NumHot) + " hottest function(s)");
-      // What is known of the settled code has no times of functions.
-      Measurer.forgetCode();
-      return *NumHot != 0;
-    };
 
-  Time.begin("searching", [&] {
-    return Time.interrupted() || Time.secondsToSearch(Best.BuildSeconds) <= 0;
-  });
+  Time.begin("searching",
+             [&] { return Time.interrupted() || SecondsLeft() <= 0; });
+  WithChoices Source(*Proposer, Chosen.Choices);
   Error Trouble =
-      Loop.run(Proposer, *createQueue(Measurer, Tools, &Maker), Rounds);
+      Loop.run(Source, *createQueue(Measurer, Tools, &Maker), Rounds);
   Time.begin("measuring the winner");
   if (Trouble)
     return Trouble;
@@ -296,20 +338,34 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     Loop.observer().note("search interrupted; going on to the verdict (Ctrl-C "
                          "again quits, and the same command resumes)");
 
-  Seen.SearchSeconds = Time.elapsed();
-  if (Found.Learnt.Samples.empty())
-    Found.Learnt = Proposer.dataset();
-  if (!Best.Ranked.empty())
-    Found.Rules =
-        Proposer.rulesFor(Best.Ranked.front().second.Candidate.Compile.Module);
-  if (Problem.TakesUntried)
-    Found.Untried = Proposer.untriedBest();
-  append_range(Found.Finalists, make_second_range(Best.Ranked));
-  // The latest combination knows most, though an earlier one was luckier.
-  if (std::optional<Plan> Latest = Proposer.untriedBest();
-      Latest && Problem.Timed && !Found.Finalists.empty() &&
-      !Options.Keep.needWholeBuilds()) {
+  std::optional<Plan> Latest;
+  if (EndsWithBuild) {
+    auto Last =
+        checkCombination(*Proposer, Chosen.Choices, Measurer, Options.Seed);
+    if (!Last)
+      return Last.takeError();
+    if (*Last)
+      NoteLeader(**Last);
+  } else if ((Latest = Proposer->untriedBest())) {
     Latest->Choices = Chosen.Choices;
+  }
+  Seen.SearchSeconds = Time.elapsed();
+  Found.Believed = Proposer->spectrum();
+  Found.ForOtherCode = Proposer->effects();
+  if (Found.Believed)
+    Found.Learnt = {};
+  prepareToFit(Found.Learnt);
+  append_range(Found.Finalists, make_second_range(Best.Ranked));
+  if (Problem.IsSize) {
+    if (Latest || !Found.Finalists.empty())
+      if (Error E = Loop.store()->putBestPlan(
+              Latest ? *Latest : Found.Finalists.front().Candidate))
+        return E;
+    Found.Untried = std::move(Latest);
+
+  } else if (Latest && !Found.Finalists.empty() &&
+             !Options.Keep.needWholeBuilds()) {
+    // The latest combination knows most, though an earlier one was luckier.
     Found.Finalists.resize(std::min<size_t>(
         Found.Finalists.size(), std::max(1U, Time.numFinalists() - 1)));
     Found.Finalists.insert(Found.Finalists.begin(), Trial{std::move(*Latest)});

@@ -39,7 +39,7 @@ static uint64_t roundSize(const LoopOptions &Options, uint64_t Proposed) {
 }
 
 Error SearchLoop::run(Strategy &Proposer, TrialQueue &Queue,
-                      LoopOptions Options) {
+                      const LoopOptions &Options) {
   uint64_t MaxTrials = Options.MaxTrials.value_or(INT64_MAX), Trials = 0;
   if (Error E = resume(Proposer, Queue.evaluator(), Options).moveInto(Trials))
     return E;
@@ -47,14 +47,10 @@ Error SearchLoop::run(Strategy &Proposer, TrialQueue &Queue,
     return Options.MaxTrials ? double(Trials) / double(MaxTrials)
                              : Options.TimeSpent();
   };
-  auto WantedFocus = [&] {
-    return Options.Focus && Trials < MaxTrials ? Proposer.wantsFocus(Progress())
-                                               : std::nullopt;
-  };
 
   for (uint64_t Proposed = Trials;;) {
     bool Stopping = Time.shouldStop();
-    if (Stopping || WantedFocus())
+    if (Stopping)
       Queue.recall();
     std::vector<std::vector<Trial>> Rounds = Queue.takeRounds();
     for (std::vector<Trial> &Round : Rounds) {
@@ -72,7 +68,7 @@ Error SearchLoop::run(Strategy &Proposer, TrialQueue &Queue,
         std::max<uint64_t>(roundSize(Options, Proposed), Queue.minRoundSize()),
         MaxTrials - Proposed);
     Random Rng(Seed, Proposed);
-    std::optional<Plan> Base;
+
     std::vector<Plan> Candidates;
     Error Trouble = Queue.meanwhile([&]() -> Error {
       for (ArrayRef<Trial> Round : Rounds) {
@@ -80,22 +76,15 @@ Error SearchLoop::run(Strategy &Proposer, TrialQueue &Queue,
           return E;
         Proposer.learn(Round);
       }
-      Base = WantedFocus();
-      if (Proposing && !Base)
+      if (Proposing)
         Candidates = Proposer.propose(Size, Progress(), Rng);
       return Error::success();
     });
     bool IsDrained = Queue.isIdle() && !Queue.hasRounds();
-    if (Trouble || Stopping || (IsDrained && !Base && Candidates.empty()))
+    if (Trouble || Stopping || (IsDrained && Candidates.empty()))
       return joinErrors(std::move(Trouble),
                         Store ? Store->flush() : Error::success());
 
-    if (Base && IsDrained) {
-      auto Hot = std::exchange(Options.Focus, nullptr)(*Base);
-      if (!Hot)
-        return Hot.takeError();
-      Proposer.focusOn(*Hot);
-    }
     // A strategy that had nothing to propose is waiting for trials.
     bool IsWaiting = Proposing && Candidates.empty();
     Proposed += Candidates.size();
@@ -110,8 +99,7 @@ Error SearchLoop::run(Strategy &Proposer, TrialQueue &Queue,
       consumeError(std::move(E));
     }
     if (Error E = Queue.waitUntil([&] {
-          return Base || Queue.hasRounds() || Queue.isIdle() ||
-                 Time.shouldStop() ||
+          return Queue.hasRounds() || Queue.isIdle() || Time.shouldStop() ||
                  (!IsWaiting && Proposed < MaxTrials && Queue.hasRoom());
         }))
       return E;

@@ -30,17 +30,6 @@ llvm::Error openStudies(const TrainOptions &Options, const TunableProgram &Code,
                         llvm::sys::TimePoint<> RunsBegan, TrialStore &Store,
                         Baseline &Base, TrainObserver &Observer);
 
-/// What building the whole program in process takes, to go by a sample.
-llvm::Expected<double> estimateBuildSeconds(Toolchain &Tools);
-
-/// Searches samples of a large program. Returns the points to try on the whole:
-/// the best, if any beats the baseline, and others for what samples cannot
-/// tell.
-llvm::Expected<std::vector<Point>>
-searchSamples(const SearchProblem &Whole, const SearchOptions &Search,
-              const HarnessOptions &Measuring, Toolchain &Tools,
-              SearchLoop &Loop, Findings &Found);
-
 /// Warns if the program behaves differently at -O0, where it is \p AtO0 if that
 /// has been built.
 llvm::Error

@@ -75,11 +75,11 @@ Expected<Project> poset::describeProject(const TrainOptions &Options,
 }
 
 StringRef TrainOptions::findBarToSwitches() const {
-  return Keep.ConstantTime                ? "--constant-time"
-         : !Keep.Functions.empty()        ? "--exclude-function"
-         : !Source.LinkedModule.empty()   ? "--link-modules"
-         : Search.Thesis                  ? "--gcc or the thesis's strategy"
-         : Search.StrategyName == "rules" ? "--strategy=rules"
+  return Keep.ConstantTime              ? "--constant-time"
+         : !Keep.Functions.empty()      ? "--exclude-function"
+         : !Source.LinkedModule.empty() ? "--link-modules"
+         : Search.Thesis                ? "--gcc or the thesis's strategy"
+         : Search.isForOtherCode()      ? "--strategy=rules"
          : Measuring.Goal == Objective::IRSize ? "ir-size"
                                                : "";
 }
@@ -130,10 +130,7 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
   Queries = {Options.Measuring.Goal == Objective::IRSize, Options.Keep.MaxFrame,
              Options.Keep.Functions, Code.Captured.hasFlag("-ffreestanding"),
              Options.Search.Thesis.has_value()};
-  // Rules are not applied under LTO.
-  Queries.ListFacts = (isStatic(Options.Measuring.Goal) ||
-                       Options.Search.StrategyName == "rules") &&
-                      !Options.Search.Thesis && !Code.Captured.usesLTO();
+  Queries.AsIfLinked = Options.Search.isForOtherCode();
   Queries.ListSections =
       Code.Captured.isLinked() && definesRegions(Code.Captured.Links.front());
   Expected<OptimizationLevel> Level = parseLevel(Code.Captured.Level);

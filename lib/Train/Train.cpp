@@ -145,8 +145,7 @@ judgeFinalists(const Findings &Found, const TrainOptions &Options,
     if (Error E = Judge.judge(Found.Finalists, Winner, Outcome, Result.Seen))
       return E;
   if (uint64_t Trials = Result.Seen.Trials;
-      Found.Finalists.empty() &&
-      Trials + Result.Seen.SampleTrials < Budget::MinUsefulTrials &&
+      Found.Finalists.empty() && Trials < Budget::MinUsefulTrials &&
       Options.Search.MaxTrials != 0U && !Time.interrupted() &&
       (Options.Search.MaxTrials == Trials || Time.secondsToSearch() <= 0))
     Outcome.Reason =
@@ -156,9 +155,13 @@ judgeFinalists(const Findings &Found, const TrainOptions &Options,
                                                    : Time.usefulLimit());
   Model &M = Result.Trained =
       Code.modelWith(Winner ? Winner->Candidate : Code.reference());
-  if (Winner && M.Rules.empty())
-    M.Rules = Found.Rules;
-  M.Predictor = Found.Fitted.value_or(Found.Learnt.fit());
+  if (Options.Search.isForOtherCode()) {
+    M = {M.Kind, M.Level, M.Vocab, {}, false, M.Verified};
+    M.Learnt = Found.ForOtherCode;
+  }
+  M.Predictor = Found.Fitted     ? *Found.Fitted
+                : Found.Believed ? *Found.Believed
+                                 : Found.Learnt.fit();
   M.IsLinear = Found.Fitted.has_value();
   M.Provenance = provenance(Options, Code, Result.Seen.Trials);
   M.Outcome = Outcome;
@@ -245,7 +248,7 @@ static Error explain(const Findings &Found, const TrainOptions &Options,
     Time.beginFor("explaining the result",
                   Found.Failures.empty() ? Seconds : 0.6 * Seconds);
     Random Rng(Options.Seed);
-    if (!Found.Fitted)
+    if (!Found.Fitted && !Found.Believed)
       Seen.Terms = bootstrapTerms(Trained.Predictor, Found.Learnt, Rng);
     Seen.HeldOut = crossValidate(Found.Learnt, Rng);
     if (Trained.Outcome->Improved && !Result.WasRebuilt && Tools.inProcess())

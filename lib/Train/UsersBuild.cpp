@@ -36,9 +36,6 @@ Verifier poset::createVerifier(const TrainOptions &Options, Toolchain &Tools,
     return findLayouts(Tools.program().Captured, Build.Directory,
                        Tools.client());
   };
-  // Among a corpus's many workloads, layout alone costs some of them this much.
-  if (Options.Search.StrategyName == "rules")
-    Settings.ToleratedLoss = 0.04;
   return {Tools.external(),    *Base.Runs, *Base.Validation,
           std::move(Settings), Time,       Observer};
 }

@@ -180,7 +180,7 @@ Expected<RaceResult> Verifier::duel(const Harness &On, const Finalist &F,
 
 void Verifier::findFault(const Harness &On, const RaceResult &R,
                          Assessment &A) const {
-  double Tolerance = std::max(minGain(), Options.ToleratedLoss);
+  double Tolerance = minGain();
   if (R.Status != Fault::None) {
     A.Figures.Reason = "went wrong: " + R.Detail;
     A.IsHarmful = true;
@@ -305,7 +305,7 @@ Verifier::findWinner(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen) {
     return Best.takeError();
   const Finalist &F = Finalists[*Best];
   if (const Measurement &Old = *AsSearched[*Best];
-      !Old.Focused && !Old.Built.CodeHash.empty())
+      !Old.Built.IsEstimate && !Old.Built.CodeHash.empty())
     Seen.CodeMatches = F.Build.Built.CodeHash == Old.Built.CodeHash;
   if (!Seen.CodeMatches.value_or(true))
     Observer.warning("clang and the plugin made other machine code than the "

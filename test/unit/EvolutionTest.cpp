@@ -85,7 +85,7 @@ struct Sorting : FitnessFunction {
   /// Switching at 64, with the best tunable.
   static double least() { return sort({{0, 1}, {64}}, 3000); }
 
-  SearchProblem Passes{"O3", stockVocabulary(OptimizationLevel::O3)};
+  SearchProblem Passes{"O3", "", stockVocabulary(OptimizationLevel::O3)};
   EvolutionProblem Problem{
       Passes,
       /*OrderingIsFrozen=*/true,

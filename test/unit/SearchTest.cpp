@@ -1,96 +1,167 @@
 //===- SearchTest.cpp - Tests of strategies, on made-up costs -------------===//
 
-#include "Poset/Model/Facts.h"
+#include "Poset/Model/Describe.h"
 #include "Poset/Model/Model.h"
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Search/Strategy.h"
+#include "llvm/ADT/StringExtras.h"
 #include "gtest/gtest.h"
 #include <set>
 
 using namespace llvm;
 using namespace poset;
 
-static const auto CreateActive = strategies()[0].Create,
-                  CreateRandom = strategies()[1].Create;
-
-static SearchProblem makeProblem() {
-  SearchProblem Problem;
-  Problem.Vocab = stockVocabulary(OptimizationLevel::Oz);
-  Problem.Excluded = {"link-passes"};
-  return Problem;
+static std::unique_ptr<Strategy> create(StringRef Name,
+                                        const SearchProblem &Problem) {
+  return find_if(strategies(),
+                 [&](const StrategyInfo &Info) { return Info.Name == Name; })
+      ->Create(Problem);
 }
 
-/// Runs \p Search as the trainer does, and returns the best trial.
-static Trial run(Strategy &Search, const SearchProblem &Problem,
-                 unsigned NumTrials,
-                 function_ref<Measurement(const Phase &)> Measure) {
-  Point Reference = Problem.Vocab.reference();
-  Trial Best{{{Reference, {}}}, {}};
-  for (unsigned Done = 0; Done != NumTrials; Done += 4) {
-    Random Rng(1, Done);
-    std::vector<Trial> Round;
-    for (const Plan &P : Search.propose(4, double(Done) / NumTrials, Rng)) {
-      Round.push_back({P, Measure(P.Compile)});
-      if (score(Round.back(), Reference, false) < score(Best, Reference, false))
-        Best = Round.back();
+namespace {
+/// A program whose functions have the parts that a test gives them.
+struct MadeUp : testing::Test {
+  explicit MadeUp(OptimizationLevel Level = OptimizationLevel::Oz) {
+    Problem.Level = levelName(Level);
+    Problem.Vocab = stockVocabulary(Level);
+    Problem.Excluded = {"link-passes"};
+    Problem.IsSize = true;
+    Problem.ImageBytes = 0;
+  }
+
+  void addFunctions(unsigned Count, unsigned Bytes) {
+    for (; Count; --Count) {
+      Problem.Functions.push_back(
+          {{"f" + utostr(Problem.Functions.size()), ""}});
+      Problem.Starts.push_back({Bytes});
+      Problem.ImageBytes += Bytes;
     }
-    Search.learn(Round);
   }
-  return Best;
+  const Point &pointOf(const Phase &P, size_t Function) const {
+    return P.pointFor(Problem.Functions[Function].Key);
+  }
+  bool has(const Point &X, StringRef Parameter) const {
+    return Problem.Vocab.settings(X).get(Parameter) != nullptr;
+  }
+
+  Measurement measure(const Plan &P) {
+    Measurement M;
+    for (unsigned Function = 0; Function != Problem.Functions.size();
+         ++Function) {
+      Part Own{Function, Problem.Starts[Function].Bytes};
+      Compile(P.Compile, Own);
+      Own.Code += Own.Bytes;
+      M.Built.Size += Own.Bytes;
+      if (P.Builds == Extent::Sample)
+        M.Built.FileSizes.push_back(Own.Bytes);
+      else if (P.Builds != Extent::Whole && Own.Bytes)
+        M.Built.Parts.push_back(std::move(Own));
+    }
+    M.Built.IsEstimate =
+        P.Builds == Extent::Parts || P.Builds == Extent::Sample;
+    if (!M.Built.IsEstimate) {
+      M.Ratio = double(M.Built.Size) / double(Problem.ImageBytes);
+      Check(P.Compile, M);
+    }
+    return M;
+  }
+
+  /// Searches as the trainer does, and returns the best plan that passes.
+  Trial search(Strategy &Search, unsigned NumTrials, unsigned RoundSize = 4) {
+    Point Reference = Problem.Vocab.reference();
+    Trial Best{{{Reference, {}}}, {}};
+    auto Consider = [&](const Trial &T) {
+      if (!T.Result.Built.IsEstimate &&
+          score(T, Reference, false) < score(Best, Reference, false))
+        Best = T;
+    };
+    for (unsigned Done = 0; Done < NumTrials; Done += RoundSize) {
+      Random Rng(1, Done);
+      std::vector<Trial> &Round = Rounds.emplace_back();
+      for (const Plan &P :
+           Search.propose(RoundSize, double(Done) / NumTrials, Rng))
+        Consider(Round.emplace_back(Trial{P, measure(P)}));
+      Search.learn(Round);
+    }
+    if (std::optional<Plan> Last = Search.untriedBest())
+      Consider({*Last, measure(*Last)});
+    return Best;
+  }
+  Trial search(unsigned NumTrials) {
+    return search(*create("active", Problem), NumTrials);
+  }
+
+  SearchProblem Problem;
+  std::function<void(const Phase &, Part &)> Compile = [](const Phase &,
+                                                          Part &) {};
+  std::function<void(const Phase &, Measurement &)> Check =
+      [](const Phase &, Measurement &) {};
+  std::vector<std::vector<Trial>> Rounds;
+};
+
+/// One edit in twenty helps, two in twenty do harm, and the rest do nothing. An
+/// edit that helps one function harms another.
+struct Planted : MadeUp {
+  Planted() {
+    addFunctions(10, 1000);
+    Compile = [this](const Phase &P, Part &Own) {
+      for (const Atom &Fact :
+           atomsOf(pointOf(P, Own.Function), Problem.Vocab.reference().Slots))
+        if (unsigned Kind = (Fact.A * 7 + Fact.B * 3 + 2 * Own.Function) % 20;
+            Fact.Is != Atom::Inverted && Kind < 3)
+          Own.Bytes += Kind ? 40 : -15;
+    };
+  }
+};
+} // namespace
+
+TEST_F(Planted, EachFunctionGetsItsOwnOrdering) {
+  Trial Best = search(96);
+  EXPECT_EQ(Best.Candidate.Compile.Functions.size(), 10U);
+  EXPECT_LT(Best.Result.Ratio, 0.92);
 }
 
-/// One edit in twenty helps, two in twenty do harm, and the rest do nothing.
-static double plantedCost(const Point &X, const Point &Reference,
-                          unsigned Salt = 0) {
-  double Cost = 1;
-  for (const Atom &Fact : atomsOf(X, Reference.Slots)) {
-    unsigned Kind = (Fact.A * 7 + Fact.B * 3 + Salt) % 20;
-    if (Fact.Is != Atom::Inverted && Kind < 3)
-      Cost *= Kind ? 1.05 : 0.98;
-  }
-  return Cost;
+TEST_F(Planted, EveryFunctionIsSearchedInTheFirstRound) {
+  search(4);
+  EXPECT_EQ(Rounds[0].front().Candidate.From, Origin::Opening);
+  EXPECT_EQ(Rounds[0].back().Candidate.From, Origin::Functions);
+  EXPECT_EQ(Rounds[0].back().Candidate.Compile.Functions.size(), 10U);
 }
 
-TEST(Search, ActiveBeatsRandom) {
-  SearchProblem Problem = makeProblem();
-  auto Measure = [&](const Phase &P) {
-    return Measurement{{}, plantedCost(P.Module, Problem.Vocab.reference())};
-  };
-  Trial Active = run(*CreateActive(Problem), Problem, 200, Measure);
-  Trial Control = run(*CreateRandom(Problem), Problem, 200, Measure);
+TEST_F(Planted, UpdatingBeatsAFixedBelief) {
+  double Fixed = search(*create("fixed", Problem), 96).Result.Ratio;
+  EXPECT_LT(search(96).Result.Ratio, Fixed - 0.02);
+}
+
+TEST_F(Planted, ActiveBeatsRandomOnTheModuleAlone) {
+  Problem.Functions.resize(1);
+  Problem.Starts.resize(1);
+  Problem.ImageBytes = 1000;
+  Problem.ModuleOnly = true;
+  Trial Active = search(200), Control = search(*create("random", Problem), 200);
+  EXPECT_TRUE(Active.Candidate.Compile.Functions.empty());
   EXPECT_LT(Control.Result.Ratio, 1);
   EXPECT_GT(1 - Active.Result.Ratio, 2 * (1 - Control.Result.Ratio));
 }
 
-TEST(Search, EachFunctionGetsItsOwnOrdering) {
-  SearchProblem Problem = makeProblem();
-  Problem.CostsByFunction = true;
-  for (char Name = 'a'; Name != 'k'; ++Name) {
-    Problem.Functions.push_back({{{Name}, ""}});
-    Problem.BaselineSizes.push_back(1000);
-  }
-  auto Measure = [&](const Phase &P) {
-    Measurement M{{}, 0};
-    for (auto [Index, F] : enumerate(Problem.Functions)) {
-      double Cost =
-          plantedCost(P.pointFor(F.Key), Problem.Vocab.reference(), 2 * Index);
-      M.Built.FunctionSizes.push_back(static_cast<unsigned>(1000 * Cost));
-      M.Ratio += M.Built.FunctionSizes.back() / 10000.0;
-    }
-    return M;
-  };
-  // An edit that helps one function harms another, so no shared point gains
-  // much.
-  Trial Best = run(*CreateActive(Problem), Problem, 320, Measure);
-  EXPECT_EQ(Best.Candidate.Compile.Functions.size(), 10U);
-  EXPECT_LT(Best.Result.Ratio, 0.9);
+TEST_F(Planted, ReplayingItsTrialsResumesASearch) {
+  std::unique_ptr<Strategy> First = create("active", Problem),
+                            Resumed = create("active", Problem);
+  search(*First, 40);
+  for (ArrayRef<Trial> Round : Rounds)
+    Resumed->learn(Round);
+  Random One(2), Other(2);
+  std::vector<Plan> Next = First->propose(4, 0.5, One);
+  ASSERT_EQ(Next.size(), 4U);
+  for (auto [Wanted, Got] : zip(Next, Resumed->propose(4, 0.5, Other)))
+    EXPECT_TRUE(Wanted.Compile == Got.Compile);
 }
 
-TEST(Search, LeavesPinnedAndExcludedPassesAlone) {
-  SearchProblem Problem = makeProblem();
+TEST_F(Planted, LeavesPinnedExcludedAndFrozenAlone) {
   Problem.Excluded.emplace_back("gvn");
+  Problem.Starts[3].IsFrozen = true;
   Point Reference = Problem.Vocab.reference();
   auto Fixed = [&](Ordering Slots) {
     erase_if(Slots, [&](SlotIndex Index) {
@@ -99,260 +170,251 @@ TEST(Search, LeavesPinnedAndExcludedPassesAlone) {
     });
     return Slots;
   };
-  run(*CreateActive(Problem), Problem, 200, [&](const Phase &P) {
-    EXPECT_EQ(Fixed(P.Module.Slots), Fixed(Reference.Slots));
-    return Measurement{{}, plantedCost(P.Module, Reference)};
-  });
+  EXPECT_LT(search(48).Result.Ratio, 1);
+  for (ArrayRef<Trial> Round : Rounds)
+    for (const Trial &T : Round) {
+      EXPECT_EQ(pointOf(T.Candidate.Compile, 3), Reference);
+      EXPECT_EQ(Fixed(pointOf(T.Candidate.Compile, 0).Slots),
+                Fixed(Reference.Slots));
+    }
 }
 
-TEST(Search, OpensWithTheBuiltInModel) {
-  for (bool Timed : {false, true}) {
-    Model Builtin =
-        cantFail(readModel(Timed ? "builtin:speed" : "builtin:size"));
-    SearchProblem Problem;
-    Problem.Level = Builtin.Level;
-    Problem.Vocab = stockVocabulary(cantFail(parseLevel(Builtin.Level)));
-    Problem.Excluded = {"link-passes"};
-    Problem.Timed = Timed;
-    Problem.CostsByFunction = !Timed;
-    for (bool UsePrior : {false, true}) {
-      Problem.UsePrior = UsePrior;
-      Random Rng(1);
-      Plan First = CreateActive(Problem)->propose(4, 0, Rng).front();
-      Point Wanted = carryOver(Builtin.Verified.value_or(Plan()).Compile,
-                               Builtin.Vocab, Problem.Vocab)
-                         .Module;
-      std::vector<Rule> Plain =
-          carryOver(Builtin.Rules, Builtin.Vocab, Problem.Vocab);
-      erase_if(Plain, [](const Rule &R) { return !R.When.isAlways(); });
-      EXPECT_EQ(First.Compile.Module == choose(Plain, 0, Wanted), UsePrior);
+TEST_F(Planted, OpensWithTheBuiltInModelOrAnEarlierPlan) {
+  Model Builtin = cantFail(readModel("builtin:size"));
+  Point Wanted = carryOver(Builtin.Verified.value_or(Plan()).Compile,
+                           Builtin.Vocab, Problem.Vocab)
+                     .Module;
+  append_range(Problem.Excluded,
+               leversWith(risk::NeedsWorkload, Problem.Vocab));
+  auto Opening = [&] {
+    Random Rng(1);
+    return create("active", Problem)->propose(4, 0, Rng).front().Compile;
+  };
+  EXPECT_EQ(Opening().Module, Problem.Vocab.reference());
+  Problem.UsePrior = true;
+  EXPECT_NE(Wanted, Problem.Vocab.reference());
+  EXPECT_EQ(Opening().Module, Wanted);
+  Problem.Earlier = {Problem.Vocab.reference(), {{{"f1", ""}, Wanted}}};
+  EXPECT_TRUE(Opening() == *Problem.Earlier);
+}
+
+TEST_F(Planted, TakesBackWhatAHarmNames) {
+  Check = [this](const Phase &P, Measurement &M) {
+    if (pointOf(P, 4) == P.Module)
+      return;
+    M.Status = Fault::OverLimit;
+    M.Built.Harms = {{"'f4' has gained a branch", {"f4"}}};
+  };
+  Trial Best = search(64);
+  EXPECT_EQ(Best.Candidate.Compile.Functions.size(), 9U);
+  EXPECT_LT(Best.Result.Ratio, 0.95);
+}
+
+TEST_F(Planted, FindsTheFunctionThatMakesTheOutputWrong) {
+  Check = [this](const Phase &P, Measurement &M) {
+    if (pointOf(P, 7) != P.Module)
+      M.Status = Fault::WrongOutput;
+  };
+  Trial Best = search(96);
+  EXPECT_EQ(Best.Candidate.Compile.Functions.size(), 9U);
+  EXPECT_LT(Best.Result.Ratio, 0.92);
+}
+
+TEST_F(MadeUp, DropsIdleEditsAndKeepsFramesInTheirRoom) {
+  addFunctions(2, 1000);
+  Problem.Starts[0].FrameRoom = 8;
+  Compile = [this](const Phase &P, Part &Own) {
+    bool Sinks = !has(pointOf(P, Own.Function), "skip-machine-sink");
+    Own.Bytes -= Sinks ? 0 : 50;
+    Own.Frame = Sinks ? 16 : 32;
+  };
+  Problem.Spending.ModuleShare = 0;
+  Phase Best = search(96).Candidate.Compile;
+  EXPECT_EQ(pointOf(Best, 0), Best.Module);
+  EXPECT_TRUE(has(pointOf(Best, 1), "skip-machine-sink"));
+  EXPECT_EQ(distance(Best.Module, pointOf(Best, 1)), 1U);
+}
+
+TEST_F(MadeUp, JudgesInliningByTheCalleeAndAllItsCallers) {
+  // f0 and f1 are each called by f2, f3 and f4. A copy of f0 takes 10 bytes,
+  // and a copy of f1 takes 30.
+  addFunctions(2, 60);
+  addFunctions(3, 100);
+  for (unsigned Callee : {0, 1})
+    Problem.Functions[Callee].Callers = {2, 3, 4};
+  for (unsigned Caller : {2, 3, 4})
+    Problem.Functions[Caller].CallNumbers =
+        Problem.Functions[Caller].Callees = {0, 1};
+  auto IsInlined = [this](const Phase &P, unsigned Callee) {
+    return valueOf(Mechanism::Inlining, Problem.Vocab, pointOf(P, Callee)) ==
+           "always";
+  };
+  Compile = [&](const Phase &P, Part &Own) {
+    for (unsigned Callee : Problem.Functions[Own.Function].Callees) {
+      if (IsInlined(P, Callee))
+        Own.Bytes += Callee ? 30 : 10;
+      else
+        Own.Calls.push_back(Callee);
     }
-  }
+    if (Own.Function < 2 && IsInlined(P, Own.Function))
+      Own.Bytes = 0;
+  };
+  Trial Best = search(48);
+  EXPECT_TRUE(IsInlined(Best.Candidate.Compile, 0));
+  EXPECT_FALSE(IsInlined(Best.Candidate.Compile, 1));
+  EXPECT_EQ(Best.Result.Built.Size, 390U);
 }
 
 namespace {
-/// Two hot functions that want opposite things, and a cold one. The whole's
-/// time is no guide: it is always the same.
-struct TimedSearch : testing::Test {
-  TimedSearch() {
-    Problem.Vocab = stockVocabulary(OptimizationLevel::O3);
-    Problem.Excluded = {"link-passes"};
-    Problem.Timed = Problem.Noisy = true;
-    for (const char *Name : {"first", "second", "cold"})
-      Problem.Functions.push_back({{Name, ""}});
-    Problem.BaselineSizes = {1000, 1000, 1000};
-    Problem.ImageBytes = 3000;
-    Problem.HotShares = {{0, 0.5}, {1, 0.5}};
-    Search = CreateActive(Problem);
+/// Two hot functions that want opposite things, and a cold one.
+struct Timed : MadeUp {
+  Timed() : MadeUp(OptimizationLevel::O3) {
+    Problem.IsSize = false;
+    Problem.IsTime = Problem.Noisy = true;
+    Problem.Spending.ModuleShare = Problem.Spending.TrialsPerCheck = 0;
+    addFunctions(3, 1000);
+    Problem.Starts[0].Time = Problem.Starts[1].Time = 0.5;
+    Compile = [this](const Phase &P, Part &Own) {
+      int64_t Count = unrolling(P, Own.Function);
+      Own.Bytes += 10 * Count;
+      Own.Time = Own.Function == 2                 ? 0
+                 : Count == (Own.Function ? 2 : 8) ? 0.4
+                 : Count                           ? 0.55
+                                                   : 0.5;
+      Own.Time += 0.01 * (Noise.fraction() - 0.5);
+      Own.Error = 0.005;
+    };
   }
 
   int64_t unrolling(const Phase &P, size_t Function) const {
-    return valueOf(Mechanism::UnrollCount, Problem.Vocab,
-                   P.pointFor(Problem.Functions[Function].Key))
+    return valueOf(Mechanism::UnrollCount, Problem.Vocab, pointOf(P, Function))
         .getAsInteger()
         .value_or(0);
   }
-  /// Returns the last combination.
   Phase tune() {
-    Search->focusOn(true);
-    constexpr unsigned NumTrials = 400;
-    for (unsigned Done = 0; Done != NumTrials; Done += 4) {
-      Random Rng(1, Done);
-      std::vector<Trial> Round;
-      for (const Plan &P : Search->propose(4, double(Done) / NumTrials, Rng)) {
-        Trial &T = Round.emplace_back(Trial{P, {}});
-        for (size_t Function : {0, 1}) {
-          int64_t Count = unrolling(P.Compile, Function);
-          double Time = Count == (Function ? 2 : 8) ? 0.4 : Count ? 0.55 : 0.5;
-          const FunctionKey &Key = Problem.Functions[Function].Key;
-          T.Result.Built.Hot.push_back({Key.Symbol, Key, std::to_string(Count),
-                                        unsigned(1000 + 10 * Count),
-                                        Time + 0.01 * (Rng.fraction() - 0.5),
-                                        0.005});
-        }
-        T.Result.Built.OwnBytes = 3000;
-      }
-      Search->learn(Round);
-    }
+    std::unique_ptr<Strategy> Search = create("active", Problem);
+    search(*Search, 200);
     return Search->untriedBest().value_or(Plan()).Compile;
   }
 
-  SearchProblem Problem;
-  std::unique_ptr<Strategy> Search;
+  Random Noise{3};
 };
 } // namespace
 
-TEST_F(TimedSearch, LeavesColdCodeAloneAndLateEditsForLater) {
-  Random Rng(1);
-  for (const Plan &P : Search->propose(100, 0.1, Rng)) {
-    EXPECT_EQ(P.Compile.pointFor({"cold", ""}), Problem.Vocab.reference());
-    EXPECT_EQ(P.Compile.Functions.size(), 2U);
-    EXPECT_EQ(unrolling(P.Compile, 0), 0);
-  }
-}
-
-TEST_F(TimedSearch, TunesEachHotFunctionByItsOwnTime) {
+TEST_F(Timed, TunesEachHotFunctionByItsOwnTime) {
   Phase Best = tune();
   EXPECT_EQ(unrolling(Best, 0), 8);
   EXPECT_EQ(unrolling(Best, 1), 2);
-  EXPECT_EQ(Best.pointFor({"cold", ""}), Problem.Vocab.reference());
+  for (ArrayRef<Trial> Round : Rounds)
+    for (const Trial &T : Round)
+      EXPECT_EQ(pointOf(T.Candidate.Compile, 2), Problem.Vocab.reference());
   // All else leaves the code as it is, so only what it started with stays.
-  Random Rng(1);
-  Phase Start = CreateActive(Problem)->propose(1, 0, Rng).front().Compile;
-  for (const auto &[Key, X] : Best.Functions)
-    EXPECT_EQ(distance(Start.pointFor(Key), X), 1U);
+  for (size_t Function : {0, 1})
+    EXPECT_EQ(distance(pointOf(Rounds[0][0].Candidate.Compile, Function),
+                       pointOf(Best, Function)),
+              1U);
 }
 
-TEST_F(TimedSearch, ARepeatThatWasNotRunIsNoEvidence) {
-  Search->focusOn(true);
-  std::set<std::string> Timed;
-  for (unsigned Done = 0; Done != 400; Done += 4) {
-    Random Rng(1, Done);
-    std::vector<Trial> Round;
-    for (const Plan &P : Search->propose(4, Done / 400.0, Rng)) {
-      // Unrolling gains by two standard errors, in its only run.
-      int64_t Count = unrolling(P.Compile, 0);
-      std::string Code = Count ? "unrolled" : "rolled";
-      bool IsRun = Timed.insert(Code).second || !Count;
-      const FunctionKey &Key = Problem.Functions[0].Key;
-      Trial &T = Round.emplace_back(Trial{P, {}});
-      T.Result.Built.Hot.push_back(
-          {Key.Symbol, Key, Code, 1000, Count ? 0.46 : 0.5, IsRun ? 0.02 : 0});
-      T.Result.Built.OwnBytes = 3000;
-    }
-    Search->learn(Round);
-  }
-  EXPECT_EQ(Timed.size(), 2U);
-  EXPECT_EQ(unrolling(Search->untriedBest().value_or(Plan()).Compile, 0), 0);
-}
-
-TEST_F(TimedSearch, CombinesOnlyWhatFits) {
-  Problem.MaxOwnBytes = 3050;
+TEST_F(Timed, CombinesOnlyWhatFits) {
+  Problem.MaxGrowth = 50;
   Phase Best = tune();
   EXPECT_EQ(unrolling(Best, 0), 0);
   EXPECT_EQ(unrolling(Best, 1), 2);
 }
 
-TEST(Search, LearnsWhichFactAnEditNeeds) {
-  SearchProblem Problem = makeProblem();
-  Problem.CostsByFunction = true;
-  constexpr unsigned NumFunctions = 96;
-  constexpr FactSet Decisive = 1 << fact::Loop;
-  for (unsigned Index = 0; Index != NumFunctions; ++Index)
-    Problem.Functions.push_back({{std::to_string(Index), ""}});
-  auto Skips = [&](const Point &X) {
-    return Problem.Vocab.settings(X).get("skip-machine-sink") != nullptr;
+TEST_F(Timed, OneLuckyTimingIsNoGain) {
+  std::map<int64_t, unsigned> Timings;
+  Compile = [&](const Phase &P, Part &Own) {
+    // Unrolled code is the slower, but its first time is two errors too good.
+    int64_t Count = Own.Function ? 0 : unrolling(P, 0);
+    Own.Code = Count;
+    Own.Time = !Count ? 0.5 : Timings[Count]++ ? 0.56 : 0.455;
+    Own.Error = 0.02;
   };
-  auto Measure = [&](const Plan &P) {
-    Measurement M{{}, 0};
-    for (auto [Index, F] : enumerate(Problem.Functions)) {
-      auto Facts = FactSet(Index);
-      auto It = P.Compile.Functions.find(F.Key);
-      Point X = It == P.Compile.Functions.end()
-                    ? choose(P.Rules, Facts, P.Compile.Module)
-                    : It->second;
-      M.Built.Facts.push_back(Facts);
-      M.Built.FunctionSizes.push_back(!Skips(X)          ? 1000
-                                      : Facts & Decisive ? 950
-                                                         : 1080);
-      M.Ratio += M.Built.FunctionSizes.back() / 1000.0 / NumFunctions;
-    }
-    return M;
-  };
-  std::unique_ptr<Strategy> Search = strategies()[2].Create(Problem);
-  for (unsigned Done = 0; Done != 64; Done += 8) {
-    Random Rng(1, Done);
-    std::vector<Trial> Round;
-    for (const Plan &P : Search->propose(8, Done / 64.0, Rng))
-      Round.push_back({P, Measure(P)});
-    Search->learn(Round);
-  }
-  Plan Best = Search->untriedBest().value_or(Plan());
-  EXPECT_TRUE(Best.Compile.Functions.empty());
-  for (FactSet Facts = 0; Facts != NumFunctions; ++Facts)
-    EXPECT_EQ(Skips(choose(Best.Rules, Facts, Best.Compile.Module)),
-              bool(Facts & Decisive))
-        << Facts;
+  EXPECT_EQ(unrolling(tune(), 0), 0);
+  ASSERT_FALSE(Timings.empty());
+  for (unsigned Count : make_second_range(Timings))
+    EXPECT_GE(Count, 2U);
 }
 
-TEST(Search, LearnsRulesFromTheTimesOfFunctions) {
-  SearchProblem Problem = makeProblem();
-  Problem.Vocab = stockVocabulary(OptimizationLevel::O3);
-  Problem.Timed = Problem.Noisy = true;
-  constexpr unsigned NumFunctions = 32;
-  constexpr FactSet Decisive = 1 << fact::Loop;
-  Measurement Swept;
-  for (unsigned Index = 0; Index != NumFunctions; ++Index) {
-    Problem.Functions.push_back({{std::to_string(Index), ""}});
-    Swept.Built.Facts.push_back(Index);
-  }
-  auto Skips = [&](const Point &X) {
-    return Problem.Vocab.settings(X).get("skip-machine-sink") != nullptr;
-  };
-  std::unique_ptr<Strategy> Search = strategies()[2].Create(Problem);
-  Random Rng(1);
-  Search->learn(Trial{Search->propose(1, 0, Rng).front(), Swept});
-  Search->focusOn(true);
-  for (unsigned Done = 0; Done != 200; ++Done) {
-    Trial T{Search->propose(1, 1, Rng).front(), {}};
-    for (auto [Index, F] : enumerate(Problem.Functions)) {
-      bool Differs = Skips(T.Candidate.Compile.pointFor(F.Key));
-      double Time = !Differs ? 0.03 : Index & Decisive ? 0.027 : 0.034;
-      T.Result.Built.Hot.push_back({F.Key.Symbol, F.Key,
-                                    Differs ? "new" : "old", 100,
-                                    Time + 0.002 * Rng.fraction(), 0.001});
-    }
-    Search->learn(T);
-  }
-  Plan Best = Search->untriedBest().value_or(Plan());
-  for (FactSet Facts = 0; Facts != NumFunctions; ++Facts)
-    EXPECT_EQ(Skips(choose(Best.Rules, Facts, Best.Compile.Module)),
-              bool(Facts & Decisive))
-        << Facts;
+TEST_F(Timed, RoundsMayLeaveInliningAlone) {
+  Problem.Spending.EarlyShare = 0;
+  tune();
+  Point Early = earlyPart(Problem.Vocab, Problem.Vocab.reference());
+  for (ArrayRef<Trial> Round : Rounds)
+    for (const Trial &T : Round)
+      EXPECT_EQ(earlyPart(Problem.Vocab, pointOf(T.Candidate.Compile, 0)),
+                Early);
 }
 
-TEST(Search, RulesShunWhatEnlargesOneFile) {
-  SearchProblem Problem = makeProblem();
-  Problem.CostsByFunction = true;
-  for (unsigned Unit : {0, 1}) {
-    Problem.Functions.push_back({{std::to_string(Unit), ""}});
-    Problem.Functions.back().Unit = Unit;
+namespace {
+/// Each function is a file of its own.
+struct Corpus : MadeUp {
+  Corpus() {
+    addFunctions(120, 200);
+    for (auto [Index, F] : enumerate(Problem.Functions))
+      F.Unit = Index;
   }
-  Problem.BaselineSizes = {1000, 1000};
-  std::unique_ptr<Strategy> Search = strategies()[2].Create(Problem);
-  Random Rng(1);
-  auto Threshold = [&](const Plan &P) {
-    return valueOf(Mechanism::InlineThreshold, Problem.Vocab, P.Compile.Module)
+
+  /// The chances that the learnt term called \p Name has.
+  static Effect find(ArrayRef<Effect> Learnt, const Vocabulary &Vocab,
+                     StringRef Name) {
+    for (const Effect &Own : Learnt)
+      if (describe(Vocab, Own.Atoms) == Name)
+        return Own;
+    return {};
+  }
+};
+} // namespace
+
+TEST_F(Corpus, LearnsHowOftenEditsAndPairsPay) {
+  Compile = [this](const Phase &P, Part &Own) {
+    const Point &X = pointOf(P, Own.Function);
+    if (has(X, "skip-machine-sink") && Own.Function % 3 == 0)
+      Own.Bytes -= 10;
+    if (has(X, "skip-peephole"))
+      Own.Bytes += 6;
+    // Either use of the pass does the work of both.
+    if (Own.Function % 4 < 2 && none_of(X.Slots, [&](SlotIndex Index) {
+          return StringRef(Problem.Vocab.Slots[Index].Id)
+              .starts_with("tailcallelim.");
+        }))
+      Own.Bytes -= 4;
+  };
+  std::unique_ptr<Strategy> Search = create("rules", Problem);
+  Phase Guess = search(*Search, 104, 8).Candidate.Compile;
+  EXPECT_TRUE(Guess.Functions.empty());
+  EXPECT_TRUE(has(Guess.Module, "skip-machine-sink"));
+  EXPECT_FALSE(has(Guess.Module, "skip-peephole"));
+
+  Effects Learnt = Search->effects();
+  auto Named = [&](StringRef Name) {
+    return find(Learnt.Function, Problem.Vocab, Name);
+  };
+  // So few functions leave the odds short of the true ones.
+  EXPECT_GT(Named("setting skip-machine-sink=true").Gain.Odds, 0.2);
+  EXPECT_NEAR(Named("setting skip-machine-sink=true").Gain.Size, 0.05, 0.01);
+  EXPECT_GT(Named("setting skip-peephole=true").Loss.Odds, 1.5);
+  EXPECT_GT(
+      Named("dropping tailcallelim.1 and dropping tailcallelim.2").Gain.Odds,
+      0.4);
+  EXPECT_LT(Named("dropping tailcallelim.1").Gain.Odds, 0.1);
+  EXPECT_TRUE(Named("dropping licm.1 and dropping licm.2").Atoms.empty());
+}
+
+TEST_F(Corpus, TheGuessShunsWhatEnlargesSomeFiles) {
+  auto Threshold = [this](const Phase &P) {
+    return valueOf(Mechanism::InlineThreshold, Problem.Vocab, P.Module)
         .getAsInteger();
   };
-  for (unsigned Rounds = 0; Rounds != 3; ++Rounds) {
-    std::vector<Trial> Round;
-    for (const Plan &P : Search->propose(4, 0, Rng)) {
-      std::vector<unsigned> &Sizes =
-          Round.emplace_back(Trial{P, {}}).Result.Built.FunctionSizes;
-      // The second is smaller in all.
-      Sizes = Threshold(P) == 15   ? std::vector{980U, 980U}
-              : Threshold(P) == 50 ? std::vector{880U, 1050U}
-                                   : Problem.BaselineSizes;
-      Round.back().Result.Ratio = (Sizes[0] + Sizes[1]) / 2000.0;
-    }
-    Search->learn(Round);
-  }
-  EXPECT_EQ(Threshold(Search->propose(1, 1, Rng).front()), 15);
-}
-
-TEST(Search, ShunsEditsThatChangedNothing) {
-  SearchProblem Problem = makeProblem();
-  Point Reference = Problem.Vocab.reference(), Edited = Reference;
-  std::fill(Edited.Values.begin(), Edited.Values.end(), 1);
-  auto CountRepeats = [&](double Ratio) {
-    std::unique_ptr<Strategy> Search = CreateActive(Problem);
-    Search->learn(Trial{{{Edited, {}}}, {{}, Ratio}});
-    Random Rng(1);
-    ptrdiff_t Repeats = 0;
-    for (const Plan &P : Search->propose(200, 0, Rng))
-      Repeats += count(P.Compile.Module.Values, 1);
-    return Repeats;
+  // The second is the smaller in all.
+  Compile = [&](const Phase &P, Part &Own) {
+    if (Threshold(P) == 15)
+      Own.Bytes -= 4;
+    else if (Threshold(P) == 50)
+      Own.Bytes += Own.Function % 2 ? 14 : -24;
   };
-  EXPECT_LT(2 * CountRepeats(1), CountRepeats(1 + 1e-9));
+  EXPECT_EQ(
+      Threshold(search(*create("rules", Problem), 64, 8).Candidate.Compile),
+      15);
 }

@@ -91,13 +91,13 @@ static cl::opt<unsigned> RoundSize(
 static cl::opt<bool> Overlap("overlap", Topic::Search,
                              cl::desc("Time candidates while others compile"));
 static Time FocusAbove("focus-above", Topic::Search, cl::value_desc("time"),
-                       cl::desc("When timing, recompile only hot functions if "
-                                "a build takes this long (default: 400ms)"));
+                       cl::desc("When timing, recompile only changed functions "
+                                "if a build takes this long (default: 400ms)"));
 static cl::opt<uint64_t>
     LargeFrom("large-from", Topic::Search, cl::value_desc("n"),
               cl::init(SourceOptions().LargeFrom),
-              cl::desc("Search on samples first if the program has this many "
-                       "IR instructions (default: 100000)"));
+              cl::desc("Spare whole builds if the program has this many IR "
+                       "instructions (default: 100000)"));
 static Time
     Explain("explain", Topic::Budget, cl::value_desc("time"),
             cl::desc("Time for measuring the winner's edits and reducing "
@@ -257,22 +257,19 @@ static Expected<TrainOptions> gatherOptions(Command Flags,
     if (Named.Value == static_cast<int>(Kind))
       Options.Search.StrategyName = Named.Name.str();
   if (Kind < StrategyKind::Increa)
-    Options.Search.CreateStrategy =
-        strategies()[static_cast<size_t>(Kind)].Create;
+    Options.Search.InRounds = &strategies()[static_cast<size_t>(Kind)];
   if (Kind == StrategyKind::Increa || Kind == StrategyKind::Gpea)
     Options.Search.Evolve = Kind == StrategyKind::Increa ? runIncrea : runGpea;
   Options.Search.Method = Options.Search.Evolve ? evolve : searchInRounds;
   if (Error E = addConstraints(Options.Keep))
     return E;
-  if (Options.Search.StrategyName == "rules" &&
+  if (Options.Search.isForOtherCode() &&
       (ModuleOnly || Explore || !ExcludedFunctions.empty() ||
-       !(isTimed(Options.Measuring.Goal) ||
-         (isStatic(Options.Measuring.Goal) && Options.Work.Workloads.empty()))))
+       !isStatic(Options.Measuring.Goal) || !Options.Work.Workloads.empty()))
     return createStringError(
-        "--strategy=rules learns what makes any function smaller or faster, so "
-        "it needs "
-        "a time objective, or a size objective without --run, "
-        "and takes no --module-only, --exclude-function or --explore");
+        "--strategy=rules learns what makes any function smaller, so it needs "
+        "a size objective without --run, and takes no --module-only, "
+        "--exclude-function or --explore");
   Options.Search.ModuleOnly = ModuleOnly;
   Options.Search.UsePrior = !NoPrior;
   if (NoExplain || Explain.getNumOccurrences())

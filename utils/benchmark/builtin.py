@@ -1,7 +1,6 @@
 """Measures builtin:size on each target, on programs that it has not seen."""
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
@@ -14,17 +13,6 @@ from . import corpus
 from .measure import STRICT, TRAINER, loaded_bytes, output_of
 from .packages import recorded
 from .targets import TARGETS, flags_for
-
-
-def without_facts(target: str, out: Path) -> Path:
-    """The best single ordering that the same experiments give."""
-    name = f"size-{target}.poset"
-    model = json.loads((corpus.ROOT / "data" / "models" / name).read_text())
-    model["rules"] = [
-        rule for rule in model.get("rules", [])
-        if not any("has" in atom or "lacks" in atom for atom in rule["atoms"])]
-    (out / name).write_text(json.dumps(model))
-    return out / name
 
 
 def object_bytes(path: Path, target: str) -> int:
@@ -74,21 +62,18 @@ def main() -> None:
                          model).splitlines() + STRICT
 
     print("| Target | Programs | Median | Geometric mean | Worst | "
-          "Without facts: median | Mean | Compile time |\n"
-          "| --- |" + " --: |" * 7)
+          "Compile time |\n| --- |" + " --: |" * 5)
     for target in arguments.targets:
-        builds = {"stock": [], "rules": plugin("builtin:size"),
-                  "single": plugin(without_facts(target, out))}
+        builds = {"stock": [], "tuned": plugin("builtin:size")}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             rows = list(filter(None, pool.map(lambda program: recorded(
                 out / f"{program.name}-{target}.json",
                 partial(measure, program, target, builds, out)), programs)))
-        rules, single, seconds = (
-            [row[name][index] / row["stock"][index] for row in rows]
-            for name, index in (("rules", 0), ("single", 0), ("rules", 1)))
-        median, mean = statistics.median, statistics.geometric_mean
-        cells = [median(rules), mean(rules), max(rules), median(single),
-                 mean(single)]
+        sizes, seconds = (
+            [row["tuned"][index] / row["stock"][index] for row in rows]
+            for index in (0, 1))
+        mean = statistics.geometric_mean
+        cells = [statistics.median(sizes), mean(sizes), max(sizes)]
         print(f"| {target} | {len(rows)} | "
               + " | ".join(f"{ratio - 1:+.1%}" for ratio in cells)
               + f" | {mean(seconds):.2f}x |", flush=True)

@@ -49,7 +49,7 @@ def measure(name: str, tree: Path) -> dict[str, Any]:
         "Training": f"{training['seconds']:.0f} s",
         "Size, tuned": f"{loaded_bytes(binary) / own_bytes - 1:+.1%}",
         "Size with no model, lto-gc": f"{strongest / own_bytes - 1:+.1%}",
-        "Trials on samples, and on the whole":
+        "Trials on samples, and in all":
             f"{training.get('sample_trials', 0)}, {training['trials']}",
         "Time until the search starts, in plain builds":
             f"{training['setup_seconds'] / plain.seconds:.1f}",

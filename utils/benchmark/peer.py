@@ -32,9 +32,11 @@ PINNED = ("ep-", "always-inline", "coro-split", "coro-cleanup", "lower-matrix",
 
 
 class Peer:
-    def __init__(self, program: Program, objective: str,
-                 directory: Path) -> None:
-        self.program, self.objective = program, objective
+    def __init__(self, program: Program, objective: str, directory: Path,
+                 seed: int = 0) -> None:
+        self.program, self.objective, self.seed = program, objective, seed
+        # The winner's cost over the baseline's.
+        self.ratio = 1.0
         self.directory = directory
         self.training = tuners.train(program, objective, ["--trials=0"],
                                      directory)
@@ -89,7 +91,8 @@ class Peer:
                     self.program.train, stock.binary,
                     [build.binary for build in builds], laps)]
 
-    def search(self, seconds: float) -> tuners.Training:
+    def search(self, seconds: float = math.inf,
+               max_trials: float = math.inf) -> tuners.Training:
         began = time.monotonic()
         self.modules = measure.emit_ir(self.program, self.objective,
                                        self.directory)
@@ -107,9 +110,11 @@ class Peer:
             return build if output == expected else None
 
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0))
+        study = optuna.create_study(
+            sampler=optuna.samplers.TPESampler(seed=self.seed))
         ranked: list[tuple[float, measure.Build]] = []
-        while time.monotonic() - began < 0.92 * seconds:
+        while (time.monotonic() - began < 0.92 * seconds
+               and len(study.trials) < max_trials):
             trials = [study.ask() for _ in range(BATCH)]
             for trial in trials:
                 for index in range(trial.suggest_int("n", 1, EDITS_PER_TRIAL)):
@@ -131,7 +136,8 @@ class Peer:
         least = 0.99 if self.objective == "time" else 1.0
         for ratio, build in zip(self.ratios(stock, finalists, 25), finalists):
             if ratio < least:
-                least, self.training.model = ratio, f"{build.binary}.poset"
+                least = self.ratio = ratio
+                self.training.model = f"{build.binary}.poset"
         self.training.trials = len(study.trials)
         self.training.peak_mebibytes = 0
         return self.training

@@ -17,6 +17,7 @@ TRAINER_OPTIONS: dict[str, list[str]] = {
     "random": ["--strategy=random"],
     "module-only": ["--module-only"],
     "no-prior": ["--no-prior"],
+    "fixed": ["--strategy=fixed"],
     "no-focus": ["--focus-above=1h"],
     "no-parameters": ["--no-prior"],
 }

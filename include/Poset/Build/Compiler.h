@@ -8,6 +8,7 @@
 #include "Poset/Model/Choices.h"
 #include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace llvm {
 class LLVMContext;
@@ -34,6 +35,14 @@ public:
 HostOptions hostOf(const Unit &U);
 
 struct CompiledUnit;
+struct LinkRequest;
+
+struct BuildScope {
+  Extent Builds = Extent::Whole;
+  PartsQuery Parts = {};
+  /// In a program of many units, a crash may cost only the parts of its own.
+  bool ToleratesCrashes = false;
+};
 
 /// Knows a program's functions, and builds it. Building sets LLVM's global
 /// options and may abort, so each build belongs in a fork.
@@ -48,48 +57,29 @@ public:
 
   /// Has the next build look its choices up in a table.
   void tabulateChoices() { WithTable = true; }
-  /// Has the next build describe the functions \p Symbols.
-  void follow(llvm::ArrayRef<std::string> Symbols) { Hot = Symbols; }
 
-  /// Optimises, verifies, emits and links into \p Directory. A unit is compiled
-  /// only if its part of the plan is new. The result has the harms that \p
+  /// Builds as much as \p Scope asks for into \p Directory. A unit is compiled
+  /// only if its part of the plan is new. A whole build has the harms that \p
   /// Against shows.
   llvm::Expected<Artifact> build(const ResolvedPlan &R,
                                  llvm::StringRef Directory,
+                                 const BuildScope &Scope = {},
                                  const Yardstick &Against = {});
 
-  /// Compiles \p Units ahead of a build, which may be another worker's.
-  llvm::Error precompile(const ResolvedPlan &R, llvm::ArrayRef<unsigned> Units);
+  /// Compiles \p Units ahead of such a build, which may be another worker's.
+  llvm::Error precompile(const ResolvedPlan &R, const BuildScope &Scope,
+                         llvm::ArrayRef<unsigned> Units);
 
   /// What the units that were not compiled again had taken.
   double secondsSaved() const { return SecondsSaved; }
 
-  /// Compiles about \p Share of the program, the same part each time. The
-  /// result has only its size.
-  llvm::Expected<Artifact> buildSample(const ResolvedPlan &R,
-                                       llvm::StringRef Directory,
-                                       double Share) const;
-
-  /// Like build, but saves each module where inlining is over. Under LTO that
-  /// is the merged one, which \p R must leave to the linker. The result has
-  /// only its size.
-  llvm::Expected<Artifact> checkpoint(const ResolvedPlan &R,
-                                      llvm::StringRef Directory);
-
-  /// Like build, but only for the functions that it follows, and only from
-  /// where the checkpoint in \p Saved left off. The result has only a rough
-  /// size.
-  llvm::Expected<Artifact> rebuild(const ResolvedPlan &R,
-                                   llvm::StringRef Directory,
-                                   llvm::StringRef Saved,
-                                   uint64_t SavedBytes) const;
-
   /// Describes the build in \p Directory. To see which parts of its objects
   /// stay, it links them into \p Output, with \p LinkOptions under LTO. The
   /// size is that of the binaries in \p Directory, whichever linker made them.
-  llvm::Expected<Artifact>
-  inspect(llvm::StringRef Directory, llvm::StringRef Output,
-          llvm::ArrayRef<std::string> LinkOptions) const;
+  llvm::Expected<Artifact> inspect(llvm::StringRef Directory,
+                                   llvm::StringRef Output,
+                                   llvm::ArrayRef<std::string> LinkOptions,
+                                   bool ListsParts = false) const;
 
 private:
   Compiler(Program P, BuildQueries Queries, llvm::StringRef Scratch)
@@ -99,26 +89,66 @@ private:
     unsigned Caller, Number;
     FunctionKey Callee;
   };
-  void addFunctions(llvm::Module &M, std::map<FunctionKey, unsigned> &ByKey,
-                    std::vector<CallSite> &Calls);
+  void addFunctions(llvm::Module &M, std::vector<CallSite> &Calls);
   llvm::Expected<std::unique_ptr<llvm::Module>>
   read(size_t UnitIndex, llvm::LLVMContext &Context) const;
   llvm::Expected<ResolvedPlan> planFor(size_t UnitIndex,
                                        const ResolvedPlan &R) const;
+  /// What \p Compile gives, unless \p Step has been taken before for that unit
+  /// and plan.
+  llvm::Expected<CompiledUnit>
+  cached(llvm::StringRef Step, size_t UnitIndex, const ResolvedPlan &Own,
+         llvm::function_ref<llvm::Expected<CompiledUnit>()> Compile);
   llvm::Expected<CompiledUnit> compileUnit(size_t UnitIndex,
                                            const ResolvedPlan &R);
-  llvm::Expected<std::unique_ptr<llvm::Module>>
-  readSlice(size_t UnitIndex, uint64_t Instructions,
-            llvm::LLVMContext &Context) const;
+  llvm::Expected<Artifact> buildWhole(const ResolvedPlan &R,
+                                      llvm::StringRef Directory,
+                                      const Yardstick &Against,
+                                      bool ListsParts);
 
-  /// Those that are optimised and emitted on their own.
-  std::vector<Unit> separateUnits() const;
+  // In CompilerSample.cpp.
+  llvm::Expected<Artifact> buildSample(const ResolvedPlan &R);
+
+  // In CompilerMidpoint.cpp.
+  /// Whether the end of inlining is one point in the build of \p R.
+  bool hasMidpoint(const ResolvedPlan &R) const;
+  /// How many modules are optimised on their own: all the units, or under LTO
+  /// the merged one, which stands in for the first.
+  size_t numModules() const { return P.usesLTO() ? 1 : P.Units.size(); }
+  Unit unitOfModule(size_t Index) const;
+  llvm::Expected<ResolvedPlan> planForModule(size_t Index,
+                                             const ResolvedPlan &R) const;
+  /// Each function of the result carries its key.
+  llvm::Expected<std::unique_ptr<llvm::Module>>
+  readWithKeys(size_t UnitIndex, llvm::LLVMContext &Context) const;
   llvm::Expected<std::unique_ptr<llvm::Module>>
   merge(const ResolvedPlan &R, llvm::StringRef Directory,
         llvm::LLVMContext &Context);
-  /// The key of the function that a checkpoint calls \p Symbol, if that is
-  /// clear.
-  std::optional<FunctionKey> originalKey(llvm::StringRef Symbol) const;
+  std::vector<Part> listParts(llvm::Module &M) const;
+  /// The bitcode of a module where inlining is over, and its parts, without
+  /// their sizes. If \p Linkable, it is ready to be patched.
+  llvm::Expected<CompiledUnit> runEarlyHalf(size_t Index,
+                                            const ResolvedPlan &Own,
+                                            llvm::StringRef Directory,
+                                            bool Linkable);
+
+  // In CompilerSizes.cpp.
+  llvm::Expected<CompiledUnit> measureModule(size_t Index,
+                                             const ResolvedPlan &R,
+                                             llvm::StringRef Directory,
+                                             bool MayCrash);
+  llvm::Error measureParts(const ResolvedPlan &R, llvm::StringRef Directory,
+                           llvm::ArrayRef<unsigned> Modules,
+                           bool ToleratesCrashes, Artifact &Built);
+
+  // In CompilerPatch.cpp.
+  llvm::Expected<CompiledUnit>
+  finishModule(size_t Index, ResolvedPlan Own, const CompiledUnit &Midpoint,
+               const llvm::StringSet<> *Only) const;
+  llvm::Error patchModule(size_t Index, const ResolvedPlan &R,
+                          LinkRequest &Request, std::vector<Part> &Parts);
+  llvm::Expected<Artifact> buildPatched(const ResolvedPlan &R,
+                                        llvm::StringRef Directory);
 
   Program P;
   BuildQueries Queries;
@@ -126,11 +156,12 @@ private:
   /// For each unit, the table's index of each function that it defines.
   std::vector<llvm::StringMap<unsigned>> Indices;
   FunctionTable Functions;
+  std::map<FunctionKey, unsigned> ByKey;
   SourceFacts Source;
 
   std::vector<Choice> Choices;
   bool WithTable = false;
-  std::vector<std::string> Hot;
+
   double SecondsSaved = 0;
 };
 

@@ -31,11 +31,6 @@ struct HotFunctions {
 llvm::Expected<HotFunctions> findHotFunctions(llvm::StringRef Directory,
                                               llvm::ArrayRef<Hit> Samples);
 
-/// The same for a checkpoint, among the functions that can be rebuilt alone.
-llvm::Expected<HotFunctions>
-findReplaceableFunctions(llvm::StringRef Directory,
-                         llvm::ArrayRef<Hit> Samples);
-
 /// How much of the build in \p Directory comes from each of the linker's
 /// inputs, by the name that its map has: in \p Samples or, if there is none, in
 /// bytes.

@@ -76,8 +76,6 @@ public:
 
   /// Takes note of a measurement from an earlier training.
   void remember(const Measurement &Result);
-  /// Has machine code that was run before run again.
-  void forgetCode() { Known.clear(); }
 
   // The rest is for carrying out the same steps on other machines.
 

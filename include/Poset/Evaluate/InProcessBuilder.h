@@ -25,8 +25,12 @@ public:
   BuildRequest request(const Plan &Candidate, llvm::StringRef Directory,
                        double Seconds) const;
 
-  /// From now on, this builds only about \p Share of the program.
-  void sample(double Share) { Sample = Share; }
+  /// Says how to find the parts of the plans that ask for them.
+  void findPartsBy(PartsQuery Query) { Parts = Query; }
+
+  /// Queues the build that timed estimates are patches to, and forgets its
+  /// result.
+  llvm::Error prepareToPatch();
 
   /// The objects of \p External, linked and described as a candidate is.
   llvm::Expected<BuildResult> adopt(const BuildResult &External);
@@ -34,13 +38,6 @@ public:
   /// Samples \p Runs on the build in \p Directory.
   llvm::Expected<HotFunctions> profile(llvm::StringRef Directory,
                                        const Harness &Runs);
-
-  /// Builds and samples \p Base, and from then on describes its hot functions
-  /// in each build. Returns how many there are. With \p MayRebuild, it builds
-  /// only those if it can, and only from where inlining is over.
-  llvm::Expected<size_t> focus(const Plan &Base, const Harness &Runs,
-                               double Seconds, bool MayRebuild);
-  bool rebuildsHotOnly() const { return !Checkpoint.empty(); }
 
 protected:
   BuildClient &Client;
@@ -50,16 +47,9 @@ protected:
 private:
   void submitWhole(const BuildRequest &Request,
                    std::function<llvm::Error(BuildResult)> OnBuilt);
-  /// None if it does not run as it should.
-  llvm::Expected<std::vector<Hit>> takeSamples(llvm::StringRef Directory,
-                                               const Harness &Runs);
-  llvm::Error checkpoint(const Plan &Base, const Harness &Runs, double Seconds);
 
   uint64_t MemoryLimit;
-  double Sample = 0;
-  std::string Checkpoint;
-  uint64_t CheckpointBytes = 0;
-  std::vector<std::string> Hot;
+  PartsQuery Parts;
 };
 
 /// For evolutions, which try many choices with few orderings. Each ordering is

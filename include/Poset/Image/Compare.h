@@ -47,6 +47,11 @@ struct Yardstick {
 std::vector<Harm> compareImages(const Yardstick &Against, const Images &Tuned,
                                 const SourceFacts &Source);
 
+/// For each function of \p Built whose frame matters, by its name, how far that
+/// frame alone could grow without a harm.
+llvm::StringMap<uint64_t> findRoomInFrames(const Image &Built,
+                                           const Allowances &Allowed);
+
 /// Notes in \p Built its stack and its harms. Frames are listed if they are
 /// over
 /// \p FrameLimit, unless that is zero.

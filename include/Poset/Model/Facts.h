@@ -38,13 +38,40 @@ enum : uint8_t {
 };
 } // namespace fact
 
+/// The same for a decision on inlining. They are about the callee.
+namespace callee {
+enum : uint8_t {
+  Bytes10,
+  Bytes20,
+  Bytes40,
+  Bytes80,
+  Bytes160,
+  Instructions20,
+  Instructions40,
+  Instructions80,
+  Instructions200,
+  Instructions600,
+  TwoCalls,
+  ThreeCalls,
+  FiveCalls,
+  TenCalls,
+  Removable,
+  Leaf,
+  ConstantArgument,
+  Emitted,
+  LargeHost,
+  Count
+};
+} // namespace callee
+
 struct FactInfo {
   /// In a model file, and in words for a function that has or lacks it.
-  llvm::StringLiteral Name, Has, Lacks;
+  llvm::StringLiteral Name, Has = "", Lacks = "";
 };
 
 /// In the order of their bits.
 llvm::ArrayRef<FactInfo> knownFacts();
+llvm::ArrayRef<FactInfo> calleeFacts();
 
 /// Such as "a loop and no call".
 std::string describe(const Condition &When);

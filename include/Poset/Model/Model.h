@@ -9,7 +9,7 @@
 
 #include "Poset/Model/Plan.h"
 #include "Poset/Model/SharedOverrides.h"
-#include "Poset/Spectrum/Spectrum.h"
+#include "Poset/Spectrum/Effects.h"
 
 namespace poset {
 
@@ -173,6 +173,8 @@ struct Model {
   /// Set if training checked an image without an operating system, or one with
   /// placed functions.
   std::optional<ImageRoles> Roles;
+  /// If it was learnt from a corpus, what searches of other code start from.
+  Effects Learnt;
 };
 
 /// Parses \p Text and checks its structure. Whether the passes that it names

@@ -81,7 +81,42 @@ struct Phase {
   std::map<FunctionKey, Point> Functions;
 
   const Point &pointFor(const FunctionKey &Key) const;
+
+  bool operator==(const Phase &Other) const {
+    return Module == Other.Module && Functions == Other.Functions;
+  }
+  bool operator!=(const Phase &Other) const { return !(*this == Other); }
 };
+
+/// Where a search's candidate came from.
+enum class Origin : uint8_t {
+  Given,       ///< No belief proposed it.
+  Opening,     ///< The corpus's best guess, or an earlier model's plan.
+  Module,      ///< An experiment on what all functions share.
+  Functions,   ///< An experiment on each function.
+  Combination, ///< The best of every site together.
+  Suspects,    ///< A part of a combination that has failed.
+};
+
+inline EnumNames namesOf(Origin) {
+  static constexpr llvm::StringLiteral Names[] = {
+      "given", "opening", "module", "functions", "combination", "suspects"};
+  return {"unknown origin", Names};
+}
+
+/// What a search wants built of a candidate.
+enum class Extent : uint8_t {
+  Whole, ///< The program, just as clang would make it.
+  Parts, ///< Only what it takes to know each function's cost.
+  Both,
+  Sample, ///< The objects of some of its files.
+};
+
+inline EnumNames namesOf(Extent) {
+  static constexpr llvm::StringLiteral Names[] = {"whole", "parts", "both",
+                                                  "sample"};
+  return {"unknown extent", Names};
+}
 
 struct Plan {
   Phase Compile;
@@ -91,7 +126,14 @@ struct Plan {
   /// What follows inlining in functions without an override. In a model, these
   /// are beside the plan.
   std::vector<Rule> Rules = {};
+  /// Trials have these two, and models do not.
+  Origin From = Origin::Given;
+  Extent Builds = Extent::Whole;
 };
+
+inline Plan candidate(Phase Orderings, Origin From, Extent Builds) {
+  return {std::move(Orderings), {}, {}, {}, {}, From, Builds};
+}
 
 } // namespace poset
 

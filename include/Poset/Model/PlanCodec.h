@@ -3,8 +3,10 @@
 #ifndef POSET_MODEL_PLANCODEC_H
 #define POSET_MODEL_PLANCODEC_H
 
+#include "Poset/Model/Facts.h"
 #include "Poset/Model/Plan.h"
 #include "Poset/Model/SharedOverrides.h"
+#include "Poset/Spectrum/Effects.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace poset {
@@ -29,6 +31,7 @@ public:
   llvm::json::Value encode(const Plan &P) const;
   llvm::json::Value encode(const Atom &Fact) const;
   llvm::json::Value encode(const Rule &R) const;
+  llvm::json::Value encode(const Effects &Learnt) const;
   /// \p Deferred, if given, gets the shared overrides of the compile phase,
   /// which the plan then lacks.
   llvm::Expected<Plan> decodePlan(const llvm::json::Value &JSON,
@@ -44,7 +47,14 @@ public:
   llvm::Expected<std::vector<Rule>>
   decodeRules(const llvm::json::Object &Owner) const;
 
+  llvm::Expected<Effects> decodeEffects(const llvm::json::Value &JSON) const;
+
 private:
+  llvm::json::Array encode(llvm::ArrayRef<Atom> Atoms, const Condition &When,
+                           llvm::ArrayRef<FactInfo> Facts) const;
+  llvm::Expected<std::vector<Atom>>
+  decodeAtoms(const llvm::json::Value &Owner, Condition *When,
+              llvm::ArrayRef<FactInfo> Facts) const;
   void writeSlots(llvm::json::OStream &J, llvm::StringRef Key,
                   llvm::ArrayRef<SlotIndex> Slots) const;
   void writePhase(llvm::json::OStream &J, llvm::StringRef Key,

@@ -45,6 +45,13 @@ std::vector<PointEdit> listEdits(const Point &From, const Point &To);
 /// Makes \p X like \p From again in what \p Edit changed.
 void takeBack(const PointEdit &Edit, const Point &From, Point &X);
 
+/// Makes to \p X the edits that lead from \p From to \p To.
+void replay(const Point &From, const Point &To, Point &X);
+
+/// Makes \p Fact true of \p X, or false. To invert a pair, the earlier slot
+/// moves to just after the later.
+void setAtom(const Atom &Fact, bool Holds, Point &X);
+
 /// The number of edits between two points.
 unsigned distance(const Point &From, const Point &To);
 

@@ -70,6 +70,11 @@ private:
 /// Whether \p Fact is true of \p X, whose slots are at \p Where.
 bool holds(const Atom &Fact, const Point &X, const Positions &Where);
 
+/// The parameter that \p Fact sets, or the slot that it adds, drops or moves.
+inline uint16_t leverIndex(const Atom &Fact) {
+  return Fact.Is == Atom::Inverted ? Fact.B : Fact.A;
+}
+
 /// The atoms that hold of \p X and are false at the reference, which is an
 /// increasing ordering with no parameter set.
 std::vector<Atom> atomsOf(const Point &X, llvm::ArrayRef<SlotIndex> Reference);

@@ -32,6 +32,10 @@ inline llvm::StringRef stemOf(llvm::StringRef Name) {
 
 CallCounts countCalls(llvm::Module &M);
 
+/// As bytes, and back again. A symbol need not be valid text.
+std::string writeCallCounts(const CallCounts &Calls);
+CallCounts readCallCounts(llvm::StringRef Bytes);
+
 /// \p Host, and the functions whose code it may have taken in. \p Written has
 /// the calls of the source, and \p Left those that \p Host still makes.
 std::vector<llvm::StringRef>

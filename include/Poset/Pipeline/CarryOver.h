@@ -4,6 +4,7 @@
 #define POSET_PIPELINE_CARRYOVER_H
 
 #include "Poset/Model/Plan.h"
+#include "Poset/Spectrum/Effects.h"
 
 namespace poset {
 
@@ -17,6 +18,10 @@ Phase carryOver(const Phase &P, const Vocabulary &From, const Vocabulary &To,
 std::vector<Rule> carryOver(llvm::ArrayRef<Rule> Rules, const Vocabulary &From,
                             const Vocabulary &To,
                             llvm::ArrayRef<std::string> Excluded = {});
+
+/// The same for effects. Only those that \p To has no name for are left out.
+std::vector<Effect> carryOver(llvm::ArrayRef<Effect> Learnt,
+                              const Vocabulary &From, const Vocabulary &To);
 
 } // namespace poset
 

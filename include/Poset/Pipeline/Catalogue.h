@@ -62,9 +62,14 @@ unsigned risksOf(const Slot &S);
 /// The pass or the parameter that \p Fact is about.
 llvm::StringRef leverOf(const Atom &Fact, const Vocabulary &Vocab);
 
-/// Whether a rule can decide \p Fact: it is a function's own, follows inlining,
-/// and is safe without a workload.
-bool suitsRules(const Atom &Fact, const Vocabulary &Vocab);
+/// The index of the slot at which inlining is over.
+SlotIndex midpointOf(const Vocabulary &Vocab);
+
+/// Whether \p Fact leaves all that comes before that slot as it is.
+bool followsInlining(const Atom &Fact, const Vocabulary &Vocab);
+
+/// \p X without its edits that follow inlining.
+Point earlyPart(const Vocabulary &Vocab, Point X);
 
 /// The levers of \p Vocab that have any of \p Risks. A slot that has one only
 /// by its options is listed by its id.
@@ -140,7 +145,8 @@ struct ParameterInfo {
   /// Whether it still acts if the linker is given no more than options. No
   /// guard then sees the code that it makes.
   bool worksUnderLTO() const {
-    return isOption() ? !isLate() || !(Risks & (risk::Guarded | risk::Branches))
+    return isOption() ? !isLate() || !(Risks & (risk::Guarded | risk::Branches |
+                                                risk::Unaligns))
                       : Stage != StageKind::CodeGen;
   }
   bool steersInlining() const { return !isLate() && (Risks & risk::Guarded); }
@@ -149,6 +155,10 @@ struct ParameterInfo {
 
 /// \p P must be on the allow-list.
 const ParameterInfo &infoOf(const Parameter &P);
+
+/// The value by which a parameter keeps a function or a call from being
+/// inlined.
+constexpr llvm::StringLiteral NeverInline = "never";
 
 /// The parameters call-1, call-2 and so on each decide the inlining of one of a
 /// function's calls. After this many, they start again.
@@ -163,6 +173,13 @@ constexpr unsigned NumLoopParameters = 6;
 
 /// The index of the first parameter that works by \p Means, or their number.
 size_t firstWith(Mechanism Means, const Vocabulary &Vocab);
+
+/// The atom that gives \p Value to that parameter, if \p Vocab has it.
+std::optional<Atom> settingOf(Mechanism Means, const llvm::json::Value &Value,
+                              const Vocabulary &Vocab);
+
+/// The settings that all hot code gets before a search for time begins.
+std::vector<Atom> settingsForHotCode(const Vocabulary &Vocab);
 
 /// The value that \p X gives to a parameter that works by \p Means, or null.
 const llvm::json::Value &valueOf(Mechanism Means, const Vocabulary &Vocab,

@@ -15,8 +15,6 @@ struct HostOptions {
   bool Unroll = true, Vectorize = true, SLP = true, Matrix = false;
   ProfileKind Profile = NoProfile;
   llvm::ThinOrFullLTOPhase Phase = llvm::ThinOrFullLTOPhase::None;
-  /// The trainer stands in for a linker, and watches for the end of inlining.
-  bool WatchesMidpoint = false;
 
   bool isPreLink() const {
     return isThin() || Phase == llvm::ThinOrFullLTOPhase::FullLTOPreLink;

@@ -20,23 +20,16 @@ struct OptimizerSetup {
   bool SplitLTOUnit = false;
 };
 
-/// The point in a pipeline after which passes look at one function at a time.
-struct Midpoint {
-  /// If set, is called there.
-  std::function<void(llvm::Module &)> Visit = nullptr;
-  /// The module was saved there, so the passes before are skipped.
-  bool Resume = false;
-};
-
 /// Optimises \p M as clang with the plugin would, or after a full link, lld.
 llvm::Error optimizeModule(llvm::Module &M,
                            std::shared_ptr<const ResolvedPlan> R,
-                           const OptimizerSetup &Setup,
-                           const Midpoint &Halfway = {});
+                           const OptimizerSetup &Setup);
 
-/// Has the functions of \p M find their overrides by name again, and not by
-/// what they have carried to the link.
-void dropCarriedKeys(llvm::Module &M);
+/// Has \p F keep the override for \p Key, under any name that it is given.
+void carryKey(llvm::Function &F, const FunctionKey &Key);
+
+/// The key that \p F carries. Its symbol is empty if \p F follows the module.
+std::optional<FunctionKey> carriedKey(const llvm::Function &F);
 
 /// The object that clang makes of \p M under LTO.
 std::string writeForLTO(llvm::Module &M, const OptimizerSetup &Setup);

@@ -44,6 +44,10 @@ struct RestrictedPoints {
   std::map<std::pair<const Point *, unsigned>, std::optional<Point>> ByKind;
 };
 
+/// A pipeline can be run in two halves, which meet where inlining is over. The
+/// late half then leaves out the passes that work across functions.
+enum class Half : uint8_t { Both, Early, Late };
+
 /// What the pipeline builder needs of a model or a candidate.
 struct ResolvedPlan {
   llvm::OptimizationLevel Level;
@@ -72,8 +76,11 @@ struct ResolvedPlan {
   /// As in Model.
   std::vector<Rule> Rules = {};
   std::optional<ImageRoles> Roles = std::nullopt;
-  /// If set, is told the facts of each function that there is after inlining.
-  std::function<void(const llvm::Function &, FactSet)> OnFacts = nullptr;
+  Half Runs = Half::Both;
+  /// If set, keeps the answers of analyses that a search would repeat. It gets
+  /// all that an answer depends on, and the means to work the answer out.
+  std::function<std::string(llvm::StringRef, llvm::function_ref<std::string()>)>
+      Recall = nullptr;
   /// What the rules have chosen so far in the file that is being compiled.
   std::shared_ptr<RuleChoices> Chosen = nullptr;
   mutable RestrictedPoints Restricted = {};

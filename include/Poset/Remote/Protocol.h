@@ -18,7 +18,7 @@
 
 namespace poset {
 
-constexpr int64_t ProtocolVersion = 7;
+constexpr int64_t ProtocolVersion = 8;
 
 llvm::Expected<llvm::json::Object> parseMessage(llvm::StringRef Line);
 /// Fails if no message starts with \p Text.
@@ -150,23 +150,13 @@ struct BuildRequest {
   Limits Bounds;
   /// Leave the program's choices to patchChoices.
   bool WithTable = false;
-  /// Save the modules where inlining is over.
-  bool IsCheckpoint = false;
-  /// The symbols to describe one by one. If there is a checkpoint, only they
-  /// are built.
-  std::vector<std::string> Hot = {};
-  std::string Checkpoint = "";
-  uint64_t CheckpointBytes = 0;
+  PartsQuery Parts = {};
   /// If not empty, only compile these units, for a build that will follow.
   std::vector<unsigned> Units = {};
-  /// If not zero, build only this share of the program.
-  double Sample = 0;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("plan", PlanText)("directory", Directory)("limits", Bounds);
-    Map("table", WithTable)("save", IsCheckpoint)("hot", Hot);
-    Map("checkpoint", Checkpoint)("units", Units)("sample", Sample);
-    Map("checkpoint-bytes", CheckpointBytes);
+    Map("table", WithTable)("parts", Parts)("units", Units);
   }
 };
 

@@ -46,6 +46,8 @@ public:
   /// Each "parameter=value" that has been added since that study began.
   llvm::Expected<std::vector<std::string>> newSettings(llvm::StringRef Variant);
 
+  /// Notes that \p Best, which was no trial, beats those of the selected study.
+  llvm::Error putBestPlan(const Plan &Best);
   /// The best plan of the training with \p Other as its fingerprint, if any.
   llvm::Expected<std::optional<Plan>> findBestPlan(const Fingerprint &Other,
                                                    llvm::StringRef Variant);

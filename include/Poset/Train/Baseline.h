@@ -18,6 +18,8 @@ struct Baseline {
   std::optional<InputSizes> Sizes;
   /// The best plan of stored trials whose figures no longer hold.
   std::optional<Plan> StoredBest;
+  /// What the reference's image shows of each function.
+  std::vector<FunctionStart> Starts;
 
   /// Starts \p Tools, builds and runs the baseline, and checks that it can be
   /// tuned. Then tells \p Time what each step costs, and the store of \p
@@ -44,6 +46,13 @@ struct Baseline {
   /// What to add to the limit on a run, for code that is hardly optimised.
   double generousGrace() const { return 30 * Runs->secondsPerRun(); }
 };
+
+/// What \p Built, the images of \p Reference, shows of each function of \p
+/// Code.
+std::vector<FunctionStart> describeFunctions(const TunableProgram &Code,
+                                             const Artifact &Reference,
+                                             const Images &Built,
+                                             const Constraints &Keep);
 
 SearchProblem describeProblem(const TrainOptions &Options,
                               const TunableProgram &Code, const Baseline &Base);

@@ -30,8 +30,8 @@ struct StepCosts {
   unsigned Jobs = 1;
   /// How many of those one build keeps busy.
   double Parallelism = 1;
-  /// Whether the search starts on samples, and the check at -O0 comes after it.
-  bool IsLarge = false;
+  /// The check at -O0 waits until the search has ended.
+  bool EndsAtO0 = false;
   /// How many builds besides the baseline the winner is raced against.
   size_t OtherRaces = 0;
   /// Checking a limit on slow-down.

@@ -3,6 +3,7 @@
 #ifndef POSET_TRAIN_FINDINGS_H
 #define POSET_TRAIN_FINDINGS_H
 
+#include "Poset/Learn/Fit.h"
 #include "Poset/Train/Baseline.h"
 #include "Poset/Train/SearchLoop.h"
 #include "Poset/Trial/Evidence.h"
@@ -13,13 +14,16 @@ namespace poset {
 struct Findings {
   /// The best distinct trials that beat the baseline, best first.
   std::vector<Trial> Finalists;
-  /// A plan that should be smaller than those, but has not been built.
+  /// A plan that should be smaller than those, but has been built only in
+  /// parts.
   std::optional<Plan> Untried;
   /// The first few of each kind.
   std::vector<Trial> Failures;
+  /// Trials without overrides. The model's spectrum is their fit, unless the
+  /// search has a belief.
   Dataset Learnt;
-  /// For functions that the search has not seen.
-  std::vector<Rule> Rules;
+  std::optional<Spectrum> Believed;
+  Effects ForOtherCode;
   /// If given, the model has this, which is linear, in place of a fit to those.
   std::optional<Spectrum> Fitted;
   Evidence Seen;

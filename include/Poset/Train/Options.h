@@ -126,7 +126,7 @@ struct SearchOptions {
   std::string StrategyName;
   SearchMethod *Method = nullptr;
   /// What the method runs: a strategy, an evolution or the thesis's protocol.
-  std::unique_ptr<Strategy> (*CreateStrategy)(const SearchProblem &) = nullptr;
+  const StrategyInfo *InRounds = nullptr;
   decltype(&runIncrea) Evolve = nullptr;
   EvolutionOptions Evolution;
   std::optional<ThesisOptions> Thesis;
@@ -144,9 +144,12 @@ struct SearchOptions {
   unsigned RoundSize = 4;
   bool RoundSizeIsGiven = false;
   bool Overlap = false;
-  /// When timing, recompile only hot functions if a build takes this many
-  /// seconds.
+  /// When timing, recompile only the functions that change if a build takes
+  /// this many seconds.
   double FocusAbove = 0.4;
+
+  /// Whether the program is only a corpus to learn from.
+  bool isForOtherCode() const { return InRounds && InRounds->IsForOtherCode; }
 };
 
 /// What is written, and what is there already.

@@ -31,8 +31,6 @@ struct LoopOptions {
   std::function<void(llvm::ArrayRef<Trial>, bool)> OnRound = nullptr;
   /// The share of the search's time that is spent, if it has a limit.
   std::function<double()> TimeSpent = [] { return 0.0; };
-  /// If set, carries out Strategy::wantsFocus, and says if anything is hot.
-  std::function<llvm::Expected<bool>(const Plan &)> Focus = nullptr;
   /// Serves a strategy that has an input size.
   InputSizes *Sizes = nullptr;
 };
@@ -46,7 +44,8 @@ public:
 
   /// Replays the stored trials to \p Proposer, and runs further rounds until it
   /// has none, the trials are used up or the budget's activity must stop.
-  llvm::Error run(Strategy &Proposer, TrialQueue &Queue, LoopOptions Options);
+  llvm::Error run(Strategy &Proposer, TrialQueue &Queue,
+                  const LoopOptions &Options);
 
   Budget &budget() { return Time; }
   TrainObserver &observer() { return Observer; }

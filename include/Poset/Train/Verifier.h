@@ -45,8 +45,7 @@ struct VerifierOptions {
   /// As in EvaluatorOptions.
   const Harness *Timing = nullptr;
   double MaxSlowdown = 0;
-  /// What one workload may lose, if that is more than the least gain.
-  double ToleratedLoss = 0;
+
   /// The binaries of a build in its other layouts.
   std::function<llvm::Expected<Command>(const BuildResult &)> FindLayouts =
       [](const BuildResult &) { return Command(); };

@@ -23,12 +23,21 @@ struct FunctionInfo {
   /// For each of its calls of another in the table, the number of that call and
   /// the callee's index.
   std::vector<unsigned> CallNumbers = {}, Callees = {};
+  /// The numbers of the calls that have a constant for an argument.
+  std::vector<unsigned> CallsWithConstants = {};
+  /// It goes once all its calls are inlined.
+  bool IsRemovable = false;
+  /// Its source or its linkage decides whether it is inlined.
+  bool InliningIsFixed = false;
+  bool IsLeaf = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("symbol", Key.Symbol)("file", Key.File)("callers", Callers);
     Map("instructions", Instructions)("optnone", OptNone)("unit", Unit);
     Map("hash", Hash)("inline", IsInline);
     Map("call-numbers", CallNumbers)("callees", Callees);
+    Map("constants", CallsWithConstants)("removable", IsRemovable);
+    Map("fixed", InliningIsFixed)("leaf", IsLeaf);
   }
 };
 
@@ -49,35 +58,52 @@ struct BuildQueries {
   bool ForThesis = false;
   /// List the main binary's sections.
   bool ListSections = false;
-  /// List the facts of each function.
-  bool ListFacts = false;
+  /// Parts and samples leave out the bytes that a link would save, though there
+  /// is no link.
+  bool AsIfLinked = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("count-ir", CountIR)("frame-limit", FrameLimit)("watched", Watched);
     Map("imports", ListImports)("thesis", ForThesis);
-    Map("sections", ListSections);
-    Map("facts", ListFacts);
+    Map("sections", ListSections)("as-if-linked", AsIfLinked);
   }
 };
 
-/// One of the functions that a search for speed follows.
-struct HotFunction {
-  /// Its name in the binary. If that is empty, it stands for all other code.
-  std::string Name;
-  FunctionKey Key = {};
+/// What one function of the table comes to in a build.
+struct Part {
+  unsigned Function = 0;
+  /// Its code and tables, and its stack frame.
+  unsigned Bytes = 0, Frame = 0;
   /// A hash of its machine code.
-  std::string Code = "";
-  unsigned Bytes = 0;
+  uint32_t Code = 0;
+  /// The callee of each call that it still makes, sorted.
+  std::vector<unsigned> Calls = {};
   /// Its time, as a share of the baseline's whole, and the standard error of
-  /// that. The latter is zero if this build was not sampled.
+  /// that. The error is zero if the build was not sampled.
   double Time = 0, Error = 0;
+  /// Its name in the binary, until that has been sampled.
+  std::string Symbol = "";
+
+  bool operator==(const Part &Other) const {
+    return Function == Other.Function && Code == Other.Code &&
+           Time == Other.Time;
+  }
+};
+
+/// As a list, since a trial has one for every function.
+llvm::json::Value toJSON(const Part &Own);
+bool fromJSON(const llvm::json::Value &JSON, Part &Own, llvm::json::Path Path);
+
+/// How the parts of a build are found.
+struct PartsQuery {
+  /// By compiling only what has changed, where the program allows that.
+  /// Otherwise they are read from a whole build.
+  bool Estimates = false;
+  /// The build will be run and sampled.
+  bool Runs = false;
 
   template <typename IO> void mapFields(IO &Map) {
-    Map("name", Name)("symbol", Key.Symbol)("file", Key.File)("code", Code);
-    Map("bytes", Bytes)("time", Time)("error", Error);
-  }
-  bool operator==(const HotFunction &Other) const {
-    return Name == Other.Name && Code == Other.Code && Time == Other.Time;
+    Map("estimates", Estimates)("runs", Runs);
   }
 };
 
@@ -116,19 +142,28 @@ struct Artifact {
   std::vector<SectionExtent> Sections = {};
   /// Zero if it is not known.
   uint64_t StackBytes = 0;
-  std::vector<HotFunction> Hot = {};
-  /// Those of each function in the table, once inlining is over.
-  std::vector<FactSet> Facts = {};
   std::vector<Harm> Harms = {};
   /// What the user's linker says of a build that it refuses.
   Overflows Overflowed = {};
+  /// If they were asked for. A function that was inlined away has none.
+  std::vector<Part> Parts = {};
+  /// The units that have no parts because the compiler crashed on them.
+  std::vector<unsigned> CrashedUnits = {};
+  /// For a sample, the bytes of each of its files.
+  std::vector<uint64_t> FileSizes = {};
+  /// It is not the program that clang would make, and its size is rough.
+  bool IsEstimate = false;
+
+  /// Whether the parts speak only of a table with this many functions.
+  bool partsFit(size_t NumFunctions) const;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("code", CodeHash)("size", OwnBytes)("functions", FunctionSizes);
     Map.optional("image", Size, OwnBytes).optional("frames", LargeFrames);
     Map.optional("watched", WatchedCode).optional("imports", Imports);
     Map.optional("sections", Sections).optional("stack", StackBytes);
-    Map.optional("hot", Hot).optional("facts", Facts).optional("harms", Harms);
+    Map.optional("harms", Harms).optional("parts", Parts);
+    Map.optional("crashed", CrashedUnits).optional("files", FileSizes);
   }
 };
 

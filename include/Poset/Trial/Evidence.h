@@ -17,7 +17,7 @@ namespace poset {
 constexpr double EffectConfidence = 0.95;
 
 /// What one of the winner's edits is worth, found by building without it.
-struct Effect {
+struct MeasuredEffect {
   std::string Edit;
   /// Cost with the edit over cost without it.
   Estimate Ratio{1, 1, 1};
@@ -160,7 +160,7 @@ struct FunctionTime {
 
 struct Evidence {
   uint64_t Trials = 0, ResumedTrials = 0;
-  /// Those on samples of a large program, which come first.
+  /// Those of them that built only a sample of the files.
   uint64_t SampleTrials = 0;
   /// Trials whose machine code had been seen before.
   uint64_t Duplicates = 0;
@@ -187,7 +187,7 @@ struct Evidence {
   /// The hottest first.
   std::vector<FunctionTime> HotFunctions;
 
-  std::vector<Effect> Effects;
+  std::vector<MeasuredEffect> Effects;
   uint64_t UnmeasuredEdits = 0;
   /// One for each term of the model's spectrum, or none.
   std::vector<TermRange> Terms;

@@ -65,9 +65,7 @@ struct BuildResult {
   std::string Detail;
   Artifact Built;
   double Seconds = 0;
-  /// Only the hot functions were built, and linked with the rest of a
-  /// checkpoint.
-  bool Focused = false;
+
   /// Where its files are, for as long as they are kept.
   std::string Directory = "";
   /// What the user's compiler and linker printed, if they succeeded.
@@ -79,7 +77,7 @@ struct BuildResult {
 
   template <typename IO> void mapFields(IO &Map) {
     Map("fault", Status)("detail", Detail)("artifact", Built);
-    Map("seconds", Seconds);
+    Map("seconds", Seconds).defaulted("focused", Built.IsEstimate);
   }
 };
 
@@ -113,7 +111,7 @@ struct Measurement : BuildResult {
 
   template <typename IO> void mapFields(IO &Map) {
     BuildResult::mapFields(Map);
-    Map("ratio", Ratio)("pairs", NumPairs)("focused", Focused);
+    Map("ratio", Ratio)("pairs", NumPairs);
     Map.defaulted("handicap", SizePenalty).optional("input_size", InputSize);
   }
 };

@@ -1,0 +1,38 @@
+//===- Artifact.cpp - What is known of a build ----------------------------===//
+
+#include "Poset/Trial/Artifact.h"
+
+using namespace llvm;
+using namespace poset;
+
+json::Value poset::toJSON(const Part &Own) {
+  json::Array Fields{Own.Function, Own.Bytes, Own.Frame, Own.Code,
+                     json::Array(Own.Calls)};
+  if (Own.Error > 0 || !Own.Symbol.empty()) {
+    Fields.push_back(Own.Time);
+    Fields.push_back(Own.Error);
+    Fields.push_back(Own.Symbol);
+  }
+  return Fields;
+}
+
+bool poset::fromJSON(const json::Value &JSON, Part &Own, json::Path Path) {
+  const json::Array *Fields = JSON.getAsArray();
+  size_t Next = 0;
+  auto Read = [&](auto &...Members) {
+    return Next + sizeof...(Members) <= Fields->size() &&
+           (json::fromJSON((*Fields)[Next++], Members, Path) && ...);
+  };
+  if (Fields && Read(Own.Function, Own.Bytes, Own.Frame, Own.Code, Own.Calls) &&
+      (Next == Fields->size() || Read(Own.Time, Own.Error, Own.Symbol)))
+    return true;
+  Path.report("expected the figures of a function");
+  return false;
+}
+
+bool Artifact::partsFit(size_t NumFunctions) const {
+  auto IsKnown = [&](unsigned Function) { return Function < NumFunctions; };
+  return all_of(Parts, [&](const Part &Own) {
+    return IsKnown(Own.Function) && all_of(Own.Calls, IsKnown);
+  });
+}
