@@ -18,7 +18,7 @@ add_poset_library(Statistics
   USES PosetOrder)
 target_link_libraries(PosetStatistics PRIVATE Eigen3::Eigen)
 
-# Models, and the plugin that applies them.
+# Models, and how they become passes.
 add_poset_library(Model
   Builtin.cpp Choices.cpp Configuration.cpp Describe.cpp EffectsJSON.cpp
   Facts.cpp Plan.cpp PlanCodec.cpp Reader.cpp SharedOverrides.cpp Switches.cpp
@@ -36,14 +36,6 @@ add_poset_library(Pipeline
   Settings.cpp SlotBuilder.cpp Splice.cpp SpliceLink.cpp StockInlining.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
-add_library(LLVMPoset MODULE
-  Plugin/HostVersion.cpp Plugin/LegacyPass.cpp Plugin/ModelSource.cpp
-  Plugin/Plugin.cpp)
-add_library(LLVMPosetCapture MODULE Plugin/CapturePlugin.cpp Plugin/HostVersion.cpp)
-foreach(plugin LLVMPoset LLVMPosetCapture)
-  set_target_properties(${plugin} PROPERTIES PREFIX "")
-  target_link_libraries(${plugin} PRIVATE PosetPipeline)
-endforeach()
 
 # What proposes, keeps and shows trials, and knows of no linker or process.
 add_poset_library(Table
@@ -69,6 +61,31 @@ add_poset_library(Report
   USES PosetPipeline PosetStore PosetTable)
 embed_data(PosetReport report.css)
 
+# What measures code in memory, and the plugin, which can do so too.
+add_poset_library(Image
+  CallChains.cpp CompareCode.cpp CompareLayout.cpp ComparePromises.cpp
+  CompareStack.cpp Decoder.cpp Describe.cpp FunctionReader.cpp ImagePair.cpp
+  ObjectReader.cpp Registers.cpp SourceFacts.cpp
+  USES PosetPipeline PosetTrial)
+add_poset_library(Measure
+  Emit.cpp FunctionIndex.cpp IRDigests.cpp ObjectSummary.cpp PartMeter.cpp
+  USES PosetImage)
+add_poset_library(Tries
+  Fork.cpp Tries.cpp TryBuilder.cpp
+  USES PosetMeasure PosetSearch)
+add_library(LLVMPoset MODULE
+  Plugin/HostVersion.cpp Plugin/LegacyPass.cpp Plugin/ModelSource.cpp
+  Plugin/Plugin.cpp)
+add_library(LLVMPosetCapture MODULE Plugin/CapturePlugin.cpp Plugin/HostVersion.cpp)
+foreach(plugin LLVMPoset LLVMPosetCapture)
+  set_target_properties(${plugin} PROPERTIES PREFIX "")
+endforeach()
+target_link_libraries(LLVMPoset PRIVATE PosetTries)
+target_link_libraries(LLVMPosetCapture PRIVATE PosetPipeline)
+configure_file(Plugin/ld.lld.in ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/llvm-poset/ld.lld @ONLY)
+file(CREATE_LINK ld.lld
+  ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/llvm-poset/ld.lld-${LLVM_VERSION_MAJOR} SYMBOLIC)
+
 # What builds and runs programs.
 add_poset_library(Capture
   Archives.cpp CommandLine.cpp CompileCommands.cpp CompilerWrapper.cpp
@@ -76,17 +93,12 @@ add_poset_library(Capture
   LinkerScript.cpp OneModule.cpp Program.cpp Project.cpp RecordedRun.cpp
   Recording.cpp Regions.cpp Relocate.cpp WrappedCommand.cpp
   USES PosetPipeline PosetTrial)
-add_poset_library(Image
-  CallChains.cpp CompareCode.cpp CompareLayout.cpp ComparePromises.cpp
-  CompareStack.cpp Decoder.cpp Describe.cpp FunctionReader.cpp ImagePair.cpp
-  LinkMap.cpp ObjectReader.cpp Registers.cpp SourceFacts.cpp
-  USES PosetCapture)
 add_poset_library(Build
-  Backend.cpp CompileModule.cpp Compiler.cpp CompilerMidpoint.cpp
-  CompilerPatch.cpp CompilerSample.cpp CompilerSizes.cpp IRDigests.cpp
-  Linker.cpp ObjectCache.cpp ObjectSummary.cpp Profile.cpp Separate.cpp
+  Backend.cpp Binary.cpp CompileModule.cpp Compiler.cpp CompilerMidpoint.cpp
+  CompilerPatch.cpp CompilerSample.cpp CompilerSizes.cpp DescribeImages.cpp
+  Linker.cpp LinkMap.cpp ObjectCache.cpp Profile.cpp Separate.cpp
   StableDigest.cpp
-  USES PosetImage lldELF lldWasm lldCommon)
+  USES PosetCapture PosetMeasure lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
   CheckedFiles.cpp Concurrency.cpp FunctionTimes.cpp Harness.cpp InputSizes.cpp

@@ -6,11 +6,8 @@ find_file(POSET_LIT NAMES lit.py lit NO_DEFAULT_PATH REQUIRED
 
 add_executable(PosetTests
   unit/BeliefTest.cpp unit/BudgetTest.cpp unit/CompilerTest.cpp
-  unit/DomainTest.cpp
-  unit/EvaluatorTest.cpp unit/MetricTest.cpp
-
-  
-  unit/EvolutionTest.cpp unit/LearnTest.cpp unit/ModelTest.cpp
+  unit/DomainTest.cpp unit/EvaluatorTest.cpp unit/EvolutionTest.cpp
+  unit/FragmentTest.cpp unit/LearnTest.cpp unit/MetricTest.cpp unit/ModelTest.cpp
   unit/OrderTest.cpp unit/RaceTest.cpp unit/ReduceTest.cpp unit/ReportTest.cpp
   unit/SearchLoopTest.cpp unit/SearchTest.cpp unit/SpectrumTest.cpp
   unit/StoreTest.cpp unit/SupervisorTest.cpp unit/ThesisTest.cpp

@@ -1,11 +1,27 @@
 //===- OtherPlugin.cpp - Somebody else's instrumenting plugin -------------===//
 
 #include "llvm/IR/IRBuilder.h"
+#include <csignal>
+#include <pthread.h>
 
 #define GET_COMPAT_PASSES
 #include "Poset/Compat.h"
 
 using namespace llvm;
+
+/// Kills the forks of the host, after as many as the environment spares.
+static void crashInLateForks() {
+  const char *Spared = getenv("FORKS_THAT_SURVIVE");
+  if (!Spared)
+    return;
+  static int Left = atoi(Spared);
+  pthread_atfork(
+      nullptr, [] { --Left; },
+      [] {
+        if (Left <= 0)
+          raise(SIGKILL);
+      });
+}
 
 namespace {
 /// Makes main print the name of the point at which the pass ran.
@@ -31,6 +47,7 @@ static auto announce(StringRef Point) {
 }
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  crashInLateForks();
   return {LLVM_PLUGIN_API_VERSION, "announce", "1", [](PassBuilder &PB) {
             PB.registerPipelineStartEPCallback(announce("start"));
             PB.registerPipelineEarlySimplificationEPCallback(

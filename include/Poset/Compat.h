@@ -66,6 +66,11 @@ template <typename Container, typename T> void erase(Container &C, T Value) {
   erase_value(C, Value);
 }
 
+template <typename Range, typename T>
+bool binary_search(Range &&R, const T &Value) {
+  return std::binary_search(adl_begin(R), adl_end(R), Value);
+}
+
 template <typename Range> auto unique(Range &&R) {
   return std::unique(adl_begin(R), adl_end(R));
 }
@@ -162,6 +167,20 @@ inline llvm::PGOOptions profileOptions(const std::string &Path,
 inline llvm::Triple tripleOf(const llvm::Module &M) {
   return llvm::Triple(M.getTargetTriple());
 }
+
+namespace {
+// The member is private, but an explicit instantiation may name it.
+struct OwnMachine {};
+auto memberOf(OwnMachine);
+template <auto Member> struct ExposeMachine {
+  friend auto memberOf(OwnMachine) { return Member; }
+};
+template struct ExposeMachine<&llvm::PassBuilder::TM>;
+
+inline llvm::TargetMachine *machineOf(llvm::PassBuilder &PB) {
+  return PB.*memberOf(OwnMachine());
+}
+} // namespace
 
 // invoke##Point(PB, PM, Level) adds to PM the passes registered for Point.
 #if LLVM_VERSION_MAJOR >= 19

@@ -8,12 +8,12 @@
 
 #include "Backend.h"
 #include "Poset/Build/Compiler.h"
+#include "Poset/Measure/Emit.h"
 #include "llvm/ProfileData/InstrProfReader.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Analysis/TargetTransformInfo.h"
-#include "llvm/IR/LegacyPassManager.h"
+
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
@@ -228,13 +228,5 @@ Expected<std::string> Backend::emitObject(Module &M) const {
   if (Setup.Phase != ThinOrFullLTOPhase::None &&
       Setup.Phase != ThinOrFullLTOPhase::FullLTOPostLink)
     return writeForLTO(M, Setup);
-  SmallString<0> Object;
-  raw_svector_ostream OS(Object);
-  legacy::PassManager Passes;
-  Passes.add(createTargetTransformInfoWrapperPass(TM->getTargetIRAnalysis()));
-  Passes.add(new TargetLibraryInfoWrapperPass(Setup.Libraries));
-  if (TM->addPassesToEmitFile(Passes, OS, nullptr, compat::ObjectFile))
-    return createStringError("the target cannot emit object files");
-  Passes.run(M);
-  return std::string(Object);
+  return poset::emitObject(M, *TM, Setup.Libraries);
 }

@@ -2,9 +2,7 @@
 
 #include "CompileModule.h"
 #include "Poset/Build/Compiler.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
-#include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/DiagnosticPrinter.h"
+
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
@@ -25,40 +23,6 @@ Expected<std::unique_ptr<Module>> poset::readIR(StringRef Path, const Unit &U,
                            "': " + Trouble.getMessage());
 }
 
-std::string poset::bitcodeOf(const Module &M) {
-  std::string Bitcode;
-  raw_string_ostream OS(Bitcode);
-  WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
-  return Bitcode;
-}
-
-namespace {
-/// What LLVM reports while it compiles.
-struct Diagnostics {
-  std::string Errors;
-  std::map<std::string, unsigned> LargeFrames;
-};
-
-struct Collector : DiagnosticHandler {
-  explicit Collector(Diagnostics &Into) : Into(Into) {}
-
-  bool handleDiagnostics(const DiagnosticInfo &Info) override {
-    if (const auto *Frame = dyn_cast<DiagnosticInfoStackSize>(&Info)) {
-      unsigned &Size = Into.LargeFrames[Frame->getFunction().getName().str()];
-      Size = std::max<uint64_t>(Size, Frame->getStackSize());
-    } else if (Info.getSeverity() == DS_Error) {
-      raw_string_ostream OS(Into.Errors);
-      DiagnosticPrinterRawOStream Printer(OS);
-      Info.print(Printer);
-      OS << '\n';
-    }
-    return true;
-  }
-
-  Diagnostics &Into;
-};
-} // namespace
-
 Expected<CompiledUnit>
 poset::compileModule(const Unit &U, Module &M, ResolvedPlan R,
 
@@ -73,7 +37,7 @@ poset::compileModule(const Unit &U, Module &M, ResolvedPlan R,
 
   Diagnostics Reported;
   std::string &Errors = Reported.Errors;
-  M.getContext().setDiagnosticHandler(std::make_unique<Collector>(Reported));
+  collectDiagnostics(M.getContext(), Reported);
   bool StopsEarly = R.Runs == Half::Early;
   if (Error E = Target->optimize(
           M, std::make_shared<const ResolvedPlan>(std::move(R))))
@@ -90,7 +54,7 @@ poset::compileModule(const Unit &U, Module &M, ResolvedPlan R,
     return E;
   if (!Errors.empty())
     return make_error<CandidateError>(/*InvalidIR=*/false, Errors);
-  Result.LargeFrames = std::move(Reported.LargeFrames);
+  Result.LargeFrames = std::move(Reported.Frames);
   return Result;
 }
 

@@ -5,14 +5,13 @@
 
 #include "Backend.h"
 #include "ObjectCache.h"
+#include "Poset/Measure/Emit.h"
 
 namespace poset {
 
 /// Reads \p Path, which has the IR of \p U or a part of it.
 llvm::Expected<std::unique_ptr<llvm::Module>>
 readIR(llvm::StringRef Path, const Unit &U, llvm::LLVMContext &Context);
-
-std::string bitcodeOf(const llvm::Module &M);
 
 /// Optimises, verifies and emits \p M, as clang would \p U. In between, \p
 /// Optimized gets to see it. The early half of a plan gives bitcode.

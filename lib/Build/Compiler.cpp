@@ -2,9 +2,11 @@
 
 #include "Poset/Build/Compiler.h"
 #include "CompileModule.h"
-#include "ObjectSummary.h"
 #include "Poset/Build/Binary.h"
+#include "Poset/Build/DescribeImages.h"
+#include "Poset/Build/LinkMap.h"
 #include "Poset/Build/Linker.h"
+#include "Poset/Measure/ObjectSummary.h"
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/Catalogue.h"
@@ -40,7 +42,7 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
   initializeTargets();
   std::unique_ptr<Compiler> C(
       new Compiler(std::move(P), std::move(Queries), Scratch));
-  std::vector<CallSite> Calls;
+
   for (const Unit &U : C->P.Units) {
     if (Error E = Backend::applyGlobalOptions(U.Frontend))
       return E;
@@ -52,64 +54,11 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
       return IR.takeError();
     if (Error E = findChoices(**IR, C->Choices))
       return createFileError(U.Source, std::move(E));
-    C->addFunctions(**IR, Calls);
+    C->Table.add(**IR, U.File, /*InlinesAcrossUnits=*/U.hasFlag("-flto="));
     C->Source.add(**IR);
   }
-  for (const auto &[Caller, Number, Callee] : Calls)
-    if (auto It = C->ByKey.find(Callee); It != C->ByKey.end()) {
-      C->Functions[It->second].Callers.push_back(Caller);
-      C->Functions[Caller].CallNumbers.push_back(Number);
-      C->Functions[Caller].Callees.push_back(It->second);
-    }
-  for (FunctionInfo &F : C->Functions) {
-    sort(F.Callers);
-    F.Callers.erase(unique(F.Callers), F.Callers.end());
-  }
+  C->Table.connectCalls();
   return C;
-}
-
-/// \p M is the next unit.
-void Compiler::addFunctions(Module &M, std::vector<CallSite> &Calls) {
-  unsigned UnitIndex = Indices.size();
-  StringMap<unsigned> &Own = Indices.emplace_back();
-  const Unit &U = P.Units[UnitIndex];
-  auto KeyOf = [&](const Function &F) {
-    return FunctionKey{F.getName().str(), F.hasLocalLinkage() ? U.File : ""};
-  };
-  bool InlinesAcrossUnits = U.hasFlag("-flto=");
-  for (Function &F : M) {
-    if (F.isDeclaration() || !F.hasName() || !json::isUTF8(F.getName()))
-      continue;
-    auto [It, IsNew] = ByKey.try_emplace(KeyOf(F), Functions.size());
-    Own[F.getName()] = It->second;
-    if (!IsNew)
-      continue;
-    Functions.push_back(
-        {KeyOf(F),
-         {},
-         F.getInstructionCount(),
-         F.hasOptNone(),
-         UnitIndex,
-         hashFunction(F),
-         F.hasLinkOnceLinkage() || F.hasAvailableExternallyLinkage()});
-    FunctionInfo &Info = Functions.back();
-    Info.IsRemovable = (InlinesAcrossUnits || F.isDiscardableIfUnused()) &&
-                       !F.hasAddressTaken();
-    Info.InliningIsFixed = F.hasFnAttribute(Attribute::NoInline) ||
-                           F.hasFnAttribute(Attribute::AlwaysInline) ||
-                           F.isVarArg() || F.isInterposable();
-    Info.IsLeaf = true;
-    for (auto [Number, Call] : enumerate(numberedCalls(F))) {
-      Info.IsLeaf = false;
-      const Function &Callee = *Call->getCalledFunction();
-      if (!InlinesAcrossUnits && Callee.isDeclaration())
-        continue;
-      Calls.push_back({It->second, unsigned(Number), KeyOf(Callee)});
-      if (any_of(Call->args(),
-                 [](const Use &U) { return isa<ConstantData>(U); }))
-        Info.CallsWithConstants.push_back(Number);
-    }
-  }
 }
 
 Expected<ResolvedPlan> Compiler::planFor(size_t UnitIndex,
@@ -119,7 +68,7 @@ Expected<ResolvedPlan> Compiler::planFor(size_t UnitIndex,
   if (!Level)
     return Level.takeError();
   Expected<ResolvedPlan> Own = R.forFile(*Level, [&](StringRef Symbol) {
-    return Indices[UnitIndex].count(Symbol);
+    return Table.units()[UnitIndex].count(Symbol);
   });
   if (Own)
     Own->Recall = [this](StringRef Question,
@@ -268,7 +217,7 @@ Expected<Artifact> Compiler::buildWhole(const ResolvedPlan &R,
                                         StringRef Directory,
                                         const Yardstick &Against,
                                         bool ListsParts) {
-  Artifact Answers{"", 0, std::vector<unsigned>(Functions.size())};
+  Artifact Answers{"", 0, std::vector<unsigned>(functions().size())};
   for (auto [I, U] : enumerate(P.Units)) {
     Expected<CompiledUnit> Compiled = compileUnit(I, R);
     if (!Compiled)
@@ -279,7 +228,7 @@ Expected<Artifact> Compiler::buildWhole(const ResolvedPlan &R,
       Answers.LargeFrames[Name] = std::max(Answers.LargeFrames[Name], Size);
     for (const auto &[Name, Count] : Compiled->Instructions) {
       Answers.Size += Count;
-      recordFirst(Answers.FunctionSizes, Indices[I], Name, Count);
+      recordFirst(Answers.FunctionSizes, Table.units()[I], Name, Count);
     }
     if (Error E = writeObject(std::move(Compiled), within(Directory, U.Object)))
       return E;
@@ -292,7 +241,7 @@ Expected<Artifact> Compiler::buildWhole(const ResolvedPlan &R,
               ListsParts);
   if (!Built)
     return Built;
-  for (auto [F, Size] : zip(Functions, Built->FunctionSizes))
+  for (auto [F, Size] : zip(functions(), Built->FunctionSizes))
     if (is_contained(Queries.Watched, F.Key.Symbol))
       Answers.WatchedCode += " " + utostr(Size);
   Built->WatchedCode = std::move(Answers.WatchedCode);
@@ -311,7 +260,7 @@ Expected<Artifact> Compiler::buildWhole(const ResolvedPlan &R,
   }
   for (Part &Own : Built->Parts)
     if (unsigned Counted = Built->FunctionSizes[Own.Function];
-        Counted && Own.Symbol == Functions[Own.Function].Key.Symbol)
+        Counted && Own.Symbol == functions()[Own.Function].Key.Symbol)
       Own.Bytes = Counted;
   return Built;
 }
@@ -324,7 +273,7 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
   if (!Linked)
     return Linked.takeError();
 
-  Artifact Result{"", 0, std::vector<unsigned>(Functions.size())};
+  Artifact Result{"", 0, std::vector<unsigned>(functions().size())};
   uint64_t Mergeable = 0;
   std::map<std::pair<unsigned, std::string>, Part> Parts;
   // A RISC-V linker shortens calls and addresses, by up to three quarters.
@@ -361,12 +310,12 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
       append_range(Result.Imports, Summary->Imports);
     return Error::success();
   };
-  for (auto [U, Own] : zip(P.Units, Indices))
+  for (auto [U, Own] : zip(P.Units, Table.units()))
     if (!U.hasFlag("-flto="))
       if (Error E = Add(within(Directory, U.Object), Own))
         return E;
   for (const std::string &Path : listLTOObjects(Output))
-    if (Error E = Add(Path, Indices))
+    if (Error E = Add(Path, Table.units()))
       return E;
   append_range(Result.Parts, make_second_range(Parts));
   sort(Result.Imports);

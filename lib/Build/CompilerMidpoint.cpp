@@ -7,9 +7,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "CompileModule.h"
-#include "IRDigests.h"
 #include "Poset/Build/Compiler.h"
 #include "Poset/Build/Linker.h"
+#include "Poset/Measure/IRDigests.h"
+#include "Poset/Measure/PartMeter.h"
 #include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Separate.h"
@@ -50,9 +51,7 @@ Compiler::readWithKeys(size_t UnitIndex, LLVMContext &Context) const {
   if (!IR)
     return IR;
   StripDebugInfo(**IR);
-  for (const auto &Defined : Indices[UnitIndex])
-    carryKey(*(*IR)->getFunction(Defined.first()),
-             Functions[Defined.second].Key);
+  Table.carryKeys(**IR, UnitIndex);
   return IR;
 }
 
@@ -83,47 +82,6 @@ Expected<std::unique_ptr<Module>> Compiler::merge(const ResolvedPlan &R,
                 Context);
 }
 
-std::vector<Part> Compiler::listParts(Module &M) const {
-  DenseMap<const Function *, unsigned> InTable;
-  for (const Function &F : M)
-    if (auto It = ByKey.find(carriedKey(F).value_or(FunctionKey()));
-        It != ByKey.end() && !F.isDeclarationForLinker())
-      InTable[&F] = It->second;
-  std::vector<Part> Parts;
-  for (Function &F : M) {
-    if (!InTable.count(&F))
-      continue;
-    Part &Own = Parts.emplace_back(Part{InTable.lookup(&F)});
-    Own.Symbol = F.getName();
-    for (const CallBase *Call : numberedCalls(F))
-      if (auto It = InTable.find(Call->getCalledFunction());
-          It != InTable.end())
-        Own.Calls.push_back(It->second);
-      else if (auto Other =
-                   ByKey.find({Call->getCalledFunction()->getName().str(), ""});
-               Other != ByKey.end())
-        Own.Calls.push_back(Other->second);
-    sort(Own.Calls);
-  }
-  return Parts;
-}
-
-/// \p R without its edits that follow inlining.
-static ResolvedPlan earlyPartOf(ResolvedPlan R) {
-  Phase &Own = R.Orderings;
-  Own.Module = earlyPart(R.Vocab, std::move(Own.Module));
-  // A threshold for hot calls acts in each caller that has any override.
-  bool KeepsAll = any_of(make_second_range(Own.Functions), [&](const Point &X) {
-    return valueOf(Mechanism::HotInlineThreshold, R.Vocab, X) != nullptr;
-  });
-  for (auto It = Own.Functions.begin(); It != Own.Functions.end();) {
-    It->second = earlyPart(R.Vocab, std::move(It->second));
-    It = It->second == Own.Module && !KeepsAll ? Own.Functions.erase(It)
-                                               : std::next(It);
-  }
-  return R;
-}
-
 Expected<CompiledUnit> Compiler::runEarlyHalf(size_t Index,
                                               const ResolvedPlan &Own,
                                               StringRef Directory,
@@ -143,7 +101,7 @@ Expected<CompiledUnit> Compiler::runEarlyHalf(size_t Index,
               Digests.of(Symbol);
         }
     }
-    Answers.Parts = listParts(M);
+    Answers.Parts = Table.listParts(M);
   };
   auto Compile = [&]() -> Expected<CompiledUnit> {
     LLVMContext Context;

@@ -8,9 +8,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "CompileModule.h"
-#include "ObjectSummary.h"
 #include "Poset/Build/Compiler.h"
 #include "Poset/Build/Linker.h"
+#include "Poset/Measure/ObjectSummary.h"
 #include "Separate.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"
@@ -100,7 +100,7 @@ Error Compiler::patchModule(size_t Index, const ResolvedPlan &R,
   if (!Midpoint)
     return Midpoint.takeError();
   std::optional<StringSet<>> Changed =
-      findChanged(*Base, *Midpoint, Own->Orderings, Functions);
+      findChanged(*Base, *Midpoint, Own->Orderings, functions());
   // The linker keeps the first copy of an inline function.
   std::string Step = "patch";
   for (const Part &Earlier : Parts)

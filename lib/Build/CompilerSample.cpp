@@ -1,8 +1,8 @@
 //===- CompilerSample.cpp - Compile some of the files ---------------------===//
 
 #include "CompileModule.h"
-#include "ObjectSummary.h"
 #include "Poset/Build/Compiler.h"
+#include "Poset/Measure/ObjectSummary.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Module.h"
 
@@ -33,11 +33,11 @@ static std::vector<unsigned> chooseSample(ArrayRef<Unit> Units,
 
 Expected<Artifact> Compiler::buildSample(const ResolvedPlan &R) {
   std::vector<uint64_t> Sizes;
-  std::vector<unsigned> Copies(Functions.size());
-  for (const StringMap<unsigned> &Own : Indices) {
+  std::vector<unsigned> Copies(functions().size());
+  for (const StringMap<unsigned> &Own : Table.units()) {
     uint64_t &Size = Sizes.emplace_back();
     for (const auto &Defined : Own) {
-      Size += Functions[Defined.second].Instructions;
+      Size += functions()[Defined.second].Instructions;
       ++Copies[Defined.second];
     }
   }
@@ -65,8 +65,8 @@ Expected<Artifact> Compiler::buildSample(const ResolvedPlan &R) {
     uint64_t &Bytes = Result.FileSizes.emplace_back(Summary->LoadedBytes);
     // The linker keeps one copy of an inline function.
     for (const auto &[Name, Size] : Summary->FunctionBytes)
-      if (auto It = Indices[I].find(Name);
-          It != Indices[I].end() && P.isLinked())
+      if (auto It = Table.units()[I].find(Name);
+          It != Table.units()[I].end() && P.isLinked())
         Bytes -= std::min<uint64_t>(Bytes, Size - Size / Copies[It->second]);
     if (P.isLinked() || Queries.AsIfLinked)
       for (const auto &Saved : Summary->BytesSavedByLink)

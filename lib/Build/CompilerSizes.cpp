@@ -7,15 +7,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "CompileModule.h"
-#include "IRDigests.h"
-#include "ObjectSummary.h"
+
 #include "Poset/Build/Compiler.h"
-#include "Poset/Pipeline/Catalogue.h"
+#include "Poset/Measure/PartMeter.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/IR/InstIterator.h"
+
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
+
 #include <set>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,75 +23,9 @@
 using namespace llvm;
 using namespace poset;
 
-static void forEachVariable(const Function &F,
-                            function_ref<void(const GlobalVariable &)> Visit) {
-  SmallPtrSet<const GlobalVariable *, 8> Seen;
-  for (const Instruction &I : instructions(F))
-    for (const Value *Operand : I.operand_values())
-      if (const auto *Variable =
-              dyn_cast<GlobalVariable>(Operand->stripInBoundsConstantOffsets());
-          Variable && Variable->hasInitializer() &&
-          Seen.insert(Variable).second)
-        Visit(*Variable);
-}
-
-/// The tables that its switches have become.
-static unsigned lookupTableBytes(const Function &F) {
-  unsigned Bytes = 0;
-  forEachVariable(F, [&](const GlobalVariable &Table) {
-    if (Table.getName().starts_with("switch.table."))
-      Bytes +=
-          F.getParent()->getDataLayout().getTypeAllocSize(Table.getValueType());
-  });
-  return Bytes;
-}
-
-/// Whether the code of \p F depends on nothing but its own IR and settings, and
-/// the module can be emitted without it.
-static bool standsAlone(const Function &F) {
-  // Most targets merge variables, by how all the functions use them.
-  bool UsesMergeable = false;
-  if (!Triple(F.getParent()->getTargetTriple()).isX86())
-    forEachVariable(F, [&](const GlobalVariable &Variable) {
-      UsesMergeable |= !Variable.isConstant();
-    });
-  return !UsesMergeable && !F.hasPrivateLinkage() &&
-         none_of(F, std::mem_fn(&BasicBlock::hasAddressTaken)) &&
-         none_of(F.users(), [](const User *U) { return isa<GlobalValue>(U); });
-}
-
-/// The body stays, so that the rest of the module is compiled as before.
-static void leaveOutOfObject(Function &F) {
-  F.setComdat(nullptr);
-  F.setLinkage(GlobalValue::AvailableExternallyLinkage);
-  F.addFnAttr(Attribute::OptimizeNone);
-}
-
-namespace {
-/// The figures of the functions that a module has had, by the digests of their
-/// IR and settings.
-class KnownFunctions {
-public:
-  KnownFunctions(ObjectCache Cache, size_t Module)
-      : Cache(std::move(Cache)), Key("functions-" + utostr(Module)),
-        Stored(this->Cache.find(Key).value_or(CompiledUnit())) {
-    for (const Part &Own : Stored.Parts)
-      ByDigest[Own.Symbol] = &Own;
-  }
-
-  const Part *find(StringRef Digest) const { return ByDigest.lookup(Digest); }
-  /// Keeps \p Latest, whose symbols are their digests, and some older ones.
-  Error save(std::vector<Part> Latest) const;
-
-private:
-  ObjectCache Cache;
-  std::string Key;
-  CompiledUnit Stored;
-  StringMap<const Part *> ByDigest;
-};
-} // namespace
-
-Error KnownFunctions::save(std::vector<Part> Latest) const {
+/// Puts \p Latest before the older forms in \p Stored, of which a few stay.
+static CompiledUnit withLatest(const CompiledUnit &Stored,
+                               std::vector<Part> Latest) {
   constexpr size_t FormsOfEach = 6;
   size_t Capacity = FormsOfEach * Latest.size();
   StringSet<> Digests;
@@ -102,78 +36,32 @@ Error KnownFunctions::save(std::vector<Part> Latest) const {
   for (const Part &Own : Stored.Parts)
     if (All.Parts.size() < Capacity && !Digests.contains(Own.Symbol))
       All.Parts.push_back(Own);
-  return Cache.add(Key, All);
+  return All;
 }
 
-/// The values of \p X that a code generator could read.
-static std::string settingsOf(const Vocabulary &Vocab, const Point &X) {
-  std::string Text;
-  for (auto [P, Value] : zip(Vocab.Parameters, X.Values))
-    if (Value && infoOf(P).Site != ParameterInfo::SiteKind::Function)
-      Text += P.Name + "=" + utostr(Value) + " ";
-  return Text;
-}
-
-/// Runs the late half on \p Midpoint, and gives its parts their figures.
+/// Runs the late half on \p Midpoint, and gives its parts their figures. \p
+/// Cache has, under \p Key, the forms that its functions have had.
 static Expected<CompiledUnit> finishAndMeasure(const Unit &U, ResolvedPlan Own,
                                                CompiledUnit Midpoint,
-                                               const KnownFunctions &Known,
-                                               bool IsLinked) {
+                                               const ObjectCache &Cache,
+                                               StringRef Key, bool IsLinked) {
   LLVMContext Context;
   auto M = parseBitcodeFile({Midpoint.Object, U.File}, Context);
   if (!M)
     return M.takeError();
-  CompiledUnit Result;
-  Result.Parts = std::move(Midpoint.Parts);
-  std::vector<std::string> Keys(Result.Parts.size());
-  std::vector<unsigned> Tables(Keys.size());
-  auto SkipKnown = [&](Module &Optimized) {
-    IRDigests Digests(Optimized);
-    std::string Shared = settingsOf(Own.Vocab, Own.Orderings.Module);
-    SmallVector<Function *> Skipped;
-    for (auto [Each, Key, Bytes] : zip(Result.Parts, Keys, Tables)) {
-      Function &F = *Optimized.getFunction(Each.Symbol);
-      Bytes = lookupTableBytes(F);
-      if (standsAlone(F))
-        Key = digest(Digests.of(F) + Shared +
-                     settingsOf(Own.Vocab, Own.overrideFor(F)));
-      if (Known.find(Key))
-        Skipped.push_back(&F);
-    }
-    for_each(make_pointee_range(Skipped), leaveOutOfObject);
-    // The outliner would make each function's size depend on all the others.
-    for (Function &F : Optimized) {
-      F.addFnAttr("nooutline");
-      F.addFnAttr("warn-stack-size", "0");
-    }
-  };
+  CompiledUnit Stored = Cache.find(Key).value_or(CompiledUnit()), Result;
+  PartMeter Meter(std::move(Midpoint.Parts), Stored.Parts);
   Own.Runs = Half::Late;
-  Expected<CompiledUnit> Compiled = compileModule(U, **M, Own, SkipKnown);
-  Expected<ObjectSummary> Summary =
-      Compiled ? summarize(MemoryBufferRef(Compiled->Object, U.File))
+  Expected<CompiledUnit> Compiled = compileModule(
+      U, **M, Own, [&](Module &Optimized) { Meter.prepare(Optimized, Own); });
+  Expected<MeasuredParts> Measured =
+      Compiled ? Meter.read(Compiled->Object, Compiled->LargeFrames, IsLinked)
                : Compiled.takeError();
-  if (!Summary)
-    return Summary.takeError();
-
-  std::vector<Part> Latest;
-  for (auto [Each, Key, Bytes] : zip(Result.Parts, Keys, Tables)) {
-    const std::string &Name = Each.Symbol;
-    Part Figures{0,
-                 Summary->FunctionBytes.lookup(Name) +
-                     Summary->TableBytes.lookup(Name) -
-                     (IsLinked ? Summary->BytesSavedByLink.lookup(Name) : 0),
-                 Compiled->LargeFrames[Name], Summary->CodeHashes.lookup(Name)};
-    if (const Part *Before = Known.find(Key))
-      Figures = *Before;
-    Each.Bytes = Figures.Bytes + Bytes;
-    Each.Frame = Figures.Frame;
-    Each.Code = Figures.Code;
-    Figures.Symbol = Key;
-    if (!Key.empty())
-      Latest.push_back(std::move(Figures));
-  }
-  if (Error E = Known.save(std::move(Latest)))
+  if (!Measured)
+    return Measured.takeError();
+  if (Error E = Cache.add(Key, withLatest(Stored, std::move(Measured->Forms))))
     return E;
+  Result.Parts = std::move(Measured->Parts);
   return Result;
 }
 
@@ -199,10 +87,10 @@ Expected<CompiledUnit> Compiler::measureModule(size_t Index,
     auto Midpoint = runEarlyHalf(Index, *Own, Directory, /*Linkable=*/false);
     if (!Midpoint)
       return Midpoint;
-    return finishAndMeasure(
-        unitOfModule(Index), *Own, std::move(*Midpoint),
-        KnownFunctions(ObjectCache(Scratch + "/objects"), Index),
-        P.isLinked() || Queries.AsIfLinked);
+    return finishAndMeasure(unitOfModule(Index), *Own, std::move(*Midpoint),
+                            ObjectCache(Scratch + "/objects"),
+                            "functions-" + utostr(Index),
+                            P.isLinked() || Queries.AsIfLinked);
   };
   auto MeasureOnce = [&] { return cached("sizes", Index, *Own, Measure); };
   if (!MayCrash)

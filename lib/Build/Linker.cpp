@@ -2,7 +2,7 @@
 
 #include "Poset/Build/Linker.h"
 #include "Poset/Build/Compiler.h"
-#include "Poset/Image/LinkMap.h"
+#include "Poset/Build/LinkMap.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -1,8 +1,8 @@
 //===- Profile.cpp - Find hot functions by sampling -----------------------===//
 
 #include "Poset/Build/Profile.h"
+#include "Poset/Build/LinkMap.h"
 #include "Poset/Build/Linker.h"
-#include "Poset/Image/LinkMap.h"
 #include "Poset/Trial/SampledBinary.h"
 #include "Poset/Trial/Trial.h"
 #include "llvm/ADT/StringExtras.h"

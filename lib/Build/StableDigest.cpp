@@ -2,7 +2,7 @@
 //-===//
 
 #include "Poset/Build/StableDigest.h"
-#include "ObjectSummary.h"
+#include "Poset/Measure/ObjectSummary.h"
 #include "Poset/Pipeline/Drift.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"

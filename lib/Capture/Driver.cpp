@@ -50,6 +50,9 @@ Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
                 "-Xclang",
                 ("-poset-digest=" + ModelDigest).str(),
                 ModelMark.str()};
+  if (R.Tries)
+    Flags.insert(Flags.end(), {"-Xclang", "-mllvm", "-Xclang",
+                               "-poset-tries=" + utostr(R.Tries)});
   // Other programs of the same build must not get them, so lld then takes them
   // from the files that the model lists.
   if (!R.OnlySources)
@@ -58,6 +61,10 @@ Command poset::pluginFlags(StringRef Plugin, StringRef ModelPath,
   if (R.reachesLinker() || (R.OnlySources && !R.LinkOptions.empty()))
     Flags.insert(Flags.end(),
                  {"-Xlinker", ("--load-pass-plugin=" + Plugin).str()});
+  else if (R.Tries && !R.Builtin.empty())
+    // That directory has an ld.lld which loads the plugin.
+    Flags.push_back(
+        ("-B" + sys::path::parent_path(Plugin) + "/llvm-poset").str());
   Flags.emplace_back("--end-no-unused-arguments");
   return Flags;
 }

@@ -304,8 +304,14 @@ void Evaluator::Batch::accept(std::vector<RaceResult> Results) {
       Untimed.push_back(M);
       continue;
     }
+    size_t Screened = Owner.Filter.sizeIndex();
     if (Confirming && M->succeeded() && Owner.Filter.isActive())
       Owner.Filter.confirm(*Confirming, Standing);
+    // The others' standings are on a size that has proved misleading.
+    if (Owner.Filter.sizeIndex() != Screened) {
+      append_range(Waiting, make_second_range(Filtered));
+      Filtered.clear();
+    }
     Owner.record(*M);
   }
 }

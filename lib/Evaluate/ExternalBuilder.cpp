@@ -2,6 +2,7 @@
 
 #include "Poset/Evaluate/ExternalBuilder.h"
 #include "Poset/Build/Binary.h"
+#include "Poset/Build/DescribeImages.h"
 #include "Poset/Build/Linker.h"
 #include "Poset/Capture/Gcc.h"
 #include "Poset/Capture/Regions.h"
@@ -20,7 +21,7 @@ ExternalBuilder::jobFor(const Plan &Candidate) const {
   Model M = Code.modelWith(Candidate);
   if (Error E = writeScratchFile(Path, modelText(M)))
     return E;
-  return jobFor(M, Path);
+  return jobFor(Configuration{std::move(M), Path});
 }
 
 Error ExternalBuilder::execute(ArrayRef<Command> Lines,
@@ -136,12 +137,15 @@ public:
       : ExternalBuilder(Client, Code, "clang"), Plugin(Plugin),
         FrameLimit(FrameLimit) {}
 
-  Expected<Job> jobFor(const Model &, StringRef Path) const override {
+  Expected<Job> jobFor(const Configuration &Applied) const override {
+    StringRef Path = Applied.Path;
     std::string Digest;
     Expected<ResolvedPlan> R =
         readResolvedPlan(Path, /*Minimize=*/false, &Digest);
     if (!R)
       return R.takeError();
+    if (Error E = R->allowTries(Applied.Tries))
+      return createFileError(Path, std::move(E));
     std::string Name =
         Path.starts_with(BuiltinPrefix) ? Path.str() : absolutePath(Path);
     return Job{strictFlags(Code, Plugin, Name, Digest, *R), R->LinkOptions};
@@ -176,7 +180,8 @@ public:
   GccBuilder(BuildClient &Client, const TunableProgram &Code)
       : ExternalBuilder(Client, Code, "gcc") {}
 
-  Expected<Job> jobFor(const Model &M, StringRef) const override {
+  Expected<Job> jobFor(const Configuration &Applied) const override {
+    const Model &M = Applied.Tuning;
     return Job{gccFlags(M.Vocab, M.Verified->Compile.Module.Slots)};
   }
 

@@ -1,9 +1,9 @@
 //===- Layouts.cpp - The same code at other addresses ---------------------===//
 
 #include "Poset/Evaluate/Layouts.h"
+#include "Poset/Build/LinkMap.h"
 #include "Poset/Build/Linker.h"
 #include "Poset/Capture/LinkerScript.h"
-#include "Poset/Image/LinkMap.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -87,6 +87,35 @@ std::vector<int> CallChains::chainFrom(int Function) const {
   return Chain;
 }
 
+std::vector<CallChains::Exits> CallChains::findExits() const {
+  std::vector<Exits> All(Nodes.size());
+  for (int Function : Completed) {
+    const FunctionCode &Code = *Built.Symbols[Function].Code;
+    Exits Own{{"", {Code.Frame}}};
+    auto Add = [&](StringRef Name, Exit Way) {
+      if (Exit &Known = Own[Name]; Way.Depth >= Known.Depth)
+        Known = Way;
+    };
+    auto Follow = [&](const ImageCall &Call, uint64_t Depth) {
+      if (Call.Target != NoSymbol)
+        for (const auto &[Name, Way] : All[Call.Target])
+          Add(Name, {Depth + Way.Depth, Call.Target});
+      else if (!savesRegisters(Call.Name))
+        Add(Call.Name, {Depth});
+    };
+    for (const ImageCall &Call : Code.Calls)
+      Follow(Call, Call.Depth);
+    if (Code.has(trait::CallsIndirectly)) {
+      Add(AnyPointer, {Code.Frame});
+      // Thumb code keeps a function that it calls often in a register.
+      for (const ImageCall &Mention : Code.Mentions)
+        Follow(Mention, Code.Frame);
+    }
+    All[Function] = std::move(Own);
+  }
+  return All;
+}
+
 std::optional<StackUse> poset::measureStack(const Image &Built) {
   CallChains Chains(Built);
   if (Chains.deepest() == NoSymbol ||

@@ -26,6 +26,19 @@ public:
     return isRecursive(A) && Nodes[A].Cycle == Nodes[B].Cycle;
   }
 
+  /// How deep the stack is at a way out of the image, and which callee leads
+  /// there.
+  struct Exit {
+    uint64_t Depth = 0;
+    int Next = NoSymbol;
+  };
+  static constexpr llvm::StringLiteral AnyPointer = "*";
+  using Exits = std::map<llvm::StringRef, Exit>;
+  /// For each function, the deepest call that it leads to of each symbol from
+  /// elsewhere. Calls through pointers are under AnyPointer, and its own
+  /// deepest chain under "".
+  std::vector<Exits> findExits() const;
+
   struct Node {
     std::vector<const Node *> Callees;
     uint64_t Bytes = 0;

@@ -24,14 +24,15 @@ public:
 
   void compareRecursion(const ImageSymbol &Now);
   void compareChains();
+  void compareExits();
 
 private:
   /// The largest frame that the baseline has for \p Now.
   unsigned frameBefore(const ImageSymbol &Now) const;
   bool anyOnCycle(const ImageSymbol &Now,
                   function_ref<bool(const ImageSymbol *)> Test) const;
-  /// Blames the functions of the chain from \p Root that hold more than before.
-  void reportChain(int Root, const Twine &What);
+  /// Blames the functions of \p Chain that hold more than before.
+  void reportChain(ArrayRef<int> Chain, const Twine &What);
 
   ImagePair &Pair;
   CallChains Old, New;
@@ -90,16 +91,26 @@ void StackComparer::compareRecursion(const ImageSymbol &Now) {
                      frameBefore(Now), Frame));
 }
 
-void StackComparer::reportChain(int Root, const Twine &What) {
+void StackComparer::reportChain(ArrayRef<int> Chain, const Twine &What) {
   Harm &Added = Pair.Harms.emplace_back(Harm{What.str()});
   const ImageSymbol *Caller = nullptr;
-  for (int Index : New.chainFrom(Root)) {
+  for (int Index : Chain) {
     const ImageSymbol &Now = Pair.New.Built.Symbols[Index];
-    // Either of the two may be why a function is no longer inlined.
-    if (Caller && Pair.Old.matches(Now).empty())
-      Added.Functions.push_back(Caller->Name);
-    if (Now.Code->Frame > frameBefore(Now))
+    bool Grew = Now.Code->Frame > frameBefore(Now);
+    // Outlined code, or the call of it, may have to save the return address.
+    if (isOutlined(Now.Name)) {
+      if (Caller && Grew)
+        Added.Outlined.push_back(Caller->Name);
+    } else if (Grew && any_of(Now.Code->Calls, [](const ImageCall &Call) {
+                 return isOutlined(Call.Name);
+               })) {
+      Added.Outlined.push_back(Now.Name);
+    } else if (Grew) {
       Added.Functions.push_back(Now.Name);
+    }
+    // Either of the two may be why a function is no longer inlined.
+    if (Caller && !isOutlined(Now.Name) && Pair.Old.matches(Now).empty())
+      Added.Functions.push_back(Caller->Name);
     Caller = &Now;
   }
 }
@@ -112,7 +123,7 @@ void StackComparer::compareChains() {
       After = New.depthOf(New.deepest());
       After > std::max(Before, Pair.Allowed.Stack))
     return reportChain(
-        New.deepest(),
+        New.chainFrom(New.deepest()),
         formatv("its deepest chain of calls grew from {0} to {1} "
                 "bytes of stack",
                 Before, After));
@@ -128,10 +139,43 @@ void StackComparer::compareChains() {
     if (After > Pair.Allowed.Stack &&
         After > (IsEntry ? Before : limitOf(Before, SlackOfChain)))
       reportChain(
-          Pair.New.indexOf(Now),
+          New.chainFrom(Pair.New.indexOf(Now)),
           formatv("the deepest chain of calls from '{0}' grew from {1} to "
                   "{2} bytes of stack",
                   Now.Name, Before, After));
+  }
+}
+
+void StackComparer::compareExits() {
+  std::vector<CallChains::Exits> Before = Old.findExits(),
+                                 After = New.findExits();
+  for (const ImageSymbol &Now : Pair.New.Built.Symbols) {
+    const ImageSymbol *Same = Now.Code ? Pair.Old.match(Now) : nullptr;
+    if (!Same || !(Same->IsGlobal || Same->IsAddressTaken))
+      continue;
+    CallChains::Exits &Known = Before[Pair.Old.indexOf(*Same)];
+    for (const auto &[Name, Way] : After[Pair.New.indexOf(Now)]) {
+      bool IsNew = !Known.count(Name);
+      uint64_t Took = IsNew ? 0 : Known[Name].Depth;
+      // A compiler makes no pointer of its own, other than to a known callee.
+      if (Way.Depth <= Took || (IsNew && Name == CallChains::AnyPointer))
+        continue;
+      std::vector<int> Chain;
+      for (int Index = Pair.New.indexOf(Now); Index != NoSymbol;
+           Index = After[Index].at(Name).Next)
+        Chain.push_back(Index);
+      reportChain(
+          Chain,
+          formatv(
+              "the calls from '{0}'{1} take {2} bytes of stack, and took {3}",
+              Now.Name, Name.empty() ? "" : " to '" + Name.str() + "'",
+              Way.Depth, Took));
+      // A new call is its maker's doing. A lost tail call could be anyone's.
+      if (Harm &Own = Pair.Harms.back();
+          Own.Functions.empty() && Own.Outlined.empty())
+        for (int Index : ArrayRef(Chain).take_back(IsNew ? 1 : Chain.size()))
+          Own.Functions.push_back(Pair.New.Built.Symbols[Index].Name);
+    }
   }
 }
 
@@ -141,7 +185,9 @@ void poset::compareStack(ImagePair &Pair) {
   for (const ImageSymbol &Now : Pair.New.Built.Symbols)
     if (Now.Code)
       Comparer.compareRecursion(Now);
-  if (Pair.Old.Built.IsBareMetal)
+  if (Pair.Old.Built.IsBareMetal && Pair.Allowed.IsFragment)
+    Comparer.compareExits();
+  else if (Pair.Old.Built.IsBareMetal)
     Comparer.compareChains();
   for (Harm &Own : drop_begin(Pair.Harms, Others))
     Own.IsOfStack = true;

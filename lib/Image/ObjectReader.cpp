@@ -1,6 +1,6 @@
 //===- ObjectReader.cpp - Add a file to an image --------------------------===//
 
-#include "ObjectReader.h"
+#include "Poset/Image/ObjectReader.h"
 #include "FunctionReader.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Object/SymbolSize.h"
@@ -432,13 +432,13 @@ static uint64_t entryOf(const ObjectFile &File) {
 }
 
 Expected<std::vector<FunctionPointer>>
-poset::readObject(StringRef Path, const Triple &Target, Image &Built) {
-  auto File = ObjectFile::createObjectFile(Path);
-  if (!File)
-    return createFileError(Path, File.takeError());
+poset::readObject(MemoryBufferRef File, const Triple &Target, Image &Built) {
+  auto Opened = ObjectFile::createObjectFile(File);
+  if (!Opened)
+    return createFileError(File.getBufferIdentifier(), Opened.takeError());
   std::vector<FunctionPointer> Pointers =
-      ObjectReader(*File->getBinary(), Target, Built).run();
-  uint64_t Entry = entryOf(*File->getBinary());
+      ObjectReader(**Opened, Target, Built).run();
+  uint64_t Entry = entryOf(**Opened);
   if (Target.isARM() || Target.isThumb())
     Entry &= ~uint64_t(1);
   for (ImageSymbol &F : Built.Symbols)

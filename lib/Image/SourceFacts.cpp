@@ -8,9 +8,8 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IRReader/IRReader.h"
+
 #include "llvm/Support/Path.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 using namespace poset;
@@ -140,18 +139,4 @@ StringSet<> SourceFacts::findStartUp() const {
   for (StringRef Name : StartUp.keys())
     Found.insert(Name);
   return Found;
-}
-
-Expected<SourceFacts> SourceFacts::read(const Program &P) {
-  SourceFacts Facts;
-  for (const Unit &U : P.Units) {
-    LLVMContext Context;
-    SMDiagnostic Problem;
-    std::unique_ptr<Module> M = parseIRFile(U.Bitcode, Problem, Context);
-    if (!M)
-      return createFileError(U.Bitcode,
-                             createStringError(Problem.getMessage()));
-    Facts.add(*M);
-  }
-  return Facts;
 }

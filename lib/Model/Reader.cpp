@@ -128,6 +128,11 @@ Expected<Model> poset::readModel(StringRef Path, std::string *Digest,
     return Text.takeError();
   if (Digest)
     *Digest = digest(*Text);
+  // Every compile reads the plan of a built-in model, but only a search needs
+  // its effects, which are most of the text.
+  if (size_t At = Text->find("\n  \"effects\":");
+      Deferred && builtinModel(Path) && At != std::string::npos)
+    Text->erase(At, Text->find("\n  \"vocabulary\":") - At);
   Expected<Model> M = parseModel(*Text, Deferred);
   if (!M)
     return createFileError(Path, M.takeError());

@@ -277,6 +277,8 @@ Error PipelineBuilder::addPasses(ModulePassManager &MPM, bool HasSettings) {
       MPM.addPass(HoldHostsPass(*WithHolds));
     if (R->Chosen)
       MPM.addPass(ApplyRulesPass(R));
+    if (R->AtMidpoint)
+      MPM.addPass(VisitPass{{}, R->AtMidpoint});
     if (R->Runs == Half::Early)
       return Error::success();
     if (HasSettings && !Host.isPreLink())
@@ -298,8 +300,9 @@ Error PipelineBuilder::addLateHalf(ModulePassManager &MPM) {
 
 Expected<ModulePassManager> PipelineBuilder::build() {
   ModulePassManager MPM;
-  bool HasSettings = WithHolds || !R->Orderings.Functions.empty() ||
-                     !R->Rules.empty() || R->Runs == Half::Late ||
+  bool HasSettings = (WithHolds && !R->isStock()) ||
+                     !R->Orderings.Functions.empty() || !R->Rules.empty() ||
+                     R->Runs == Half::Late ||
                      !R->Vocab.settings(R->Orderings.Module).empty();
   if (HasSettings)
     MPM.addPass(SetAttributesPass(R, Host));

@@ -7,6 +7,17 @@
 
 namespace poset {
 
+/// Shows the module to a callback, which changes nothing that analyses know.
+struct VisitPass : llvm::PassInfoMixin<VisitPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) {
+    Visit(M);
+    return llvm::PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+
+  std::function<void(llvm::Module &)> Visit;
+};
+
 /// Builds what stands in for the stock passes from inferattrs, or under a
 /// profile from the inliner, up to the OptimizerLast extension point. \p PB
 /// must outlive the result's last run. \p M is the module that it is for,

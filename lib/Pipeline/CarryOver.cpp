@@ -134,13 +134,20 @@ std::vector<Rule> poset::carryOver(ArrayRef<Rule> Rules, const Vocabulary &From,
   return Carried;
 }
 
-std::vector<Effect> poset::carryOver(ArrayRef<Effect> Learnt,
-                                     const Vocabulary &From,
-                                     const Vocabulary &To) {
+static std::vector<Effect> carryOverList(ArrayRef<Effect> Learnt,
+                                         const Vocabulary &From,
+                                         const Vocabulary &To) {
   Translator Vocab(From, To, {});
   std::vector<Effect> Carried;
   for (Effect Own : Learnt)
     if (Vocab.translate(Own.Atoms))
       Carried.push_back(std::move(Own));
   return Carried;
+}
+
+Effects poset::carryOver(const Effects &Learnt, const Vocabulary &From,
+                         const Vocabulary &To) {
+  return {carryOverList(Learnt.Module, From, To),
+          carryOverList(Learnt.Function, From, To),
+          carryOverList(Learnt.Inlining, From, To)};
 }

@@ -4,12 +4,14 @@
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Optimize.h"
+#include "Poset/Pipeline/Rehearsal.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace poset;
 
-static constexpr StringLiteral PlansName = "poset.link", KeyName = "poset.key";
+static constexpr StringLiteral PlansName = "poset.link", KeyName = "poset.key",
+                               OpenName = "poset.open";
 
 namespace poset {
 /// The part of a link plan that is the same in every file.
@@ -24,7 +26,7 @@ struct LinkHeader {
     Map("unroll", Rest.Host.Unroll)("vectorize", Rest.Host.Vectorize);
     Map("slp", Rest.Host.SLP)("stock", Rest.KeepsStockPasses);
     Map("unoptimized", Rest.IsUnoptimized)("only-sources", Rest.OnlySources);
-    Map("roles", Rest.Own.Roles);
+    Map("roles", Rest.Own.Roles).optional("tries", Rest.Tries);
   }
 };
 } // namespace poset
@@ -43,11 +45,8 @@ std::optional<LinkPlan> poset::splitForLTO(ResolvedPlan &R,
   }
   if (R.PreLink)
     R.Orderings = *R.PreLink;
-  if (Rest && Rest->IsUnoptimized) {
-    R.Orderings.Module.Slots.clear();
-    for (Point &X : make_second_range(R.Orderings.Functions))
-      X.Slots.clear();
-  }
+  if (Rest && Rest->IsUnoptimized)
+    R.Orderings.clearSlots();
   return Rest;
 }
 
@@ -58,6 +57,18 @@ static MDNode *pairOf(LLVMContext &Context, StringRef First, StringRef Second) {
 
 void poset::carryKey(Function &F, const FunctionKey &Key) {
   F.setMetadata(KeyName, pairOf(F.getContext(), Key.Symbol, Key.File));
+}
+
+bool poset::isOpenToTries(const Function &F) { return F.getMetadata(OpenName); }
+
+void poset::openToTries(Function &F) {
+  F.setMetadata(OpenName, MDNode::get(F.getContext(), {}));
+}
+
+void poset::clearTries(Module &M) {
+  for (Function &F : M)
+    for (StringRef Name : {KeyName, OpenName})
+      F.setMetadata(Name, nullptr);
 }
 
 void poset::attachLinkPlan(Module &M, const LinkPlan &P) {
@@ -109,6 +120,8 @@ static Expected<LinkPlan> decodeLinkPlan(LinkHeader Header,
   if (Error E = joinErrors(parseLevel(Header.Level).moveInto(R.Level),
                            checkAllowed(Header.Vocab)))
     return E;
+  if (Header.Rest.Tries > ResolvedPlan::MaxTries)
+    return createStringError("it has too many tries");
   R.Vocab = std::move(Header.Vocab);
   PlanCodec Codec(R.Vocab);
   for (StringRef Text : Parts) {
@@ -140,6 +153,7 @@ Expected<CarriedPlans> poset::readLinkPlans(const Module &M) {
     if (!Header)
       return Header.takeError();
     Found.AnyUnoptimized |= Header->Rest.IsUnoptimized;
+    Found.AnyTries |= Header->Rest.Tries != 0;
     if (ByHeader.size() == 1 && !(Header->Rest.OnlySources && HasOtherCode))
       if (Error E =
               decodeLinkPlan(std::move(*Header), Parts).moveInto(Found.Agreed))

@@ -23,6 +23,7 @@ struct LinkPlan {
   bool IsUnoptimized = false;
   /// It has a say only in a link of nothing but the files that it covers.
   bool OnlySources = false;
+  unsigned Tries = 0;
 };
 
 /// Leaves in \p R what is for the compiler in \p Host, and returns the rest.
@@ -34,7 +35,7 @@ void attachLinkPlan(llvm::Module &M, const LinkPlan &P);
 struct CarriedPlans {
   /// Unset unless the files agree, and the link is one that they are for.
   std::optional<LinkPlan> Agreed;
-  bool AnyUnoptimized = false;
+  bool AnyUnoptimized = false, AnyTries = false;
 };
 
 /// Reads what the files that were merged into \p M carry.

@@ -9,6 +9,8 @@ namespace poset {
 
 /// Reaches the protected list of a pass manager's passes.
 struct PassList : llvm::ModulePassManager {
+  using Pass = PassConceptT;
+
   static auto &of(llvm::ModulePassManager &MPM) {
     return MPM.*&PassList::Passes;
   }

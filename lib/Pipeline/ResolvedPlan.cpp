@@ -56,6 +56,7 @@ ResolvedPlan::forFile(OptimizationLevel Own,
     if (Error E = Deferred->addTo(Vocab, R.Orderings, Defines))
       return E;
 
+  R.Learnt = Learnt;
   R.Runs = Runs;
   R.Recall = Recall;
   R.Roles = Roles;
@@ -71,13 +72,27 @@ ResolvedPlan::forFile(OptimizationLevel Own,
   return R;
 }
 
+Error ResolvedPlan::allowTries(unsigned Count) {
+  if (Count > MaxTries)
+    return createStringError("there can be at most " + Twine(MaxTries) +
+                             " tries");
+  if (Count && !Level.isOptimizingForSize())
+    return createStringError("tries measure size, and the model is for -" +
+                             levelName(Level));
+  Tries = Count;
+  // Tries start from the stock pipeline of each file.
+  if (Tries && !Builtin.empty())
+    OtherLevels = {OptimizationLevel::Os};
+  return Error::success();
+}
+
 bool ResolvedPlan::reachesLinker() const {
   return Link ||
          valueOf(Mechanism::LinkPasses, Vocab, Orderings.Module) != nullptr;
 }
 
 bool ResolvedPlan::onlyHasSwitches() const {
-  return HasSwitches && isStock() && Choices.empty() &&
+  return HasSwitches && !Tries && isStock() && Choices.empty() &&
          (!Deferred || Deferred->empty()) && LinkOptions.empty() && !PreLink &&
          !reachesLinker();
 }
@@ -87,7 +102,9 @@ bool ResolvedPlan::isForAnotherTarget(const Module &M) const {
 }
 
 bool ResolvedPlan::covers(const Module &M) const {
-  if (!Builtin.empty() && !builtinFor(Builtin, compat::tripleOf(M).str()))
+  // Tries measure for themselves, on any target.
+  if (!Builtin.empty() && !Tries &&
+      !builtinFor(Builtin, compat::tripleOf(M).str()))
     return false;
   return !OnlySources ||
          any_of(Sources, [Path = sourcePath(M)](const SourceFile &S) {
@@ -185,6 +202,9 @@ static Expected<ResolvedPlan> resolve(Model M, bool Minimize, StringRef Path) {
       return E;
   R.HasSwitches = !M.Switches.empty();
   R.Roles = std::move(M.Roles);
+  if (!M.Learnt.empty())
+    R.Learnt = std::make_shared<Effects>(
+        carryOver(M.Learnt, M.Vocab, stockVocabulary(*Level)));
   if (!Minimize)
     R.Rules = std::move(M.Rules);
   if (!M.Verified || Minimize)

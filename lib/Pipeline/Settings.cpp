@@ -135,7 +135,8 @@ PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
       break;
     if (Host.isLink())
       inlineMarkedCalls(F);
-    else
+    // Tries number the calls of the module that they are given.
+    if (!Host.isLink() || R->Tries)
       decideCalls(F, R->Vocab, R->pointFor(F), Host.isPreLink());
   }
   for (Function &F : Tunable) {
@@ -225,6 +226,8 @@ PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
     if ((OutlinesMore || GainedMinSize) &&
         ((Promises & ~promise::Alignment) ||
          (holdsOf(F) & hold::PlacedByScript) || instructionSetOf(F) != Usual))
+      F.addFnAttr("nooutline");
+    if (valueOf(Mechanism::Outlining, R->Vocab, R->pointFor(F)) != nullptr)
       F.addFnAttr("nooutline");
 
     constexpr unsigned OwnsRegisters = promise::CallingConvention |

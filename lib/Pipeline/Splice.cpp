@@ -6,6 +6,7 @@
 #include "LinkPlan.h"
 #include "PassList.h"
 #include "Poset/Model/Builtin.h"
+#include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/GlobalOptions.h"
@@ -31,8 +32,13 @@ struct HeadPass : PassInfoMixin<HeadPass> {
     *Chosen = {};
     if (R->covers(M))
       markHolds(M, R->Roles);
-    if (!R->Rules.empty() && !R->Sources.empty() && R->covers(M))
+    if ((!R->Rules.empty() || R->Tries) && !R->Sources.empty() && R->covers(M))
       Chosen->Unseen = findUnseen(M, R->Sources);
+    if (R->Tries && R->covers(M))
+      for (Function &F : M)
+        if (!F.isDeclaration() &&
+            (!Chosen->Unseen || Chosen->Unseen->contains(F.getName())))
+          openToTries(F);
     if (!R->Choices.empty() && R->covers(M)) {
       std::string Misfits = toString(foldChoices(M, R->Choices));
       if (!Misfits.empty() && Told.Warn)
@@ -60,19 +66,9 @@ struct TunedPass : PassInfoMixin<TunedPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     if (!R->covers(M))
       return Stock.run(M, AM);
-
-    ModulePassManager Tuned;
-    std::optional<LinkPlan> ForLinker;
-    if (Error E = prepare(M, AM, ForLinker).moveInto(Tuned))
+    if (Error E = tune(M, AM))
       M.getContext().emitError("llvm-poset: " + toString(std::move(E)));
-    PreservedAnalyses Preserved = Tuned.run(M, AM);
-    if (Host.Phase == ThinOrFullLTOPhase::FullLTOPreLink && R->OnlySources)
-      attachLinkOptions(M, R->LinkOptions);
-    if (ForLinker) {
-      ForLinker->OnlySources = R->OnlySources;
-      attachLinkPlan(M, *ForLinker);
-    }
-    return Preserved;
+    return PreservedAnalyses::none();
   }
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
     auto Own = std::make_shared<const ResolvedPlan>(
@@ -80,38 +76,12 @@ struct TunedPass : PassInfoMixin<TunedPass> {
     if (auto Tuned = expectedToOptional(buildPasses(*PB, Own, Host, nullptr)))
       Tuned->printPipeline(OS, Map);
   }
-
-  Expected<ModulePassManager>
-  prepare(Module &M, ModuleAnalysisManager &AM,
-          std::optional<LinkPlan> &ForLinker) const {
-    std::optional<ResolvedPlan> ForTarget;
-    if (!R->Builtin.empty() && R->isForAnotherTarget(M))
-      if (Error E = readResolvedPlan(
-                        *builtinFor(R->Builtin, compat::tripleOf(M).str()))
-                        .moveInto(ForTarget))
-        return E;
-    const ResolvedPlan &Whole = ForTarget ? *ForTarget : *R;
-    Expected<ResolvedPlan> Own = Whole.forFile(Level, [&](StringRef Symbol) {
-      const Function *F = M.getFunction(Symbol);
-      return F && !F->isDeclaration();
-    });
-    if (!Own)
-      return Own.takeError();
-    if (Host.isPreLink()) {
-      // The facts are of code that the linker will inline again.
-      Own->Rules.clear();
-      ForLinker = splitForLTO(*Own, Host);
-    }
-    Own->Chosen = Chosen;
-    if (Own->isStock() && !ForLinker && Own->Runs == Half::Both)
-      clearHolds(M);
-    pinInlining(M, *Own, Host, AM);
-    if (Error E = setGlobalOptions(Own->optionsFor(M)))
-      return E;
-    return buildPasses(
-        *PB, std::make_shared<const ResolvedPlan>(std::move(*Own)), Host, &M);
-  }
   static bool isRequired() { return true; }
+
+  Expected<ResolvedPlan> planFor(const Module &M) const;
+  Error tune(Module &M, ModuleAnalysisManager &AM) const;
+  Error follow(ResolvedPlan Own, Module &M, ModuleAnalysisManager &AM) const;
+  Error rehearse(ResolvedPlan Own, Module &M, ModuleAnalysisManager &AM) const;
 
   PassBuilder *PB;
   std::shared_ptr<const ResolvedPlan> R;
@@ -119,8 +89,106 @@ struct TunedPass : PassInfoMixin<TunedPass> {
   HostOptions Host;
   ModulePassManager Stock;
   std::shared_ptr<RuleChoices> Chosen;
+  Hooks Told;
+  /// Other plugins' passes, which come next.
+  std::vector<PassList::Pass *> Following = {};
 };
 } // namespace
+
+/// While this is set, a stock pipeline is built only for what follows our place
+/// in it. A VisitPass marks that place.
+static thread_local bool BuildsTail = false;
+
+Expected<ResolvedPlan> TunedPass::planFor(const Module &M) const {
+  // Tries begin where nothing can be lost.
+  if (R->Tries && !R->Builtin.empty()) {
+    ResolvedPlan Own = stockPlan(Level);
+    if (Host.Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+      setAtom(*settingOf(Mechanism::LinkPasses, "stock", Own.Vocab), true,
+              Own.Orderings.Module);
+    return Own;
+  }
+  std::optional<ResolvedPlan> ForTarget;
+  if (auto Form = builtinFor(R->Builtin, compat::tripleOf(M).str());
+      Form && *Form != R->Builtin)
+    if (Error E = readResolvedPlan(*Form).moveInto(ForTarget))
+      return E;
+  return (ForTarget ? *ForTarget : *R).forFile(Level, [&](StringRef Symbol) {
+    const Function *F = M.getFunction(Symbol);
+    return F && !F->isDeclaration();
+  });
+}
+
+Error TunedPass::follow(ResolvedPlan Own, Module &M,
+                        ModuleAnalysisManager &AM) const {
+  std::optional<LinkPlan> ForLinker;
+  if (Host.isPreLink()) {
+    // The facts are of code that the linker will inline again.
+    Own.Rules.clear();
+    ForLinker = splitForLTO(Own, Host);
+  }
+  if (Own.isStock() && !ForLinker && Own.Runs == Half::Both && !Own.AtMidpoint)
+    clearHolds(M);
+  pinInlining(M, Own, Host, AM);
+  if (Error E = setGlobalOptions(Own.optionsFor(M)))
+    return E;
+  Expected<ModulePassManager> Tuned = buildPasses(
+      *PB, std::make_shared<const ResolvedPlan>(std::move(Own)), Host, &M);
+  if (!Tuned)
+    return Tuned.takeError();
+  Tuned->run(M, AM);
+  if (Host.Phase == ThinOrFullLTOPhase::FullLTOPreLink && R->OnlySources)
+    attachLinkOptions(M, R->LinkOptions);
+  if (ForLinker) {
+    ForLinker->OnlySources = R->OnlySources;
+    ForLinker->Tries = Host.isThin() ? 0 : R->Tries;
+    attachLinkPlan(M, *ForLinker);
+  }
+  return Error::success();
+}
+
+Error TunedPass::rehearse(ResolvedPlan Own, Module &M,
+                          ModuleAnalysisManager &AM) const {
+  bool StopsEarly = Own.Runs == Half::Early;
+  if (Error E = follow(std::move(Own), M, AM); E || StopsEarly)
+    return E;
+  clearTries(M);
+  AM.invalidate(M, PreservedAnalyses::none());
+  for (PassList::Pass *Pass : Following)
+    AM.invalidate(M, Pass->run(M, AM));
+
+  BuildsTail = true;
+  ModulePassManager Tail = PB->buildPerModuleDefaultPipeline(Level);
+  auto &Passes = PassList::of(Tail);
+  Passes.erase(Passes.begin(), std::next(find_if(Passes, [](const auto &Pass) {
+                 return Pass->name() == VisitPass::name();
+               })));
+  Tail.run(M, AM);
+  return Error::success();
+}
+
+Error TunedPass::tune(Module &M, ModuleAnalysisManager &AM) const {
+  Expected<ResolvedPlan> Own = planFor(M);
+  if (!Own)
+    return Own.takeError();
+  Own->Chosen = Chosen;
+  bool TriesHere = R->Tries && !Host.isPreLink();
+  if (TriesHere)
+    Told.Improve({M, AM, Host, compat::machineOf(*PB),
+                  [&](ResolvedPlan Candidate) {
+                    return rehearse(std::move(Candidate), M, AM);
+                  }},
+                 R->Tries, *Own);
+  else if (R->Tries && Host.isThin())
+    Told.Warn(M, "tries cannot work under ThinLTO; use -flto=full");
+  else if (R->Tries && !Own->reachesLinker())
+    Told.Warn(M, "under LTO, tries need a model that was trained with LTO");
+  if (Error E = follow(std::move(*Own), M, AM))
+    return E;
+  if (TriesHere)
+    clearTries(M);
+  return Error::success();
+}
 
 static std::string canonicalText(ArrayRef<std::string> Passes) {
   std::string Text = join(Passes, ",");
@@ -227,9 +295,14 @@ Error StockPipeline::replace(std::shared_ptr<const ResolvedPlan> R, Hooks Told,
                                : Rest)
         .push_back(std::move(Pass));
   auto Chosen = std::make_shared<RuleChoices>();
-  Top->addPass(HeadPass{{}, R, std::move(Told), std::move(Head), Chosen});
-  Late.addPass(TunedPass{
-      {}, &PB, std::move(R), Level, Host, std::move(Replaced), Chosen});
+  Top->addPass(HeadPass{{}, R, Told, std::move(Head), Chosen});
+  TunedPass Tuned{{},           &PB,
+                  std::move(R), Level,
+                  Host,         std::move(Replaced),
+                  Chosen,       std::move(Told)};
+  for (const auto &Pass : PassList::of(Rest))
+    Tuned.Following.push_back(Pass.get());
+  Late.addPass(std::move(Tuned));
   Late.addPass(std::move(Rest));
   return Error::success();
 }
@@ -242,7 +315,10 @@ void poset::onStockPipeline(PassBuilder &PB,
   PB.registerOptimizerLastEPCallback(
       [&PB, Top, Callback = std::move(Callback)](
           ModulePassManager &Late, OptimizationLevel Level, auto...) {
-        Callback({PB, Level, std::exchange(*Top, nullptr), Late});
+        if (BuildsTail)
+          Late.addPass(VisitPass());
+        else
+          Callback({PB, Level, std::exchange(*Top, nullptr), Late});
       });
 }
 

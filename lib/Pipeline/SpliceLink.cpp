@@ -3,6 +3,7 @@
 #include "Builder.h"
 #include "LinkPlan.h"
 #include "PassList.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/GlobalOptions.h"
 #include "Poset/Pipeline/Holds.h"
 #include "Poset/Pipeline/Splice.h"
@@ -22,20 +23,22 @@ namespace {
 /// no plan.
 struct LinkTimePass : PassInfoMixin<LinkTimePass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    ModulePassManager Passes;
-    if (Error E = choosePasses(M, AM, Passes))
+    if (Error E = tune(M, AM))
       M.getContext().emitError("llvm-poset: cannot apply the plan that the "
                                "objects carry: " +
                                toString(std::move(E)));
-    return Passes.run(M, AM);
+    return PreservedAnalyses::none();
   }
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Map) {
     Stock.printPipeline(OS, Map);
   }
   static bool isRequired() { return true; }
 
-  Error choosePasses(Module &M, ModuleAnalysisManager &AM,
-                     ModulePassManager &Passes);
+  Error tune(Module &M, ModuleAnalysisManager &AM);
+  Error follow(LinkPlan P, Module &M, ModuleAnalysisManager &AM);
+  Error keepStockPasses(std::shared_ptr<const ResolvedPlan> R,
+                        const HostOptions &Host, Module &M,
+                        ModuleAnalysisManager &AM);
   bool needsStockPasses(const Module &M, const LinkPlan &P);
   ModulePassManager takeProfilePasses();
 
@@ -44,6 +47,7 @@ struct LinkTimePass : PassInfoMixin<LinkTimePass> {
   ModulePassManager Stock;
   /// In a thin link, it has seen the module before the stock inliner did.
   std::shared_ptr<std::optional<HoldHostsPass>> Hosts;
+  Hooks Told;
 };
 
 /// Takes note of a module for a LinkTimePass that comes later.
@@ -124,36 +128,47 @@ poset::buildLinkPasses(PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
   return Passes;
 }
 
-Error LinkTimePass::choosePasses(Module &M, ModuleAnalysisManager &AM,
-                                 ModulePassManager &Passes) {
-  bool IsThin = Phase == ThinOrFullLTOPhase::ThinLTOPostLink;
-  Expected<CarriedPlans> Found = readLinkPlans(M);
-  if (!Found)
-    return Found.takeError();
-  if (!Found->Agreed) {
-    // The stock passes count on what the compiler has left undone.
-    if (Found->AnyUnoptimized)
-      Passes.addPass(PB->buildModuleSimplificationPipeline(
-          OptimizationLevel::O2, ThinOrFullLTOPhase::None));
-    Passes.addPass(std::move(Stock));
-    return IsThin ? Error::success() : applyLinkOptions(M);
+/// The plan then steers the code generator and, if tries have made it,
+/// inlining.
+Error LinkTimePass::keepStockPasses(std::shared_ptr<const ResolvedPlan> R,
+                                    const HostOptions &Host, Module &M,
+                                    ModuleAnalysisManager &AM) {
+  ModulePassManager Passes;
+  if (R->Tries && !R->inlinesAsStock()) {
+    pinInlining(M, *R, Host, AM);
+    Passes.addPass(SetAttributesPass(R, Host));
   }
+  Passes.addPass(std::move(Stock));
+  Passes.addPass(
+      std::exchange(*Hosts, std::nullopt).value_or(HoldHostsPass(M)));
+  if (R->AtMidpoint)
+    Passes.addPass(VisitPass{{}, R->AtMidpoint});
+  if (R->Tries)
+    Passes.addPass(SetLateAttributesPass(R));
+  Passes.addPass(PrepareCodeGenPass(R, Host));
+  // The threads of a thin link share their options.
+  if (!Host.isThinLink())
+    if (Error E = setGlobalOptions(R->optionsFor(M)))
+      return E;
+  Passes.run(M, AM);
+  return Error::success();
+}
 
-  LinkPlan &P = *Found->Agreed;
-  P.Host.Phase = Phase;
+Error LinkTimePass::follow(LinkPlan P, Module &M, ModuleAnalysisManager &AM) {
+  bool IsThin = P.Host.isThinLink();
   auto R = std::make_shared<const ResolvedPlan>(std::move(P.Own));
-  bool RunsStock = P.KeepsStockPasses || (!IsThin && needsStockPasses(M, P));
+  if (P.KeepsStockPasses &&
+      valueOf(Mechanism::LinkPasses, R->Vocab, R->Orderings.Module) == "stock")
+    return keepStockPasses(R, P.Host, M, AM);
+
+  ModulePassManager Passes;
+  bool RunsStock = !IsThin && needsStockPasses(M, P);
   Passes.addPass(RunsStock ? std::move(Stock)
                  : IsThin  ? takeProfilePasses()
                            : ModulePassManager());
   if (IsThin || RunsStock)
     Passes.addPass(
         std::exchange(*Hosts, std::nullopt).value_or(HoldHostsPass(M)));
-  if (P.KeepsStockPasses) {
-    Passes.addPass(PrepareCodeGenPass(R, P.Host));
-    // The threads of a thin link share their options.
-    return IsThin ? Error::success() : setGlobalOptions(R->optionsFor(M));
-  }
   Expected<ModulePassManager> Tuned =
       IsThin ? buildPasses(*PB, R, P.Host, &M)
              : buildLinkPasses(*PB, R, P.Host, M, AM);
@@ -165,15 +180,56 @@ Error LinkTimePass::choosePasses(Module &M, ModuleAnalysisManager &AM,
       if (Pass && Pass->name() == "AllocTokenPass")
         PassList::of(Passes).push_back(std::move(Pass));
   // A module can have only one profile of its calls.
-  return IsThin || RunsStock ? Error::success()
-                             : PB->parsePassPipeline(Passes, "cg-profile");
+  if (!IsThin && !RunsStock)
+    if (Error E = PB->parsePassPipeline(Passes, "cg-profile"))
+      return E;
+  Passes.run(M, AM);
+  return Error::success();
+}
+
+Error LinkTimePass::tune(Module &M, ModuleAnalysisManager &AM) {
+  Expected<CarriedPlans> Found = readLinkPlans(M);
+  if (!Found)
+    return Found.takeError();
+  if (!Found->Agreed) {
+    if (Found->AnyTries)
+      Told.Warn(M, "tries cannot work in a link whose files have different "
+                   "models, levels or tries");
+    ModulePassManager Passes;
+    // The stock passes count on what the compiler has left undone.
+    if (Found->AnyUnoptimized)
+      Passes.addPass(PB->buildModuleSimplificationPipeline(
+          OptimizationLevel::O2, ThinOrFullLTOPhase::None));
+    Passes.addPass(std::move(Stock));
+    if (Phase == ThinOrFullLTOPhase::FullLTOPostLink)
+      if (Error E = applyLinkOptions(M))
+        return E;
+    Passes.run(M, AM);
+    return Error::success();
+  }
+
+  LinkPlan &P = *Found->Agreed;
+  P.Host.Phase = Phase;
+  auto Rehearse = [&](ResolvedPlan Candidate) {
+    LinkPlan Other = P;
+    Other.Own = std::move(Candidate);
+    return follow(std::move(Other), M, AM);
+  };
+  if (P.Tries && !P.Host.isThinLink()) {
+    markRecursion(M);
+    Told.Improve({M, AM, P.Host, compat::machineOf(*PB), Rehearse}, P.Tries,
+                 P.Own);
+  }
+  return follow(std::move(P), M, AM);
 }
 
 /// Puts the passes of \p MPM from \p First on inside a LinkTimePass.
 static void enclose(PassBuilder &PB, ModulePassManager &MPM, size_t First,
                     ThinOrFullLTOPhase Phase,
-                    std::shared_ptr<std::optional<HoldHostsPass>> Hosts) {
-  LinkTimePass Pass{{}, &PB, Phase, ModulePassManager(), std::move(Hosts)};
+                    std::shared_ptr<std::optional<HoldHostsPass>> Hosts,
+                    Hooks Told) {
+  LinkTimePass Pass{
+      {}, &PB, Phase, ModulePassManager(), std::move(Hosts), std::move(Told)};
   auto &All = PassList::of(MPM);
   for (auto &Own : drop_begin(All, First))
     PassList::of(Pass.Stock).push_back(std::move(Own));
@@ -181,14 +237,14 @@ static void enclose(PassBuilder &PB, ModulePassManager &MPM, size_t First,
   MPM.addPass(std::move(Pass));
 }
 
-void poset::spliceLinkPipelines(PassBuilder &PB) {
+void poset::spliceLinkPipelines(PassBuilder &PB, const Hooks &Told) {
   auto Hosts = std::make_shared<std::optional<HoldHostsPass>>();
   PB.registerFullLinkTimeOptimizationLastEPCallback(
-      [&PB, Hosts](ModulePassManager &MPM, OptimizationLevel) {
+      [&PB, Hosts, Told](ModulePassManager &MPM, OptimizationLevel) {
         // What comes before this is the host's, or another plugin's.
         std::vector<std::string> Names = printPasses(MPM);
         enclose(PB, MPM, find(Names, "CrossDSOCFIPass") - Names.begin(),
-                ThinOrFullLTOPhase::FullLTOPostLink, Hosts);
+                ThinOrFullLTOPhase::FullLTOPostLink, Hosts, Told);
       });
 
   // A thin link has no PipelineStart. OptimizerLast gets its late half.
@@ -203,10 +259,10 @@ void poset::spliceLinkPipelines(PassBuilder &PB) {
         if (!*IsCompiling)
           MPM.addPass(NoteCallsPass{{}, Hosts});
       });
-  PB.registerOptimizerLastEPCallback(
-      [&PB, HasStarted, Hosts](ModulePassManager &Late, OptimizationLevel,
-                               auto...) {
-        if (!std::exchange(*HasStarted, false))
-          enclose(PB, Late, 0, ThinOrFullLTOPhase::ThinLTOPostLink, Hosts);
-      });
+  PB.registerOptimizerLastEPCallback([&PB, HasStarted, Hosts,
+                                      Told](ModulePassManager &Late,
+                                            OptimizationLevel, auto...) {
+    if (!std::exchange(*HasStarted, false))
+      enclose(PB, Late, 0, ThinOrFullLTOPhase::ThinLTOPostLink, Hosts, Told);
+  });
 }

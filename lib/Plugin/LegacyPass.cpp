@@ -38,11 +38,15 @@ private:
 } // namespace
 
 Error LegacyTunedPipeline::optimize(Module &M, StringRef Path) {
-  Expected<std::shared_ptr<const ResolvedPlan>> R = loadResolvedPlan(Path);
+  Expected<std::shared_ptr<const ResolvedPlan>> R =
+      loadResolvedPlan(Path, /*Tries=*/"");
   if (!R)
     return R.takeError();
 
   warnOfMisfit(M, **R, Path);
+  if (!defaultTries().empty())
+    M.getContext().diagnose(
+        ModelDiagnostic("tries cannot work under the legacy pass manager"));
   // Without a target there are no costs, and nothing would be vectorised.
   Triple Machine = compat::tripleOf(M);
   OptimizerSetup Setup{TargetLibraryInfoImpl(Machine),

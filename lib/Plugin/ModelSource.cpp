@@ -24,6 +24,11 @@ static cl::opt<std::string> HexModelPath(
     "poset-model-hex", cl::Hidden,
     cl::desc("The same in hexadecimal, for a path that a shell would split"));
 
+static cl::opt<std::string>
+    TriesOption("poset-tries", cl::value_desc("count"),
+                cl::desc("Build this many candidates for each file, and keep "
+                         "the smallest code"));
+
 static cl::opt<bool>
     Strict("poset-strict",
            cl::desc("Fail if the llvm-poset model cannot be applied"));
@@ -41,14 +46,24 @@ std::string poset::defaultModelPath() {
   return sys::Process::GetEnv("POSET_MODEL").value_or("");
 }
 
+std::string poset::defaultTries() {
+  return TriesOption.empty() ? sys::Process::GetEnv("POSET_TRIES").value_or("")
+                             : TriesOption.getValue();
+}
+
 Expected<std::shared_ptr<const ResolvedPlan>>
-poset::loadResolvedPlan(StringRef Path, bool Minimize) {
+poset::loadResolvedPlan(StringRef Path, StringRef Tries, bool Minimize) {
   if (Path.empty())
     return createStringError(
         "no model given; name one with -poset-model or POSET_MODEL");
   Expected<ResolvedPlan> R = readResolvedPlan(Path, Minimize);
   if (!R)
     return R.takeError();
+  unsigned Count = 0;
+  if (!Tries.empty() && !to_integer(Tries, Count, 10))
+    return createStringError("'" + Tries + "' is not a number of tries");
+  if (Error E = R->allowTries(Count))
+    return createFileError(Path, std::move(E));
   return std::make_shared<const ResolvedPlan>(std::move(*R));
 }
 
@@ -83,7 +98,9 @@ void poset::warnOfMisfit(Module &M, const ResolvedPlan &R, StringRef Path) {
     return M.getContext().diagnose(ModelDiagnostic(
         "'" + Path + "' was trained for " + R.Target + ", not " + Target +
         "; applying it, although nothing was measured for this target"));
-  if (Drift Found = measureDrift(M, R.Sources); Found.Changed)
+  // Tries tune the functions that have changed.
+  if (Drift Found = R.Tries ? Drift() : measureDrift(M, R.Sources);
+      Found.Changed)
     M.getContext().diagnose(ModelDiagnostic(formatv(
         "{0} of the {1} that '{2}' was trained on in this file no longer "
         "match; retrain with --from",

@@ -11,9 +11,14 @@ namespace poset {
 /// The model named by -poset-model or else by POSET_MODEL; empty if neither.
 std::string defaultModelPath();
 
-/// Reads the model at \p Path. Errors name the file.
+/// The number of tries that -poset-tries gives, or else POSET_TRIES.
+std::string defaultTries();
+
+/// Reads the model at \p Path, and gives it \p Tries, if that is not empty.
+/// Errors name the file.
 llvm::Expected<std::shared_ptr<const ResolvedPlan>>
-loadResolvedPlan(llvm::StringRef Path, bool Minimize = false);
+loadResolvedPlan(llvm::StringRef Path, llvm::StringRef Tries,
+                 bool Minimize = false);
 
 /// Warns if \p R, from \p Path, was measured for another target than that of
 /// \p M, or on other code. No pass may have run on it.

@@ -9,12 +9,15 @@
 #include "ModelSource.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Splice.h"
+#include "Poset/Tries/Tries.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 #define GET_COMPAT_PASSES
 #include "Poset/Compat.h"
+#include "Poset/Model/Builtin.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace poset;
@@ -62,20 +65,35 @@ private:
 
 } // namespace
 
+static Hooks makeHooks(bool HostEmitsCode) {
+  auto Warn = [](Module &M, const Twine &Message) {
+    M.getContext().diagnose(ModelDiagnostic(Message));
+  };
+  return {nullptr, Warn,
+          [=](const Rehearsal &Stage, unsigned Tries, ResolvedPlan &Own) {
+            if (Error E = improveByTries(Stage, Tries, HostEmitsCode, Own))
+              Warn(Stage.M,
+                   "tries cannot work in this file: " + toString(std::move(E)));
+          }};
+}
+
 Error Plugin::request(StringRef Arguments) {
   RequestedPath = defaultModelPath();
+  std::string Tries = defaultTries();
   bool Minimize = false;
   for (StringRef Argument : split(Arguments, ';')) {
     if (Argument.consume_front("model="))
       RequestedPath = Argument.str();
+    else if (Argument.consume_front("tries="))
+      Tries = Argument.str();
     else if (Argument == "minimize")
       Minimize = true;
     else if (!Argument.empty())
-      return createStringError("tuned-pipeline takes 'model=FILE' and "
-                               "'minimize', not '" +
-                               Argument + "'");
+      return createStringError(
+          "tuned-pipeline takes 'model=FILE', 'tries=N' and 'minimize', not '" +
+          Argument + "'");
   }
-  return loadResolvedPlan(RequestedPath, Minimize).moveInto(Requested);
+  return loadResolvedPlan(RequestedPath, Tries, Minimize).moveInto(Requested);
 }
 
 void Plugin::addStockPipeline(PassBuilder &PB, ModulePassManager &MPM) {
@@ -103,14 +121,16 @@ void Plugin::replace(StockPipeline Stock) {
   // A linker loads the plugin only for the plans that its inputs carry.
   if (KeepingStock || (!Stock.Top && Path.empty()))
     return;
+  // Of the forms of a built-in model, only the target's need be read.
+  const TargetMachine *TM = compat::machineOf(Stock.PB);
+  std::string Form =
+      builtinFor(Path, TM ? TM->getTargetTriple().str() : "").value_or(Path);
   Expected<std::shared_ptr<const ResolvedPlan>> R =
-      Requested ? Requested : loadResolvedPlan(Path);
+      Requested ? Requested : loadResolvedPlan(Form, defaultTries());
   if (!R)
     return Stock.Late.addPass(ReportPass(Path, R.takeError()));
-  Hooks Told{[R = *R, Path](Module &M) { warnOfMisfit(M, *R, Path); },
-             [](Module &M, const Twine &Message) {
-               M.getContext().diagnose(ModelDiagnostic(Message));
-             }};
+  Hooks Told = makeHooks(/*HostEmitsCode=*/!Requested);
+  Told.OnStart = [R = *R, Path](Module &M) { warnOfMisfit(M, *R, Path); };
   if (Error E =
           Stock.replace(*R, Told, /*VectorizeAsClang=*/Requested != nullptr))
     Stock.Late.addPass(ReportPass(Path, std::move(E), *R));
@@ -118,7 +138,7 @@ void Plugin::replace(StockPipeline Stock) {
 
 static void registerCallbacks(PassBuilder &PB) {
   auto State = std::make_shared<Plugin>();
-  spliceLinkPipelines(PB);
+  spliceLinkPipelines(PB, makeHooks(/*HostEmitsCode=*/true));
   onStockPipeline(PB, [State](StockPipeline Stock) { State->replace(Stock); });
   PB.registerPipelineParsingCallback(
       [&PB, State](StringRef Name, ModulePassManager &MPM,

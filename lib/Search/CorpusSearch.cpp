@@ -61,6 +61,8 @@ private:
   std::vector<uint64_t> GuessSizes;
   /// The edits that are still to be tried on top of it.
   std::deque<Atom> Untried;
+  /// Those that clearly pay in the survey, which has seen far more functions.
+  std::vector<Atom> Vouched;
   std::map<Atom, Effect> OnModule;
   bool Sweeps, HasGuessed = false;
 };
@@ -86,8 +88,9 @@ std::vector<Plan> CorpusSearch::propose(unsigned Count, double, Random &Rng) {
   std::vector<Plan> Plans;
   if (Survey.isStale())
     Plans.push_back(candidate(Survey.best(), Origin::Opening, Extent::Parts));
-  // A sample costs little, so the sweep gets most of a round.
-  size_t ForSweep = Count - Count / 4;
+  // A sample costs little, so the sweep gets most of a round, and all of it
+  // once it waits for no survey.
+  size_t ForSweep = HasGuessed ? Count : Count - Count / 4;
   auto Sample = [&](Point X) {
     if (Plans.size() < ForSweep)
       Plans.push_back(
@@ -158,10 +161,10 @@ static bool isSafeAnywhere(const Atom &Edit, const Vocabulary &Vocab) {
            risk::NeedsWorkload);
 }
 
-/// The survey has seen far more functions than the sample has. So an edit that
-/// clearly pays there joins the guess, and only the doubtful ones are swept.
+/// Queues the edits that pay in the survey. There they were judged without the
+/// outliner and their effect on inlining, so they too must pay in whole files.
 void CorpusSearch::queueEditsForAll() {
-  constexpr size_t MaxDoubtful = 16;
+  constexpr size_t MaxEdits = 40;
   auto Gaining = [&](double Aversion) {
     return rankEdits([&](const Effect &Own) {
       constexpr double MinGain = 1e-4;
@@ -171,21 +174,18 @@ void CorpusSearch::queueEditsForAll() {
                  : 0;
     });
   };
-  std::vector<Atom> Clear = Gaining(1.8), Doubtful = Gaining(0.7);
-  for (const Atom &Edit : reverse(Clear)) {
-    Guess = guessWith(Edit);
-    GuessSizes.clear();
-    erase(Doubtful, Edit);
-  }
-  append_range(Untried, ArrayRef(Doubtful).take_front(MaxDoubtful));
+  Vouched = Gaining(1.5);
+  append_range(Untried, ArrayRef(Gaining(0.7)).take_front(MaxEdits));
 }
 
 /// Records the effect of \p Edit, which gives the sample's files \p Sizes.
-/// Returns its mean loss, in which a file that grows counts several times over.
+/// Returns its mean loss, in which a file that grows counts twice. Unless the
+/// survey vouches for the edit, a gain in a few files may be chance, and the
+/// standard error is added.
 double CorpusSearch::judge(const Atom &Edit, ArrayRef<uint64_t> Sizes) {
   constexpr double Aversion = 2, Doubt = 0.25, UsualSize = 0.005;
   Change Gain{Doubt, Doubt * UsualSize}, Loss = Gain;
-  double Idle = Doubt, Mean = 0, AllWeights = 0;
+  double Idle = Doubt, Mean = 0, Squares = 0, AllWeights = 0;
   // A model is for programs like any one file, so the large ones do not decide
   // alone.
   for (uint64_t Before : GuessSizes)
@@ -193,8 +193,10 @@ double CorpusSearch::judge(const Atom &Edit, ArrayRef<uint64_t> Sizes) {
   for (auto [Before, After] : zip(GuessSizes, Sizes)) {
     double Weight = std::sqrt(Before) / AllWeights,
            Growth = Before ? double(After) / double(Before) - 1 : 0;
-    Mean +=
+    double Share =
         Weight * Growth * (Growth > 0 ? Aversion : 1) / double(Sizes.size());
+    Mean += Share;
+    Squares += Share * Share;
     if (Growth == 0) {
       Idle += Weight;
       continue;
@@ -205,11 +207,11 @@ double CorpusSearch::judge(const Atom &Edit, ArrayRef<uint64_t> Sizes) {
   OnModule[Edit] = {{Edit},
                     {Gain.Odds / Idle, Gain.Size / Gain.Odds},
                     {Loss.Odds / Idle, Loss.Size / Loss.Odds}};
-  return Mean;
+  return Mean + (is_contained(Vouched, Edit) ? 0 : std::sqrt(Squares));
 }
 
 void CorpusSearch::learnSweep(ArrayRef<const Trial *> Round) {
-  constexpr double MinGain = 3e-4;
+  constexpr double MinGain = 1e-4;
   for (const Trial *T : Round)
     if (T->Candidate.Compile.Module == Guess)
       GuessSizes = T->Result.Built.FileSizes;

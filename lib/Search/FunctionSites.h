@@ -65,6 +65,11 @@ public:
   std::vector<unsigned> sourcesOf(unsigned Function) const;
   /// From now on, the frame of \p Function may not grow.
   void limitFrame(unsigned Function);
+  /// \p Function is about to lose its edits. From then on it may save only half
+  /// as many bytes as they did.
+  void halveGain(unsigned Function) {
+    TooFewBytes[Function] = Base[Function].Bytes;
+  }
   /// From now on, \p Function is not edited.
   void freeze(unsigned Function) { Frozen[Function] = true; }
 
@@ -158,6 +163,8 @@ private:
   /// measurement, to which it adds the room.
   std::vector<std::optional<unsigned>> MaxFrames;
   std::vector<unsigned> FrameRoom;
+  /// By function. The next measurement turns the second into the first.
+  llvm::DenseMap<unsigned, unsigned> MinBytes, TooFewBytes;
 
   /// By function and machine code.
   llvm::DenseMap<std::pair<unsigned, uint32_t>, Timing> Timings;

@@ -49,6 +49,9 @@ void FunctionSites::remeasure(const Artifact &Built) {
     if (!MaxFrames[Function])
       MaxFrames[Function] = std::min<uint64_t>(Most, UINT_MAX);
   }
+  for (auto [Function, Bytes] :
+       std::exchange(TooFewBytes, decltype(TooFewBytes)()))
+    MinBytes[Function] = (Bytes + Now[Function].Bytes + 1) / 2;
   Base = std::move(Now);
   IsStale = false;
   describeSites();
@@ -136,6 +139,8 @@ void FunctionSites::weigh(Group &G) const {
   for (unsigned Function : G.Made.Affected) {
     const Part &Old = Base[Function], &New = After[Function];
     Bytes += double(New.Bytes) - Old.Bytes;
+    if (New.Bytes < std::min(Old.Bytes, MinBytes.lookup(Function)))
+      ++Excess;
     if (Old.Bytes && New.Bytes)
       Excess += std::max(
           0.0, double(New.Frame + NewFrame) -

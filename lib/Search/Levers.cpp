@@ -56,8 +56,10 @@ std::vector<Atom> poset::listSingleEdits(const SearchProblem &Problem) {
     Edits.push_back(
         {S.Optional ? Atom::Present : Atom::Dropped, uint16_t(Index)});
   for (auto [Index, P] : enumerate(Problem.Vocab.Parameters))
-    // Hot code starts with its alignment, and keeps it.
-    if (infoOf(P).Means != Mechanism::Alignment)
+    // Hot code keeps the alignment that it starts with. Outlining is turned off
+    // only to mend a harm.
+    if (!is_contained({Mechanism::Alignment, Mechanism::Outlining},
+                      infoOf(P).Means))
       for (size_t Value = 1; Value <= P.Values.size(); ++Value)
         Edits.push_back({Atom::Value, uint16_t(Index), uint16_t(Value)});
   erase_if(Edits, [&](const Atom &Edit) { return !mayEdit(Problem, Edit); });

@@ -152,12 +152,11 @@ void PriorBuilder::chooseStart() {
 
 void PriorBuilder::readCorpus() {
   Model Corpus = corpusModelFor(Problem);
-  Effects &Believed = Result.Believed = Problem.Learnt;
-  for (auto List : {&Effects::Module, &Effects::Function, &Effects::Inlining}) {
-    if (Problem.Learnt.empty())
-      Believed.*List = carryOver(Corpus.Learnt.*List, Corpus.Vocab, Vocab);
+  Effects &Believed = Result.Believed =
+      Problem.Learnt.empty() ? carryOver(Corpus.Learnt, Corpus.Vocab, Vocab)
+                             : Problem.Learnt;
+  for (auto List : {&Effects::Module, &Effects::Function, &Effects::Inlining})
     erase_if(Believed.*List, [&](const Effect &Own) { return !isOpen(Own); });
-  }
   if (!Problem.IsSize) {
     for_each(Believed.Function, turnToTime);
     Believed.Module.clear();
@@ -183,7 +182,7 @@ void PriorBuilder::readCorpus() {
             ClearGain * (1 + Gain.Odds + Loss.Odds))
       Guess.push_back(Atoms.front());
   for (const Atom &Edit : Guess)
-    if (Open.count(Edit) &&
+    if (isOpen({{Edit}}) &&
         (EditsModule || siteOf(Edit, Vocab) == SiteKind::Function))
       setAtom(Edit, true, Result.Opening);
 }

@@ -62,7 +62,9 @@ private:
   void followModule();
   void learnOpening(const Trial &T);
   void learnPass(const Trial &T);
+  bool stopOutlining(ArrayRef<Harm> Harms);
   void learnFailure(const Trial &T);
+  void takeBack(ArrayRef<unsigned> Guilty);
   void retreat();
 
   const SearchProblem &Problem;
@@ -210,8 +212,9 @@ std::vector<Plan> SiteSearch::propose(unsigned Count, double Progress,
   }
 
   Aim Wanted{Undoes ? Aim::Undo : Aim::Gain,
-             Spending.EarlyShare >= 1 ||
-                 (HasOpened && Rng.chance(Spending.EarlyShare))};
+             Progress < Spending.EarlyUntil &&
+                 (Spending.EarlyShare >= 1 ||
+                  (HasOpened && Rng.chance(Spending.EarlyShare)))};
   auto Varied = Functions.propose(Left, Wanted, Rng);
   if (Varied.empty())
     Varied = Functions.propose(Left, {}, Rng);
@@ -251,6 +254,33 @@ void SiteSearch::retreat() {
   adopt(planFor(Plainer));
 }
 
+void SiteSearch::takeBack(ArrayRef<unsigned> Guilty) {
+  Suspects.clear();
+  Functions.moveTo(Functions.home(),
+                   withPointsOf(Functions.best(), Verified, Guilty));
+}
+
+/// What is outlined depends on all functions, so taking back the edits of those
+/// that \p Harms name would not help. Returns whether there were any.
+bool SiteSearch::stopOutlining(ArrayRef<Harm> Harms) {
+  std::set<StringRef> Named;
+  for (const Harm &Each : Harms)
+    for (StringRef Symbol : Each.Outlined)
+      Named.insert(stemOf(Symbol));
+  auto Never = settingOf(Mechanism::Outlining, "never", Problem.Vocab);
+  if (!OnFunctions || !Never || !mayEdit(Problem, *Never))
+    return false;
+  Phase Best = Functions.best();
+  for (auto [Index, F] : enumerate(Problem.Functions))
+    if (Named.count(stemOf(F.Key.Symbol)) && Problem.mayOverride(Index))
+      setAtom(*Never, true,
+              Best.Functions.try_emplace(F.Key, Best.Module).first->second);
+  if (Best == Functions.best())
+    return false;
+  Functions.moveTo(Functions.home(), std::move(Best));
+  return true;
+}
+
 void SiteSearch::learnFailure(const Trial &T) {
   const Phase &Failed = T.Candidate.Compile;
   std::set<StringRef> Named, OfStack;
@@ -274,18 +304,23 @@ void SiteSearch::learnFailure(const Trial &T) {
     Functions.limitFrame(Index);
   }
 
+  if (!Guilty.empty())
+    takeBack(Guilty);
+  if (stopOutlining(T.Result.Built.Harms) || !Guilty.empty())
+    return;
   if (New.empty())
     return retreat();
-  if (Guilty.empty() && New.size() > 1) {
-    if (Suspects.empty() || New.size() < Suspects.size())
-      Suspects = std::move(New);
-    return;
+  if (New.size() == 1) {
+    // A build that is only too slow may pass with a smaller gain.
+    if (Problem.IsSize && T.Result.Status == Fault::OverLimit &&
+        T.Result.Built.Harms.empty())
+      Functions.halveGain(New.front());
+    else
+      Functions.freeze(New.front());
+    takeBack(New);
+  } else if (Suspects.empty() || New.size() < Suspects.size()) {
+    Suspects = std::move(New);
   }
-  if (Guilty.empty())
-    Functions.freeze(Guilty.emplace_back(New.front()));
-  Suspects.clear();
-  Functions.moveTo(Functions.home(),
-                   withPointsOf(Functions.best(), Verified, Guilty));
 }
 
 void SiteSearch::learnPass(const Trial &T) {

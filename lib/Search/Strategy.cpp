@@ -87,3 +87,14 @@ ArrayRef<StrategyInfo> poset::strategies() {
        createActive<Learning::OnlyKeeps>}};
   return All;
 }
+
+Phase poset::guessForEachFunction(const SearchProblem &Problem, Phase Home) {
+  for (const Atom &Edit :
+       atomsOf(priorFor(Problem).Opening, Problem.Vocab.reference().Slots))
+    for (auto [Index, F] : enumerate(Problem.Functions))
+      if (Problem.mayOverride(Index) &&
+          siteOf(Edit, Problem.Vocab) == SiteKind::Function)
+        setAtom(Edit, true,
+                Home.Functions.try_emplace(F.Key, Home.Module).first->second);
+  return Home;
+}

@@ -2,6 +2,7 @@
 
 #include "Poset/Train/Baseline.h"
 #include "Poset/Build/Binary.h"
+#include "Poset/Build/DescribeImages.h"
 #include "Poset/Evaluate/Layouts.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"

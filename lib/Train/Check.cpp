@@ -48,7 +48,10 @@ static Expected<CheckResult> measure(const Configuration &Checked,
     }
   Toolchain &Maker = Switches->empty() ? Tools : Other.tools();
   const TunableProgram &Code = Maker.program();
-  if (Code.Captured.Level != M.Level)
+  // Tries with a built-in model suit either level for size.
+  if (Code.Captured.Level != M.Level &&
+      !(Checked.Tries && Code.Captured.Level == "Os" &&
+        StringRef(Checked.Path).starts_with(BuiltinPrefix)))
     return createStringError("the model is for -" + M.Level +
                              ", but the flags ask for -" + Code.Captured.Level);
 

@@ -165,9 +165,8 @@ buildIncumbent(const TrainOptions &Options, Toolchain &Tools,
   Configuration Old{*Existing.Parsed, absolutePath(Existing.Path)};
   auto RuleOut = [](std::string Why) { return TunedBuild{{}, std::move(Why)}; };
   SwitchSet Switches;
-  if (Error E =
-          joinErrors(Old.switches().moveInto(Switches),
-                     Tools.external().jobFor(Old.Tuning, Old.Path).takeError()))
+  if (Error E = joinErrors(Old.switches().moveInto(Switches),
+                           Tools.external().jobFor(Old).takeError()))
     return RuleOut(toString(std::move(E)));
   bool IsPlain = !Own && Switches.empty();
   SwitchedBuild Other;

@@ -146,9 +146,7 @@ SearchProblem poset::describeProblem(const TrainOptions &Options,
       Options.Search.UsePrior && !Options.Search.isForOtherCode();
   const std::optional<Model> &Old = Options.Search.Earlier;
   if (Old)
-    for (auto List : {&Effects::Module, &Effects::Function, &Effects::Inlining})
-      Problem.Learnt.*List =
-          carryOver(Old->Learnt.*List, Old->Vocab, Code.Vocab);
+    Problem.Learnt = carryOver(Old->Learnt, Old->Vocab, Code.Vocab);
   if (Base.StoredBest)
     Problem.Earlier = adapt(Base.StoredBest->Compile, Code.Vocab, Problem);
   else if (Old)

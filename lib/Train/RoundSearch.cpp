@@ -280,6 +280,9 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   Problem.Spending =
       scheduleFor(Problem, Code, Estimates,
                   Time.secondsToSearch() * Options.Setup.Jobs / Build);
+  // Only a whole build shows what the parts cost in time.
+  if (Options.Keep.MaxSlowdown > 0)
+    Problem.Spending.TrialsPerCheck = 2;
   std::unique_ptr<Strategy> Proposer = Search.InRounds->Create(Problem);
   // A large program leaves its last combination to the verdict, if that can
   // check it.
@@ -346,8 +349,10 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
       return Last.takeError();
     if (*Last)
       NoteLeader(**Last);
-  } else if ((Latest = Proposer->untriedBest())) {
-    Latest->Choices = Chosen.Choices;
+  } else {
+    Latest = Proposer->untriedBest();
+    if (Latest)
+      Latest->Choices = Chosen.Choices;
   }
   Seen.SearchSeconds = Time.elapsed();
   Found.Believed = Proposer->spectrum();
@@ -362,7 +367,6 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
               Latest ? *Latest : Found.Finalists.front().Candidate))
         return E;
     Found.Untried = std::move(Latest);
-
   } else if (Latest && !Found.Finalists.empty() &&
              !Options.Keep.needWholeBuilds()) {
     // The latest combination knows most, though an earlier one was luckier.

@@ -1,6 +1,7 @@
 //===- Toolchain.cpp - The program, and the means to build it -------------===//
 
 #include "Poset/Train/Toolchain.h"
+#include "Poset/Build/DescribeImages.h"
 #include "Poset/Capture/Gcc.h"
 #include "Poset/Capture/OneModule.h"
 #include "Poset/Capture/Regions.h"
@@ -145,7 +146,7 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
   Code.Functions = std::move(Loaded->Functions);
   Code.Choices = std::move(Loaded->Choices);
   Code.LargeFrom = Options.Source.LargeFrom;
-  if (Error E = SourceFacts::read(Code.Captured).moveInto(Code.Source))
+  if (Error E = readSourceFacts(Code.Captured).moveInto(Code.Source))
     return E;
   External = createClangBuilder(Client, Code, Options.Setup.Plugin,
                                 Options.Keep.MaxFrame);

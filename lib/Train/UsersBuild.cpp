@@ -76,8 +76,7 @@ Expected<TunedBuild> poset::buildWithPlan(const Configuration &Applied,
                                           const TrainOptions &Options,
                                           Toolchain &Tools,
                                           const Baseline &Base) {
-  Expected<ExternalBuilder::Job> Job =
-      Tools.external().jobFor(Applied.Tuning, Applied.Path);
+  Expected<ExternalBuilder::Job> Job = Tools.external().jobFor(Applied);
   if (!Job)
     return Job.takeError();
   Expected<std::vector<BuildResult>> Builds = Tools.external().run(*Job);

@@ -20,8 +20,11 @@ bool poset::fromJSON(const json::Value &JSON, Part &Own, json::Path Path) {
   const json::Array *Fields = JSON.getAsArray();
   size_t Next = 0;
   auto Read = [&](auto &...Members) {
+    auto ReadNext = [&](auto &Member) {
+      return json::fromJSON((*Fields)[Next++], Member, Path);
+    };
     return Next + sizeof...(Members) <= Fields->size() &&
-           (json::fromJSON((*Fields)[Next++], Members, Path) && ...);
+           (ReadNext(Members) && ...);
   };
   if (Fields && Read(Own.Function, Own.Bytes, Own.Frame, Own.Code, Own.Calls) &&
       (Next == Fields->size() || Read(Own.Time, Own.Error, Own.Symbol)))

@@ -39,7 +39,7 @@ def pass_replies():
             key, value = fate.split("=")
             reply[key] = int(value) if value.isdigit() else value
         if "artifact" in reply and fate == "misfit" and builds == 3:
-            reply["artifact"]["functions"].append(1)
+            reply["artifact"]["code"] = ""
         print(json.dumps(reply), flush=True)
     os._exit(0)
 

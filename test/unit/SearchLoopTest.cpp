@@ -40,8 +40,8 @@ struct Looping : FakeMachine {
     Remover.setFile(Path);
   }
 
-  void search(Strategy &Proposer, LoopOptions Options, bool Stored = false,
-              double Seconds = INFINITY) {
+  void search(Strategy &Proposer, const LoopOptions &Options,
+              bool Stored = false, double Seconds = INFINITY) {
     std::optional<TrialStore> Store;
     if (Stored) {
       Store = cantFail(TrialStore::open(Path));
@@ -53,7 +53,7 @@ struct Looping : FakeMachine {
     Budget Time = budget();
     Time.beginFor("searching", Seconds);
     cantFail(SearchLoop(Time, *this, /*Seed=*/7, Store ? &*Store : nullptr)
-                 .run(Proposer, Queue, std::move(Options)));
+                 .run(Proposer, Queue, Options));
   }
 
   SmallString<128> Path;

@@ -192,10 +192,24 @@ TEST_F(Planted, OpensWithTheBuiltInModelOrAnEarlierPlan) {
   };
   EXPECT_EQ(Opening().Module, Problem.Vocab.reference());
   Problem.UsePrior = true;
+  Problem.Target = "x86_64-linux-gnu";
   EXPECT_NE(Wanted, Problem.Vocab.reference());
   EXPECT_EQ(Opening().Module, Wanted);
   Problem.Earlier = {Problem.Vocab.reference(), {{{"f1", ""}, Wanted}}};
   EXPECT_TRUE(Opening() == *Problem.Earlier);
+}
+
+TEST_F(Planted, StopsOutliningWhereThatTakesStack) {
+  Check = [this](const Phase &P, Measurement &M) {
+    if (P.Functions.empty() || has(pointOf(P, 4), "outlining"))
+      return;
+    M.Status = Fault::OverLimit;
+    M.Built.Harms = {{"its stack grew", {}, /*IsOfStack=*/true, {"f4"}}};
+  };
+  Trial Best = search(64);
+  EXPECT_EQ(Best.Candidate.Compile.Functions.size(), 10U);
+  EXPECT_FALSE(has(pointOf(Best.Candidate.Compile, 5), "outlining"));
+  EXPECT_LT(Best.Result.Ratio, 0.95);
 }
 
 TEST_F(Planted, TakesBackWhatAHarmNames) {

@@ -92,7 +92,7 @@ Expected<int> poset::runApply(Command Flags) {
   if (buildScript().empty())
     return createStringError("no build; give its command with --build, since "
                              "none is ever run from a model");
-  Expected<Configuration> Applied = Configuration::read(AppliedModel);
+  Expected<Configuration> Applied = readConfiguration(AppliedModel);
   Expected<Command> ForModel =
       Applied ? flagsFor(*Applied) : Applied.takeError();
   if (!ForModel)

@@ -45,12 +45,15 @@ static Text
                 cl::sub(checkCommand()));
 
 /// Why \p Result, which is no worse than the baseline, still fails, if it does.
-static std::string findShortfall(const Model &M, const CheckResult &Result) {
+static std::string findShortfall(const Configuration &Checked,
+                                 const CheckResult &Result) {
+  const Model &M = Checked.Tuning;
   const Verdict &V = Result.Figures;
   double Gain = 100 * (V.Maximize ? V.Ratio - 1 : 1 - V.Ratio);
   if (RequireGain.getNumOccurrences() && Gain < RequireGain)
     return formatv("the gain of {0:f1}% is less than --require-gain", Gain);
-  if (100 * double(Result.Stale) > MaxStale * double(Result.Functions))
+  if (!Checked.Tries &&
+      100 * double(Result.Stale) > MaxStale * double(Result.Functions))
     return formatv(
         "{0} of its {1} functions have changed, which is more than --max-stale",
         Result.Stale, Result.Functions);
@@ -103,7 +106,7 @@ Expected<int> poset::runCheck(Command Flags) {
   if (Error E = joinErrors(checkRange(RequireGain, 0, 100),
                            checkRange(MaxStale, 0, 100)))
     return E;
-  Expected<Configuration> Checked = Configuration::read(CheckedModel);
+  Expected<Configuration> Checked = readConfiguration(CheckedModel);
   if (!Checked)
     return Checked.takeError();
   const Model &M = Checked->Tuning;
@@ -120,7 +123,7 @@ Expected<int> poset::runCheck(Command Flags) {
   Expected<CheckResult> Result = checkWithProgress(*Checked, std::move(Flags));
   if (!Result)
     return Result.takeError();
-  if (std::string Shortfall = findShortfall(M, *Result);
+  if (std::string Shortfall = findShortfall(*Checked, *Result);
       Result->Is == CheckResult::Fine && !Shortfall.empty()) {
     Result->Is = CheckResult::Worse;
     Result->Figures.Reason = std::move(Shortfall);

@@ -17,6 +17,8 @@ std::string toolCommand();
 /// The plugin that was built or installed with this tool.
 llvm::Expected<std::string> findPlugin();
 
+/// The model at \p Path, with the tries that the command line gives.
+llvm::Expected<Configuration> readConfiguration(llvm::StringRef Path);
 /// Like readResolvedPlan, but every error names the file.
 llvm::Expected<ResolvedPlan> readApplicable(llvm::StringRef Path,
                                             std::string *Digest = nullptr);

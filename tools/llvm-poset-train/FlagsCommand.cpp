@@ -7,6 +7,7 @@
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Report/Outcome.h"
 #include "Poset/Support/Files.h"
+#include "ProgramOptions.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
@@ -34,6 +35,19 @@ static cl::opt<FlagFormat> Format(
            clEnumValN(FlagFormat::Response, "rsp", "For clang's @FILE")}},
     cl::sub(FlagsCommand));
 
+static cl::opt<unsigned>
+    Tries("tries", Topic::Results, cl::value_desc("count"),
+          cl::desc("For size, have the compiler build this many candidates for "
+                   "each file, and keep the smallest code"),
+          SharedBy{{&FlagsCommand, &applyCommand(), &checkCommand()}});
+
+Expected<Configuration> poset::readConfiguration(StringRef Path) {
+  Expected<Configuration> Applied = Configuration::read(Path);
+  if (Applied)
+    Applied->Tries = Tries;
+  return Applied;
+}
+
 Expected<ResolvedPlan> poset::readApplicable(StringRef Path,
                                              std::string *Digest) {
   Expected<ResolvedPlan> R = readResolvedPlan(Path, /*Minimize=*/false, Digest);
@@ -48,6 +62,8 @@ Expected<Command> poset::flagsFor(const Configuration &Applied) {
   Expected<ResolvedPlan> R = readApplicable(Path, &Digest);
   if (!R)
     return R.takeError();
+  if (Error E = R->allowTries(Applied.Tries))
+    return createFileError(Path, std::move(E));
   Expected<SwitchSet> Switches = Applied.switches();
   if (!Switches)
     return Switches.takeError();
@@ -75,7 +91,7 @@ void poset::warnOfCaveats(const Configuration &Applied) {
 }
 
 Error poset::runFlags() {
-  Expected<Configuration> Applied = Configuration::read(ModelPath);
+  Expected<Configuration> Applied = readConfiguration(ModelPath);
   Expected<Command> Flags = Applied ? flagsFor(*Applied) : Applied.takeError();
   if (!Flags)
     return Flags.takeError();

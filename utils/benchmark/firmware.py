@@ -31,21 +31,26 @@ def best_peer(image: Image, compiler: str) -> dict[str, Any]:
     return {"size": size, "flags": flags}
 
 
+def build_with(image: Image, flags: list[str], *model: object) -> int:
+    """Builds and runs without the trainer's help, and gives the size."""
+    plugin = output_of(TRAINER, "flags", "--format=lines", *model).splitlines()
+    size, output = image.build("clang", [*flags, *plugin, *STRICT])
+    if output != image.build("gcc", [*CAREFUL, "-Os"])[1]:
+        raise SystemExit(f"{model[0]} changes the output of {image.program}")
+    return size
+
+
 def tune(image: Image, flags: list[str], options: list[str],
          model: Path) -> dict[str, Any]:
-    """Trains, and then builds and runs without the trainer's help."""
     runs = [f"--run={workload}" for workload in image.workloads()]
     subprocess.run(
         [TRAINER, *image.sources(), *runs, "--objective=size", "--no-explain",
          "--fresh", "-j2", "-o", model, f"--export-json={model}.json",
          *options, "--", *image.flags("clang"), *flags],
         cwd=image.tree, check=True, stdout=subprocess.DEVNULL)
-    plugin = output_of(TRAINER, "flags", "--format=lines", model).splitlines()
-    size, output = image.build("clang", [*flags, *plugin, *STRICT])
-    if output != image.build("gcc", [*CAREFUL, "-Os"])[1]:
-        raise SystemExit(f"{model} changes the output of {image.program}")
     training = json.loads(Path(f"{model}.json").read_text())
-    return {"size": size, "trials": training["trials"]}
+    return {"size": build_with(image, flags, model),
+            "trials": training["trials"]}
 
 
 def measure(image: Image, mode: str, options: list[str],
@@ -57,8 +62,14 @@ def measure(image: Image, mode: str, options: list[str],
     flags = peers["clang"]["flags"]
     if mode == "explore":
         flags, options = ["-Oz"], [*options, "--explore"]
-    ours = recorded(out / f"{name}.json", partial(tune, image, flags, options,
-                                                  out / f"{name}.poset"))
+
+    def tuned() -> dict[str, Any]:
+        if mode != "builtin":
+            return tune(image, flags, options, out / f"{name}.poset")
+        return {"size": build_with(image, flags, "builtin:size", *options),
+                "trials": 0}
+
+    ours = recorded(out / f"{name}.json", tuned)
     return ours | {compiler: peers[compiler]["size"] for compiler in peers}
 
 
@@ -69,9 +80,10 @@ def main() -> None:
                         default=list(PROGRAMS))
     parser.add_argument("--processors", nargs="+", choices=PROCESSORS,
                         default=list(PROCESSORS))
-    parser.add_argument("--mode", choices=["explore", "best-flags"],
-                        default="explore",
-                        help="start from plain -Oz, or from clang's best")
+    parser.add_argument("--mode", default="explore",
+                        choices=["explore", "best-flags", "builtin"],
+                        help="train from plain -Oz or from clang's best, or "
+                        "add builtin:size to clang's best")
     parser.add_argument("--seconds", type=int, default=180)
     parser.add_argument("--options", default="", help="more for the trainer")
     parser.add_argument("--out", type=Path,
@@ -79,8 +91,9 @@ def main() -> None:
     arguments = parser.parse_args()
     tree = arguments.out.resolve()
     unpack(tree)
-    options = [f"--time-limit={arguments.seconds}",
-               *shlex.split(arguments.options)]
+    options = shlex.split(arguments.options)
+    if arguments.mode != "builtin":
+        options.insert(0, f"--time-limit={arguments.seconds}")
     out = tree / " ".join([arguments.mode, *options]).replace("/", "_")
     out.mkdir(exist_ok=True)
 

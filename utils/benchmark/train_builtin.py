@@ -22,7 +22,7 @@ def learn(name: str, tree: Path, options: list[str]) -> None:
     model.unlink(missing_ok=True)
     # A frame pointer is for the user to choose.
     job = (["--trials=12"] if name == CHANGES
-           else ["--trials=104", "--exclude-pass=frame-pointer"])
+           else ["--trials=120", "--exclude-pass=frame-pointer"])
     subprocess.run(
         [TRAINER, *modules, "--strategy=rules", "--no-explain", "-o", model,
          "--round-size=8", *job, *options, "--", "-c", *flags_for(target),

@@ -13,6 +13,8 @@ set_target_properties(llvm-poset-train LLVMPoset LLVMPosetCapture PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS llvm-poset-train DESTINATION bin)
 install(TARGETS LLVMPoset LLVMPosetCapture DESTINATION lib)
+install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/llvm-poset DESTINATION lib
+  USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package})
 configure_file(include/poset-choices.h include/poset-choices.h COPYONLY)
 install(FILES include/poset-choices.h DESTINATION include)

@@ -5,6 +5,7 @@
 
 #include "Poset/Capture/Program.h"
 #include "Poset/Image/Compare.h"
+#include "Poset/Measure/FunctionIndex.h"
 #include "Poset/Model/Choices.h"
 #include "Poset/Pipeline/Host.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
@@ -52,7 +53,7 @@ public:
   static llvm::Expected<std::unique_ptr<Compiler>>
   load(Program P, BuildQueries Queries, llvm::StringRef Scratch);
 
-  const FunctionTable &functions() const { return Functions; }
+  const FunctionTable &functions() const { return Table.functions(); }
   const std::vector<Choice> &choices() const { return Choices; }
 
   /// Has the next build look its choices up in a table.
@@ -84,12 +85,6 @@ public:
 private:
   Compiler(Program P, BuildQueries Queries, llvm::StringRef Scratch)
       : P(std::move(P)), Queries(std::move(Queries)), Scratch(Scratch) {}
-  /// A call by the function at index Caller, which Number counts.
-  struct CallSite {
-    unsigned Caller, Number;
-    FunctionKey Callee;
-  };
-  void addFunctions(llvm::Module &M, std::vector<CallSite> &Calls);
   llvm::Expected<std::unique_ptr<llvm::Module>>
   read(size_t UnitIndex, llvm::LLVMContext &Context) const;
   llvm::Expected<ResolvedPlan> planFor(size_t UnitIndex,
@@ -124,7 +119,7 @@ private:
   llvm::Expected<std::unique_ptr<llvm::Module>>
   merge(const ResolvedPlan &R, llvm::StringRef Directory,
         llvm::LLVMContext &Context);
-  std::vector<Part> listParts(llvm::Module &M) const;
+
   /// The bitcode of a module where inlining is over, and its parts, without
   /// their sizes. If \p Linkable, it is ready to be patched.
   llvm::Expected<CompiledUnit> runEarlyHalf(size_t Index,
@@ -153,10 +148,7 @@ private:
   Program P;
   BuildQueries Queries;
   std::string Scratch;
-  /// For each unit, the table's index of each function that it defines.
-  std::vector<llvm::StringMap<unsigned>> Indices;
-  FunctionTable Functions;
-  std::map<FunctionKey, unsigned> ByKey;
+  FunctionIndex Table;
   SourceFacts Source;
 
   std::vector<Choice> Choices;

@@ -5,6 +5,7 @@
 
 #include "Poset/Build/Builder.h"
 #include "Poset/Evaluate/TunableProgram.h"
+#include "Poset/Model/Configuration.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Remote/BuildClient.h"
 
@@ -25,9 +26,8 @@ public:
     Step Last = Inspect;
   };
 
-  /// The job that applies \p M, which is at \p Path, or else fails.
-  virtual llvm::Expected<Job> jobFor(const Model &M,
-                                     llvm::StringRef Path) const = 0;
+  /// The job that applies a model, or else fails.
+  virtual llvm::Expected<Job> jobFor(const Configuration &Applied) const = 0;
   llvm::Expected<Job> jobFor(const Plan &Candidate) const;
   llvm::Expected<std::vector<BuildResult>> run(llvm::ArrayRef<Job> Jobs);
   llvm::Error build(llvm::ArrayRef<Plan> Plans, double Seconds,

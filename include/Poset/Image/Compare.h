@@ -25,10 +25,13 @@ struct Allowances {
   bool OtherLevel = false;
   /// Those of the main binary's linker script.
   std::vector<MemoryRegion> Regions = {};
+  /// The image is one file of a program whose other calls are not known, so any
+  /// of its chains may be part of the deepest.
+  bool IsFragment = false;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("stack", Stack)("frame", Frame)("other-level", OtherLevel);
-    Map("regions", Regions);
+    Map("regions", Regions).optional("fragment", IsFragment);
   }
 };
 
@@ -53,8 +56,7 @@ llvm::StringMap<uint64_t> findRoomInFrames(const Image &Built,
                                            const Allowances &Allowed);
 
 /// Notes in \p Built its stack and its harms. Frames are listed if they are
-/// over
-/// \p FrameLimit, unless that is zero.
+/// over \p FrameLimit, unless that is zero.
 void noteImages(const Images &Tuned, const Yardstick &Against,
                 const SourceFacts &Source, unsigned FrameLimit,
                 Artifact &Built);

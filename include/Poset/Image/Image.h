@@ -9,7 +9,6 @@
 #ifndef POSET_IMAGE_IMAGE_H
 #define POSET_IMAGE_IMAGE_H
 
-#include "Poset/Capture/Program.h"
 #include "Poset/Image/SourceFacts.h"
 #include "Poset/Model/Model.h"
 #include "Poset/Trial/Memory.h"
@@ -166,13 +165,6 @@ struct Image {
 
 /// One image for each link of a program, the main binary's first.
 using Images = std::vector<Image>;
-
-/// Describes a build of \p P. Its objects are in \p Objects, and its binaries
-/// in \p Output, linked with their symbols and relocations.
-llvm::Expected<Images> describeImages(const Program &P,
-                                      const SourceFacts &Source,
-                                      llvm::StringRef Objects,
-                                      llvm::StringRef Output);
 
 /// Whether a compiler or a linker would choose this name itself.
 bool hasOrdinaryName(llvm::StringRef Section);

@@ -3,7 +3,6 @@
 #ifndef POSET_IMAGE_SOURCEFACTS_H
 #define POSET_IMAGE_SOURCEFACTS_H
 
-#include "Poset/Capture/Program.h"
 #include "Poset/Pipeline/CallSites.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
@@ -24,7 +23,6 @@ struct SourceFunction {
 /// What the unoptimised IR of a program says, by symbol.
 class SourceFacts {
 public:
-  static llvm::Expected<SourceFacts> read(const Program &P);
   void add(llvm::Module &M);
 
   /// Null if the program has no such function. \p File tells local ones apart.

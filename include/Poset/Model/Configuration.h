@@ -13,6 +13,8 @@ namespace poset {
 struct Configuration {
   Model Tuning;
   std::string Path;
+  /// How many candidates the plugin is to measure in each file.
+  unsigned Tries = 0;
 
   static llvm::Expected<Configuration> read(llvm::StringRef Path);
 

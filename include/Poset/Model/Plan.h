@@ -81,6 +81,12 @@ struct Phase {
   std::map<FunctionKey, Point> Functions;
 
   const Point &pointFor(const FunctionKey &Key) const;
+  /// Leaves only the parameters.
+  void clearSlots() {
+    Module.Slots.clear();
+    for (auto &Override : Functions)
+      Override.second.Slots.clear();
+  }
 
   bool operator==(const Phase &Other) const {
     return Module == Other.Module && Functions == Other.Functions;

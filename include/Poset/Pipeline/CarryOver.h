@@ -20,8 +20,8 @@ std::vector<Rule> carryOver(llvm::ArrayRef<Rule> Rules, const Vocabulary &From,
                             llvm::ArrayRef<std::string> Excluded = {});
 
 /// The same for effects. Only those that \p To has no name for are left out.
-std::vector<Effect> carryOver(llvm::ArrayRef<Effect> Learnt,
-                              const Vocabulary &From, const Vocabulary &To);
+Effects carryOver(const Effects &Learnt, const Vocabulary &From,
+                  const Vocabulary &To);
 
 } // namespace poset
 

@@ -102,6 +102,7 @@ enum class Mechanism : uint8_t {
   SizeAttribute,
   LateSizeAttribute,
   FramePointer,
+  Outlining,
   Alignment,
   // Metadata of loops and branches.
   VectorWidth,

@@ -76,7 +76,17 @@ struct ResolvedPlan {
   /// As in Model.
   std::vector<Rule> Rules = {};
   std::optional<ImageRoles> Roles = std::nullopt;
+  /// How many candidates the plugin is to build and measure in each file. The
+  /// plan for one file has a count only if tries have made that plan.
+  unsigned Tries = 0;
+  static constexpr unsigned MaxTries = 100;
+  /// If the model is from a corpus, what those start from, in the stock
+  /// vocabulary.
+  std::shared_ptr<const Effects> Learnt = nullptr;
   Half Runs = Half::Both;
+  /// If set, gets the module where inlining is over.
+  std::function<void(llvm::Module &)> AtMidpoint = nullptr;
+
   /// If set, keeps the answers of analyses that a search would repeat. It gets
   /// all that an answer depends on, and the means to work the answer out.
   std::function<std::string(llvm::StringRef, llvm::function_ref<std::string()>)>
@@ -84,6 +94,9 @@ struct ResolvedPlan {
   /// What the rules have chosen so far in the file that is being compiled.
   std::shared_ptr<RuleChoices> Chosen = nullptr;
   mutable RestrictedPoints Restricted = {};
+
+  /// Sets Tries, unless they cannot go with this plan.
+  llvm::Error allowTries(unsigned Count);
 
   /// Whether it changes nothing at all, or nothing until inlining is over.
   bool isStock() const;

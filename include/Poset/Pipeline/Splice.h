@@ -10,9 +10,7 @@
 #ifndef POSET_PIPELINE_SPLICE_H
 #define POSET_PIPELINE_SPLICE_H
 
-#include "Poset/Pipeline/Host.h"
-#include "Poset/Pipeline/ResolvedPlan.h"
-#include "llvm/IR/PassManager.h"
+#include "Poset/Pipeline/Rehearsal.h"
 
 namespace llvm {
 
@@ -23,11 +21,13 @@ class PipelineTuningOptions;
 
 namespace poset {
 
-/// What the host is told of each file. Either may be null.
+/// What the host is told of each file. Any may be null.
 struct Hooks {
   /// Is called before any pass has run.
   std::function<void(llvm::Module &)> OnStart;
   std::function<void(llvm::Module &, const llvm::Twine &)> Warn;
+  /// Is called for a plan that has tries.
+  PlanImprover Improve;
 };
 
 /// One stock pipeline under construction, at its OptimizerLast extension point.
@@ -51,7 +51,7 @@ void onStockPipeline(llvm::PassBuilder &PB,
 
 /// Has the LTO pipelines that \p PB builds follow the plans that their inputs
 /// carry. It must come before onStockPipeline.
-void spliceLinkPipelines(llvm::PassBuilder &PB);
+void spliceLinkPipelines(llvm::PassBuilder &PB, const Hooks &Told);
 
 /// Clang's tuning options at \p Level when no flag changes them.
 llvm::PipelineTuningOptions defaultTuning(llvm::OptimizationLevel Level);

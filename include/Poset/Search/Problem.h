@@ -20,6 +20,8 @@ struct Schedule {
   /// The share of the rounds that may edit what precedes the end of inlining.
   /// The other rounds are cheaper to build.
   double EarlyShare = 1;
+  /// From this share of the budget on, no round does.
+  double EarlyUntil = INFINITY;
   /// How often the combination of the best of every site is built and checked.
   /// Zero leaves that to the end.
   unsigned TrialsPerCheck = 16;
@@ -41,6 +43,8 @@ struct FunctionStart {
   bool IsCollected = false;
   /// It must keep the reference ordering.
   bool IsFrozen = false;
+  /// It keeps the point that it has in the earlier plan.
+  bool IsSettled = false;
 };
 
 struct SearchProblem {
@@ -94,7 +98,8 @@ struct SearchProblem {
     return !ModuleOnly && (IsSize || hasHotCode());
   }
   bool mayOverride(size_t Function) const {
-    return !Functions[Function].OptNone && !Starts[Function].IsFrozen;
+    return !Functions[Function].OptNone && !Starts[Function].IsFrozen &&
+           !Starts[Function].IsSettled;
   }
 };
 

@@ -46,6 +46,10 @@ struct StrategyInfo {
   bool IsForOtherCode = false;
 };
 
+/// \p Home, with the edits that the corpus's model thinks best for any code
+/// given to each function that may have an override.
+Phase guessForEachFunction(const SearchProblem &Problem, Phase Home);
+
 /// The default comes first.
 llvm::ArrayRef<StrategyInfo> strategies();
 

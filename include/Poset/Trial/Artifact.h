@@ -115,11 +115,14 @@ struct Harm {
   std::vector<std::string> Functions = {};
   /// It is only that the stack has grown, for which the user can give room.
   bool IsOfStack = false;
+  /// The functions that take more stack because parts of them were outlined.
+  std::vector<std::string> Outlined = {};
 
   bool operator==(const Harm &Other) const { return What == Other.What; }
 
   template <typename IO> void mapFields(IO &Map) {
     Map("what", What)("functions", Functions)("stack", IsOfStack);
+    Map.optional("outlined", Outlined);
   }
 };
 

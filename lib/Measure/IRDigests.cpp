@@ -1,6 +1,6 @@
 //===- IRDigests.cpp - Tell whether IR is as before -----------------------===//
 
-#include "IRDigests.h"
+#include "Poset/Measure/IRDigests.h"
 #include "Poset/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"

@@ -1,18 +1,11 @@
 //===- LinkMap.h - Where a linker put its inputs ----------------*- C++ -*-===//
 
-#ifndef POSET_IMAGE_LINKMAP_H
-#define POSET_IMAGE_LINKMAP_H
+#ifndef POSET_BUILD_LINKMAP_H
+#define POSET_BUILD_LINKMAP_H
 
 #include "Poset/Capture/Program.h"
-#include "llvm/Object/ELFObjectFile.h"
 
 namespace poset {
-
-/// Whether \p Section takes up room both in the file and in memory.
-inline bool isLoaded(llvm::object::ELFSectionRef Section) {
-  return (Section.getFlags() & llvm::ELF::SHF_ALLOC) &&
-         Section.getType() != llvm::ELF::SHT_NOBITS;
-}
 
 /// One input section, in a part of the output that is loaded.
 struct Placement {
@@ -41,4 +34,4 @@ Command listLTOObjects(llvm::StringRef Output);
 
 } // namespace poset
 
-#endif // POSET_IMAGE_LINKMAP_H
+#endif // POSET_BUILD_LINKMAP_H

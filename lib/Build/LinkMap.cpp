@@ -1,6 +1,6 @@
 //===- LinkMap.cpp - Where a linker put its inputs ------------------------===//
 
-#include "Poset/Image/LinkMap.h"
+#include "Poset/Build/LinkMap.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"

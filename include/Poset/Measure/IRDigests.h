@@ -1,7 +1,7 @@
 //===- IRDigests.h - Tell whether IR is as before ---------------*- C++ -*-===//
 
-#ifndef POSET_BUILD_IRDIGESTS_H
-#define POSET_BUILD_IRDIGESTS_H
+#ifndef POSET_MEASURE_IRDIGESTS_H
+#define POSET_MEASURE_IRDIGESTS_H
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/IR/ModuleSlotTracker.h"
@@ -39,4 +39,4 @@ private:
 
 } // namespace poset
 
-#endif // POSET_BUILD_IRDIGESTS_H
+#endif // POSET_MEASURE_IRDIGESTS_H

@@ -1,9 +1,9 @@
 //===- ObjectSummary.h - What an object file loads --------------*- C++ -*-===//
 
-#ifndef POSET_LIB_BUILD_OBJECTSUMMARY_H
-#define POSET_LIB_BUILD_OBJECTSUMMARY_H
+#ifndef POSET_MEASURE_OBJECTSUMMARY_H
+#define POSET_MEASURE_OBJECTSUMMARY_H
 
-#include "Poset/Image/LinkMap.h"
+#include "Poset/Image/ObjectReader.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Object/ELFObjectFile.h"
 
@@ -34,4 +34,4 @@ llvm::Expected<ObjectSummary> summarize(llvm::MemoryBufferRef File);
 
 } // namespace poset
 
-#endif // POSET_LIB_BUILD_OBJECTSUMMARY_H
+#endif // POSET_MEASURE_OBJECTSUMMARY_H

@@ -1,0 +1,39 @@
+//===- Emit.h - Generate code in memory -------------------------*- C++ -*-===//
+
+#ifndef POSET_MEASURE_EMIT_H
+#define POSET_MEASURE_EMIT_H
+
+#include "llvm/Support/Error.h"
+#include <map>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+class TargetLibraryInfoImpl;
+class TargetMachine;
+} // namespace llvm
+
+namespace poset {
+
+/// What LLVM reports while it compiles.
+struct Diagnostics {
+  std::string Errors;
+  /// Without those about frames.
+  unsigned NumWarnings = 0;
+  /// The frames that are larger than their functions' warn-stack-size.
+  std::map<std::string, unsigned> Frames;
+};
+
+/// From now on, \p Context reports to \p Into, and prints nothing.
+void collectDiagnostics(llvm::LLVMContext &Context, Diagnostics &Into);
+
+/// It keeps the order of uses, on which code can depend.
+std::string bitcodeOf(const llvm::Module &M);
+
+llvm::Expected<std::string>
+emitObject(llvm::Module &M, llvm::TargetMachine &TM,
+           const llvm::TargetLibraryInfoImpl &Libraries);
+
+} // namespace poset
+
+#endif // POSET_MEASURE_EMIT_H
