@@ -16,9 +16,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-19/lib/cmake/llvm)
-if(NOT LLVM_VERSION_MAJOR MATCHES "^(16|19|22)$")
+if(NOT LLVM_VERSION_MAJOR MATCHES "^(16|18|19|20|21|22)$")
   message(FATAL_ERROR "LLVM ${LLVM_PACKAGE_VERSION} is not supported. "
-    "Install LLVM 16, 19 or 22, and point -DLLVM_DIR at it.")
+    "Install LLVM 16, or one from 18 to 22, and point -DLLVM_DIR at it.")
 endif()
 find_package(ZLIB REQUIRED)
 find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)

@@ -33,7 +33,8 @@ add_poset_library(Pipeline
   ChoiceCalls.cpp CodeGenGate.cpp ConstantTime.cpp Drift.cpp FunctionFacts.cpp
   GlobalOptions.cpp Guards.cpp Holds.cpp Host.cpp Layout.cpp LinkPlan.cpp
   LoopHints.cpp Optimize.cpp Promises.cpp ResolvedPlan.cpp Restrictions.cpp
-  Settings.cpp SlotBuilder.cpp Splice.cpp SpliceLink.cpp StockInlining.cpp
+  Settings.cpp SinkAddresses.cpp SlotBuilder.cpp Splice.cpp SpliceLink.cpp
+  StockInlining.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 
@@ -65,7 +66,7 @@ embed_data(PosetReport report.css)
 add_poset_library(Image
   CallChains.cpp CompareCode.cpp CompareLayout.cpp ComparePromises.cpp
   CompareStack.cpp Decoder.cpp Describe.cpp FunctionReader.cpp ImagePair.cpp
-  ObjectReader.cpp Registers.cpp SourceFacts.cpp
+  LibraryMembers.cpp ObjectReader.cpp Registers.cpp SourceFacts.cpp
   USES PosetPipeline PosetTrial)
 add_poset_library(Measure
   Emit.cpp FunctionIndex.cpp IRDigests.cpp ObjectSummary.cpp PartMeter.cpp
@@ -88,16 +89,17 @@ file(CREATE_LINK ld.lld
 
 # What builds and runs programs.
 add_poset_library(Capture
-  Archives.cpp CommandLine.cpp CompileCommands.cpp CompilerWrapper.cpp
-  Driver.cpp Gcc.cpp InstallTwin.cpp Link.cpp LinkInputs.cpp LinkWatcher.cpp
-  LinkerScript.cpp OneModule.cpp Program.cpp Project.cpp RecordedRun.cpp
-  Recording.cpp Regions.cpp Relocate.cpp WrappedCommand.cpp
-  USES PosetPipeline PosetTrial)
+  Archives.cpp BuildWatcher.cpp CommandLine.cpp CompileCommands.cpp
+  CompilerWrapper.cpp Driver.cpp Gcc.cpp GccJob.cpp GccTranslation.cpp
+  InstallTwin.cpp Link.cpp LinkInputs.cpp LinkerScript.cpp OneModule.cpp
+  Program.cpp Project.cpp RecordedRun.cpp Recording.cpp Regions.cpp Relocate.cpp
+  StandIn.cpp WatchedCompile.cpp WatchedProcess.cpp WrappedCommand.cpp
+  USES PosetMeasure)
 add_poset_library(Build
   Backend.cpp Binary.cpp CompileModule.cpp Compiler.cpp CompilerMidpoint.cpp
   CompilerPatch.cpp CompilerSample.cpp CompilerSizes.cpp DescribeImages.cpp
-  Linker.cpp LinkMap.cpp ObjectCache.cpp Profile.cpp Separate.cpp
-  StableDigest.cpp
+  Linker.cpp LinkMap.cpp MixCompilers.cpp ObjectCache.cpp Profile.cpp
+  Separate.cpp StableDigest.cpp
   USES PosetCapture PosetMeasure lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
@@ -116,9 +118,9 @@ add_poset_library(Evaluate
 # What puts the two together.
 add_poset_library(Train
   Baseline.cpp Budget.cpp Check.cpp Comparisons.cpp Effects.cpp
-  Evolve.cpp Explore.cpp Failures.cpp FileChoice.cpp Findings.cpp
-  Fingerprint.cpp Incumbent.cpp Libraries.cpp Outputs.cpp Problem.cpp
-  ReproducerScript.cpp RoundSearch.cpp SearchLoop.cpp
+  Evolve.cpp Explore.cpp ExploreVerdict.cpp Failures.cpp FileChoice.cpp
+  Findings.cpp Fingerprint.cpp Incumbent.cpp Libraries.cpp Outputs.cpp Problem.cpp
+  RecordedBuild.cpp ReproducerScript.cpp RoundSearch.cpp SearchLoop.cpp
   Staleness.cpp Suite.cpp Toolchain.cpp Train.cpp UsersBuild.cpp Verifier.cpp
   USES PosetEvaluate PosetSearch PosetStore)
 target_compile_definitions(PosetTrain PRIVATE

@@ -2,10 +2,11 @@ find_package(GTest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_file(POSET_LIT NAMES lit.py lit NO_DEFAULT_PATH REQUIRED
-  PATHS ${LLVM_INSTALL_PREFIX}/build/utils/lit ${LLVM_TOOLS_BINARY_DIR})
+  PATHS ${LLVM_INSTALL_PREFIX}/build/utils/lit ${LLVM_TOOLS_BINARY_DIR}
+    /usr/lib/llvm-19/build/utils/lit)
 
 add_executable(PosetTests
-  unit/BeliefTest.cpp unit/BudgetTest.cpp unit/CompilerTest.cpp
+  unit/BeliefTest.cpp unit/BudgetTest.cpp unit/CatalogueTest.cpp unit/CompilerTest.cpp
   unit/DomainTest.cpp unit/EvaluatorTest.cpp unit/EvolutionTest.cpp
   unit/FragmentTest.cpp unit/LearnTest.cpp unit/MetricTest.cpp unit/ModelTest.cpp
   unit/OrderTest.cpp unit/RaceTest.cpp unit/ReduceTest.cpp unit/ReportTest.cpp

@@ -19,6 +19,7 @@ suite.test_source_root = os.path.dirname(__file__)
 suite.test_exec_root = os.path.join(suite.poset_build, "test")
 suite.environment["PATH"] = os.pathsep.join(
     [os.path.join(suite.poset_build, "bin"), suite.llvm_tools,
+     os.path.join(suite.llvm_tools, os.pardir, "libexec", "llvm"),
      os.path.join(suite.test_source_root, "Inputs", "bin"),
      os.environ["PATH"]])
 
@@ -51,6 +52,8 @@ def can_link(*flags):
 
 if can_link("--target=aarch64-linux-gnu", "-fuse-ld=lld", "-static"):
     suite.available_features.add("aarch64-libc")
+if can_link("--target=wasm32-wasi"):
+    suite.available_features.add("wasi")
 if can_trace():
     suite.available_features.add("ptrace")
 if can_sample():
@@ -59,7 +62,8 @@ if shutil.which("csmith") and os.path.isdir("/usr/include/csmith"):
     suite.available_features.add("csmith")
 for program in ("chromium", "gcc-12", "qemu-aarch64", "qemu-arm",
                 "qemu-riscv64", "qemu-system-arm", "qemu-x86_64", "slurmd",
-                "sshd", "arm-none-eabi-gcc"):
+                "sshd", "arm-none-eabi-gcc", "qemu-system-riscv32",
+                "riscv64-unknown-elf-gcc"):
     if shutil.which(program):
         suite.available_features.add(program)
 if subprocess.run(["unshare", "--net", "--mount", "true"],

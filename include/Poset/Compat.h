@@ -15,12 +15,36 @@
 
 #include "llvm/Config/llvm-config.h"
 
+#if LLVM_VERSION_MAJOR >= 18
+#define SINCE_18(...) __VA_ARGS__
+#define BEFORE_18(...)
+#else
+#define SINCE_18(...)
+#define BEFORE_18(...) __VA_ARGS__
+#endif
+
 #if LLVM_VERSION_MAJOR >= 19
 #define SINCE_19(...) __VA_ARGS__
 #define BEFORE_19(...)
 #else
 #define SINCE_19(...)
 #define BEFORE_19(...) __VA_ARGS__
+#endif
+
+#if LLVM_VERSION_MAJOR >= 20
+#define SINCE_20(...) __VA_ARGS__
+#define BEFORE_20(...)
+#else
+#define SINCE_20(...)
+#define BEFORE_20(...) __VA_ARGS__
+#endif
+
+#if LLVM_VERSION_MAJOR >= 21
+#define SINCE_21(...) __VA_ARGS__
+#define BEFORE_21(...)
+#else
+#define SINCE_21(...)
+#define BEFORE_21(...) __VA_ARGS__
 #endif
 
 #if LLVM_VERSION_MAJOR >= 22
@@ -35,7 +59,12 @@
 #define SINCE(Major, ...) SINCE_##Major(__VA_ARGS__)
 #define BEFORE(Major, ...) BEFORE_##Major(__VA_ARGS__)
 
-#if LLVM_VERSION_MAJOR < 22
+namespace poset::compat {
+/// Whether lld can shorten RISC-V addresses that are near the global pointer.
+constexpr bool LldRelaxesGP = LLVM_VERSION_MAJOR >= 18;
+} // namespace poset::compat
+
+#if LLVM_VERSION_MAJOR < 21
 #include "llvm/Support/JSON.h"
 
 namespace llvm::json {
@@ -62,10 +91,6 @@ inline std::error_code errnoAsErrorCode() {
   return {errno, std::generic_category()};
 }
 
-template <typename Container, typename T> void erase(Container &C, T Value) {
-  erase_value(C, Value);
-}
-
 template <typename Range, typename T>
 bool binary_search(Range &&R, const T &Value) {
   return std::binary_search(adl_begin(R), adl_end(R), Value);
@@ -85,9 +110,15 @@ auto max_element(Range &&R, Less... L) {
   return std::max_element(adl_begin(R), adl_end(R), L...);
 }
 
+#if LLVM_VERSION_MAJOR < 18
+template <typename Container, typename T> void erase(Container &C, T Value) {
+  erase_value(C, Value);
+}
+
 inline bool is_contained(std::initializer_list<StringRef> Set, StringRef Item) {
   return std::find(Set.begin(), Set.end(), Item) != Set.end();
 }
+#endif
 
 } // namespace llvm
 #endif
@@ -104,30 +135,32 @@ inline bool is_contained(std::initializer_list<StringRef> Set, StringRef Item) {
 
 #if LLVM_VERSION_MAJOR >= 22
 #include "llvm/Plugins/PassPlugin.h"
-#include "llvm/Transforms/Utils/ExtraPassManager.h"
 #else
 #include "llvm/Passes/PassPlugin.h"
+#endif
+#if LLVM_VERSION_MAJOR >= 20
+#include "llvm/Transforms/Utils/ExtraPassManager.h"
 #endif
 
 namespace poset::compat {
 
 /// The inliner does always_inline calls too, and the mark that spares a
 /// function a second simplification is set by the adaptor that reads it.
-constexpr bool HasOldInliner = LLVM_VERSION_MAJOR < 19;
+constexpr bool HasOldInliner = LLVM_VERSION_MAJOR < 18;
 /// Under a profile, CHR ends the simplification of a function.
-constexpr bool HasEarlyCHR = LLVM_VERSION_MAJOR < 19;
+constexpr bool HasEarlyCHR = LLVM_VERSION_MAJOR < 18;
 /// Otherwise clang adds ee-instrument before the pipeline starts.
 constexpr bool PipelineInstrumentsEntries = LLVM_VERSION_MAJOR >= 19;
 
 constexpr llvm::StringLiteral InstCombine =
-    "instcombine" SINCE(19, "<no-verify-fixpoint>");
+    "instcombine" SINCE(18, "<no-verify-fixpoint>");
 constexpr llvm::StringLiteral CoroSplit =
-    "coro-split<reuse-storage>" SINCE(22, ",coro-annotation-elide");
+    "coro-split<reuse-storage>" SINCE(20, ",coro-annotation-elide");
 
 /// What a ThinLTO compile leaves to the link, besides the pipeline's late half.
 constexpr llvm::StringLiteral LeftToThinLink[] = {
     "ep-vectorizer-start", "ep-vectorizer-end",
-    BEFORE(19, "globaldce") SINCE(22, "coro-split", "coro-cleanup")};
+    BEFORE(18, "globaldce") SINCE(20, "coro-split", "coro-cleanup")};
 
 /// What stock pipelines print that ours need not, and what stands for it.
 constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> Synonyms[] = {
@@ -138,21 +171,21 @@ constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> Synonyms[] = {
 inline void addExtraUnswitch([[maybe_unused]] llvm::LoopPassManager &LPM,
                              [[maybe_unused]] bool NonTrivial) {
 #if LLVM_VERSION_MAJOR >= 19
-  BEFORE(22, llvm::ExtraSimpleLoopUnswitchPassManager Extra;)
+  BEFORE(20, llvm::ExtraSimpleLoopUnswitchPassManager Extra;)
   SINCE(
-      22,
+      20,
       llvm::ExtraLoopPassManager<llvm::ShouldRunExtraSimpleLoopUnswitch> Extra;)
   Extra.addPass(llvm::SimpleLoopUnswitchPass(NonTrivial));
   LPM.addPass(std::move(Extra));
 #endif
 }
 
-/// Clang gives block frequencies to its loop pipeline, and since LLVM 19 not to
+/// Clang gives block frequencies to its loop pipeline, and since LLVM 18 not to
 /// a lone LICM.
 inline llvm::FunctionToLoopPassAdaptor
 adaptLoopPasses(llvm::LoopPassManager LPM, bool UseMemorySSA) {
   [[maybe_unused]] bool UseFrequencies =
-      UseMemorySSA SINCE(19, &&LPM.getNumLoopPasses() > 1);
+      UseMemorySSA SINCE(18, &&LPM.getNumLoopPasses() > 1);
   return llvm::createFunctionToLoopPassAdaptor(
       std::move(LPM), UseMemorySSA BEFORE(22, , UseFrequencies));
 }
@@ -161,7 +194,7 @@ inline llvm::PGOOptions profileOptions(const std::string &Path,
                                        const std::string &Remapping,
                                        llvm::PGOOptions::PGOAction Action) {
   return {Path, "", Remapping,
-          SINCE(19, "", BEFORE(22, llvm::vfs::getRealFileSystem(), )) Action};
+          SINCE(18, "", BEFORE(22, llvm::vfs::getRealFileSystem(), )) Action};
 }
 
 inline llvm::Triple tripleOf(const llvm::Module &M) {
@@ -183,7 +216,7 @@ inline llvm::TargetMachine *machineOf(llvm::PassBuilder &PB) {
 } // namespace
 
 // invoke##Point(PB, PM, Level) adds to PM the passes registered for Point.
-#if LLVM_VERSION_MAJOR >= 19
+#if LLVM_VERSION_MAJOR >= 18
 #define POSET_EXTENSION_POINT(Point, Manager, ...)                             \
   inline void invoke##Point(llvm::PassBuilder &PB, llvm::Manager &PM,          \
                             llvm::OptimizationLevel Level,                     \
@@ -209,15 +242,15 @@ inline llvm::TargetMachine *machineOf(llvm::PassBuilder &PB) {
   }
 #endif
 POSET_EXTENSION_POINT(PipelineEarlySimplification, ModulePassManager,
-                      SINCE(22, , Phase))
-POSET_EXTENSION_POINT(OptimizerEarly, ModulePassManager, SINCE(22, , Phase))
+                      SINCE(20, , Phase))
+POSET_EXTENSION_POINT(OptimizerEarly, ModulePassManager, SINCE(20, , Phase))
 POSET_EXTENSION_POINT(CGSCCOptimizerLate, CGSCCPassManager, )
 POSET_EXTENSION_POINT(Peephole, FunctionPassManager, )
 POSET_EXTENSION_POINT(ScalarOptimizerLate, FunctionPassManager, )
 POSET_EXTENSION_POINT(VectorizerStart, FunctionPassManager, )
 POSET_EXTENSION_POINT(LateLoopOptimizations, LoopPassManager, )
 POSET_EXTENSION_POINT(LoopOptimizerEnd, LoopPassManager, )
-#if LLVM_VERSION_MAJOR >= 22
+#if LLVM_VERSION_MAJOR >= 21
 POSET_EXTENSION_POINT(VectorizerEnd, FunctionPassManager, )
 #else
 inline void invokeVectorizerEnd(llvm::PassBuilder &,
@@ -256,7 +289,7 @@ inline const auto &machineName(const llvm::Triple &Target) {
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Target/TargetMachine.h"
 
-#if LLVM_VERSION_MAJOR >= 19
+#if LLVM_VERSION_MAJOR >= 18
 #include "llvm/IR/StructuralHash.h"
 #else
 #include "Poset/Pipeline/Drift.h"
@@ -264,7 +297,7 @@ inline const auto &machineName(const llvm::Triple &Target) {
 
 namespace poset::compat {
 
-#if LLVM_VERSION_MAJOR >= 19
+#if LLVM_VERSION_MAJOR >= 18
 using llvm::CodeGenOptLevel;
 constexpr auto ObjectFile = llvm::CodeGenFileType::ObjectFile;
 constexpr auto WithSymbolTable = llvm::SymtabWritingMode::NormalSymtab;
@@ -284,14 +317,15 @@ inline std::string hashOptimized(const llvm::Function &F) {
 
 /// Has clang verify the optimised IR, if it can be asked to.
 inline std::vector<std::string> verifyFlags() {
-  return {SINCE(19, "-fverify-intermediate-code")};
+  return {SINCE(18, "-fverify-intermediate-code")};
 }
 
 inline void addLibmvec(llvm::TargetLibraryInfoImpl &Libraries,
                        const llvm::Triple &Target) {
   Libraries.addVectorizableFunctionsFromVecLib(
-      BEFORE(22, llvm::TargetLibraryInfoImpl::LIBMVEC_X86)
-          SINCE(22, llvm::VectorLibrary::LIBMVEC),
+      BEFORE(21, llvm::TargetLibraryInfoImpl::LIBMVEC_X86)
+          SINCE(21, BEFORE(22, llvm::TargetLibraryInfoImpl::LIBMVEC))
+              SINCE(22, llvm::VectorLibrary::LIBMVEC),
       Target);
 }
 
@@ -302,12 +336,12 @@ inline void relaxRelocations(llvm::TargetOptions &Options, bool Relax) {
 
 inline void enableTLSDESC([[maybe_unused]] llvm::TargetOptions &Options,
                           [[maybe_unused]] bool Enable) {
-  SINCE(19, Options.EnableTLSDESC = Enable);
+  SINCE(18, Options.EnableTLSDESC = Enable);
 }
 
 inline void setLargeDataThreshold([[maybe_unused]] llvm::TargetMachine &TM,
                                   [[maybe_unused]] uint64_t Bytes) {
-  SINCE(19, TM.setLargeDataThreshold(Bytes));
+  SINCE(18, TM.setLargeDataThreshold(Bytes));
 }
 
 } // namespace poset::compat
@@ -320,7 +354,7 @@ inline void setLargeDataThreshold([[maybe_unused]] llvm::TargetMachine &TM,
 #include "lld/Common/CommonLinkerContext.h"
 #include "lld/Common/Driver.h"
 
-SINCE(19, LLD_HAS_DRIVER(elf) LLD_HAS_DRIVER(wasm))
+SINCE(18, LLD_HAS_DRIVER(elf) LLD_HAS_DRIVER(wasm))
 
 namespace poset::compat {
 
@@ -328,7 +362,7 @@ namespace poset::compat {
 /// links.
 inline bool runLld(llvm::ArrayRef<const char *> Arguments,
                    llvm::raw_ostream &OS) {
-#if LLVM_VERSION_MAJOR >= 19
+#if LLVM_VERSION_MAJOR >= 18
   return !lld::lldMain(
               Arguments, OS, OS,
               {{lld::Gnu, &lld::elf::link}, {lld::Wasm, &lld::wasm::link}})

@@ -64,6 +64,8 @@ static TargetOptions targetOptions(const FrontendFlags &Flags) {
   Options.BinutilsVersion =
       TargetMachine::parseBinutilsVersion(Flags.last("-fbinutils-version="));
   Options.DataSections = Flags.has("-fdata-sections");
+  if (Flags.last("-meabi") == "gnu")
+    Options.EABIVersion = EABI::GNU;
   Options.EmitAddrsig = Flags.has("-faddrsig");
   Options.EmitStackSizeSection = Flags.has("-fstack-size-section");
   Options.EmulatedTLS = Flags.has("-femulated-tls");

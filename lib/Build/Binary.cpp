@@ -1,6 +1,7 @@
 //===- Binary.cpp - What is in a linked binary ----------------------------===//
 
 #include "Poset/Build/Binary.h"
+#include "Poset/Build/LinkMap.h"
 #include "Poset/Measure/ObjectSummary.h"
 #include "llvm/Object/Wasm.h"
 
@@ -55,6 +56,17 @@ Expected<uint64_t> poset::imageBytes(ArrayRef<Link> Links,
   return Total;
 }
 
+Expected<uint64_t> poset::objectBytes(ArrayRef<std::string> Paths) {
+  uint64_t Total = 0;
+  for (StringRef Path : Paths) {
+    Expected<ObjectSummary> Summary = summarize(Path);
+    if (!Summary)
+      return Summary.takeError();
+    Total += Summary->LoadedBytes;
+  }
+  return Total;
+}
+
 Expected<std::string> poset::digestCode(StringRef Path) {
   Expected<OwningBinary<ObjectFile>> File = ObjectFile::createObjectFile(Path);
   if (!File)
@@ -64,6 +76,34 @@ Expected<std::string> poset::digestCode(StringRef Path) {
     if (Section.isText())
       Code += expectedToOptional(Section.getContents()).value_or("");
   return digest(Code);
+}
+
+Expected<Artifact> poset::measureImages(const Program &P, StringRef Directory) {
+  Artifact Built;
+  if (!P.isLinked()) {
+    Command Objects;
+    for (const Unit &U : P.Units)
+      Objects.push_back(within(Directory, U.Object));
+    if (Error E = joinErrors(objectBytes(Objects).moveInto(Built.OwnBytes),
+                             objectBytes(P.OtherObjects).moveInto(Built.Size)))
+      return E;
+    Built.Size += Built.OwnBytes;
+    return Built;
+  }
+  for (const Link &L : P.Links) {
+    auto Placed = findPlacements(P, L, Directory, Directory);
+    if (!Placed)
+      return Placed.takeError();
+    for (const Placement &Part : *Placed)
+      Built.OwnBytes += Part.isOwn() ? Part.Size : 0;
+  }
+  if (Error E = joinErrors(
+          imageBytes(P.Links, Directory).moveInto(Built.Size),
+          digestCode(binaryPath(Directory)).moveInto(Built.CodeHash)))
+    return E;
+  if (Error E = readSections(binaryPath(Directory)).moveInto(Built.Sections))
+    return E;
+  return Built;
 }
 
 Expected<Artifact> poset::describeObjects(const Project &P,

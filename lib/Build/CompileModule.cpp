@@ -3,6 +3,7 @@
 #include "CompileModule.h"
 #include "Poset/Build/Compiler.h"
 
+#include "Poset/Pipeline/Optimize.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"

@@ -57,6 +57,8 @@ Compiler::load(Program P, BuildQueries Queries, StringRef Scratch) {
     C->Table.add(**IR, U.File, /*InlinesAcrossUnits=*/U.hasFlag("-flto="));
     C->Source.add(**IR);
   }
+  if (Error E = addSourceFacts(C->P.OtherIR, C->Source))
+    return E;
   C->Table.connectCalls();
   return C;
 }
@@ -321,7 +323,9 @@ Expected<Artifact> Compiler::inspect(StringRef Directory, StringRef Output,
   sort(Result.Imports);
   Result.Imports.erase(unique(Result.Imports), Result.Imports.end());
   if (!P.isLinked()) {
-    Result.Size = Result.OwnBytes;
+    if (Error E = objectBytes(P.OtherObjects).moveInto(Result.Size))
+      return E;
+    Result.Size += Result.OwnBytes;
     return Result;
   }
   // The linker does not say whose the merged constants were, but the program's

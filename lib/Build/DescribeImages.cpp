@@ -9,6 +9,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
@@ -73,8 +74,8 @@ bool LayoutReader::anchorFirstSymbol(const Placement &Part) {
     return false;
   const ImageSymbol &First = Symbols.front();
   const SourceFunction *Written = Source.function(First.Name, First.File);
-  bool IsPlain = Written ? !(Written->Promises & promise::Frame)
-                         : First.Name.find("OUTLINED_FUNCTION") == 0;
+  bool IsPlain =
+      Written ? !(Written->Promises & promise::Frame) : isOutlined(First.Name);
   if (First.Code && IsPlain && !First.IsStartUp && !Built.Entry.empty())
     return false;
   Built.Anchors[First.Name] = {First.Address, 0};
@@ -141,6 +142,18 @@ void LayoutReader::run(std::vector<Placement> Parts) {
       Built.Orphans.push_back(Section.Name);
 }
 
+static void addLibraryParts(ArrayRef<Placement> Parts, Image &Built) {
+  for (const Placement &Part : Parts) {
+    auto [Library, Member] = StringRef(Part.Origin).rsplit('(');
+    if (Part.Size && !Part.isOwn() && !Member.empty() &&
+        any_of(Built.Sections, [&](const SectionExtent &S) {
+          return S.LoadAddress && S.Name == Part.OutputSection;
+        }))
+      Built.LibraryParts[Part.Address] = {
+          (sys::path::filename(Library) + "(" + Member).str(), Part.Size};
+  }
+}
+
 static Expected<Image> describeBinary(const Program &P, const Link &L,
                                       const SourceFacts &Source,
                                       StringRef Objects, StringRef Output) {
@@ -162,6 +175,7 @@ static Expected<Image> describeBinary(const Program &P, const Link &L,
   auto Parts = findPlacements(P, L, Objects, Output, /*WithZeroed=*/true);
   if (!Parts)
     return Parts.takeError();
+  addLibraryParts(*Parts, Built);
   LayoutReader(Source, Script, *Pointers, Built).run(std::move(*Parts));
   return Built;
 }
@@ -190,6 +204,7 @@ Expected<Images> poset::describeImages(const Program &P,
         return E;
   } else {
     Command Paths = listLTOObjects(Output);
+    append_range(Paths, P.OtherObjects);
     for (const Unit &U : P.Units)
       if (!U.hasFlag("-flto="))
         Paths.push_back(within(Objects, U.Object));
@@ -201,16 +216,25 @@ Expected<Images> poset::describeImages(const Program &P,
   return All;
 }
 
-Expected<SourceFacts> poset::readSourceFacts(const Program &P) {
-  SourceFacts Facts;
-  for (const Unit &U : P.Units) {
+Error poset::addSourceFacts(ArrayRef<std::string> Bitcode, SourceFacts &Facts) {
+  for (const std::string &Path : Bitcode) {
     LLVMContext Context;
     SMDiagnostic Problem;
-    std::unique_ptr<Module> M = parseIRFile(U.Bitcode, Problem, Context);
+    std::unique_ptr<Module> M = parseIRFile(Path, Problem, Context);
     if (!M)
-      return createFileError(U.Bitcode,
-                             createStringError(Problem.getMessage()));
+      return createFileError(Path, createStringError(Problem.getMessage()));
     Facts.add(*M);
   }
+  return Error::success();
+}
+
+Expected<SourceFacts> poset::readSourceFacts(const Program &P) {
+  Command Bitcode;
+  for (const Unit &U : P.Units)
+    Bitcode.push_back(U.Bitcode);
+  append_range(Bitcode, P.OtherIR);
+  SourceFacts Facts;
+  if (Error E = addSourceFacts(Bitcode, Facts))
+    return E;
   return Facts;
 }

@@ -150,7 +150,8 @@ poset::findPlacements(const Program &P, const Link &L, StringRef Objects,
 bool Placement::isOwn() const {
   StringRef File = Origin;
   return File.contains(OwnObjectMark) || File.contains(IntermediateMark) ||
-         File.contains(".lto.") || File == "lto.tmp";
+         File.contains(".lto.") || File.contains(".ltrans") ||
+         File == "lto.tmp";
 }
 
 Command poset::listLTOObjects(StringRef Output) {

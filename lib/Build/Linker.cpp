@@ -25,37 +25,25 @@ static bool isMadeOf(const Program &P, StringRef Input, StringRef Object) {
                              }));
 }
 
-/// Whether \p Option of GNU's linkers changes nothing that they write, yet may
-/// stop lld.
-static bool concernsOnlyGNU(StringRef Option) {
-  return is_contained(
-      {"--fatal-warnings", "--hash-size", "--max-cache-size",
-       "--no-enum-size-warning", "--no-threads", "--no-warn-execstack",
-       "--no-warn-rwx-segments", "--no-warn-search-mismatch",
-       "--no-wchar-size-warning", "--reduce-memory-overheads", "--thread-count",
-       "--warn-constructors", "--warn-multiple-gp", "--warn-rwx-segments",
-       "--warn-section-align", "--warn-textrel"},
-      Option.split('=').first);
-}
-
 /// What has lld do \p L. \p Patches follow its inputs.
 static Command lldLine(const Program &P, const Link &L,
                        const LinkRequest &Request,
                        ArrayRef<std::string> Patches) {
   StringRef Output = Request.Output;
-  Command Line = L.Line;
-  if (!L.isForWasm() && !sys::path::filename(Line.front()).contains("lld")) {
-    // Where lld's defaults are stricter than those of GNU's linkers.
-    Line.insert(Line.begin() + 1, {"--undefined-version", "-znostart-stop-gc"});
-    erase_if(Line, concernsOnlyGNU);
-  }
+  Link Adapted = L;
+  Adapted.adaptToLld(P.Units.empty() ? "" : P.triple());
+  Command Line = std::move(Adapted.Line);
   Line.front() = L.isForWasm() ? "wasm-ld" : "ld.lld";
   append_range(Line, Patches);
   // Later options win.
   Line.insert(Line.end(), {"-o", within(Output, L.Output),
                            "-Map=" + L.mapPath(Output), "--threads=1"});
-  if (L.isForWasm())
+  if (L.isForWasm()) {
+    if (P.usesLTO())
+      Line.insert(Line.end(),
+                  {"--save-temps", "--thinlto-cache-dir=", "--thinlto-jobs=1"});
     return Line;
+  }
   // Writing through a mapping would turn a full disk into a crash, which would
   // be blamed on the candidate.
   Line.emplace_back("--no-mmap-output-file");
@@ -122,6 +110,14 @@ static Error runLink(const Program &P, const Link &L,
   if (std::error_code EC = sys::fs::set_current_path(Directory))
     return createFileError(Directory, EC);
   Error E = runLld(lldLine(P, L, Request, Patches));
+  // wasm-ld cannot be told where to leave them.
+  for (StringRef Path :
+       L.isForWasm() && !E ? listDirectory(Request.Output) : Command())
+    if (StringRef Name = sys::path::filename(Path);
+        Name.contains(".lto.") && Name.ends_with(".o"))
+      E = joinErrors(std::move(E),
+                     errorCodeToError(sys::fs::rename(
+                         Path, ltoDirectory(Request.Output) + "/" + Name)));
   return joinErrors(std::move(E),
                     errorCodeToError(sys::fs::set_current_path("/")));
 }

@@ -79,15 +79,21 @@ void StableHasher::addConstant(const Constant &Value) {
 
 Error StableHasher::addBitcode(MemoryBufferRef File) {
   LLVMContext Context;
-  Expected<std::unique_ptr<Module>> M = parseBitcodeFile(File, Context);
-  if (!M)
-    return M.takeError();
-  for (const Function &F : **M)
-    if (!F.isDeclaration())
-      Hash.update(hashFunction(F));
-  for (const GlobalVariable &Variable : (*M)->globals())
-    if (Variable.hasInitializer())
-      addConstant(*Variable.getInitializer());
+  // For CFI and devirtualisation, a thin object has a second module.
+  Expected<std::vector<BitcodeModule>> Parts = getBitcodeModuleList(File);
+  if (!Parts)
+    return Parts.takeError();
+  for (BitcodeModule &Part : *Parts) {
+    Expected<std::unique_ptr<Module>> M = Part.parseModule(Context);
+    if (!M)
+      return M.takeError();
+    for (const Function &F : **M)
+      if (!F.isDeclaration())
+        Hash.update(hashFunction(F));
+    for (const GlobalVariable &Variable : (*M)->globals())
+      if (Variable.hasInitializer())
+        addConstant(*Variable.getInitializer());
+  }
   return Error::success();
 }
 

@@ -1,12 +1,13 @@
 //===- CompilerWrapper.cpp - Run clang for a build, and record it ---------===//
 
 #include "CommandLine.h"
+#include "WatchedCompile.h"
 #include "WrappedCommand.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 #include <unistd.h>
 
 using namespace llvm;
@@ -14,17 +15,11 @@ using namespace poset;
 
 /// A build may empty the environment, but not that of the processes above it.
 static std::string findRecording() {
-  for (int Process = getpid(); Process > 0;) {
+  for (int Process = getpid(); Process > 0; Process = parentOf(Process)) {
     Command Environment = readProcessList(Process, "environ");
     if (StringRef Found = lookUp(Environment, RecordingVariable);
         !Found.empty())
       return Found.str();
-    auto Status =
-        MemoryBuffer::getFileAsStream("/proc/" + Twine(Process) + "/status");
-    if (!Status ||
-        (*Status)->getBuffer().split("\nPPid:").second.ltrim().consumeInteger(
-            10, Process))
-      break;
   }
   return "";
 }
@@ -66,14 +61,10 @@ public:
   Expected<int> run(Command Line);
 
 private:
-  std::string capturePlugin() const {
-    return sys::path::parent_path(sys::path::parent_path(Request.Trainer))
-               .str() +
-           "/lib/LLVMPosetCapture.so";
+  bool installs() const {
+    return Request.Installed && !Request.TwinFlags.empty();
   }
-  bool keepsLinks() const {
-    return !Request.Binary.empty() || Request.Installed;
-  }
+  bool keepsLinks() const { return !Request.Binary.empty() || installs(); }
   Error recordTwin(WrappedCommand &Twin);
   Error record(WrappedCommand &Real, std::optional<Command> TwinLine);
 
@@ -84,35 +75,21 @@ private:
 } // namespace
 
 Error Wrapper::recordTwin(WrappedCommand &Twin) {
-  if (Error E = Twin.askDriver(capturePlugin()))
-    return E;
-  Expected<int> Status =
-      Twin.runAside(/*Ships=*/Request.Installed &&
-                    all_of(Record.Objects, [&](const RecordedObject &Object) {
-                      return Request.Installed->has(Object.Source);
-                    }));
-  if (!Status)
-    return Status.takeError();
-  RecordedRun Own;
-  if (!*Status)
-    if (Error E = Twin.recordObjects(Own))
-      return E;
-  if (*Status || !Twin.hasJobs() ||
-      Own.Objects.size() != Record.Objects.size()) {
+  Expected<std::vector<RecordedObject>> Made = Twin.makeTwins(
+      Request, /*Ships=*/Request.Installed &&
+                   all_of(Record.Objects, [&](const RecordedObject &Object) {
+                     return Request.Installed->has(Object.Source);
+                   }));
+  if (!Made)
+    return Made.takeError();
+  if (!Twin.hasJobs() || Made->size() != Record.Objects.size()) {
     Record.Problem = "clang fails with the switches:\n" + Twin.log();
     if (!json::isUTF8(Record.Problem))
       Record.Problem = json::fixUTF8(Record.Problem);
     return Error::success();
   }
-  for (auto [Real, Other] : zip(Record.Objects, Own.Objects)) {
-    Other.Twin = std::exchange(Other.Copy, Real.Copy);
-    Other.Path = Real.Path;
-    Real = std::move(Other);
-  }
-  // The user has seen all but what is said of the model and its profile.
-  for (StringRef Said : split(Twin.log(), '\n'))
-    if (Request.Installed && Said.contains("[-Wbackend-plugin]"))
-      errs() << Said << '\n';
+  for (auto [Real, Other] : zip(Record.Objects, *Made))
+    Real.takeTwin(std::move(Other));
   return Error::success();
 }
 
@@ -152,13 +129,13 @@ Expected<int> Wrapper::run(Command Line) {
   }
 
   WrappedCommand Real(std::move(Line), Recording);
-  if (Error E = Real.askDriver(TwinLine ? "" : capturePlugin()))
+  if (Error E = Real.askDriver(/*Captures=*/!TwinLine))
     return E;
   const Command *Job = Real.linkJob();
   if (Job)
     setenv(LinkRecordedVariable.str().c_str(), "1", /*overwrite=*/1);
   // What it says of a binary that is about to be replaced would mislead.
-  bool MayInstall = Job && Request.Installed;
+  bool MayInstall = Job && installs();
   Expected<int> Status = Real.run(/*Quietly=*/MayInstall && Real.onlyLinks());
   auto Tell = make_scope_exit([&] { errs() << Real.log(); });
   if (!Status || !Real.hasJobs() ||
@@ -168,7 +145,7 @@ Expected<int> Wrapper::run(Command Line) {
     return E;
   if (!MayInstall || !Record.links())
     return Status;
-  Expected<bool> IsInstalled = installTwin(Request, Record.Linked, Recording);
+  Expected<bool> IsInstalled = installTwins(Request, Record, Recording);
   if (!IsInstalled)
     return IsInstalled.takeError();
   if (*IsInstalled)
@@ -181,6 +158,11 @@ Expected<int> poset::runAndRecord(Command Line) {
   Expected<std::optional<BuildWrapping>> Request = readRequest(Recording);
   if (!Request)
     return Request.takeError();
-  return *Request ? Wrapper(**Request, Recording).run(std::move(Line))
-                  : runProgram(Line);
+  // Another compiler is seen as if the build had named it alone.
+  ErrorOr<std::string> Compiler = sys::findProgramByName(Line.front());
+  bool IsOther = *Request && Compiler && isCompilerDriver(*Compiler) &&
+                 !sys::path::filename(followLinks(*Compiler)).contains("clang");
+  return *Request && !IsOther
+             ? Wrapper(**Request, Recording).run(std::move(Line))
+             : runProgram(Line);
 }

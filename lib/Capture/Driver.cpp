@@ -24,10 +24,10 @@ static std::string modelFlag(StringRef Path) {
 }
 
 Command poset::switchFlags(const SwitchSet &Switches) {
-  if (Switches.empty())
+  Command Flags = Switches.flags();
+  if (Flags.empty())
     return {};
-  Command Flags{"--start-no-unused-arguments"};
-  append_range(Flags, Switches.flags());
+  Flags.insert(Flags.begin(), "--start-no-unused-arguments");
   Flags.insert(Flags.end(), {ModelMark.str(), "--end-no-unused-arguments"});
   return Flags;
 }
@@ -199,6 +199,13 @@ Expected<Program> poset::captureProgram(const Project &P, StringRef Directory,
         {C.Source, C.File, C.Bitcode, C.Line, C.Directory, C.Object});
     Captured.Level = P.Level.empty() ? C.level() : P.Level;
   }
+  Captured.IsByOtherCompiler = P.IsByOtherCompiler;
+  Captured.OtherIR = P.OtherIR;
+  copy_if(P.Members, std::back_inserter(Captured.OtherObjects),
+          [](StringRef Member) { return !Member.starts_with(InBuild); });
+  // Candidates are held to an image that only the user's linker lays out alike.
+  Captured.UsesLld =
+      !P.Trained.StandsIn || all_of(P.Links, std::mem_fn(&Link::isByLld));
   if (P.Binaries.empty())
     if (Error E = askDriver(P, Directory, Run, Captured))
       return E;
@@ -213,13 +220,16 @@ Expected<Program> poset::captureProgram(const Project &P, StringRef Directory,
     return Captured;
   if (!Captured.isLinked())
     return createStringError(
-        "with -flto there is no code until the link, so -c "
-        "cannot be among the flags");
+        P.Binaries.empty()
+            ? "with -flto there is no code until the link, so -c "
+              "cannot be among the flags"
+            : "with -flto there is no code until the link, so --exe must be a "
+              "linked program");
   for (const Link &L : Captured.Links)
-    if (StringRef Linker = sys::path::filename(L.Line.front());
-        !Linker.contains("lld"))
-      return createStringError("training with -flto needs ELF and lld, not '" +
-                               Linker + "'; add -fuse-ld=lld");
+    if (!L.isByLld())
+      return createStringError("training with -flto needs lld, not '" +
+                               sys::path::filename(L.Line.front()) +
+                               "'; add -fuse-ld=lld");
   return Captured;
 }
 

@@ -63,32 +63,64 @@ static Error linkTwins(const Project &P, StringRef Build, StringRef Binary) {
   return copyOutputs(P.Links.front(), Build, Binary);
 }
 
-Expected<bool> poset::installTwin(const BuildWrapping &Request,
-                                  const Link &Linked, StringRef Recording) {
-  const TrainedProgram &Trained = *Request.Installed;
-  if (!Trained.Binaries.empty() &&
-      !is_contained(Trained.Binaries, sys::path::filename(Linked.Output)))
-    return false;
+/// A static library has no link, so its objects are replaced as they are made.
+static Expected<bool> installObjects(const RecordedRun &Record,
+                                     StringRef Recording) {
+  for (const RecordedObject &Object : Record.Objects)
+    if (!Object.Twin.empty())
+      if (Error E = joinErrors(copyFile(Object.Twin, Object.Path),
+                               writeScratchFile(installedMark(Recording), "")))
+        return E;
+  return false;
+}
+
+static Expected<bool> installLink(BuildWrapping Request, StringRef Recording,
+                                  FileChooser Choose) {
   std::string Build = (Recording + "/" + nextRecordName()).str();
   auto Discard = make_scope_exit([&] { discardDirectory(Build); });
   Command Foreign;
-  BuildWrapping Own = Request;
-  Own.Binary = Linked.Output;
-  Expected<Project> P = readRecording(Own, Recording, Build, Foreign);
-  if (P && none_of(P->Compilations, [&](const Compilation &C) {
-        return Trained.has(C.Source) &&
-               !is_contained(Request.Namesakes, C.Source);
-      }))
+  Expected<Project> P = readRecording(Request, Recording, Build, Foreign);
+  if (P && (P->IsByOtherCompiler ||
+            (P->Trained.Compiler.empty() && Request.TwinFlags.empty()) ||
+            none_of(P->Compilations, [&](const Compilation &C) {
+              return Request.ChoosesFiles ||
+                     (Request.Installed->has(C.Source) &&
+                      !is_contained(Request.Namesakes, C.Source));
+            })))
     return false;
-  if (!Foreign.empty())
+  if (Error E = writeScratchFile(installedMark(Recording), ""))
+    return joinErrors(P.takeError(), std::move(E));
+  if (P && P->Trained.StandsIn && Request.ChoosesFiles) {
+    if (Error E = Choose(Request, Recording).moveInto(Request.Left))
+      return E;
+    if (!Request.Left)
+      return false;
+    P = readRecording(Request, Recording, Build, Foreign);
+  }
+  if (!Foreign.empty() && !Request.TwinFlags.empty())
     WithColor::note(errs(), "llvm-poset-train")
         << "'" << Foreign.front()
         << "' was not compiled by this build, and lacks the model's switches\n";
   // The plain binary must not pass for the tuned one.
-  if (Error E = P ? linkTwins(*P, Build, Linked.Output) : P.takeError())
+  if (Error E = P ? linkTwins(*P, Build, Request.Binary) : P.takeError())
     return joinErrors(std::move(E),
-                      errorCodeToError(sys::fs::remove(Linked.Output)));
-  if (Error E = writeScratchFile(installedMark(Recording), ""))
-    return E;
+                      errorCodeToError(sys::fs::remove(Request.Binary)));
   return true;
+}
+
+Expected<bool> poset::installTwins(const BuildWrapping &Request,
+                                   const RecordedRun &Record,
+                                   StringRef Recording, FileChooser Choose) {
+  const TrainedProgram &Trained = *Request.Installed;
+  if (!Trained.IsLinked)
+    return installObjects(Record, Recording);
+  StringRef Output = Record.Linked.Output;
+  if (!Record.links() || Record.isPartialLink() ||
+      (Trained.Binaries.empty()
+           ? isOfConfiguring(Output)
+           : !is_contained(Trained.Binaries, sys::path::filename(Output))))
+    return false;
+  BuildWrapping Own = Request;
+  Own.Binary = Output;
+  return installLink(std::move(Own), Recording, Choose);
 }

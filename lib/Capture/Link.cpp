@@ -3,6 +3,7 @@
 #include "Poset/Capture/Link.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 using namespace poset;
@@ -19,6 +20,42 @@ Command poset::inDirectory(StringRef Directory, Command Line) {
 
 bool Link::isForWasm() const {
   return sys::path::filename(Line.front()).contains("wasm-ld");
+}
+
+bool Link::isByLld() const {
+  return isForWasm() || sys::path::filename(Line.front()).contains("lld");
+}
+
+/// Whether \p Option of GNU's linkers changes nothing that they write, yet may
+/// stop lld.
+static bool concernsOnlyGNU(StringRef Option) {
+  return is_contained(
+      {"--fatal-warnings", "--hash-size", "--max-cache-size",
+       "--no-enum-size-warning", "--no-threads", "--no-warn-execstack",
+       "--no-warn-rwx-segments", "--no-warn-search-mismatch",
+       "--no-wchar-size-warning", "--reduce-memory-overheads", "--thread-count",
+       "--warn-constructors", "--warn-multiple-gp", "--warn-rwx-segments",
+       "--warn-section-align", "--warn-textrel"},
+      Option.split('=').first);
+}
+
+void Link::adaptToLld(StringRef Machine) {
+  if (isByLld())
+    return;
+  // Where lld has other defaults.
+  Command Own{Line.front(), "--undefined-version", "-znostart-stop-gc"};
+  Triple Target(Machine);
+  if ((Target.isARM() || Target.isThumb()) && !Target.isOSLinux())
+    Own.emplace_back("--target2=rel");
+  if (Target.isRISCV() && compat::LldRelaxesGP)
+    Own.emplace_back("--relax-gp");
+  // GCC names its plugin for LTO at every link.
+  StringRef Previous;
+  for (StringRef Word : drop_begin(Line))
+    if (std::exchange(Previous, Word) != "-plugin" &&
+        !Word.starts_with("-plugin") && !concernsOnlyGNU(Word))
+      Own.push_back(Word.str());
+  Line = std::move(Own);
 }
 
 void Link::keepSymbols() {

@@ -100,3 +100,40 @@ ScriptFacts::ScriptFacts(const Link &L) {
     }
   }
 }
+
+static void replaceEach(const Twine &Pattern, StringRef Replacement,
+                        std::string &Text) {
+  Regex Wanted(Pattern.str());
+  while (Wanted.match(Text))
+    Text = Wanted.sub(Replacement, Text);
+}
+
+Error poset::adaptScriptsToLld(Link &L) {
+  for (std::string &Path : make_second_range(L.Inputs)) {
+    const std::string Given = readScript(Path);
+    std::string Text = Given;
+    // lld lacks these, and does without.
+    replaceEach("ALIGN_WITH_INPUT|FORCE_COMMON_ALLOCATION|\\([[:space:]]*"
+                "READONLY[[:space:]]*\\)",
+                " ", Text);
+    // It would store zeros for a section that only reserves room, as for a
+    // stack.
+    for (const auto &[Name, HasContents] : L.Sections)
+      if (!HasContents && !Name.empty())
+        replaceEach("([[:space:]{};]" + Regex::escape(Name) + ")[[:space:]]*:",
+                    "\\1 (NOLOAD) :", Text);
+    // It knows a region only from where that is defined.
+    static const Regex Memory("MEMORY[[:space:]]*\\{[^}]*\\}"),
+        UsesRegion("(ORIGIN|LENGTH)[[:space:]]*\\(");
+    if (SmallVector<StringRef> Found;
+        Memory.match(Text, &Found) &&
+        UsesRegion.match(StringRef(Text.data(), Found[0].data() - Text.data())))
+      Text = Found[0].str() + "\n" + Memory.sub("", Text);
+    if (Text == Given)
+      continue;
+    Path += ".for-lld";
+    if (Error E = replaceFile(Path, Text))
+      return E;
+  }
+  return Error::success();
+}

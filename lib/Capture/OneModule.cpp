@@ -1,9 +1,8 @@
 //===- OneModule.cpp - Link a program's files before optimising -----------===//
 
 #include "Poset/Capture/OneModule.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
-#include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/DiagnosticPrinter.h"
+#include "Poset/Measure/Emit.h"
+#include "Poset/Pipeline/Optimize.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
@@ -12,24 +11,10 @@
 using namespace llvm;
 using namespace poset;
 
-namespace {
-/// LLVM's own handler would exit.
-struct KeepMessage : DiagnosticHandler {
-  explicit KeepMessage(raw_ostream &OS) : Printer(OS) {}
-  bool handleDiagnostics(const DiagnosticInfo &Info) override {
-    if (Info.getSeverity() == DS_Error)
-      Info.print(Printer);
-    return true;
-  }
-  DiagnosticPrinterRawOStream Printer;
-};
-} // namespace
-
 static Expected<std::string> linkUnits(ArrayRef<Unit> Units) {
-  std::string Text;
-  raw_string_ostream OS(Text);
   LLVMContext Context;
-  Context.setDiagnosticHandler(std::make_unique<KeepMessage>(OS));
+  Diagnostics Reported;
+  collectDiagnostics(Context, Reported);
   std::unique_ptr<Module> Whole;
   for (const Unit &U : Units) {
     SMDiagnostic Trouble;
@@ -39,10 +24,10 @@ static Expected<std::string> linkUnits(ArrayRef<Unit> Units) {
     if (!Whole)
       Whole = std::move(Part);
     else if (Linker::linkModules(*Whole, std::move(Part)))
-      return createStringError("cannot link '" + U.Source + "': " + Text);
+      return createStringError("cannot link '" + U.Source +
+                               "': " + Reported.Errors);
   }
-  WriteBitcodeToFile(*Whole, OS);
-  return Text;
+  return bitcodeOf(*Whole);
 }
 
 Expected<Project> poset::linkIntoOneModule(const Project &P, StringRef Path,

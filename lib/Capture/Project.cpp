@@ -94,6 +94,8 @@ Error Project::narrow(const std::vector<bool> &Wanted, StringRef Kept) {
   std::vector<Compilation> All = std::exchange(Compilations, {});
   for (size_t I = 0; I != All.size(); ++I) {
     IsPartlyTuned |= !Wanted[I] && All[I].HasIR;
+    if (!Wanted[I] && Trained.StandsIn && !All[I].Bitcode.empty())
+      OtherIR.push_back(All[I].Bitcode);
     if (Wanted[I])
       Compilations.push_back(std::move(All[I]));
     else
@@ -114,6 +116,7 @@ Error Project::narrow(const std::vector<bool> &Wanted, StringRef Kept) {
         Settled.contains(Part.Path) ? within(Kept, Part.Path) : Part.Path;
     Intermediates.push_back(std::move(Part));
   }
+  Settle(Members);
   for (Link &L : Links) {
     Settle(L.Line);
     Settle(make_second_range(L.Inputs));

@@ -4,13 +4,17 @@
 #include "CommandLine.h"
 #include "LinkInputs.h"
 #include "Poset/Capture/Regions.h"
+#include "WatchedCompile.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 using namespace poset;
@@ -36,6 +40,37 @@ Expected<int> poset::runProgram(ArrayRef<std::string> Line, StringRef Log) {
   return Status;
 }
 
+Expected<std::string> poset::askProgram(Command Line, StringRef Scratch) {
+  std::string Log = (Scratch + "/" + nextRecordName()).str(),
+              Name = sys::path::filename(Line.front()).str();
+  Line.insert(Line.begin(), {"/usr/bin/env", "LC_ALL=C"});
+  Expected<int> Status = runProgram(Line, Log);
+  if (!Status)
+    return Status.takeError();
+  Expected<std::string> Text = readFile(Log);
+  if (Text && *Status)
+    return createStringError(Name + " fails: " + *Text);
+  return Text;
+}
+
+std::string BuildWrapping::whyLeft(StringRef Path) const {
+  for (const auto &[File, Why] : Left.value_or(LeftFiles()))
+    if (matchesFile(Path, File))
+      return Why;
+  return Installed && !ChoosesFiles &&
+                 (!Installed->has(Path) || is_contained(Namesakes, Path))
+             ? "the model was not trained on it"
+             : "";
+}
+
+void RecordedObject::takeTwin(RecordedObject Other) {
+  Other.Twin = std::exchange(Other.Copy, Copy);
+  Other.Path = Path;
+  Other.Compiler = Compiler;
+  Other.StandsIn = StandsIn;
+  *this = std::move(Other);
+}
+
 Expected<std::optional<BuildWrapping>> poset::readRequest(StringRef Recording) {
   auto Text = Recording.empty()
                   ? std::nullopt
@@ -55,11 +90,28 @@ Command poset::readProcessList(int Process, StringRef File) {
   return {Words.begin(), Words.end()};
 }
 
+int poset::parentOf(int Process) {
+  auto Buffer =
+      MemoryBuffer::getFileAsStream("/proc/" + Twine(Process) + "/status");
+  int Parent = 0;
+  if (Buffer)
+    to_integer(getToken((*Buffer)->getBuffer().split("\nPPid:").second).first,
+               Parent);
+  return Parent;
+}
+
 StringRef poset::lookUp(ArrayRef<std::string> Environment, StringRef Name) {
   for (StringRef Entry : Environment)
     if (Entry.consume_front(Name) && Entry.consume_front("="))
       return Entry;
   return "";
+}
+
+bool RecordedRun::isPartialLink() const {
+  return any_of(Linked.Line, [](StringRef Word) {
+    return is_contained({"-r", "-i", "-Ur", "--relocatable", "-relocatable"},
+                        Word);
+  });
 }
 
 Error RecordedRun::addLink(const Command &Job,
@@ -80,9 +132,16 @@ Error RecordedRun::addLink(const Command &Job,
     return Error::success();
   }
   Expected<std::string> Binary = readFile(Linked.Output);
-  if (Binary)
-    OutputDigest = digest(*Binary);
-  return Binary.takeError();
+  if (!Binary)
+    return Binary.takeError();
+  OutputDigest = digest(*Binary);
+  if (auto File = expectedToOptional(
+          object::ObjectFile::createObjectFile({*Binary, ""})))
+    for (object::SectionRef Section : (*File)->sections())
+      if (StringRef Name = expectedToOptional(Section.getName()).value_or("");
+          json::isUTF8(Name))
+        Linked.Sections[Name.str()] = !Section.isVirtual();
+  return Error::success();
 }
 
 Error RecordedRun::save(StringRef Recording) {
@@ -94,12 +153,14 @@ Error RecordedRun::save(StringRef Recording) {
     Problem = "a command of the build is not valid UTF-8: " + Word;
   };
   for (RecordedObject &Object : Objects) {
-    for (std::string *Word : {&Object.Source, &Object.Path, &Object.Copy})
+    if (!json::isUTF8(Object.WhyLeft))
+      Object.WhyLeft = json::fixUTF8(Object.WhyLeft);
+    for (std::string *Word : {&Object.Source, &Object.Path, &Object.Copy,
+                              &Object.Spare, &Object.Compiler})
       Mend(*Word);
     for_each(concat<std::string>(Object.Frontend, Object.Assembler), Mend);
   }
-  for (std::string *Word :
-       {&Directory, &OtherCompiler, &Linked.Directory, &Linked.Output})
+  for (std::string *Word : {&Directory, &Linked.Directory, &Linked.Output})
     Mend(*Word);
   for_each(concat<std::string>(Linked.Line, Linked.Environment), Mend);
   for (auto [Path, Copy] : std::exchange(Linked.Inputs, {})) {
@@ -128,6 +189,20 @@ Expected<std::vector<RecordedRun>> RecordedRun::loadAll(StringRef Recording) {
   return All;
 }
 
+/// A wrapper would compile for this machine in place of such a compiler.
+static bool namesCrossCompiler(StringRef Variable) {
+  Triple Host(sys::getProcessTriple());
+  return any_of(tokenize(sys::Process::GetEnv(Variable).value_or("")),
+                [&](StringRef Word) {
+                  Triple Target(Triple::normalize(
+                      sys::path::filename(Word).rsplit('-').first));
+                  return isCompilerDriver(Word) &&
+                         Target.getArch() != Triple::UnknownArch &&
+                         (Target.getArch() != Host.getArch() ||
+                          Target.getOS() != Host.getOS());
+                });
+}
+
 Expected<Command> poset::startRecording(const BuildWrapping &Request,
                                         StringRef Directory) {
   if (Error E = checkFlags(Request.Flags))
@@ -138,11 +213,13 @@ Expected<Command> poset::startRecording(const BuildWrapping &Request,
     return E;
   std::string Wrappers = sys::path::parent_path(Request.Trainer).str();
   // A hit in a compiler cache would never reach the wrappers.
-  Command Line{"env", "CC=" + shellQuote(Wrappers + "/clang-poset"),
-               "CXX=" + shellQuote(Wrappers + "/clang++-poset"),
-               "CCACHE_DISABLE=1", (RecordingVariable + "=" + Directory).str()};
+  Command Line{"env", "CCACHE_DISABLE=1",
+               (RecordingVariable + "=" + Directory).str()};
+  if (!namesCrossCompiler("CC") && !namesCrossCompiler("CXX"))
+    Line.insert(Line.end(), {"CC=" + shellQuote(Wrappers + "/clang-poset"),
+                             "CXX=" + shellQuote(Wrappers + "/clang++-poset")});
   if (!Request.Binary.empty() || Request.Installed)
-    Line.insert(Line.end(), {Request.Trainer, "record", "--links"});
+    Line.insert(Line.end(), {Request.Trainer, "record", "--watch"});
   // Ninja reports errors on its standard output.
   Line.insert(Line.end(),
               {"/bin/sh", "-c",
@@ -159,4 +236,14 @@ Expected<Command> poset::recordedSources(StringRef Directory) {
     for (const RecordedObject &Object : R.Objects)
       Sources.push_back(Object.Source);
   return Sources;
+}
+
+bool poset::hasUsedWrappers(StringRef Directory) {
+  for (const RecordedRun &R :
+       expectedToOptional(RecordedRun::loadAll(Directory))
+           .value_or(std::vector<RecordedRun>()))
+    for (const RecordedObject &Object : R.Objects)
+      if (Object.Compiler.empty() && !Object.Bitcode.empty())
+        return true;
+  return false;
 }

@@ -25,11 +25,22 @@ struct RecordedObject {
   /// A copy of what the command's twin made, if it had one. All but Path and
   /// Copy then tell of the twin.
   std::string Twin = "";
+  /// If no wrapper of ours compiled it, the name of what did, and whether that
+  /// is another compiler than our clang.
+  std::string Compiler = "";
+  bool StandsIn = false;
+  /// That compiler's object with the switches, and why there is no twin.
+  std::string Spare = "", WhyLeft = "";
+
+  /// \p Other is what the twin has made.
+  void takeTwin(RecordedObject Other);
 
   template <typename IO> void mapFields(IO &Map) {
     Map("source", Source)("path", Path)("copy", Copy)("bitcode", Bitcode);
     Map("frontend", Frontend)("assembler", Assembler)("model", HadModel);
     Map("seconds", Seconds)("explicit", Explicit)("twin", Twin);
+    Map("compiler", Compiler)("stands-in", StandsIn)("spare", Spare);
+    Map("left", WhyLeft);
   }
 };
 
@@ -41,6 +52,13 @@ inline bool hasLinkerScript(llvm::ArrayRef<std::string> Job) {
   });
 }
 
+/// Whether the binary at \p Path is only a test that a build system makes of
+/// its compiler.
+inline bool isOfConfiguring(llvm::StringRef Path) {
+  return Path.contains("/CMakeFiles/") || Path.contains("/meson-private/") ||
+         Path.ends_with("/conftest");
+}
+
 struct RecordedRun {
   /// Where it ran.
   std::string Directory;
@@ -48,12 +66,11 @@ struct RecordedRun {
   /// Has no line if nothing was linked.
   Link Linked = {};
   std::string OutputDigest = "";
-  /// A compiler that the build ran in place of ours.
-  std::string OtherCompiler = "";
   /// Why it cannot be repeated, which matters only if the binary needs it.
   std::string Problem = "";
 
   bool links() const { return !Linked.Line.empty(); }
+  bool isPartialLink() const;
 
   /// Records the linker's \p Job, which has just run in \p Environment.
   llvm::Error addLink(const Command &Job,
@@ -67,7 +84,7 @@ struct RecordedRun {
 
   template <typename IO> void mapFields(IO &Map) {
     Map("directory", Directory)("objects", Objects)("link", Linked);
-    Map("digest", OutputDigest)("other", OtherCompiler)("problem", Problem);
+    Map("digest", OutputDigest)("problem", Problem);
   }
 };
 
@@ -87,11 +104,12 @@ inline std::string unwatchedPath(llvm::StringRef Recording) {
 llvm::Expected<std::optional<BuildWrapping>>
 readRequest(llvm::StringRef Recording);
 
-/// If \p Linked, which is in \p Recording, is a link of the program that \p
-/// Request installs, does it again with the twins' objects. Returns whether it
-/// is.
-llvm::Expected<bool> installTwin(const BuildWrapping &Request,
-                                 const Link &Linked, llvm::StringRef Recording);
+/// If \p Record, which is in \p Recording, made a part of the program that \p
+/// Request installs, puts the twins' in its place. Returns whether it did.
+llvm::Expected<bool> installTwins(const BuildWrapping &Request,
+                                  const RecordedRun &Record,
+                                  llvm::StringRef Recording,
+                                  FileChooser Choose = nullptr);
 
 /// Runs \p Line. \p Log gets all that it prints, unless it is empty.
 llvm::Expected<int> runProgram(llvm::ArrayRef<std::string> Line,
@@ -102,6 +120,9 @@ std::string nextRecordName();
 
 /// The words of a file such as /proc/1/environ. None if it cannot be read.
 Command readProcessList(int Process, llvm::StringRef File);
+
+/// Zero if it cannot be told.
+int parentOf(int Process);
 
 /// The value of \p Name among the NAME=VALUE words of \p Environment.
 llvm::StringRef lookUp(llvm::ArrayRef<std::string> Environment,

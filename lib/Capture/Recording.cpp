@@ -9,6 +9,7 @@
 #include "CommandLine.h"
 #include "Poset/Model/Describe.h"
 #include "RecordedRun.h"
+#include "StandIn.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -24,29 +25,22 @@ using namespace poset;
 
 namespace fs = sys::fs;
 
-static bool isPartial(const RecordedRun &R) {
-  return any_of(R.Linked.Line, [](StringRef Word) {
-    return is_contained({"-r", "-i", "-Ur", "--relocatable", "-relocatable"},
-                        Word);
-  });
-}
-
 namespace {
 /// An object, and the run that made it.
 using Origin = std::pair<const RecordedRun *, const RecordedObject *>;
 
 class Tracer {
 public:
-  Tracer(StringRef Directory, StringRef Kept, Command &Foreign, bool Installs)
-      : Directory(Directory), Kept(Kept), Foreign(Foreign), Installs(Installs) {
-  }
+  Tracer(const BuildWrapping &Request, StringRef Directory, StringRef Kept,
+         Command &Foreign)
+      : Request(Request), Directory(Directory), Kept(Kept), Foreign(Foreign) {}
 
   Error readRecords();
   Expected<Project> trace(StringRef Binary);
 
 private:
   const RecordedRun *linkOf(StringRef Path) const;
-  std::string describeCompilers() const;
+  std::string explainUnwatched() const;
   Error explainMissing(StringRef Binary) const;
   /// Takes \p Path out of the recording, most of which is of no further use.
   Expected<std::string> keep(StringRef Path) const;
@@ -60,10 +54,14 @@ private:
   Expected<std::string> addPartial(const RecordedRun &R);
   std::string nextIntermediate(StringRef Name);
 
+  Error traceLinks(const RecordedRun &Main, StringRef Binary);
+  /// Returns whether \p Binary is a static library or an object of the build's.
+  Expected<bool> traceMembers(StringRef Binary);
+  void nameAll();
+
+  const BuildWrapping &Request;
   StringRef Directory, Kept;
   Command &Foreign;
-  /// Whether the objects are wanted as they are, and not as a baseline.
-  bool Installs;
   std::vector<RecordedRun> Records;
   StringMap<SmallVector<Origin, 1>> ObjectsByDigest;
   StringMap<const RecordedRun *> LinksByDigest;
@@ -71,6 +69,8 @@ private:
   Project P;
   SetVector<const RecordedRun *> Links;
   std::map<Origin, std::string> Objects;
+  /// What each compilation was made from.
+  std::vector<const RecordedObject *> Recorded;
   /// By the digests of the user's.
   StringMap<std::string> Intermediates;
   unsigned NumIntermediates = 0;
@@ -82,7 +82,8 @@ Error Tracer::readRecords() {
     return E;
   for (const RecordedRun &R : Records) {
     // A partial link may give back its input, so the first is its maker.
-    if (R.links() && !(isPartial(R) && LinksByDigest.count(R.OutputDigest)))
+    if (R.links() &&
+        !(R.isPartialLink() && LinksByDigest.count(R.OutputDigest)))
       LinksByDigest[R.OutputDigest] = &R;
     for (const RecordedObject &Object : R.Objects)
       for (const std::string &Copy : {Object.Copy, Object.Twin})
@@ -133,7 +134,8 @@ Expected<std::string> Tracer::addObject(Origin From) {
     C.Directory.insert(0, (Kept + "/removed").str());
   if (Error E = makeParent(C.Directory + "/"))
     return E;
-  if (!Object.HadModel || Installs)
+  // With a model, it is no baseline.
+  if (!Object.HadModel || Request.Installed || !Object.Twin.empty())
     C.Built = Object.Twin.empty() ? Object.Copy : Object.Twin;
   if (C.HasIR)
     if (Error E = joinErrors(keep(Object.Bitcode).moveInto(C.Bitcode),
@@ -147,6 +149,7 @@ Expected<std::string> Tracer::addObject(Origin From) {
       Word = (Flag + "=" + *Profile).str();
     }
   P.Compilations.push_back(std::move(C));
+  Recorded.push_back(&Object);
   return It->second = P.Compilations.back().Object;
 }
 
@@ -217,7 +220,7 @@ Expected<std::string> Tracer::standIn(StringRef Name, StringRef Contents) {
 
   file_magic Kind = identify_magic(Contents);
   const RecordedRun *Maker = LinksByDigest.lookup(Digest);
-  if (Kind == file_magic::archive || (Maker && isPartial(*Maker))) {
+  if (Kind == file_magic::archive || (Maker && Maker->isPartialLink())) {
     auto [It, IsNew] = Intermediates.try_emplace(Digest);
     std::string &Path = It->second;
     if (IsNew)
@@ -263,62 +266,45 @@ Expected<Link> Tracer::redirect(const RecordedRun &R) {
   return L;
 }
 
-/// What was compiled, and how to have the rest compiled by our wrappers.
-std::string Tracer::describeCompilers() const {
-  size_t Ours = 0, Others = 0;
-  StringRef Other;
-  for (const RecordedRun &R : Records) {
-    Ours += R.Objects.size();
-    Others += !R.OtherCompiler.empty();
-    Other = R.OtherCompiler.empty() ? Other : R.OtherCompiler;
-  }
-  std::string Text =
-      "It compiled " + counted(Ours, "file") + " with $CC or $CXX";
-  if (Others)
-    Text += " and " + utostr(Others) + " with others, such as '" + Other.str() +
-            "'";
-  if (Others || (!Ours && fs::exists(unwatchedPath(Directory))))
-    Text +=
-        ". Pass ours on, as in --build 'make CC=\"$CC\" CXX=\"$CXX\"'. CMake "
-        "and Meson read them only when configuring, so have the command "
-        "configure a new directory";
-  return Text;
+/// Empty if the build's processes could be watched.
+std::string Tracer::explainUnwatched() const {
+  std::optional<std::string> Reason =
+      expectedToOptional(readFile(unwatchedPath(Directory)));
+  if (!Reason)
+    return "";
+  return ". Only $CC and $CXX can be seen here, since ptrace fails: " +
+         *Reason +
+         ". Pass them on, as in --build 'make CC=\"$CC\" CXX=\"$CXX\"'";
 }
 
 Error Tracer::explainMissing(StringRef Binary) const {
   Command Linked;
   for (const RecordedRun &R : Records)
-    if (StringRef Path = R.Linked.Output; R.links() && fs::exists(Path) &&
-                                          !Path.contains("/CMakeFiles/") &&
-                                          !Path.contains("/meson-private/"))
+    if (StringRef Path = R.Linked.Output;
+        R.links() && fs::exists(Path) && !isOfConfiguring(Path))
       Linked.push_back("'" + absolutePath(Path) + "'");
-  std::string Recorded =
+  std::string Seen =
       "; it linked " +
       (Linked.empty() ? "nothing" : join(ArrayRef(Linked).take_back(8), ", "));
   fs::file_status Made, Began;
   if (fs::status(Binary, Made))
-    return createStringError("the build made no '" + Binary + "'" + Recorded);
+    return createStringError("the build made no '" + Binary + "'" + Seen);
   if (!fs::status(requestPath(Directory), Began) &&
       Made.getLastModificationTime() < Began.getLastModificationTime())
     return createStringError(
         "the build did not link '" + Binary +
         "', which is already up to date; have the command clean first, as in "
         "--build 'make clean && make'");
-  if (auto Reason = expectedToOptional(readFile(unwatchedPath(Directory))))
-    return createStringError(
-        "the build did not link '" + Binary + "' with $CC or $CXX" + Recorded +
-        ". Other links cannot be seen here, since ptrace fails: " + *Reason +
-        ". " + describeCompilers());
+  if (std::string Why = explainUnwatched(); !Why.empty())
+    return createStringError("the build did not link '" + Binary +
+                             "' with $CC or $CXX" + Seen + Why);
   return createStringError(
-      "no linker of the build wrote '" + Binary + "'" + Recorded +
+      "no linker of the build wrote '" + Binary + "'" + Seen +
       (Linked.empty() ? "" : ". Give --exe the one that it is made from"));
 }
 
-Expected<Project> Tracer::trace(StringRef Binary) {
-  const RecordedRun *Main = linkOf(Binary);
-  if (!Main)
-    return explainMissing(Binary);
-  Links.insert(Main);
+Error Tracer::traceLinks(const RecordedRun &Main, StringRef Binary) {
+  Links.insert(&Main);
   // The list grows as libraries are found.
   for (size_t I = 0; I != Links.size(); ++I) {
     Expected<Link> L = redirect(*Links[I]);
@@ -332,18 +318,31 @@ Expected<Project> Tracer::trace(StringRef Binary) {
     P.Name = I ? P.Name : Name;
     P.Links.push_back(std::move(*L));
   }
-  if (Installs)
-    return std::move(P);
-  if (P.Compilations.empty())
-    return createStringError(
-        "the build linked '" + Binary +
-        "', but compiled none of its objects with $CC or $CXX" +
-        (Foreign.empty() ? "" : ", such as '" + Foreign.front() + "'") + ". " +
-        describeCompilers() +
-        (Records.size() == Links.size()
-             ? ". If they are already up to date, have the command clean first"
-             : ""));
+  return Error::success();
+}
 
+Expected<bool> Tracer::traceMembers(StringRef Binary) {
+  std::string Path = absolutePath(Binary), Own;
+  std::optional<std::string> Contents = expectedToOptional(readFile(Path));
+  if (Contents)
+    if (Error E = standIn(Path, *Contents).moveInto(Own))
+      return E;
+  if (Own.empty())
+    return false;
+  P.Members = {Own};
+  std::vector<Intermediate> Parts = std::exchange(P.Intermediates, {});
+  for (const Intermediate &Part : reverse(Parts)) {
+    erase(P.Members, Part.Path);
+    append_range(P.Members, Part.Members);
+  }
+  P.Binaries = {Path};
+  P.Name = sys::path::filename(Path);
+  P.Trained.Binaries = {P.Name};
+  P.Trained.IsLinked = false;
+  return true;
+}
+
+void Tracer::nameAll() {
   Command Paths;
   for (const RecordedRun &R : Records)
     for (const RecordedObject &Object : R.Objects)
@@ -353,17 +352,42 @@ Expected<Project> Tracer::trace(StringRef Binary) {
     Paths.push_back(C.Source);
   nameFiles(P.Compilations, Paths);
   P.findNamesakes(Paths);
+}
+
+Expected<Project> Tracer::trace(StringRef Binary) {
+  if (const RecordedRun *Main = linkOf(Binary);
+      Main && !Main->isPartialLink()) {
+    if (Error E = traceLinks(*Main, Binary))
+      return E;
+  } else if (Expected<bool> IsOwn = traceMembers(Binary); !IsOwn || !*IsOwn) {
+    return IsOwn ? explainMissing(Binary) : IsOwn.takeError();
+  }
+  if (P.Compilations.empty() && Request.Installed)
+    return std::move(P);
+  if (P.Compilations.empty())
+    return createStringError(
+        "the build linked '" + Binary + "', but compiled none of its objects" +
+        (Foreign.empty() ? "" : ", such as '" + Foreign.front() + "'") +
+        ". If they are already up to date, have the command clean first" +
+        explainUnwatched());
+
+  nameAll();
+  if (Error E = makeParent((Kept + "/").str()))
+    return E;
+  if (Error E = settleCompilers(P, Recorded, Request, Kept))
+    return E;
+  for (const Compilation &C : P.Compilations)
+    if (!C.WhyLeft.empty())
+      P.Trained.Left[C.File] = C.WhyLeft;
+  P.Flags = Request.Flags;
   return std::move(P);
 }
 
 Expected<Project> poset::readRecording(const BuildWrapping &Request,
                                        StringRef Directory, StringRef Kept,
                                        Command &Foreign) {
-  Tracer Build(Directory, Kept, Foreign, Request.Installed.has_value());
+  Tracer Build(Request, Directory, Kept, Foreign);
   if (Error E = Build.readRecords())
     return E;
-  Expected<Project> P = Build.trace(Request.Binary);
-  if (P)
-    P->Flags = Request.Flags;
-  return P;
+  return Build.trace(Request.Binary);
 }

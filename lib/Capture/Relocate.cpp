@@ -24,6 +24,7 @@ std::map<std::string, std::string> poset::relocate(Program &P, StringRef Root) {
     U.Directory.insert(0, Root);
     Files[U.Directory + "/"];
   }
+  for_each(concat<std::string>(P.OtherIR, P.OtherObjects), Keep);
   for (const Intermediate &Part : P.Intermediates) {
     Keep(Part.Path);
     for_each(Part.Members, Keep);

@@ -51,18 +51,12 @@ static constexpr StringLiteral WrittenAside[] = {
 /// \p Job without its files, its side outputs, what only the front end needs,
 /// and any model.
 static Command stripFrontendJob(ArrayRef<std::string> Job) {
-  static constexpr StringLiteral WithValue[] = {"-D",
-                                                "-MT",
-                                                "-U",
-                                                "-add-plugin",
-                                                "-dumpdir",
-                                                "-imacros",
-                                                "-include",
-                                                "-include-pch",
-                                                "-ivfsoverlay",
-                                                "-o",
-                                                "-source-date-epoch",
-                                                "-x"};
+  static constexpr StringLiteral WithValue[] = {
+      "-D",          "-MT",          "-U",
+      "-add-plugin", "-dumpdir",     "-imacros",
+      "-include",    "-include-pch", "-ivfsoverlay",
+      "-o",          "-remap-file",  "-source-date-epoch",
+      "-x"};
   static constexpr StringLiteral Prefixes[] = {"-H", "-MP", "-save-temps",
                                                "-sys-header-deps"};
   Command Own;
@@ -80,11 +74,13 @@ static Command stripFrontendJob(ArrayRef<std::string> Job) {
   return Own;
 }
 
-Error WrappedCommand::askDriver(StringRef CapturePlugin) {
-  if (!CapturePlugin.empty())
+Error WrappedCommand::askDriver(bool Captures) {
+  if (Captures)
     addFlags(Line,
-             {"-Xclang", "-fpass-plugin=" + CapturePlugin.str(), "-Xclang",
-              "-header-include-file", "-Xclang", Home + "/headers"});
+             {"-Xclang",
+              "-fpass-plugin=" + sys::path::parent_path(pluginPath()).str() +
+                  "/LLVMPosetCapture.so",
+              "-Xclang", "-header-include-file", "-Xclang", Home + "/headers"});
   if (Error E = makeParent(Home + "/"))
     return E;
   std::string Answer = Home + "/jobs";
@@ -92,19 +88,20 @@ Error WrappedCommand::askDriver(StringRef CapturePlugin) {
   Query.insert(Query.begin() + 1, "-###");
   Query.insert(Query.begin(), {"/usr/bin/env", "TMPDIR=" + Home});
   Expected<int> Status = runProgram(Query, Answer);
-  if (!Status || *Status)
+  if (!Status)
     return Status.takeError();
   Expected<std::string> Text = readFile(Answer);
   if (!Text)
     return Text.takeError();
-  Jobs = parseJobs(*Text);
+  if (!*Status)
+    Jobs = parseJobs(*Text);
   for (StringRef Said : split(*Text, '\n')) {
     if (Said.starts_with(" \""))
       continue;
     // Some versions exit with 0 after an error.
     if (Said.contains("error: "))
       Jobs.clear();
-    if (Said.contains("warning: "))
+    if (Said.contains("warning: ") || Said.contains("error: "))
       Warnings += Said.str() + "\n";
   }
   return Error::success();
@@ -173,6 +170,27 @@ Expected<int> WrappedCommand::runAside(bool Ships) {
     }
   }
   return runEach(ArrayRef(Jobs).take_front(Count), /*Quietly=*/true);
+}
+
+Expected<std::vector<RecordedObject>>
+WrappedCommand::makeTwins(const BuildWrapping &Request, bool Ships) {
+  if (Error E = askDriver(/*Captures=*/true))
+    return E;
+  if (!hasJobs())
+    Printed = Warnings;
+  Expected<int> Status = runAside(Ships);
+  if (!Status)
+    return Status.takeError();
+  RecordedRun Own;
+  if (*Status)
+    return Own.Objects;
+  if (Error E = recordObjects(Own))
+    return E;
+  // The user has seen all but what is said of the model and its profile.
+  for (StringRef Said : split(Printed, '\n'))
+    if (Request.Installed && Said.contains("[-Wbackend-plugin]"))
+      errs() << Said << '\n';
+  return Own.Objects;
 }
 
 /// \p Job is the one at \p Index among those that run passes.
@@ -254,5 +272,6 @@ Error WrappedCommand::recordLink(RecordedRun &Record) {
                                Recording))
     return E;
   Record.Linked.PostLink = findPostLink(Jobs);
+  Record.Linked.IsWrapped = true;
   return Error::success();
 }

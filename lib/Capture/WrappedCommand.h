@@ -14,8 +14,8 @@ public:
       : Line(std::move(Line)), Recording(Recording),
         Home((Recording + "/units/" + nextRecordName()).str()) {}
 
-  /// Finds the jobs. They keep their IR if \p CapturePlugin is not empty.
-  llvm::Error askDriver(llvm::StringRef CapturePlugin);
+  /// Finds the jobs, which are to keep their IR if \p Captures.
+  llvm::Error askDriver(bool Captures);
   bool hasJobs() const { return !Jobs.empty(); }
   const Command *linkJob() const;
   bool onlyLinks() const { return hasJobs() && linkJob() == Jobs.data(); }
@@ -23,8 +23,10 @@ public:
   /// Returns the exit status. With \p Quietly, what it prints goes to log().
   llvm::Expected<int> run(bool Quietly);
   /// Runs all but the link, quietly, and writes nothing into the user's tree.
-  /// With \p Ships, split debug information does go there.
-  llvm::Expected<int> runAside(bool Ships);
+  /// With \p Ships, split debug information does go there. Returns the objects,
+  /// or none if it fails.
+  llvm::Expected<std::vector<RecordedObject>>
+  makeTwins(const BuildWrapping &Request, bool Ships);
   const std::string &log() const { return Printed; }
 
   /// These add to \p Record what the run has made.
@@ -32,6 +34,7 @@ public:
   llvm::Error recordLink(RecordedRun &Record);
 
 private:
+  llvm::Expected<int> runAside(bool Ships);
   llvm::Expected<int> runEach(llvm::ArrayRef<Command> Lines, bool Quietly);
   const Command *consumerOf(const Command &Job) const;
   llvm::Error recordUnit(const Command &Job, unsigned Index,

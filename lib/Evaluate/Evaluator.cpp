@@ -89,11 +89,18 @@ double Evaluator::sizePenalty(const Artifact &Built) const {
   // Padding hides small gains until they add up. So between images of one size,
   // the search prefers the one with fewer bytes of the program's own.
   constexpr double WorthInImageBytes = 1e-4;
+  auto ExcessStack = [&](const Artifact &Own) {
+    return Options.WantedStack
+               ? double(std::max(Own.StackBytes, Options.WantedStack))
+               : 0;
+  };
   if (const Artifact &Base = Options.Baseline.Built;
       Options.Goal == Objective::Size && Base.Size != Base.OwnBytes)
-    return 1 + WorthInImageBytes *
-                   (double(Built.OwnBytes) - double(Base.OwnBytes)) /
-                   double(Base.Size);
+    return 1 +
+           (WorthInImageBytes *
+                (double(Built.OwnBytes) - double(Base.OwnBytes)) +
+            BytesPerExcessStack * (ExcessStack(Built) - ExcessStack(Base))) /
+               double(Base.Size);
 
   constexpr double Prohibitive = 1e3;
   if (double Growth = growthOf(Built, Options); Options.MaxGrowth > 0)

@@ -49,7 +49,7 @@ Error ExternalBuilder::prepare(Job::Step Step, const Job &Own,
     if (Error E = Client.makeDirectory().moveInto(Directory))
       return E;
     if (!Own.Flags.empty() || Own.Last == Job::Compile ||
-        !Code.borrowsBuild() || P.Links.empty()) {
+        !Code.borrowsBuild() || !P.keepsObjects()) {
       append_range(Lines, compileCommands(P, Directory, Own.Flags));
       return makeBuildDirectories(P, Directory);
     }
@@ -130,12 +130,46 @@ Command poset::strictFlags(const TunableProgram &Code, StringRef Plugin,
 }
 
 namespace {
-class ClangBuilder : public ExternalBuilder {
+/// Describes each build's images, and compares them with the baseline's.
+class ImageBuilder : public ExternalBuilder {
+public:
+  ImageBuilder(BuildClient &Client, const TunableProgram &Code,
+               StringRef Compiler, unsigned FrameLimit)
+      : ExternalBuilder(Client, Code, Compiler), FrameLimit(FrameLimit) {}
+
+  Expected<Images> describe(const BuildResult &Built) const override {
+    return describeImages(Code.Captured, Code.Source, Built.Directory,
+                          describedDirectory(Built.Directory));
+  }
+
+protected:
+  /// Finds the code and sizes of the build in \p Directory.
+  virtual Expected<BuildResult> measure(StringRef Directory,
+                                        const Job &Done) const = 0;
+
+private:
+  Expected<BuildResult> inspect(StringRef Directory,
+                                const Job &Done) const override;
+  /// Runs the user's linker on the objects in \p Directory once more.
+  Expected<Execution> linkAgain(const Link &L, StringRef Directory,
+                                StringRef Output, const Job &Done) const;
+  Error findOverflows(StringRef Directory, const Job &Done,
+                      BuildResult &Result) const;
+
+  /// Under LTO the linker is lld, and measuring the build has run it already.
+  std::string describedDirectory(StringRef Directory) const {
+    return Code.Captured.usesLTO() ? relinkedDirectory(Directory)
+                                   : (Directory + "/described").str();
+  }
+
+  unsigned FrameLimit;
+};
+
+class ClangBuilder : public ImageBuilder {
 public:
   ClangBuilder(BuildClient &Client, const TunableProgram &Code,
                StringRef Plugin, unsigned FrameLimit)
-      : ExternalBuilder(Client, Code, "clang"), Plugin(Plugin),
-        FrameLimit(FrameLimit) {}
+      : ImageBuilder(Client, Code, "clang", FrameLimit), Plugin(Plugin) {}
 
   Expected<Job> jobFor(const Configuration &Applied) const override {
     StringRef Path = Applied.Path;
@@ -151,28 +185,35 @@ public:
     return Job{strictFlags(Code, Plugin, Name, Digest, *R), R->LinkOptions};
   }
 
-  Expected<Images> describe(const BuildResult &Built) const override {
-    return describeImages(Code.Captured, Code.Source, Built.Directory,
-                          describedDirectory(Built.Directory));
-  }
-
 private:
-  Expected<BuildResult> inspect(StringRef Directory,
-                                const Job &Done) const override;
-  /// Runs the user's linker on the objects in \p Directory once more.
-  Expected<Execution> linkAgain(const Link &L, StringRef Directory,
-                                StringRef Output, const Job &Done) const;
-  Error findOverflows(StringRef Directory, const Job &Done,
-                      BuildResult &Result) const;
-
-  /// Under LTO the linker is lld, and inspecting the build has run it already.
-  std::string describedDirectory(StringRef Directory) const {
-    return Code.Captured.usesLTO() ? relinkedDirectory(Directory)
-                                   : (Directory + "/described").str();
+  Expected<BuildResult> measure(StringRef Directory,
+                                const Job &Done) const override {
+    return Client.pool().fetch(
+        InspectRequest{Directory.str(), Done.LinkOptions});
   }
 
   std::string Plugin;
-  unsigned FrameLimit;
+};
+
+class OtherCompilersBuilder : public ImageBuilder {
+public:
+  OtherCompilersBuilder(BuildClient &Client, const TunableProgram &Code,
+                        unsigned FrameLimit)
+      : ImageBuilder(Client, Code, Code.Commands.Trained.Compiler, FrameLimit) {
+  }
+
+  Expected<Job> jobFor(const Configuration &) const override { return Job(); }
+
+private:
+  Expected<BuildResult> measure(StringRef Directory,
+                                const Job &) const override {
+    BuildResult Result;
+    if (Error E =
+            measureImages(Code.Captured, Directory).moveInto(Result.Built))
+      return E;
+    Result.Built.FunctionSizes.resize(Code.Functions.size());
+    return Result;
+  }
 };
 
 class GccBuilder : public ExternalBuilder {
@@ -196,7 +237,7 @@ public:
 };
 } // namespace
 
-Expected<Execution> ClangBuilder::linkAgain(const Link &L, StringRef Directory,
+Expected<Execution> ImageBuilder::linkAgain(const Link &L, StringRef Directory,
                                             StringRef Output,
                                             const Job &Done) const {
   if (Error E = L.makeStage(Directory, Output))
@@ -210,7 +251,7 @@ Expected<Execution> ClangBuilder::linkAgain(const Link &L, StringRef Directory,
 }
 
 /// Only the linker knows which region a section is in once they run together.
-Error ClangBuilder::findOverflows(StringRef Directory, const Job &Done,
+Error ImageBuilder::findOverflows(StringRef Directory, const Job &Done,
                                   BuildResult &Result) const {
   Expected<Execution> End = linkAgain(*Code.StrictLink, Directory,
                                       (Directory + "/strict").str(), Done);
@@ -222,10 +263,9 @@ Error ClangBuilder::findOverflows(StringRef Directory, const Job &Done,
   return Error::success();
 }
 
-Expected<BuildResult> ClangBuilder::inspect(StringRef Directory,
+Expected<BuildResult> ImageBuilder::inspect(StringRef Directory,
                                             const Job &Done) const {
-  Expected<BuildResult> Result =
-      Client.pool().fetch(InspectRequest{Directory.str(), Done.LinkOptions});
+  Expected<BuildResult> Result = measure(Directory, Done);
   if (Result && Result->succeeded() && Code.StrictLink)
     if (Error E = findOverflows(Directory, Done, *Result))
       return E;
@@ -260,6 +300,11 @@ std::unique_ptr<ExternalBuilder>
 poset::createClangBuilder(BuildClient &Client, const TunableProgram &Code,
                           StringRef Plugin, unsigned FrameLimit) {
   return std::make_unique<ClangBuilder>(Client, Code, Plugin, FrameLimit);
+}
+
+std::unique_ptr<ExternalBuilder> poset::createOtherCompilersBuilder(
+    BuildClient &Client, const TunableProgram &Code, unsigned FrameLimit) {
+  return std::make_unique<OtherCompilersBuilder>(Client, Code, FrameLimit);
 }
 
 std::unique_ptr<ExternalBuilder>

@@ -32,6 +32,10 @@ static StringRef nameRegisters(unsigned Kinds) {
 
 void poset::compareStartUp(ImagePair &Pair) {
   const Side &Old = Pair.Old, &New = Pair.New;
+  // A linker can shorten the very load of gp into a use of it.
+  if (Old.Built.SetsGlobalPointer && !New.Built.SetsGlobalPointer)
+    Pair.Harms.push_back(
+        {"its start-up code no longer sets gp before using it"});
   if (none_of(New.Built.Symbols, [](const ImageSymbol &F) {
         return F.Code && F.Code->has(RegisterKinds);
       }))

@@ -1,6 +1,7 @@
 //===- CompareLayout.cpp - What stays where it is -------------------------===//
 
 #include "ImagePair.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -41,6 +42,32 @@ static void compareSections(ImagePair &Pair) {
         !StringRef(Name).starts_with(".eh_frame"))
       Pair.Harms.push_back({"it has section '" + Name +
                             "', which the linker script does not place"});
+}
+
+/// Start-up code may copy neighbouring sections as one block, and a flat image
+/// has all that is stored.
+static void compareStoredCopies(ImagePair &Pair) {
+  const Image &Old = Pair.Old.Built, &New = Pair.New.Built;
+  auto Distance = [](const SectionExtent &S) {
+    return *S.LoadAddress - S.Address;
+  };
+  std::map<uint64_t, const SectionExtent *> ByOldDistance;
+  for (const SectionExtent &Before : Old.Sections) {
+    const SectionExtent *After = findSection(New, Before.Name);
+    if (!After || !After->LoadAddress || !Old.IsScripted)
+      continue;
+    if (!Before.LoadAddress) {
+      Pair.Harms.push_back(
+          {"it stores section '" + Before.Name + "', which only took up room"});
+      continue;
+    }
+    const SectionExtent &First =
+        *ByOldDistance.try_emplace(Distance(Before), After).first->second;
+    if (Distance(Before) && Distance(*After) != Distance(First))
+      Pair.Harms.push_back({"sections '" + First.Name + "' and '" +
+                            Before.Name +
+                            "' are no longer stored as they lie"});
+  }
 }
 
 static void compareAnchors(ImagePair &Pair) {
@@ -166,6 +193,17 @@ static bool isInTable(const ImageSymbol &Own, const Image &Built) {
   return Last && Last->StartsTable;
 }
 
+/// GCC calls a function's static variable "count.0", and clang "tick.count".
+static bool hasStaticVariable(const Image &Built, const ImageSymbol &ByGcc) {
+  auto [Name, Number] = StringRef(ByGcc.Name).split('.');
+  return !Number.empty() && all_of(Number, isDigit) &&
+         any_of(Built.Symbols, [&, Name = Name](const ImageSymbol &Own) {
+           return !Own.Code && Own.Section == ByGcc.Section &&
+                  Own.Size == ByGcc.Size &&
+                  (stemOf(StringRef(Own.Name).split('.').second) == Name);
+         });
+}
+
 static void comparePresence(ImagePair &Pair) {
   const Image &Old = Pair.Old.Built, &New = Pair.New.Built;
   for (const auto &[Name, Before] : Old.NamedSections) {
@@ -179,7 +217,7 @@ static void comparePresence(ImagePair &Pair) {
   for (const ImageSymbol &Own : Old.Symbols)
     if (Own.Size && Pair.New.matches(Own).empty() && !isOutlined(Own.Name) &&
         (Pair.Source.Kept.contains(Own.Name) ||
-         (!Own.Code && isInTable(Own, Old))))
+         (!Own.Code && isInTable(Own, Old) && !hasStaticVariable(New, Own))))
       Pair.Harms.push_back({"it drops '" + Own.Name + "'", {Own.Name}});
 }
 
@@ -191,6 +229,7 @@ void poset::comparePlacement(ImagePair &Pair) {
   compareSymbols(Pair, /*AreKept=*/false);
   compareAnchors(Pair);
   compareSections(Pair);
+  compareStoredCopies(Pair);
 }
 
 namespace {

@@ -60,13 +60,6 @@ private:
   llvm::StringMap<std::vector<llvm::StringRef>> Marks;
 };
 
-/// Whether the compiler made \p Name of parts of other functions. Those are
-/// numbered anew in each build.
-inline bool isOutlined(llvm::StringRef Name) {
-  return Name.starts_with("OUTLINED_FUNCTION_") ||
-         Name.starts_with("outlined_ir_func_");
-}
-
 /// The calls of \p F and, if it may call by address, the addresses that it
 /// takes.
 inline auto usesOf(const ImageSymbol &F) {

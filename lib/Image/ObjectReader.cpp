@@ -105,6 +105,7 @@ private:
   void addSymbols();
   void findFunctions();
   void addRelocation(const RelocationRef &Relocation, uint64_t Place);
+  bool setsGlobalPointer(uint64_t Place) const;
   void followBranch(Step &S, uint64_t From);
   void readCode(ImageSymbol &Function, const LoadedSection &Home);
   std::vector<FunctionPointer> addReferences();
@@ -276,6 +277,25 @@ void ObjectReader::findFunctions() {
   }
 }
 
+/// Whether the RISC-V instruction at \p Place begins to load gp, and none
+/// before it in its function has used that register.
+bool ObjectReader::setsGlobalPointer(uint64_t Place) const {
+  constexpr uint32_t GP = 3, Load = 0x03, Add = 0x13, Store = 0x23,
+                     AUIPC = 0x17, LUI = 0x37;
+  int Function = functionAt(Place).Target;
+  for (uint64_t At = Function == NoSymbol ? Place
+                                          : Built.Symbols[Function].Address;
+       At <= Place;) {
+    uint32_t Word = wordAt(At).value_or(0), Opcode = Word & 0x7f;
+    if (At == Place)
+      return is_contained({AUIPC, LUI}, Opcode) && (Word >> 7 & 31) == GP;
+    if (is_contained({Load, Add, Store}, Opcode) && (Word >> 15 & 31) == GP)
+      return false;
+    At += (Word & 3) == 3 ? 4 : 2;
+  }
+  return false;
+}
+
 void ObjectReader::addRelocation(const RelocationRef &Relocation,
                                  uint64_t Place) {
   Reference R;
@@ -290,6 +310,9 @@ void ObjectReader::addRelocation(const RelocationRef &Relocation,
   if (Symbol == File.symbol_end() || R.Type.str().ends_with("_NONE"))
     return;
 
+  if (Built.IsLinked && Target.isRISCV() &&
+      orAbsent(Symbol->getName()) == "__global_pointer$")
+    Built.SetsGlobalPointer |= setsGlobalPointer(Place);
   R.Home = homeOf(*Symbol);
   SymbolRef::Type Type = orAbsent(Symbol->getType());
   if (!R.Home && !(orAbsent(Symbol->getFlags()) & SymbolRef::SF_Undefined))

@@ -2,7 +2,6 @@
 
 #include "Poset/Measure/Emit.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -39,13 +38,6 @@ struct Collector : DiagnosticHandler {
 
 void poset::collectDiagnostics(LLVMContext &Context, Diagnostics &Into) {
   Context.setDiagnosticHandler(std::make_unique<Collector>(Into));
-}
-
-std::string poset::bitcodeOf(const Module &M) {
-  std::string Bitcode;
-  raw_string_ostream OS(Bitcode);
-  WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
-  return Bitcode;
 }
 
 Expected<std::string>

@@ -1,6 +1,7 @@
 //===- Configuration.cpp - All that a model changes -----------------------===//
 
 #include "Poset/Model/Configuration.h"
+#include "Poset/Model/Builtin.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -13,9 +14,15 @@ Expected<Configuration> Configuration::read(StringRef Path) {
   return Configuration{std::move(*M), Path.str()};
 }
 
+bool Configuration::isBuiltin() const {
+  return StringRef(Path).starts_with(BuiltinPrefix);
+}
+
 Expected<SwitchSet> Configuration::switches() const {
   SwitchSet Set{Tuning.Switches, absolutePath(profilePath(Path)),
                 !Tuning.ProfileDigest.empty()};
+  if (Tuning.Program)
+    Set.Left = Tuning.Program->Left;
   if (Set.hasProfile() && !sys::fs::exists(Set.Profile))
     return createStringError("the model needs its profile, '" + Set.Profile +
                              "'; keep the two together");

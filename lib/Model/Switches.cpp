@@ -10,6 +10,7 @@ ArrayRef<BuildSwitch> poset::buildSwitches() {
   constexpr uint8_t Size = BuildSwitch::ForSize, Speed = BuildSwitch::ForSpeed;
   constexpr StringLiteral Unoptimized = "-O0 -O1 -Og";
   static constexpr BuildSwitch All[] = {
+      {CompilerSwitch, "", Size | Speed, "", ""},
       {"gc-sections", "-ffunction-sections -fdata-sections -Wl,--gc-sections",
        Size, "-gc-sections",
        "-fno-function-sections -fno-data-sections --no-gc-sections"},
@@ -26,11 +27,15 @@ ArrayRef<BuildSwitch> poset::buildSwitches() {
       {"Os", "-Os", Size, "-Os", Unoptimized, "level"},
       {"O3", "-O3", Speed, "-O3", Unoptimized, "level"},
       {"O2", "-O2", Speed, "-O2", Unoptimized, "level", /*SeldomPays=*/true},
-      // These come last, since they make every later build slow.
+      // These come late, since they make every later build slow.
       {"lto", "-flto -fuse-ld=lld", Size | Speed, "-flto=", "-fno-lto", "lto"},
       {"thin-lto", "-flto=thin -fuse-ld=lld", Speed, "-flto=", "-fno-lto",
        "lto",
-       /*SeldomPays=*/true}};
+       /*SeldomPays=*/true},
+      // GNU ld does this unasked, so it follows all that can bring in lld.
+      {GlobalPointerSwitch, "-msmall-data-limit=8 -fuse-ld=lld -Wl,--relax-gp",
+       Size, "--relax-gp",
+       "--no-relax --no-relax-gp -mno-relax -msmall-data-limit=0"}};
   return All;
 }
 
@@ -44,7 +49,7 @@ Command poset::flagsAgainstSwitches(ArrayRef<std::string> Words) {
   Command Found;
   for (StringRef Word : Words)
     // The level that counts is the last, and is not always spelt out.
-    if (!Word.starts_with("-O") &&
+    if (!Word.empty() && !Word.starts_with("-O") &&
         any_of(buildSwitches(), [&](const BuildSwitch &S) {
           return is_contained(split(S.Against, ' '), Word);
         }))
@@ -79,7 +84,7 @@ Command SwitchSet::flags() const {
         Flags.push_back(
             (Collects ? StringRef("-fprofile-generate=") : Flag).str() +
             Profile);
-      else if (!is_contained(Flags, Flag))
+      else if (!Flag.empty() && !is_contained(Flags, Flag))
         Flags.push_back(Flag.str());
   if (hasProfile() && IsPortable)
     Flags.insert(Flags.end(), {"-Xclang", "-mllvm", "-Xclang",

@@ -45,7 +45,7 @@ private:
 
 /// A context does not own its gate, so one serves them all.
 struct CodeGenGate : OptPassGate {
-  bool shouldRunPass(StringRef Pass, StringRef Unit) SINCE(22, const) override;
+  bool shouldRunPass(StringRef Pass, StringRef Unit) SINCE(21, const) override;
   bool isEnabled() const override { return true; }
 };
 } // namespace
@@ -88,7 +88,7 @@ bool CodeGenState::shouldRun(StringRef Pass, StringRef Unit) {
 }
 
 bool CodeGenGate::shouldRunPass(StringRef Pass, StringRef Unit)
-    SINCE(22, const) {
+    SINCE(21, const) {
   // The user's -opt-bisect-limit still counts.
   OptPassGate &Users = getGlobalPassGate();
   bool IsAllowed = !Users.isEnabled() || Users.shouldRunPass(Pass, Unit);

@@ -4,6 +4,7 @@
 #include "Builder.h"
 #include "Poset/Pipeline/GlobalOptions.h"
 #include "Poset/Pipeline/Splice.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Bitcode/BitcodeWriterPass.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/StandardInstrumentations.h"
@@ -80,6 +81,18 @@ Error poset::optimizeModule(Module &M, std::shared_ptr<const ResolvedPlan> R,
   if (!Failure)
     MPM.run(M, Managers.MAM);
   return Failure;
+}
+
+std::string poset::bitcodeOf(const Module &M) {
+  // To list the symbols, LLVM would assemble the module's inline assembly, and
+  // without the search path that an .incbin may need.
+  SmallVector<char, 0> Bitcode;
+  {
+    BitcodeWriter Writer(Bitcode);
+    Writer.writeModule(M, /*ShouldPreserveUseListOrder=*/true);
+    Writer.writeStrtab();
+  }
+  return {Bitcode.begin(), Bitcode.end()};
 }
 
 std::string poset::writeForLTO(Module &M, const OptimizerSetup &Setup) {

@@ -6,6 +6,7 @@
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Holds.h"
 #include "Poset/Pipeline/Promises.h"
+#include "SinkAddresses.h"
 #include "StockInlining.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -243,6 +244,9 @@ PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
                 .getAsString();
         Kind && !IsPreLink)
       flattenFrequencies(F, /*FavorExits=*/*Kind == "exits");
+    if (!IsPreLink && !F.hasOptNone() &&
+        valueOf(Mechanism::SinkAddresses, R->Vocab, R->pointFor(F)) != nullptr)
+      sinkFieldAddresses(F);
   }
   if (!IsPreLink)
     clearHolds(M);

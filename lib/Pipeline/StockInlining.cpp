@@ -3,11 +3,11 @@
 #include "StockInlining.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Holds.h"
+#include "Poset/Pipeline/Optimize.h"
 #include "Poset/Pipeline/Promises.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -115,9 +115,7 @@ static constexpr unsigned ExactHolds =
 /// The calls that are left once the stock pipeline has done its inlining.
 static CallCounts findStockCalls(const Module &M, const ResolvedPlan &R,
                                  bool IsLink, ModuleAnalysisManager &AM) {
-  SmallString<0> Bitcode;
-  raw_svector_ostream OS(Bitcode);
-  WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
+  std::string Bitcode = bitcodeOf(M);
   auto Inline = [&] {
     // In a context of its own, the copy adds nothing to the user's remarks.
     LLVMContext Context;

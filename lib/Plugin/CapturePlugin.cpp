@@ -8,8 +8,8 @@
 
 #include "HostVersion.h"
 #include "Poset/Pipeline/Drift.h"
+#include "Poset/Pipeline/Optimize.h"
 #include "Poset/Support/Files.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PassInstrumentation.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -29,11 +29,7 @@ static Error save(const Module &M, StringRef Directory) {
   };
   while (sys::fs::exists(Path(".bc")))
     ++Index;
-  std::string Bitcode;
-  raw_string_ostream OS(Bitcode);
-  // Some passes depend on the order of uses.
-  WriteBitcodeToFile(M, OS, /*ShouldPreserveUseListOrder=*/true);
-  return joinErrors(writeScratchFile(Path(".bc"), Bitcode),
+  return joinErrors(writeScratchFile(Path(".bc"), bitcodeOf(M)),
                     writeScratchFile(Path(".source"), sourcePath(M)));
 }
 

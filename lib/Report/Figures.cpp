@@ -36,7 +36,7 @@ Estimate poset::flipIfMaximized(const Estimate &Ratio, const Verdict &V) {
 }
 
 std::string poset::baselineName(const Model &M) {
-  if (!M.Switches.empty())
+  if (!M.Switches.empty() || !M.otherCompiler().empty())
     return "your build";
   return (M.Kind == GccKind ? "gcc -" : "clang -") + M.Level;
 }

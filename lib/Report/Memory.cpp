@@ -85,6 +85,43 @@ std::vector<std::string> poset::memoryLines(const MemoryUse &Memory) {
   return Lines;
 }
 
+/// Such as "printf, in logReading".
+static std::string describeCause(const LibraryMember &Member) {
+  return Member.Caller.empty() ? ""
+                               : functionName(Member.Callee) + ", in " +
+                                     functionName(Member.Caller);
+}
+
+std::vector<std::string> poset::libraryLines(const Footprint &Built) {
+  constexpr size_t MaxMembers = 3;
+  constexpr double MinShare = 0.02;
+  uint64_t Image = 0, Total = 0;
+  for (const SectionExtent &S : Built.Sections)
+    Image += S.LoadAddress ? S.Size : 0;
+  for (const LibraryMember &Member : Built.Libraries)
+    Total += Member.Bytes;
+  if (double(Total) <= MinShare * double(Image))
+    return {};
+  std::vector<std::string> Lines{formatv(
+      "prebuilt libraries, which no model changes: {0} of the {1} bytes", Total,
+      Image)};
+  for (const LibraryMember &Member :
+       ArrayRef(Built.Libraries).take_front(MaxMembers))
+    Lines.push_back(formatv("  {0} in {1}{2}{3}", Member.Bytes, Member.Name,
+                            Member.Caller.empty() ? "" : ", for ",
+                            describeCause(Member)));
+  return Lines;
+}
+
+static Table listLibraryMembers(ArrayRef<LibraryMember> Members) {
+  constexpr size_t MaxMembers = 20;
+  Table Largest{{"From a prebuilt library", "Bytes", "For the call of"}};
+  for (const LibraryMember &Member : Members.take_front(MaxMembers))
+    Largest.Rows.push_back(
+        {{Member.Name, utostr(Member.Bytes), describeCause(Member)}});
+  return Largest;
+}
+
 static Row changeRow(std::string Name, uint64_t Before, uint64_t After) {
   return {{std::move(Name), utostr(Before), utostr(After),
            (After > Before ? "+" : "") + itostr(int64_t(After - Before))}};
@@ -114,6 +151,8 @@ Section poset::memory(const Record &R) {
     Sections.Rows.push_back(changeRow(Name.str(), Size.first, Size.second));
   if (!Sections.Rows.empty())
     S.Blocks.emplace_back(std::move(Sections));
+  if (!Memory.Tuned.Libraries.empty())
+    S.Blocks.emplace_back(listLibraryMembers(Memory.Tuned.Libraries));
 
   const std::optional<StackUse> &Old = Memory.Baseline.Stack,
                                 &New = Memory.Tuned.Stack;

@@ -32,6 +32,38 @@ static std::string figures(const Verdict &V, StringRef Baseline) {
   return Text;
 }
 
+/// Says which compiler makes which files, if clang stands in for another.
+static Command compilerLines(const Model &M) {
+  StringRef Other = M.otherCompiler();
+  if (Other.empty())
+    return {};
+  Command Lines{
+      formatv("the result is compiled by clang, in place of {0}", Other)};
+  std::map<StringRef, Command> ByReason;
+  for (const auto &[File, Why] : M.Program->Left)
+    ByReason[Why].push_back(File);
+  for (const auto &[Why, Files] : ByReason)
+    Lines.push_back(formatv("{0} {1} with {2}: {3}", listSome(Files),
+                            Files.size() == 1 ? "stays" : "stay", Other, Why));
+  return Lines;
+}
+
+static std::string describeShares(const Model &M) {
+  const Verdict &V = *M.Outcome;
+  SwitchSet All{M.Switches};
+  std::string Names = join(All.without(CompilerSwitch).Names, ", ");
+  if (!All.changesCompiler() && V.SwitchRatio == 1)
+    return "it has the switches " + Names;
+  Command Shares;
+  if (All.changesCompiler())
+    Shares.push_back(formatv("{0:f3} is from the compiler", V.CompilerRatio));
+  if (!Names.empty())
+    Shares.push_back(formatv("{0:f3} {1}from the switches ({2})", V.SwitchRatio,
+                             Shares.empty() ? "is " : "", Names));
+  return formatv("of that, {0}, and {1:f3} from the passes", join(Shares, ", "),
+                 V.Ratio / V.CompilerRatio / V.SwitchRatio);
+}
+
 static std::vector<std::string> outcomeLines(const Model &M) {
   if (!M.Outcome)
     return {"not verified: the model has no measurements"};
@@ -43,13 +75,10 @@ static std::vector<std::string> outcomeLines(const Model &M) {
     Lines.push_back(formatv("no-gain: the model keeps {0} ({1} {2}); {3}",
                             baselineName(M), V.Objective,
                             quantity(V.Baseline, V.Objective), V.Reason));
-  if (!M.Switches.empty() && V.SwitchRatio == 1)
-    Lines.push_back("it has the switches " + join(M.Switches, ", "));
-  else if (!M.Switches.empty())
-    Lines.push_back(formatv("of that, {0:f3} is from the switches ({1}), and "
-                            "{2:f3} from the passes",
-                            V.SwitchRatio, join(M.Switches, ", "),
-                            V.Ratio / V.SwitchRatio));
+  if (!M.Switches.empty()) {
+    append_range(Lines, compilerLines(M));
+    Lines.push_back(describeShares(M));
+  }
   if (V.Slowdown > 0)
     Lines.push_back(formatv("its workloads take {0:f3} of the baseline's time",
                             V.Slowdown));
@@ -111,6 +140,7 @@ std::vector<std::string> poset::evidenceLines(const Model &M,
   std::vector<std::string> Lines = comparisonLines(M, Seen);
   if (Seen.Memory && Seen.Memory->isOfFirmware()) {
     append_range(Lines, memoryLines(*Seen.Memory));
+    append_range(Lines, libraryLines(Seen.Memory->Tuned));
     Command Changes;
     for (const FunctionChange &F : Seen.Functions)
       Changes.push_back(formatv("{0} {1:f0} -> {2:f0}", functionName(F.Symbol),
@@ -283,6 +313,10 @@ Command poset::differenceLines(const Model &Old, const Model &New) {
     if (Before != After)
       Lines.push_back(formatv("{0}: {1} -> {2}", Name, Before, After));
   };
+  auto Compiler = [](const Model &M) {
+    return M.otherCompiler().empty() ? "clang" : M.otherCompiler();
+  };
+  Compare("the build's compiler", Compiler(Old), Compiler(New));
   Compare("level", Old.Level, New.Level);
   auto Switches = [](const Model &M) {
     return M.Switches.empty() ? "none" : join(M.Switches, ", ");
@@ -324,8 +358,16 @@ Command poset::differenceLines(const Model &Old, const Model &New) {
   for (auto [M, Own] : zip(std::array{&Old, &New}, Files))
     for (const SourceFile &Source : M->Sources)
       Own.insert(Source.File);
+  std::set<std::string> Left[2];
+  for (auto [M, Own] : zip(std::array{&Old, &New}, Left))
+    if (M->Program && !M->Switches.empty())
+      for (const std::string &File : make_first_range(M->Program->Left))
+        Own.insert(File);
   addOnlyIn("files added", Files[1], Files[0], Lines);
   addOnlyIn("files removed", Files[0], Files[1], Lines);
+  addOnlyIn("files that now stay with the build's compiler", Left[1], Left[0],
+            Lines);
+  addOnlyIn("files that no longer do", Left[0], Left[1], Lines);
 
   constexpr size_t MaxFunctions = 5;
   for (const FunctionChange &F :

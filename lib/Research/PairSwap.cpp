@@ -52,6 +52,8 @@ Expected<std::vector<PairSwap>> poset::swapPairs(const TrainOptions &Options,
   Baseline Base;
   if (Error E = Base.measure(Options, Tools, {}, Time, Observer))
     return E;
+  if (!Tools.inProcess())
+    return createStringError("swaps need a build that compiles with clang");
 
   Time.beginFor("ranking the passes", Time.secondsLeft());
   SearchLoop Loop(Time, Observer, Options.Seed);

@@ -179,11 +179,11 @@ void CorpusSearch::queueEditsForAll() {
 }
 
 /// Records the effect of \p Edit, which gives the sample's files \p Sizes.
-/// Returns its mean loss, in which a file that grows counts twice. Unless the
-/// survey vouches for the edit, a gain in a few files may be chance, and the
-/// standard error is added.
+/// Returns its mean loss, in which growth counts half as much again. Unless the
+/// survey vouches for the edit, a gain in a few files may be chance, and half
+/// the standard error is added.
 double CorpusSearch::judge(const Atom &Edit, ArrayRef<uint64_t> Sizes) {
-  constexpr double Aversion = 2, Doubt = 0.25, UsualSize = 0.005;
+  constexpr double Aversion = 1.5, Doubt = 0.25, UsualSize = 0.005;
   Change Gain{Doubt, Doubt * UsualSize}, Loss = Gain;
   double Idle = Doubt, Mean = 0, Squares = 0, AllWeights = 0;
   // A model is for programs like any one file, so the large ones do not decide
@@ -207,7 +207,7 @@ double CorpusSearch::judge(const Atom &Edit, ArrayRef<uint64_t> Sizes) {
   OnModule[Edit] = {{Edit},
                     {Gain.Odds / Idle, Gain.Size / Gain.Odds},
                     {Loss.Odds / Idle, Loss.Size / Loss.Odds}};
-  return Mean + (is_contained(Vouched, Edit) ? 0 : std::sqrt(Squares));
+  return Mean + (is_contained(Vouched, Edit) ? 0 : std::sqrt(Squares) / 2);
 }
 
 void CorpusSearch::learnSweep(ArrayRef<const Trial *> Round) {

@@ -134,11 +134,13 @@ void FunctionSites::weigh(Group &G) const {
     if (!Base.isEmitted(Function))
       NewFrame = std::max<uint64_t>(NewFrame, After[Function].Frame);
 
-  double Bytes = 0, Excess = 0, Time = 0, Variance = 0;
+  double Bytes = 0, Deepened = 0, Excess = 0, Time = 0, Variance = 0;
   G.Timings = UINT_MAX;
   for (unsigned Function : G.Made.Affected) {
     const Part &Old = Base[Function], &New = After[Function];
     Bytes += double(New.Bytes) - Old.Bytes;
+    if (Problem.Starts[Function].IsTooDeep)
+      Deepened += double(New.Frame + (New.Bytes ? NewFrame : 0)) - Old.Frame;
     if (New.Bytes < std::min(Old.Bytes, MinBytes.lookup(Function)))
       ++Excess;
     if (Old.Bytes && New.Bytes)
@@ -156,7 +158,7 @@ void FunctionSites::weigh(Group &G) const {
   }
   G.Result.Growth =
       Problem.IsTime ? Time + TimePerGrowth * Bytes / double(Problem.ImageBytes)
-                     : Bytes;
+                     : Bytes + BytesPerExcessStack * Deepened;
   G.Result.Error = std::sqrt(Variance);
   // To the belief, what breaks a limit is a loss.
   if (Excess > 0 ||

@@ -120,15 +120,18 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
                          UsersWayOnly);
   }
 
-  if (Error E = joinErrors(checkBuilt(Base.External),
-                           checkObjectsAgree(Base.External)))
+  if (Error E = checkBuilt(Base.External))
     return E;
+  // Where clang stands in, it is told the ABI that each file has.
+  if (!Code.Commands.Trained.StandsIn)
+    if (Error E = checkObjectsAgree(Base.External))
+      return E;
   if (!Base.Reference.succeeded())
     return createStringError("the baseline does not build in process: " +
                              Base.Reference.Detail);
   if (!Base.Reference.Built.OwnBytes)
     return createStringError(
-        Tools.inProcess()
+        Code.Kind == PipelineKind
             ? "the program has no code to optimise"
             : "the objects have no code; --gcc does not work with -flto");
   if (!Base.Reference.Built.StackBytes && Options.Keep.MaxStack)
@@ -142,7 +145,7 @@ static Error buildBaseline(const TrainOptions &Options, Toolchain &Tools,
         "build");
 
   return Options.Source.BuildScript.empty() || Code.StrictLink ||
-                 Code.Commands.HasTwins
+                 Code.Commands.HasTwins || !Code.Captured.isLinked()
              ? Error::success()
              : compareWithUsers(Options.Source, Base, Observer);
 }
@@ -285,13 +288,16 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
                 Time.secondsLeft());
   if (Error E = Tools.capture(Options, Choice, Observer))
     return E;
-  if (!Options.Source.BuildScript.empty())
+  // Training measures the build in which clang stands in as well.
+  bool IsFinal = !Tools.program().Captured.IsByOtherCompiler;
+  if (!Options.Source.BuildScript.empty() && (IsFinal || !Choice.Store))
     Observer.note("your tree is left as --build made it; no build that is "
                   "tried is written there");
   Time.beginFor("checking the baseline", Time.secondsLeft());
   const TunableProgram &Code = Tools.program();
   auto BuildsBegan = std::chrono::system_clock::now();
-  bool ChecksAtO0 = !Options.Work.Workloads.empty() && !Code.isLarge();
+  bool ChecksAtO0 =
+      IsFinal && !Options.Work.Workloads.empty() && !Code.isLarge();
   BuildResult Unoptimized;
   if (Error E = buildBaseline(Options, Tools, Base,
                               ChecksAtO0 ? &Unoptimized : nullptr, Observer))
@@ -344,9 +350,9 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
     Costs.Timing =
         2 * Verifier::SlowdownRepetitions * Base.Timing->secondsPerRun();
   Time.setCosts(Costs);
-  return Choice.Store ? openStudies(Options, Code, BuildsBegan, *Choice.Store,
-                                    Base, Observer)
-                      : Error::success();
+  return Choice.Store && IsFinal ? openStudies(Options, Code, BuildsBegan,
+                                               *Choice.Store, Base, Observer)
+                                 : Error::success();
 }
 
 Expected<OwnBuild> Baseline::describe(Toolchain &Tools) const {

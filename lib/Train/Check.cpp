@@ -1,6 +1,6 @@
 //===- Check.cpp - Measure an existing model again ------------------------===//
 
-#include "Poset/Model/Builtin.h"
+#include "RecordedBuild.h"
 #include "UsersBuild.h"
 
 using namespace llvm;
@@ -28,13 +28,45 @@ withNewProfile(Configuration Old, StringRef Directory,
   return Old;
 }
 
+/// The switches with which \p Checked is applied to the program of \p Tools.
+static Expected<SwitchSet> findSwitches(const Configuration &Checked,
+                                        const TrainOptions &Options,
+                                        Toolchain &Tools) {
+  const TunableProgram &Code = Tools.program();
+  StringRef Trained = Checked.Tuning.otherCompiler();
+  if (!Checked.isBuiltin() &&
+      Trained.empty() == Code.Captured.IsByOtherCompiler)
+    return createStringError(
+        Trained.empty()
+            ? "the build names " + Code.Commands.Trained.Compiler +
+                  ", and the model was not trained on such a build"
+            : "the model is for a build that names " + Trained.str());
+  if (!Checked.isBuiltin() || !Code.Captured.IsByOtherCompiler)
+    return Checked.switches();
+
+  // This is the choice that 'apply' makes at the link.
+  Expected<ExternalBuilder::Job> Job =
+      createClangBuilder(Tools.client(), Code, Options.Setup.Plugin,
+                         /*FrameLimit=*/0)
+          ->jobFor(Checked);
+  if (!Job)
+    return Job.takeError();
+  SwitchSet Switches{{CompilerSwitch.str()}};
+  Expected<Mix> Files = chooseLeftFiles(
+      Switches, Job->Flags, {{}, /*BySize=*/true}, Options, Tools.client());
+  if (!Files)
+    return Files.takeError();
+  Switches.Left = std::move(Files->Left);
+  return Files->Objection.empty() && Files->IsSmaller ? Switches : SwitchSet();
+}
+
 static Expected<CheckResult> measure(const Configuration &Checked,
                                      const TrainOptions &Options,
                                      Toolchain &Tools, const Baseline &Base,
                                      Budget &Time, TrainObserver &Observer) {
   Time.begin("measuring the model");
   const Model &M = Checked.Tuning;
-  Expected<SwitchSet> Switches = Checked.switches();
+  Expected<SwitchSet> Switches = findSwitches(Checked, Options, Tools);
   if (!Switches)
     return Switches.takeError();
   SwitchedBuild Other;
@@ -49,9 +81,8 @@ static Expected<CheckResult> measure(const Configuration &Checked,
   Toolchain &Maker = Switches->empty() ? Tools : Other.tools();
   const TunableProgram &Code = Maker.program();
   // Tries with a built-in model suit either level for size.
-  if (Code.Captured.Level != M.Level &&
-      !(Checked.Tries && Code.Captured.Level == "Os" &&
-        StringRef(Checked.Path).starts_with(BuiltinPrefix)))
+  if (Code.Captured.Level != M.Level && !Code.Captured.IsByOtherCompiler &&
+      !(Checked.Tries && Code.Captured.Level == "Os" && Checked.isBuiltin()))
     return createStringError("the model is for -" + M.Level +
                              ", but the flags ask for -" + Code.Captured.Level);
 
@@ -64,13 +95,12 @@ static Expected<CheckResult> measure(const Configuration &Checked,
           : Other.withPlan(Checked, *Own, Tools, Base.Runs->isNoisy());
   if (!Tuned)
     return Tuned.takeError();
-  bool IsBuiltin = StringRef(Checked.Path).starts_with(BuiltinPrefix);
-  if (!IsBuiltin)
+  if (!Checked.isBuiltin())
     reportDrift(Code, M, Observer);
   Expected<CheckResult> Result =
       createVerifier(Options, Tools, Base, Time, Observer)
           .check(Tuned->Shipped);
-  if (Result && !IsBuiltin)
+  if (Result && !Checked.isBuiltin())
     noteCoverage(Code, M, *Result);
   if (!Result || Result->Is == CheckResult::Wrong)
     return Result;
@@ -100,14 +130,16 @@ static Expected<CheckResult> measure(const Configuration &Checked,
 }
 
 Expected<CheckResult> poset::check(const Configuration &Checked,
-                                   bool RefreshesProfile,
-                                   const TrainOptions &Options,
+                                   bool RefreshesProfile, TrainOptions Options,
                                    TrainObserver &Observer) {
   const Model &M = Checked.Tuning;
   Expected<Project> Commands = describeProject(Options, &M);
   if (!Commands)
     return Commands.takeError();
   Budget Time(Options.Time, Observer);
+  BuildClient Keeper;
+  if (Error E = keepRecordings(Options, Keeper))
+    return E;
   Toolchain Tools(std::move(*Commands));
   Baseline Base;
   if (Error E = Base.measure(Options, Tools, {nullptr, &M}, Time, Observer))

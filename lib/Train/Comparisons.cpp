@@ -20,6 +20,8 @@ Expected<Footprint> poset::measureFootprint(const BuildResult &Shipped,
   if (!Described->empty() &&
       (Described->front().IsBareMetal || Keep.MaxStack || Keep.MaxFrame))
     Found.Stack = measureStack(Described->front());
+  if (!Described->empty())
+    Found.Libraries = findLibraryMembers(Described->front());
   return Found;
 }
 

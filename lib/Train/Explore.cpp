@@ -3,7 +3,7 @@
 #include "Explore.h"
 #include "Poset/Build/Binary.h"
 #include "Poset/Model/Switches.h"
-#include "Poset/Pipeline/Catalogue.h"
+#include "RecordedBuild.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -15,23 +15,40 @@ using namespace poset;
 static bool hasSwitch(const Program &P, const BuildSwitch &S) {
   if (S.Group == "level")
     return S.Name == P.Level;
+  // The linker can drop only what has a section of its own.
+  if (S.Name == "gc-sections" && !P.hasFlag("-flto=") &&
+      !(P.hasFlag("-ffunction-sections") && P.hasFlag("-fdata-sections")))
+    return false;
   auto Shows = [&](StringRef Word) { return Word.contains(S.Sign); };
   return any_of(P.Links.front().Line, Shows) ||
          any_of(P.Units,
                 [&](const Unit &U) { return any_of(U.Frontend, Shows); });
 }
 
-Command poset::missingSwitches(const Program &P, Objective Goal) {
-  Command Names;
+static bool suits(const BuildSwitch &S, const Program &P,
+                  bool SetsGlobalPointer) {
   Triple Target(P.triple());
-  // wasm-ld drops what is unused anyway, and no LTO is trained for it.
-  if (!P.isLinked() || Goal == Objective::IRSize || Target.isWasm())
-    return Names;
+  if (S.Name == CompilerSwitch)
+    return P.IsByOtherCompiler;
+  if (!P.isLinked() || hasSwitch(P, S))
+    return false;
+  // wasm-ld drops what is unused anyway.
+  if (Target.isWasm())
+    return S.Name == "lto" || S.Group == "level";
+  // What stands in for GCC has the option already.
+  if (S.Name == GlobalPointerSwitch)
+    return SetsGlobalPointer && compat::LldRelaxesGP && !P.IsByOtherCompiler;
+  return (S.Name != "save-restore" || Target.isRISCV()) &&
+         (S.Name != ProfileSwitch || !P.isBareMetal());
+}
+
+Command poset::missingSwitches(const Program &P, Objective Goal,
+                               bool SetsGlobalPointer) {
+  Command Names;
   for (const BuildSwitch &S : buildSwitches())
     if (S.Purposes &
             (isStatic(Goal) ? BuildSwitch::ForSize : BuildSwitch::ForSpeed) &&
-        !hasSwitch(P, S) && (S.Name != "save-restore" || Target.isRISCV()) &&
-        (S.Name != ProfileSwitch || !P.isBareMetal()))
+        Goal != Objective::IRSize && suits(S, P, SetsGlobalPointer))
       Names.push_back(S.Name.str());
   return Names;
 }
@@ -59,6 +76,19 @@ Expected<Measurement> Exploration::measure(SwitchSet &Switches,
     if (Error E =
             findProfile(Switches, Options, Tools, Base, Time).moveInto(Why))
       return E;
+  // A search for size may yet mend what clang does to the stack and to regions.
+  bool MayMend = Switches.changesCompiler() && isStatic(Options.Measuring.Goal);
+  if (Why.empty() && Switches.changesCompiler()) {
+    Expected<Mix> Files =
+        chooseLeftFiles(Switches, {},
+                        {Own.allowances(Options.Keep), /*BySize=*/false,
+                         /*MayOverflow=*/true, /*MayDeepen=*/MayMend},
+                        Options, Tools.client());
+    if (!Files)
+      return Files.takeError();
+    Switches.Left = std::move(Files->Left);
+    Why = std::move(Files->Objection);
+  }
   SwitchedBuild Switched;
   if (Why.empty())
     Why = toString(Switched.make(Options, Switches, nullptr, Time));
@@ -71,6 +101,15 @@ Expected<Measurement> Exploration::measure(SwitchSet &Switches,
   EvaluatorOptions Checks = Own.Checks;
   Checks.Timing = Base.Timing ? &*Base.Timing : nullptr;
   Checks.MaxSlowdown = Own.MaxSlowdown;
+  std::vector<Harm> Deepening;
+  if (MayMend) {
+    Checks.Regions.clear();
+    Checks.MaxStack = 0;
+    Checks.Baseline.Built.LargeFrames = Built->Built.LargeFrames;
+    copy_if(Built->Built.Harms, std::back_inserter(Deepening),
+            std::mem_fn(&Harm::IsOfStack));
+    erase_if(Built->Built.Harms, std::mem_fn(&Harm::IsOfStack));
+  }
   constexpr double ShareOfTime = 0.015, Default = 2;
   double Seconds = std::isfinite(Time.secondsLeft())
                        ? ShareOfTime * Time.secondsLeft()
@@ -80,8 +119,20 @@ Expected<Measurement> Exploration::measure(SwitchSet &Switches,
           ? 0
           : unsigned(std::clamp(Seconds / (2 * Base.Runs->secondsPerRun()), 4.0,
                                 40.0));
-  return Evaluator(Tools.external(), *Base.Runs, Checks)
-      .evaluateBuilt(*Built, Rng);
+  Expected<Measurement> Result = Evaluator(Tools.external(), *Base.Runs, Checks)
+                                     .evaluateBuilt(*Built, Rng);
+  if (Result)
+    append_range(Result->Built.Harms, Deepening);
+  return Result;
+}
+
+Error Exploration::keepStep(StringRef Name, const BuildResult &Built,
+                            const Program &P) {
+  StepBytes[Name.str()] = Built.Built.Size;
+  if (Error E = makeParent(stepDirectory(Name) + "/"))
+    return E;
+  return P.isLinked() ? copyBinary(Built.binary(), stepDirectory(Name))
+                      : Error::success();
 }
 
 Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
@@ -110,17 +161,23 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
     return E;
 
   Random Rng(Options.Seed);
-  double Best = 1, Slowdown = 1;
+  const Program &P = Tools.program().Captured;
+  // Clang has to stand in before any pass can be tuned, even at a loss.
+  double Best = P.IsByOtherCompiler ? INFINITY : 1, Slowdown = 1;
+  const Images &Shipped = Own.Described.Shipped;
   for (const std::string &Name :
-       missingSwitches(Tools.program().Captured, Options.Measuring.Goal)) {
-    bool IsInherited = Earlier && is_contained(Earlier->Switches, Name);
+       missingSwitches(P, Options.Measuring.Goal,
+                       !Shipped.empty() && Shipped.front().SetsGlobalPointer)) {
+    bool IsInherited = Name == CompilerSwitch ||
+                       (Earlier && is_contained(Earlier->Switches, Name));
     // For time, the search has better use for the seconds.
     bool IsUnlikely =
         !IsInherited && Base.Runs->isNoisy() && findSwitch(Name)->SeldomPays;
     if ((!Options.Search.Explore && !IsInherited) ||
         (IsUnlikely && Time.elapsed() > EarlyDeadline))
       continue;
-    if (Time.elapsed() > Deadline || Time.interrupted()) {
+    if (Name != CompilerSwitch &&
+        (Time.elapsed() > Deadline || Time.interrupted())) {
       Observer.warning("there was no time to try the switch " + Name);
       continue;
     }
@@ -131,9 +188,24 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
     if (!Result)
       return Result.takeError();
     SecondsPerSwitch = std::max(SecondsPerSwitch, Time.elapsed() - Began);
+    // Only the compiler may leave the search a stack to mend.
+    if (const Artifact &Built = Result->Built;
+        Result->Detail.empty() && !Built.Harms.empty() && Best != INFINITY &&
+        (Untuned.Harms.empty() ||
+         Built.StackBytes >
+             std::max(Untuned.StackBytes, Base.External.Built.StackBytes)))
+      Result->Detail = Built.Harms.front().What;
     if (!Result->Detail.empty() || !Result->succeeded()) {
       Observer.note("the switch " + Name + " is ruled out: " +
                     StringRef(Result->Detail).take_front(400));
+      if (FirstObjection.empty())
+        FirstObjection = Result->Detail;
+      // It may do better with another switch.
+      if (Name == CompilerSwitch) {
+        Chosen = Chosen.with(Name);
+        if (Error E = keepStep(Name, Base.External, P))
+          return E;
+      }
       continue;
     }
     // Under noise, a switch must do more than tie. Each takes levers from the
@@ -148,26 +220,46 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
       Chosen = std::move(Tried);
       Best = Result->Ratio;
       Slowdown = Result->Slowdown;
-      if (Error E = makeParent(stepDirectory(Name) + "/"))
+      Untuned = Result->Built;
+      if (Error E = keepStep(Name, *Result, P))
         return E;
-      if (Error E = copyBinary(Result->binary(), stepDirectory(Name)))
-        return E;
-      StepBytes[Name] = Result->Built.Size;
     }
   }
-  if (Chosen.empty())
+  if (Chosen.empty() || Best == INFINITY)
     return Error::success();
   Options.Source.Switches = Chosen;
   // The passes get what the switches have left of it.
   Options.Keep.MaxSlowdown /= Slowdown;
   Own.Checks.Baseline.Directory = Scratch;
+  if (!P.isLinked())
+    return Error::success();
   if (Error E = Base.linkLayouts(Tools))
     return E;
   return joinErrors(copyBinary(Base.External.binary(), Scratch),
                     copyLayouts(Base.External.Directory, Scratch));
 }
 
-Error Exploration::handOver(Toolchain &Tools) {
+Error Exploration::handOver(Toolchain &Tools, Baseline &Base,
+                            const Constraints &Keep) {
+  if (Untuned.Harms.empty()) {
+    Tools.holdTo(Own.Described, Keep);
+  } else {
+    // Candidates stay held to clang's own image, and the verdict to the user's.
+    uint64_t Wanted =
+        std::max(Own.Checks.Baseline.Built.StackBytes, Keep.MaxStack);
+    Tools.aimForStack(Wanted);
+    for (auto [F, Start] : zip(Tools.program().Functions, Base.Starts)) {
+      Start.IsTooDeep =
+          Untuned.StackBytes > Wanted + 2 * uint64_t(Start.FrameRoom) ||
+          any_of(
+              Untuned.Harms, [Name = stemOf(F.Key.Symbol)](const Harm &Each) {
+                return any_of(
+                    concat<const std::string>(Each.Functions, Each.Outlined),
+                    [&](StringRef Symbol) { return stemOf(Symbol) == Name; });
+              });
+      Start.FrameRoom = Start.IsTooDeep ? 0 : Start.FrameRoom;
+    }
+  }
   return Tools.importBuild(Own.Checks.Baseline).moveInto(Own.Checks.Baseline);
 }
 
@@ -181,6 +273,8 @@ Exploration::measureSteps(const TrainOptions &Options, Toolchain &Tools,
   for (const std::string &Name : Chosen.Names) {
     Steps.push_back(
         {Name, double(StepBytes.at(Name)) / double(Plain.Built.Size)});
+    if (isStatic(Options.Measuring.Goal))
+      continue;
     Expected<std::string> Copy =
         Tools.importBinary(binaryPath(stepDirectory(Name)));
     if (!Copy)
@@ -216,131 +310,4 @@ Exploration::measureSteps(const TrainOptions &Options, Toolchain &Tools,
   for (size_t I = Steps.size(); --I;)
     Steps[I].Ratio /= Steps[I - 1].Ratio;
   return Steps;
-}
-
-static Expected<std::string> digestProfile(const SwitchSet &Switches) {
-  if (!Switches.hasProfile())
-    return "";
-  Expected<std::string> Profile = readFile(Switches.Profile);
-  return Profile ? digest(*Profile) : std::move(Profile);
-}
-
-Expected<bool> Exploration::dropIfIdle(StringRef Name, Model &M,
-                                       TunedBuild &Winner, Verifier &Judge,
-                                       const TrainOptions &Options,
-                                       Toolchain &Tools, const Baseline &Base,
-                                       Budget &Time) {
-  SwitchSet Rest = Chosen.without(Name);
-  Expected<std::string> Why = findProfile(Rest, Options, Tools, Base, Time);
-  if (!Why)
-    return Why.takeError();
-  // Its files are to be tuned at whichever level they then have.
-  Model Files = M;
-  Files.OtherLevels = {"O2", "O3", "Os", "Oz"};
-  SwitchedBuild Other;
-  if (!Why->empty() || errorToBool(Other.make(Options, Rest, &Files, Time)))
-    return false;
-  Other.tools().holdTo(Own.Described, Options.Keep);
-  const TunableProgram &Code = Other.tools().program();
-  Configuration Without{Code.modelWith(planOf(M, Code)),
-                        Scratch + "/without.poset"};
-  Model &New = Without.Tuning;
-  New.Provenance =
-      provenance(Options, Code, M.Provenance.getInteger("trials").value_or(0));
-  New.Switches = Rest.Names;
-  if (Error E = joinErrors(digestProfile(Rest).moveInto(New.ProfileDigest),
-                           writeScratchFile(Without.Path, modelText(New))))
-    return E;
-  Expected<TunedBuild> Simpler =
-      Other.withPlan(Without, Own, Tools, Base.Runs->isNoisy());
-  if (!Simpler)
-    return Simpler.takeError();
-  if (Error E = Judge.vet(Simpler->Shipped.Build).moveInto(*Why))
-    return E;
-  if (!Why->empty())
-    return false;
-  Expected<bool> IsNeeded =
-      Judge.beats(Winner.Shipped, Simpler->Shipped,
-                  std::min(Time.secondsToRace() / 2, Time.secondsLeft()),
-                  /*WinsTies=*/false);
-  if (!IsNeeded || *IsNeeded)
-    return IsNeeded ? Expected<bool>(false) : IsNeeded.takeError();
-
-  // What was learnt is in the terms of the level's own passes.
-  if (New.Level == M.Level)
-    New.Predictor = std::move(M.Predictor);
-  New.Outcome = M.Outcome;
-  M = std::move(New);
-  Winner = std::move(*Simpler);
-  Chosen = std::move(Rest);
-  return true;
-}
-
-Error Exploration::conclude(std::optional<TunedBuild> &Winner, Verifier &Judge,
-                            const TrainOptions &Options, Toolchain &Tools,
-                            const Baseline &Base, Budget &Time,
-                            TrainObserver &Observer, TrainResult &Result) {
-  Model &M = Result.Trained;
-  Evidence &Seen = Result.Seen;
-  M.Switches = Chosen.Names;
-  if (Error E = digestProfile(Chosen).moveInto(M.ProfileDigest))
-    return E;
-  Command Doubtful;
-  if (Error E = measureSteps(Options, Tools, Base, Time, Doubtful)
-                    .moveInto(Seen.Steps))
-    return E;
-  for (const std::string &Name : Doubtful) {
-    if (Time.interrupted() ||
-        Time.secondsLeft() < SecondsPerSwitch + Time.secondsToRace())
-      break;
-    Expected<bool> IsIdle =
-        dropIfIdle(Name, M, *Winner, Judge, Options, Tools, Base, Time);
-    if (!IsIdle)
-      return IsIdle.takeError();
-    if (!*IsIdle)
-      continue;
-    Observer.note("the switch " + Name +
-                  " adds nothing to the rest, and is dropped");
-    // What it seemed to gain is the next one's.
-    auto Step = find_if(Seen.Steps,
-                        [&](const SwitchStep &S) { return S.Name == Name; });
-    if (Seen.Steps.end() - Step > 1)
-      Step[1].Ratio *= Step->Ratio;
-    if (Step != Seen.Steps.end())
-      Seen.Steps.erase(Step);
-    Result.WasRebuilt = true;
-  }
-  if (Seen.Steps.size() < 2)
-    Seen.Steps.clear();
-
-  Expected<Assessment> Whole = Judge.assess(
-      Winner->Shipped, std::min(Time.secondsToRace(), Time.secondsLeft()),
-      /*IsIncumbent=*/false);
-  if (!Whole)
-    return Whole.takeError();
-  Verdict &V = Whole->Figures;
-  Seen.Runs = std::move(Whole->Runs);
-  Seen.Validation = std::move(Whole->Validation);
-  if (V.Improved) {
-    V.SwitchRatio = Chosen.empty() ? 1 : V.Ratio / M.Outcome->Ratio;
-    M.Outcome = V;
-    return Chosen.hasProfile()
-               ? readFile(Chosen.Profile).moveInto(Result.Profile)
-               : Error::success();
-  }
-
-  V.Tuned = V.Baseline;
-  V.Ratio = V.Low = V.High = 1;
-  const std::string &Level = Own.Described.Level;
-  Model Stock{M.Kind, Level, stockVocabulary(cantFail(parseLevel(Level)))};
-  Stock.Verified = Plan{{Stock.Vocab.reference(), {}}};
-  Stock.Outcome = V;
-  Stock.Provenance = M.Provenance;
-  Stock.Sources = M.Sources;
-  Stock.OnlySources = M.OnlySources;
-  Stock.Program = M.Program;
-  M = std::move(Stock);
-  Winner.reset();
-  Seen.Steps.clear();
-  return Error::success();
 }

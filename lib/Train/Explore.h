@@ -8,7 +8,8 @@
 namespace poset {
 
 /// The switches that \p P lacks, and that could help with \p Goal.
-Command missingSwitches(const Program &P, Objective Goal);
+Command missingSwitches(const Program &P, Objective Goal,
+                        bool SetsGlobalPointer = false);
 
 /// Tries build switches, before any pass is tuned.
 class Exploration {
@@ -19,11 +20,14 @@ public:
   ~Exploration() { discardDirectory(Scratch); }
 
   /// Gives \p Options each switch that pays, on top of those before it. Without
-  /// --explore, only those of the model to start from are tried.
+  /// --explore, only those of the model to start from are tried. If the build
+  /// names another compiler, the first switch is clang, whether or not it pays.
   llvm::Error chooseSwitches(TrainOptions &Options, Budget &Time,
                              TrainObserver &Observer);
-  /// Makes the user's own build one that \p Tools can run.
-  llvm::Error handOver(Toolchain &Tools);
+  /// Holds \p Tools, whose baseline has the switches, to the user's own build,
+  /// and makes that build one that they can run.
+  llvm::Error handOver(Toolchain &Tools, Baseline &Base,
+                       const Constraints &Keep);
 
   /// Makes \p Result, whose figures are against the baseline with the switches,
   /// tell of \p Winner against the user's own build, by \p Judge. Takes out
@@ -34,6 +38,9 @@ public:
                        TrainObserver &Observer, TrainResult &Result);
 
   const UsersBuild &own() const { return Own; }
+  bool hasRun() const { return !Scratch.empty(); }
+  /// Why the first switch that was ruled out is.
+  const std::string &objection() const { return FirstObjection; }
 
 private:
   /// Points \p Switches to a profile that fits them, if they take one. Returns
@@ -54,16 +61,26 @@ private:
   llvm::Expected<std::vector<SwitchStep>>
   measureSteps(const TrainOptions &Options, Toolchain &Tools,
                const Baseline &Base, Budget &Time, Command &Doubtful) const;
-  /// Takes the switch \p Name out of \p M and \p Winner, unless the build is
-  /// clearly better with it. Returns whether it did.
-  llvm::Expected<bool> dropIfIdle(llvm::StringRef Name, Model &M,
-                                  TunedBuild &Winner, Verifier &Judge,
-                                  const TrainOptions &Options, Toolchain &Tools,
-                                  const Baseline &Base, Budget &Time);
+  /// Keeps the build of a switch that pays, for measureSteps().
+  llvm::Error keepStep(llvm::StringRef Name, const BuildResult &Built,
+                       const Program &P);
 
-  std::string Scratch;
+  /// What conclude() works on.
+  struct Conclusion;
+  /// Gives the model and the winner \p Other in place of the chosen switches,
+  /// unless the build is then clearly worse. Returns whether it did.
+  llvm::Expected<bool> changeSwitches(SwitchSet Other, Conclusion &C);
+  /// Notes in the winner how it differs from the user's own image.
+  llvm::Error compareWinner(Conclusion &C);
+  llvm::Error dropIdleSwitches(const Command &Doubtful, Conclusion &C);
+  llvm::Error leaveMoreFiles(Conclusion &C);
+
+  std::string Scratch, FirstObjection;
   UsersBuild Own;
   SwitchSet Chosen;
+  /// The build with those. Its harms are of the stack, and are yet to be
+  /// mended.
+  Artifact Untuned;
   std::map<std::string, uint64_t> StepBytes;
   /// What trying one set of switches took, at most.
   double SecondsPerSwitch = 0;

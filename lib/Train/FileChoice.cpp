@@ -8,12 +8,12 @@
 
 #include "Poset/Build/StableDigest.h"
 #include "Poset/Capture/Driver.h"
-#include "Poset/Capture/Recording.h"
 #include "Poset/Capture/Regions.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
 #include "Poset/Pipeline/Drift.h"
+#include "RecordedBuild.h"
 #include "Steps.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -24,30 +24,23 @@
 using namespace llvm;
 using namespace poset;
 
-static Error runUsersBuild(const SourceOptions &Source,
-                           const SetupOptions &Setup, BuildClient &Client,
-                           StringRef Recording, TunableProgram &Code,
-                           TrainObserver &Observer) {
-  BuildWrapping Request{Source.BuildScript, Source.BuiltBinary,
-                        Setup.Clang,        Setup.Worker,
-                        Source.Flags,       switchFlags(Source.Switches)};
-  Expected<Command> Line = startRecording(Request, Recording);
-  if (!Line)
-    return Line.takeError();
-  Code.BuildFailure = toString(Client.runAll("the build", *Line).takeError());
-
+static Error readProject(const RecordedBuild &Run, const SourceOptions &Source,
+                         BuildClient &Client, TunableProgram &Code,
+                         TrainObserver &Observer) {
+  Code.BuildFailure = Run.Failure;
   Command Foreign;
-  Error Unread = readRecording(Request, Recording, Code.Kept, Foreign)
+  Error Unread = readRecording(Run.Request, Run.Directory, Code.Kept, Foreign)
                      .moveInto(Code.Commands);
   if (!Code.BuildFailure.empty() &&
-      (Unread || !definesRegions(Code.Commands.Links.front()))) {
+      (Unread || Code.Commands.Links.empty() ||
+       !definesRegions(Code.Commands.Links.front()))) {
     consumeError(std::move(Unread));
     return createStringError(Code.BuildFailure);
   }
   if (Unread)
     return Unread;
   // The switches may be what makes it fit.
-  if (!Request.TwinFlags.empty())
+  if (!Source.Switches.empty())
     Code.BuildFailure.clear();
   if (Error E = Client.runBeside(Code.Commands.Binaries))
     return E;
@@ -194,7 +187,7 @@ static Expected<std::string> chooseLevel(const TunableProgram &Code,
   auto Tunable = make_second_range(ByLevel);
   double Rest = 1 - std::accumulate(Tunable.begin(), Tunable.end(), 0.0) /
                         std::accumulate(Weight.begin(), Weight.end(), 0.0);
-  if (Rest > Tolerated)
+  if (Rest > Tolerated && !Code.Commands.Trained.StandsIn)
     Observer.warning(
         formatv("{0:P0} of the code that matters is assembly or is "
                 "compiled below -O2, and stays as it is",
@@ -264,10 +257,12 @@ static bool isAmong(const Compilation &C, ArrayRef<std::string> Files) {
 
 /// Until LTO has merged them, files have no code to weigh.
 static bool canSurvey(const Project &P) {
-  return !P.Links.empty() && none_of(P.Compilations, [](const Compilation &C) {
-    return any_of(C.Line,
-                  [](StringRef Flag) { return Flag.starts_with("-flto"); });
-  });
+  return !P.Links.empty() && !P.IsByOtherCompiler &&
+         none_of(P.Compilations, [](const Compilation &C) {
+           return C.HasIR && any_of(C.Line, [](StringRef Flag) {
+                    return Flag.starts_with("-flto");
+                  });
+         });
 }
 
 /// A choice must have one value in the whole program, cold files included.
@@ -309,17 +304,27 @@ Error poset::chooseFiles(const TrainOptions &Options, const FileChoice &Choice,
                          TrainObserver &Observer) {
   if (Error E = Client.makeDirectory().moveInto(Code.Kept))
     return E;
-  std::string Recording = Code.Kept + ".recording";
-  if (!Options.Source.BuildScript.empty())
-    if (Error E = runUsersBuild(Options.Source, Options.Setup, Client,
-                                Recording, Code, Observer))
+  RecordedBuild Run;
+  if (!Options.Source.BuildScript.empty()) {
+    if (Error E = RecordedBuild::make(Options.Source, Options.Setup, Client)
+                      .moveInto(Run))
       return E;
+    if (Error E = readProject(Run, Options.Source, Client, Code, Observer))
+      return E;
+  }
   Project &P = Code.Commands;
   P.findExplicitFlags();
-  if (!P.Links.empty())
+  if (P.keepsObjects())
     if (Error E = keepObjects(Client, Code))
       return E;
-  discardDirectory(Recording);
+  if (!P.Trained.StandsIn)
+    discardDirectory(Run.Directory);
+  if (const LeftFiles &Left = P.Trained.Left;
+      !Left.empty() &&
+      none_of(P.Compilations, std::mem_fn(&Compilation::HasIR)))
+    return createStringError(
+        formatv("every file would stay with {0}, as '{1}' does: {2}",
+                P.Trained.Compiler, Left.begin()->first, Left.begin()->second));
   for (const std::string &Warning : P.Warnings)
     Observer.warning(Warning);
   if (!Options.Source.CompileCommands.empty() && !P.Links.empty())
@@ -355,8 +360,9 @@ Error poset::chooseFiles(const TrainOptions &Options, const FileChoice &Choice,
     else if (isTunable(C))
       Code.Untuned.push_back(C.File);
   }
-  Observer.note(formatv("tuning {0} of the project's {1}, at {2}",
-                        count(Wanted, true), counted(Wanted.size(), "file"),
-                        join(Levels, " and ")));
+  if (!P.IsByOtherCompiler)
+    Observer.note(formatv("tuning {0} of the project's {1}, at {2}",
+                          count(Wanted, true), counted(Wanted.size(), "file"),
+                          join(Levels, " and ")));
   return P.narrow(Wanted, Code.Kept);
 }

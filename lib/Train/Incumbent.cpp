@@ -125,6 +125,8 @@ static std::string findMisfit(const Model &M, const TrainOptions &Options,
         return "-f" + Flag + " is not among the flags to tune";
     return "";
   }
+  if (M.otherCompiler().empty() == Code.Commands.Trained.StandsIn)
+    return "it is for a build by another compiler";
   Phase Own = orderingsOf(M);
   if (Options.Search.ModuleOnly && !Own.Functions.empty())
     return "it has orderings for functions, which --module-only forbids";
@@ -141,8 +143,12 @@ static std::string findMisfit(const Model &M, const TrainOptions &Options,
 }
 
 static bool haveEqualPlans(const Model &A, const Model &B) {
-  return A.Switches == B.Switches && A.ProfileDigest == B.ProfileDigest &&
-         A.Level == B.Level && A.Verified && B.Verified &&
+  auto Left = [](const Model &M) {
+    return M.Program ? M.Program->Left : LeftFiles();
+  };
+  return A.Switches == B.Switches && Left(A) == Left(B) &&
+         A.ProfileDigest == B.ProfileDigest && A.Level == B.Level &&
+         A.Verified && B.Verified &&
          PlanCodec(A.Vocab).encode(*A.Verified) ==
              PlanCodec(B.Vocab).encode(*B.Verified);
 }

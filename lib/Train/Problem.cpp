@@ -54,10 +54,13 @@ static Command findIdleParameters(const TunableProgram &Code,
                                   const HostOptions &Host) {
   Command Names;
   const Program &P = Code.Captured;
+  // wasm-ld loads no plugin.
+  bool IsWasm = Triple(P.triple()).isWasm();
   bool LinkTakesOptions =
-      !Code.borrowsBuild() || !(Host.isThin() || Code.Commands.IsPartlyTuned);
+      !IsWasm &&
+      (!Code.borrowsBuild() || !(Host.isThin() || Code.Commands.IsPartlyTuned));
   // The linker follows a plan only if all its files carry the same.
-  bool LinkTakesPlan = P.usesLTO() && !Code.Commands.IsPartlyTuned &&
+  bool LinkTakesPlan = P.usesLTO() && !IsWasm && !Code.Commands.IsPartlyTuned &&
                        all_of(P.Units, [&](const Unit &U) {
                          return levelOf(U.Frontend) == P.Level;
                        });
@@ -165,6 +168,7 @@ EvaluatorOptions poset::constrainedBy(const TrainOptions &Options,
   Evaluation.Constrained = true;
   Evaluation.Regions = Code.Regions;
   Evaluation.MaxStack = Keep.MaxStack;
+  Evaluation.WantedStack = Code.WantedStack;
   Evaluation.MaxSize = static_cast<uint64_t>(
       Keep.MaxSize *
       (Keep.SizeIsRelative ? double(Against.Built.OwnBytes) : 1));

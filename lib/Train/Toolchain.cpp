@@ -89,16 +89,26 @@ static Error checkProgram(const TrainOptions &Options, const Program &P) {
   for (const Workload &W : concat<const Workload>(Options.Work.Workloads,
                                                   Options.Work.Validations)) {
     if (!P.isLinked())
-      return createStringError(
-          "with -c nothing is linked, so nothing can be run");
+      return createStringError(Twine(Options.Source.BuildScript.empty()
+                                         ? "with -c nothing is linked"
+                                         : "--exe is not linked") +
+                               ", so nothing can be run");
     if (!StringRef(W.Run).contains("{exe}") && !P.isSharedLibrary())
       return createStringError("the workload '" + W.Run +
                                "' lacks {exe}, so it would not run candidates");
   }
-  if (Options.Results.KeepBinary && !P.isLinked() && P.Units.size() > 1)
-    return createStringError("with -c and several inputs there is no one "
+  if (Options.Results.KeepBinary && !P.isLinked() &&
+      P.Units.size() + P.OtherObjects.size() > 1)
+    return createStringError("with several objects and no link there is no one "
                              "binary to save");
-  if (!P.isLinked() && Options.Search.Explore)
+  if (StringRef Bar = Options.findBarToSwitches();
+      P.IsByOtherCompiler && !Bar.empty())
+    return createStringError(
+        "the build names another compiler, and clang in its place changes how "
+        "every function is built, so it does not go with " +
+        Bar);
+  if (!P.isLinked() && Options.Search.Explore &&
+      Options.Source.BuildScript.empty())
     return createStringError(
         "with -c nothing is linked, which --explore needs");
   if (!Options.Source.Switches.Collects &&
@@ -148,6 +158,10 @@ Error Toolchain::captureForClang(const TrainOptions &Options,
   Code.LargeFrom = Options.Source.LargeFrom;
   if (Error E = readSourceFacts(Code.Captured).moveInto(Code.Source))
     return E;
+  if (Code.Captured.IsByOtherCompiler) {
+    External = createOtherCompilersBuilder(Client, Code, Options.Keep.MaxFrame);
+    return Error::success();
+  }
   External = createClangBuilder(Client, Code, Options.Setup.Plugin,
                                 Options.Keep.MaxFrame);
   InProcess = std::make_unique<InProcessBuilder>(Client, Code,
@@ -229,7 +243,9 @@ void Toolchain::holdTo(const OwnBuild &Own, const Constraints &Keep) {
   Code.findUnused(Own.Shipped);
   Code.Roles = findRoles(Own.Shipped.front(), Code.Source);
   External->holdTo({Own.Shipped, Allowed});
-  HoldRequest Request{{Own.Searched, Allowed}, Code.Roles};
+  HoldRequest Request{
+      {Code.Commands.Trained.StandsIn ? Own.Shipped : Own.Searched, Allowed},
+      Code.Roles};
   Client.pool().addSetup({ask(Request)});
   if (Cluster *Remote = Client.cluster())
     Remote->pool().addSetup({ask(Request)});
@@ -248,6 +264,8 @@ Expected<std::string> Toolchain::importBinary(StringRef Path) {
 }
 
 Expected<BuildResult> Toolchain::importBuild(BuildResult Built) {
+  if (!Code.Captured.isLinked())
+    return Built;
   std::string From = Built.Directory;
   if (Error E = importBinary(Built.binary()).moveInto(Built.Directory))
     return E;

@@ -6,6 +6,7 @@
 #include "Poset/Model/Describe.h"
 #include "Poset/Model/Switches.h"
 #include "Poset/Pipeline/Catalogue.h"
+#include "RecordedBuild.h"
 #include "Steps.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -21,6 +22,8 @@ struct WarningLog : TrainObserver {
   void progress(const Progress &Now) override { User.progress(Now); }
   void note(const Twine &Message) override { User.note(Message); }
   void warning(const Twine &Message) override {
+    if (is_contained(Warnings, Message.str()))
+      return;
     Warnings.push_back(Message.str());
     User.warning(Message);
   }
@@ -178,6 +181,9 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
   auto Best = judgeFinalists(Found, Options, Code, OfPasses, Time, Result);
   if (!Best)
     return Best.takeError();
+  if (Code.Captured.IsByOtherCompiler)
+    Result.Trained.Outcome->Reason =
+        "clang cannot stand in: " + Switches.objection();
   Evidence &Seen = Result.Seen;
   if (Error E = measureMemory(*Best ? &(*Best)->Build : nullptr, Options.Keep,
                               Tools, Base)
@@ -196,7 +202,8 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
       Own ? Own->createVerifier(Options, Tools, Base, Time, Observer)
           : std::move(OfPasses);
   if (Own) {
-    Seen.Memory->Baseline = Own->Memory;
+    if (Seen.Memory)
+      Seen.Memory->Baseline = Own->Memory;
     if (Error E = Switches.conclude(Winner, Judge, Options, Tools, Base, Time,
                                     Observer, Result))
       return E;
@@ -225,8 +232,9 @@ static Error decide(const Findings &Found, const TrainOptions &Options,
   if (!Options.Search.Explore && Code.Kind == PipelineKind) {
     Seen.MissingSwitches =
         missingSwitches(Code.Captured, Options.Measuring.Goal);
-    erase_if(Seen.MissingSwitches,
-             [&](StringRef Name) { return is_contained(M.Switches, Name); });
+    erase_if(Seen.MissingSwitches, [&](StringRef Name) {
+      return is_contained(M.Switches, Name) || Name == CompilerSwitch;
+    });
   }
   if (Error E = compareWithRivals(Shipped, Options, Tools, Base, Time)
                     .moveInto(Seen.Rivals))
@@ -262,60 +270,93 @@ static Error explain(const Findings &Found, const TrainOptions &Options,
                          Seen.Reproducers);
 }
 
+namespace {
+/// The build whose passes are tuned.
+struct TunedProgram {
+  std::optional<Toolchain> Tools;
+  std::optional<Baseline> Base;
+};
+} // namespace
+
+/// Chooses the switches, and measures the baseline under them.
+static Error prepare(TrainOptions &Options, Exploration &Switches,
+                     TrialStore &Store, Budget &Time, TrainObserver &Observer,
+                     TunedProgram &Tuned) {
+  const Model *Earlier =
+      Options.Search.Earlier ? &*Options.Search.Earlier : nullptr;
+  // The incumbent can be measured only if its files are among those rebuilt.
+  const Model *Covered = Earlier || !whyIncumbentIsOut(Options).empty()
+                             ? Earlier
+                             : &*Options.Results.Existing.Parsed;
+  auto Measure = [&]() -> Error {
+    Expected<Project> Commands = describeProject(Options, Earlier);
+    if (!Commands)
+      return Commands.takeError();
+    return Tuned.Base.emplace().measure(
+        Options, Tuned.Tools.emplace(std::move(*Commands)), {&Store, Covered},
+        Time, Observer);
+  };
+
+  bool Inherits = Earlier && !Earlier->Switches.empty();
+  if (StringRef Bar = Options.findBarToSwitches(); Inherits && !Bar.empty())
+    Observer.warning("the switches of the model to start from are left out, "
+                     "since they do not go with " +
+                     Bar);
+  else if (Options.Search.Explore || Inherits)
+    if (Error E = Switches.chooseSwitches(Options, Time, Observer))
+      return E;
+  if (Error E = Measure())
+    return E;
+  // Only running the build shows which compiler it names.
+  if (Tuned.Tools->program().Captured.IsByOtherCompiler && !Switches.hasRun()) {
+    if (Error E = Switches.chooseSwitches(Options, Time, Observer))
+      return E;
+    if (Error E = Measure())
+      return E;
+  }
+
+  Toolchain &Tools = *Tuned.Tools;
+  if (!Options.Source.Switches.empty())
+    if (Error E = Switches.handOver(Tools, *Tuned.Base, Options.Keep))
+      return E;
+  if (Earlier)
+    reportDrift(Tools.program(), *Earlier, Observer);
+  return checkOptionsFit(Options, Tools.program(), *Tuned.Base, Observer);
+}
+
 Expected<TrainResult>
 poset::train(TrainOptions Options, TrainObserver &User,
              function_ref<Error(const TrainResult &)> OnVerdict) {
   WarningLog Observer(User);
-  const Model *Earlier =
-      Options.Search.Earlier ? &*Options.Search.Earlier : nullptr;
-  Expected<Project> Commands = describeProject(Options, Earlier);
-  if (!Commands)
-    return Commands.takeError();
+  // Mistakes in the options must not cost a store.
+  if (Error E = describeProject(Options, nullptr).takeError())
+    return E;
   Expected<TrialStore> Store = TrialStore::open(Options.Results.StorePath);
   if (!Store)
     return Store.takeError();
 
   Budget Time(Options.Time, Observer);
   Time.progress().MaxTrials = Options.Search.MaxTrials;
+  BuildClient Keeper;
+  if (Error E = keepRecordings(Options, Keeper))
+    return E;
   Exploration Switches;
-  bool Inherits = Earlier && !Earlier->Switches.empty();
-  if (StringRef Bar = Options.findBarToSwitches(); Inherits && !Bar.empty()) {
-    Observer.warning("the switches of the model to start from are left out, "
-                     "since they do not go with " +
-                     Bar);
-  } else if (Options.Search.Explore || Inherits) {
-    if (Error E = Switches.chooseSwitches(Options, Time, Observer))
-      return E;
-    if (Error E = describeProject(Options, Earlier).moveInto(*Commands))
-      return E;
-  }
-  Toolchain Tools(std::move(*Commands));
-  Baseline Base;
-  // The incumbent can be measured only if its files are among those rebuilt.
-  const Model *Covered = Earlier || !whyIncumbentIsOut(Options).empty()
-                             ? Earlier
-                             : &*Options.Results.Existing.Parsed;
-  if (Error E =
-          Base.measure(Options, Tools, {&*Store, Covered}, Time, Observer))
+  TunedProgram Tuned;
+  if (Error E = prepare(Options, Switches, *Store, Time, Observer, Tuned))
     return E;
-  if (!Options.Source.Switches.empty()) {
-    Tools.holdTo(Switches.own().Described, Options.Keep);
-    if (Error E = Switches.handOver(Tools))
-      return E;
-  }
-  if (Earlier)
-    reportDrift(Tools.program(), *Earlier, Observer);
-  if (Error E = checkOptionsFit(Options, Tools.program(), Base, Observer))
-    return E;
+  Toolchain &Tools = *Tuned.Tools;
+  Baseline &Base = *Tuned.Base;
 
   SearchLoop Loop(Time, Observer, Options.Seed, &*Store);
   Findings Found;
-  if (Error E = Options.Search.Method(Options, Tools, Base, Loop, Found))
-    return E;
-  if (Tools.program().isLarge() && !Options.Work.Workloads.empty() &&
-      !Time.interrupted())
-    if (Error E = checkForUndefinedBehaviour(Tools, Base, Time, Observer))
+  if (!Tools.program().Captured.IsByOtherCompiler) {
+    if (Error E = Options.Search.Method(Options, Tools, Base, Loop, Found))
       return E;
+    if (Tools.program().isLarge() && !Options.Work.Workloads.empty() &&
+        !Time.interrupted())
+      if (Error E = checkForUndefinedBehaviour(Tools, Base, Time, Observer))
+        return E;
+  }
 
   TrainResult Result;
   Result.Seen = std::move(Found.Seen);

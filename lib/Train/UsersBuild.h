@@ -21,6 +21,11 @@ struct UsersBuild {
   /// As in Project.
   std::map<std::string, std::string> ExplicitFlags;
 
+  Allowances allowances(const Constraints &Keep) const {
+    return {Keep.MaxStack, Keep.MaxFrame, /*OtherLevel=*/false,
+            Described.Regions};
+  }
+
   /// Judges against this build, on the workloads of \p Base.
   Verifier createVerifier(const TrainOptions &Options, Toolchain &Tools,
                           const Baseline &Base, Budget &Time,

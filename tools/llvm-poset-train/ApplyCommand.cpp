@@ -3,7 +3,6 @@
 #include "Commands.h"
 #include "Help.h"
 #include "Poset/Capture/Recording.h"
-#include "Poset/Model/Builtin.h"
 #include "Poset/Model/Describe.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -30,14 +29,15 @@ static Text AppliedModel(cl::Positional, Topic::Program, cl::Required,
 
 /// The files that \p M needs compiled. Switches reach the whole program, and a
 /// plan only the files that it tunes.
-static TrainedProgram findProgram(const Model &M, StringRef Path) {
+static TrainedProgram findProgram(const Configuration &Applied) {
+  const Model &M = Applied.Tuning;
   TrainedProgram Trained = M.Program.value_or(TrainedProgram());
   if (M.Switches.empty()) {
     std::map<std::string, std::string> All = std::exchange(Trained.Files, {});
     for (const SourceFile &Source : M.Sources)
       Trained.Files[Source.File] = All[Source.File];
   }
-  if (Path.starts_with(BuiltinPrefix))
+  if (Applied.isBuiltin())
     return {};
   for (const SourceFile &Source : M.Sources)
     Trained.Files.try_emplace(Source.File);
@@ -88,6 +88,31 @@ static Expected<int> runBuild(const BuildWrapping &Request, StringRef Recording,
   return Status < 0 ? 1 : Status;
 }
 
+/// \p ForModel are the flags of \p Applied.
+static BuildWrapping wrapBuild(const Configuration &Applied,
+                               const Command &ForModel, Command Flags) {
+  const Model &M = Applied.Tuning;
+  BuildWrapping Request{buildScript(), "", clangPath(), executablePath(),
+                        std::move(Flags)};
+  (M.Switches.empty() ? Request.ModelFlags : Request.TwinFlags) = ForModel;
+  // A compiler that the build names itself gets no flags, and only has twins.
+  TrainedProgram Trained = findProgram(Applied);
+  if (!M.Switches.empty() || !Trained.Compiler.empty() || Applied.isBuiltin())
+    Request.Installed = Trained;
+  if (Trained.StandsIn || Applied.isBuiltin())
+    Request.Left = Trained.Left;
+  Request.ChoosesFiles = Applied.isBuiltin();
+  return Request;
+}
+
+static int leaveToOwnCompiler(StringRef Compiler) {
+  WithColor::note(errs(), "llvm-poset-train")
+      << "the model has no gain, so the build is left to "
+      << printable(Compiler) << '\n';
+  int Status = sys::ExecuteAndWait("/bin/sh", {"sh", "-c", buildScript()});
+  return Status < 0 ? 1 : Status;
+}
+
 Expected<int> poset::runApply(Command Flags) {
   if (buildScript().empty())
     return createStringError("no build; give its command with --build, since "
@@ -98,15 +123,11 @@ Expected<int> poset::runApply(Command Flags) {
   if (!ForModel)
     return ForModel.takeError();
   warnOfCaveats(*Applied);
-  TrainedProgram Trained = findProgram(Applied->Tuning, AppliedModel);
-  BuildWrapping Request{buildScript(), "", clangPath(), executablePath(),
-                        std::move(Flags)};
-  if (Applied->Tuning.Switches.empty()) {
-    Request.ModelFlags = *ForModel;
-  } else {
-    Request.TwinFlags = *ForModel;
-    Request.Installed = Trained;
-  }
+  if (const Model &M = Applied->Tuning;
+      !M.otherCompiler().empty() && M.Switches.empty())
+    return leaveToOwnCompiler(M.otherCompiler());
+  TrainedProgram Trained = findProgram(*Applied);
+  BuildWrapping Request = wrapBuild(*Applied, *ForModel, std::move(Flags));
   std::multimap<std::string, std::string> Paths;
   findSources(Trained, Paths, Request.Namesakes);
 
@@ -146,20 +167,21 @@ Expected<int> poset::runApply(Command Flags) {
     std::string Complaint = "the build did not compile " + utostr(Left.size()) +
                             " of the model's " +
                             counted(Trained.Files.size(), "file") +
-                            " with $CC or $CXX, such as '" + Left.front() + "'";
+                            ", such as '" + Left.front() + "'";
     if (Left.size() == Trained.Files.size())
       return createStringError(Complaint + Remedy);
     WithColor::warning(errs(), "llvm-poset-train")
         << printable(Complaint) << '\n';
   }
   if (Compiled.empty())
-    return createStringError("the build compiled nothing with $CC or $CXX" +
-                             Remedy);
-  if (Request.Installed && !hasInstalledTwin(*Recording))
-    return createStringError("the build did not link " +
-                             (Trained.Binaries.empty()
-                                  ? "the model's files"
+    return createStringError("the build compiled nothing" + Remedy);
+  if (Request.Installed && !hasInstalledTwin(*Recording) &&
+      (!Request.TwinFlags.empty() || !hasUsedWrappers(*Recording)))
+    return createStringError(
+        "the build did not link " +
+        (Trained.Binaries.empty() ? "the model's files"
                                   : "'" + Trained.Binaries.front() + "'") +
-                             ", so nothing has the model's switches" + Remedy);
+        ", so nothing has the model" +
+        (Request.TwinFlags.empty() ? "" : "'s switches") + Remedy);
   return 0;
 }

@@ -95,6 +95,9 @@ Error poset::runFlags() {
   Expected<Command> Flags = Applied ? flagsFor(*Applied) : Applied.takeError();
   if (!Flags)
     return Flags.takeError();
+  if (StringRef Compiler = Applied->Tuning.otherCompiler(); !Compiler.empty())
+    return createStringError("the model is for a build that names " + Compiler +
+                             ", which takes no such flags; use 'apply'");
   warnOfCaveats(*Applied);
   ListSeparator Separator(Format == FlagFormat::Shell ? " " : "\n");
   for (const std::string &Flag : *Flags) {

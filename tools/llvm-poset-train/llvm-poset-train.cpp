@@ -1,8 +1,8 @@
 //===- llvm-poset-train.cpp - Tune passes for a program -------------------===//
 
 #include "Commands.h"
+#include "Poset/Build/MixCompilers.h"
 #include "Poset/Capture/Program.h"
-#include "Poset/Capture/Recording.h"
 #include "Poset/Remote/Worker.h"
 #include "Poset/Report/Printable.h"
 #include "ProgramOptions.h"
@@ -69,8 +69,9 @@ static Error checkOptionsBelong(cl::SubCommand &Chosen, bool HasFlags) {
 /// \p Status is the exit status, unless there is an error.
 static Error run(ArrayRef<const char *> Arguments, int &Status) {
   if (Arguments.size() > 2 && Arguments[1] == RecordCommand.getName())
-    return (StringRef(Arguments[2]) == "--links"
-                ? runAndWatchLinks({Arguments.begin() + 3, Arguments.end()})
+    return (StringRef(Arguments[2]) == "--watch"
+                ? runAndWatch({Arguments.begin() + 3, Arguments.end()},
+                              chooseSmallestMix)
                 : runAndRecord({Arguments.begin() + 2, Arguments.end()}))
         .moveInto(Status);
   if (Arguments.size() == 2 && Arguments[1] == WorkerCommand.getName())

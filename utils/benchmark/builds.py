@@ -24,7 +24,7 @@ def measure(name: str, tree: Path, trials: int) -> dict[str, Any]:
     packages.unpack(package, tree)
     packages.build(package, tree)
     own_code, own_bytes = code_of(binary), loaded_bytes(binary)
-    packages.train(package, tree, "stock.poset", "--trials=0")
+    packages.train(package, tree, "stock.poset", "--trials=0", "--min-gain=90")
     training = packages.train(package, tree, "model.poset",
                               f"--trials={trials}")
     packages.apply(package, tree, "model.poset")

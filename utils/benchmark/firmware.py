@@ -23,6 +23,8 @@ def best_peer(image: Image, compiler: str) -> dict[str, Any]:
         choices.append(["", "-msave-restore"])
     if compiler == "clang":
         choices.append(["", "-Wl,--icf=safe"])
+        if image.processor.startswith("rv"):
+            choices.append(["", "-Wl,--relax-gp"])
     builds = []
     for chosen in itertools.product(*choices):
         flags = [*CAREFUL, *filter(None, chosen)]
@@ -40,17 +42,34 @@ def build_with(image: Image, flags: list[str], *model: object) -> int:
     return size
 
 
-def tune(image: Image, flags: list[str], options: list[str],
-         model: Path) -> dict[str, Any]:
+def train(image: Image, arguments: list[str], model: Path) -> int:
+    """Returns the number of trials."""
     runs = [f"--run={workload}" for workload in image.workloads()]
     subprocess.run(
-        [TRAINER, *image.sources(), *runs, "--objective=size", "--no-explain",
-         "--fresh", "-j2", "-o", model, f"--export-json={model}.json",
-         *options, "--", *image.flags("clang"), *flags],
+        [TRAINER, *runs, "--objective=size", "--no-explain", "--fresh", "-j2",
+         "-o", model, f"--export-json={model}.json", *arguments],
         cwd=image.tree, check=True, stdout=subprocess.DEVNULL)
-    training = json.loads(Path(f"{model}.json").read_text())
-    return {"size": build_with(image, flags, model),
-            "trials": training["trials"]}
+    return int(json.loads(Path(f"{model}.json").read_text())["trials"])
+
+
+def tune(image: Image, flags: list[str], options: list[str],
+         model: Path) -> dict[str, Any]:
+    trials = train(image, [*image.sources(), *options, "--",
+                           *image.flags("clang"), *flags], model)
+    return {"size": build_with(image, flags, model), "trials": trials}
+
+
+def tune_gcc_build(image: Image, flags: list[str], options: list[str],
+                   model: Path) -> dict[str, Any]:
+    build = f"--build={image.command('gcc', flags)}"
+    trials = train(image, [build, f"--exe={image.binary()}", *options], model)
+    _, expected = image.build("gcc", flags)
+    subprocess.run([TRAINER, "apply", model, build], cwd=image.tree,
+                   check=True)
+    size, output = image.run()
+    if output != expected:
+        raise SystemExit(f"{model} changes the output of {image.program}")
+    return {"size": size, "trials": trials}
 
 
 def measure(image: Image, mode: str, options: list[str],
@@ -64,6 +83,10 @@ def measure(image: Image, mode: str, options: list[str],
         flags, options = ["-Oz"], [*options, "--explore"]
 
     def tuned() -> dict[str, Any]:
+        if mode == "gcc":
+            return tune_gcc_build(image, peers["gcc"]["flags"],
+                                  [*options, "--explore"],
+                                  out / f"{name}.poset")
         if mode != "builtin":
             return tune(image, flags, options, out / f"{name}.poset")
         return {"size": build_with(image, flags, "builtin:size", *options),
@@ -81,10 +104,10 @@ def main() -> None:
     parser.add_argument("--processors", nargs="+", choices=PROCESSORS,
                         default=list(PROCESSORS))
     parser.add_argument("--mode", default="explore",
-                        choices=["explore", "best-flags", "builtin"],
-                        help="train from plain -Oz or from clang's best, or "
-                        "add builtin:size to clang's best")
-    parser.add_argument("--seconds", type=int, default=180)
+                        choices=["explore", "best-flags", "gcc", "builtin"],
+                        help="train from plain -Oz, from clang's best or from "
+                        "GCC's best, or add builtin:size to clang's best")
+    parser.add_argument("--trials", type=int, default=160)
     parser.add_argument("--options", default="", help="more for the trainer")
     parser.add_argument("--out", type=Path,
                         default=ROOT / "build" / "bench" / "firmware")
@@ -93,7 +116,7 @@ def main() -> None:
     unpack(tree)
     options = shlex.split(arguments.options)
     if arguments.mode != "builtin":
-        options.insert(0, f"--time-limit={arguments.seconds}")
+        options.insert(0, f"--trials={arguments.trials}")
     out = tree / " ".join([arguments.mode, *options]).replace("/", "_")
     out.mkdir(exist_ok=True)
 

@@ -162,14 +162,23 @@ class Image:
         return [f"{emulator} {{exe}} < {Path('inputs') / name}"
                 for name in PROGRAMS[self.program].inputs.split()]
 
-    def build(self, compiler: str, flags: list[str]) -> tuple[int, bytes]:
-        """The size of the image, and what it prints."""
+    def binary(self) -> Path:
+        return self.tree / f"{self.program}-{self.processor}.elf"
+
+    def command(self, compiler: str, flags: list[str]) -> str:
         driver = ("clang-19" if compiler == "clang"
                   else f"{PROCESSORS[self.processor].triple}-gcc")
-        binary = self.tree / f"{self.program}-{self.processor}.elf"
-        subprocess.run([driver, *self.sources(), *self.flags(compiler), *flags,
-                        "-o", binary], cwd=self.tree, check=True)
-        return loaded_bytes(binary), b"".join(
+        return shlex.join([driver, *self.sources(), *self.flags(compiler),
+                           *flags, "-o", str(self.binary())])
+
+    def run(self) -> tuple[int, bytes]:
+        """The size of the image that was built last, and what it prints."""
+        return loaded_bytes(self.binary()), b"".join(
             subprocess.check_output(
-                workload.replace("{exe}", shlex.quote(str(binary))),
+                workload.replace("{exe}", shlex.quote(str(self.binary()))),
                 shell=True, cwd=self.tree) for workload in self.workloads())
+
+    def build(self, compiler: str, flags: list[str]) -> tuple[int, bytes]:
+        subprocess.run(self.command(compiler, flags), shell=True,
+                       cwd=self.tree, check=True)
+        return self.run()

@@ -35,12 +35,6 @@ CONFIGURE_BINUTILS = (
     "./configure --disable-nls --disable-werror --enable-shared "
     "--disable-static --with-system-zlib --without-zstd --without-debuginfod "
     "CFLAGS=-O0 CXXFLAGS=-O0 && make -j2 MAKEINFO=true")
-# Ubertooth's own, less those that only GCC has.
-FIRMWARE_FLAGS = shlex.quote(
-    "--target=arm-none-eabi --sysroot=/usr/lib/arm-none-eabi -fshort-enums "
-    "-g -Os -std=gnu99 -fno-builtin -ffreestanding -ffunction-sections "
-    "-msoft-float -DLPC17xx $(UBERTOOTH_OPTS) $(EXTRAINCDIRS:%=-I%) "
-    "$(GIT_REVISION) $(COMPILE_BY) $(COMPILE_HOST) -DTIMESTAMP='\"\"'")
 
 PACKAGES = {
     "ocamlrun": Package(
@@ -67,9 +61,10 @@ PACKAGES = {
         members="*/tools/objtool */tools/lib */tools/build */tools/scripts "
         "*/tools/include */tools/arch"),
     "ubertooth": Package(
-        "Make, linked by GCC", "/usr/src/ubertooth-firmware-source.tar.gz", "",
-        f"cd bluetooth_rxtx && make clean && {MAKE} CPU_FLAGS= "
-        f"CFLAGS={FIRMWARE_FLAGS} elf", "bluetooth_rxtx/bluetooth_rxtx.elf"),
+        "Make, with GCC", "/usr/src/ubertooth-firmware-source.tar.gz", "",
+        # Otherwise no two builds would be the same.
+        """make -B -j2 -C bluetooth_rxtx elf TIMESTAMP='-DTIMESTAMP=\\"\\"'""",
+        "bluetooth_rxtx/bluetooth_rxtx.elf"),
     "libbfd": Package(
         "Autoconf, libtool", BINUTILS, f"{CONFIGURE_BINUTILS} all-binutils",
         f"cd bfd && rm -f *.lo && {MAKE} CFLAGS=-Oz libbfd.la",

@@ -19,8 +19,8 @@ target_compile_options(PosetOptions INTERFACE
   ${llvm_definitions} -fno-exceptions -Wall -Wextra
   -Wno-missing-field-initializers $<$<BOOL:${POSET_WERROR}>:-Werror>
   "SHELL:-include Poset/Compat.h")
-# What 22 deprecates has no replacement in 16.
-if(LLVM_VERSION_MAJOR EQUAL 22)
+# What later versions deprecate has no replacement in 16.
+if(LLVM_VERSION_MAJOR GREATER 19)
   target_compile_options(PosetOptions INTERFACE -Wno-deprecated-declarations)
 endif()
 target_compile_definitions(PosetOptions INTERFACE

@@ -5,8 +5,12 @@ MEMORY {
 ENTRY(_start)
 SECTIONS {
   .text : { *(.text*) *(.rodata* .srodata*) } > FLASH
-  .data : { *(.data* .sdata*) } > RAM
-  .bss : { *(.bss* .sbss* COMMON) . = ALIGN(8); } > RAM
+  .data : {
+    *(.data*)
+    PROVIDE(__global_pointer$ = . + 0x800);
+    *(.sdata*)
+  } > RAM
+  .bss : { *(.sbss*) *(.bss* COMMON) . = ALIGN(8); } > RAM
   .heap (NOLOAD) : { HeapStart = .; . += 12M; HeapEnd = .; } > RAM
   /DISCARD/ : { *(.ARM.exidx* .ARM.extab* .eh_frame) }
 }

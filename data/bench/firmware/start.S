@@ -32,6 +32,10 @@ transfer:
   pop {r7, pc}
 #else
 _start:
+  .option push
+  .option norelax
+  la gp, __global_pointer$
+  .option pop
   call main
   li a7, 93
   ecall

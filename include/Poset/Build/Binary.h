@@ -17,8 +17,16 @@ llvm::Expected<uint64_t> imageBytes(llvm::ArrayRef<Link> Links,
 llvm::Expected<uint64_t> imageBytes(llvm::StringRef Path,
                                     llvm::StringRef Directory = "");
 
+/// The same for the objects at \p Paths.
+llvm::Expected<uint64_t> objectBytes(llvm::ArrayRef<std::string> Paths);
+
 /// A hash of the machine code in the binary at \p Path.
 llvm::Expected<std::string> digestCode(llvm::StringRef Path);
+
+/// What the binaries and maps of \p P in \p Directory tell, where its objects
+/// may hold no code.
+llvm::Expected<Artifact> measureImages(const Program &P,
+                                       llvm::StringRef Directory);
 
 /// Describes the build of \p P in \p Directory, whichever compiler made it.
 llvm::Expected<Artifact> describeObjects(const Project &P,

@@ -9,6 +9,8 @@
 namespace poset {
 
 llvm::Expected<SourceFacts> readSourceFacts(const Program &P);
+llvm::Error addSourceFacts(llvm::ArrayRef<std::string> Bitcode,
+                           SourceFacts &Facts);
 
 /// Describes a build of \p P. Its objects are in \p Objects, and its binaries
 /// in \p Output, linked with their symbols and relocations.

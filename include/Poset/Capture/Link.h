@@ -44,9 +44,17 @@ struct Link {
   std::string UsersMap = "";
   /// The driver's run of wasm-opt on the output, less the file's name.
   Command PostLink = {};
+  /// One of our wrappers ran it, and so has given it the build's switches.
+  bool IsWrapped = false;
+  /// The sections of the user's own output, and whether each has contents.
+  std::map<std::string, bool> Sections = {};
 
   bool isStaged() const { return !Inputs.empty(); }
   bool isForWasm() const;
+  bool isByLld() const;
+  /// If it is by one of GNU's linkers, gives it the options with which lld does
+  /// the same for the target \p Machine.
+  void adaptToLld(llvm::StringRef Machine);
   /// Takes out the options that strip its output.
   void keepSymbols();
   /// The same, and has its output keep its relocations too.
@@ -80,6 +88,7 @@ struct Link {
     Map("directory", Directory)("line", Line)("output", Output);
     Map("inputs", Inputs)("environment", Environment);
     Map("map", UsersMap)("post-link", PostLink);
+    Map("wrapped", IsWrapped)("sections", Sections);
   }
 };
 

@@ -11,6 +11,10 @@ namespace poset {
 /// The script at \p Path without its comments. Empty unless the file is text.
 std::string readScript(llvm::StringRef Path);
 
+/// Has lld read the scripts of \p L as GNU ld does, with copies that this
+/// writes beside them. The comparison of images catches what still differs.
+llvm::Error adaptScriptsToLld(Link &L);
+
 /// What the scripts of a link say that its output does not show.
 struct ScriptFacts {
   explicit ScriptFacts(const Link &L);

@@ -54,6 +54,11 @@ struct Program {
   std::string Name;
   /// Whether lld can stand in for the user's linker, in process.
   bool UsesLld = true;
+  /// These two are as in Project.
+  bool IsByOtherCompiler = false;
+  Command OtherIR = {};
+  /// If it is not linked, its objects that belong to no unit.
+  Command OtherObjects = {};
 
   bool isLinked() const { return !Links.empty(); }
   /// Whether a sample of it can be made of whole units.
@@ -61,7 +66,7 @@ struct Program {
   bool isSharedLibrary() const;
   /// Whether any unit has a flag that starts with \p Prefix.
   bool hasFlag(llvm::StringRef Prefix) const;
-  bool usesLTO() const { return hasFlag("-flto="); }
+  bool usesLTO() const { return !IsByOtherCompiler && hasFlag("-flto="); }
   bool usesThinLTO() const { return hasFlag("-flto=thin"); }
   llvm::StringRef triple() const;
   /// Whether it runs without an operating system.
@@ -70,6 +75,8 @@ struct Program {
   template <typename IO> void mapFields(IO &Map) {
     Map("units", Units)("level", Level)("intermediates", Intermediates);
     Map("links", Links)("name", Name)("lld", UsesLld);
+    Map("other-compiler", IsByOtherCompiler)("other-ir", OtherIR);
+    Map("other-objects", OtherObjects);
   }
 };
 

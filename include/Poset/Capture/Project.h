@@ -32,6 +32,8 @@ struct Compilation {
 
   /// The flags of the build's own command that some switch would override.
   Command Explicit = {};
+  /// If not empty, why it stays with the compiler that the build names.
+  std::string WhyLeft = "";
 
   /// Such as "O3".
   std::string level() const { return levelOf(Line); }
@@ -51,8 +53,11 @@ struct Project {
   /// Whether narrow() has left out a file that has IR.
   bool IsPartlyTuned = false;
 
-  /// Where the user's own build has the outputs of Links.
+  /// Where the user's own build has the outputs of Links or, if nothing is
+  /// linked, the static library or object.
   Command Binaries;
+  /// In that last case, all the objects that it has.
+  Command Members;
   /// The level that a plan is for, if the files have several.
   std::string Level;
   Command Warnings;
@@ -61,10 +66,19 @@ struct Project {
 
   /// Whether some objects are not those in the user's tree.
   bool HasTwins = false;
+  /// The objects are those of a compiler that is not our clang. The IR, which
+  /// is clang's, then only tells what the sources say.
+  bool IsByOtherCompiler = false;
+  /// The IR of the files that narrow() has left out of such a build, or of one
+  /// in which clang stands in.
+  Command OtherIR;
   /// Set for a recorded build.
   TrainedProgram Trained;
   /// For a File, the ends of other programs' paths that end alike.
   std::map<std::string, Command> Namesakes;
+
+  /// Whether the baseline's objects are kept, where the build is borrowed.
+  bool keepsObjects() const { return !Links.empty() || !Members.empty(); }
 
   /// These fill those in, and must come before narrow(). \p Paths are of all
   /// that the build compiled.

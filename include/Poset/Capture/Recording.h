@@ -6,7 +6,8 @@
 //
 // Build switches never reach the tree's objects, which other programs and
 // installed libraries share. Each command is instead repeated with them, as its
-// twin, whose outputs stay in the recording.
+// twin, whose outputs stay in the recording. So is each command of a compiler
+// that the build names itself, such as GCC: its twin is a run of clang.
 //
 //===----------------------------------------------------------------------===//
 
@@ -34,11 +35,23 @@ struct BuildWrapping {
   /// If set, this program's binaries are linked from the twins' objects.
   /// Without names of binaries, it is whatever links one of its files.
   std::optional<TrainedProgram> Installed = std::nullopt;
+  /// If set, clang stands in for any other compiler, except in these files.
+  std::optional<LeftFiles> Left = std::nullopt;
+  /// No training has chosen those files, so each link is to.
+  bool ChoosesFiles = false;
+
+  /// Why the source at \p Path is left to that compiler, or the empty string.
+  std::string whyLeft(llvm::StringRef Path) const;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("binary", Binary)("clang", Clang)("trainer", Trainer)("flags", Flags);
     Map("twin", TwinFlags)("model", ModelFlags)("namesakes", Namesakes);
-    Map("installed", Installed);
+    Map("installed", Installed)("chooses", ChoosesFiles);
+    bool StandsIn = Left.has_value();
+    LeftFiles Files = Left.value_or(LeftFiles());
+    Map("stands-in", StandsIn)("left", Files);
+    if (StandsIn)
+      Left = std::move(Files);
   }
 };
 
@@ -50,15 +63,27 @@ llvm::Expected<Command> startRecording(const BuildWrapping &Request,
 /// such a command, also records it.
 llvm::Expected<int> runAndRecord(Command Line);
 
-/// Runs \p Line, and records each link that it or a descendant does without
-/// runAndRecord, if the system lets it watch them. Returns the exit status.
-llvm::Expected<int> runAndWatchLinks(const Command &Line);
+/// For a build that \p Request has recorded in \p Directory, the files to leave
+/// to its own compiler. Unset if its own binary is to stay.
+using FileChooser = llvm::function_ref<llvm::Expected<std::optional<LeftFiles>>(
+    const BuildWrapping &Request, llvm::StringRef Directory)>;
+
+/// Runs \p Line, and records each compile and link that it or a descendant does
+/// without runAndRecord, if the system lets it watch them. Returns the exit
+/// status.
+llvm::Expected<int> runAndWatch(const Command &Line, FileChooser Choose);
+
+/// All that \p Line prints, in English, by way of a file in the directory \p
+/// Scratch. If it fails, the error has that text.
+llvm::Expected<std::string> askProgram(Command Line, llvm::StringRef Scratch);
 
 /// The absolute paths of all that the build recorded in \p Directory compiled.
 llvm::Expected<Command> recordedSources(llvm::StringRef Directory);
 
-/// Whether that build linked a binary from the twins' objects.
+/// Whether that build came to a binary that the twins' objects are for.
 bool hasInstalledTwin(llvm::StringRef Directory);
+/// Whether one of our wrappers compiled any of its files.
+bool hasUsedWrappers(llvm::StringRef Directory);
 
 /// The part of the build recorded in \p Directory that goes into its binary,
 /// with its files in \p Kept. \p Foreign gets the objects that are linked with

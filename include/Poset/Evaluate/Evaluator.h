@@ -54,6 +54,8 @@ struct EvaluatorOptions {
   /// If not zero, a candidate whose image grows by a larger share than this
   /// cannot win.
   double MaxGrowth = 0;
+  /// If not zero, a search for size pays for the stack that is over this.
+  uint64_t WantedStack = 0;
 };
 
 /// The constraint that \p Built breaks, or the empty string.

@@ -68,6 +68,12 @@ std::unique_ptr<ExternalBuilder> createClangBuilder(BuildClient &Client,
                                                     llvm::StringRef Plugin,
                                                     unsigned FrameLimit);
 
+/// The compiler that the user's build names, which has made all the objects
+/// that it ever will.
+std::unique_ptr<ExternalBuilder>
+createOtherCompilersBuilder(BuildClient &Client, const TunableProgram &Code,
+                            unsigned FrameLimit);
+
 /// GCC, for which a plan's slots are flags.
 std::unique_ptr<ExternalBuilder> createGccBuilder(BuildClient &Client,
                                                   const TunableProgram &Code);

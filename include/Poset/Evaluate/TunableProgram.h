@@ -34,6 +34,9 @@ struct TunableProgram {
   std::optional<Link> StrictLink = std::nullopt;
   SourceFacts Source = {};
   std::optional<ImageRoles> Roles = std::nullopt;
+  /// If the baseline takes more stack than the user's own build, what that
+  /// takes.
+  uint64_t WantedStack = 0;
 
   /// The hashes of the functions of which the user's image has no code.
   llvm::StringSet<> Unused = {};

@@ -154,12 +154,18 @@ struct Image {
   /// The output sections that the script does not name.
   std::vector<std::string> Orphans;
   std::string Entry;
+  /// On RISC-V, its start-up code sets the global pointer before it uses that.
+  bool SetsGlobalPointer = false;
+  /// By its address, the member and the size of each part that comes from a
+  /// prebuilt static library. No comparison needs these.
+  std::map<uint64_t, std::pair<std::string, uint64_t>> LibraryParts = {};
 
   template <typename IO> void mapFields(IO &Map) {
     Map("linked", IsLinked)("bare-metal", IsBareMetal)("scripted", IsScripted);
     Map("sections", Sections)("symbols", Symbols);
     Map("script-symbols", ScriptSymbols)("named-sections", NamedSections);
     Map("anchors", Anchors)("orphans", Orphans)("entry", Entry);
+    Map("global-pointer", SetsGlobalPointer);
   }
 };
 
@@ -169,11 +175,21 @@ using Images = std::vector<Image>;
 /// Whether a compiler or a linker would choose this name itself.
 bool hasOrdinaryName(llvm::StringRef Section);
 
+/// Whether the compiler made \p Name of parts of other functions. Those are
+/// numbered anew in each build.
+inline bool isOutlined(llvm::StringRef Name) {
+  return Name.starts_with("OUTLINED_FUNCTION_") ||
+         Name.starts_with("outlined_ir_func_");
+}
+
 /// None if the binary at \p Path is not ELF.
 llvm::Expected<std::vector<SectionExtent>> readSections(llvm::StringRef Path);
 
 /// Unset unless the instructions of \p Built could be decoded.
 std::optional<StackUse> measureStack(const Image &Built);
+
+/// The members of prebuilt libraries that \p Built has, the largest first.
+std::vector<LibraryMember> findLibraryMembers(const Image &Built);
 
 /// What the plugin cannot tell from the IR. Unset if there is nothing to tell.
 std::optional<ImageRoles> findRoles(const Image &Built,

@@ -27,9 +27,6 @@ struct Diagnostics {
 /// From now on, \p Context reports to \p Into, and prints nothing.
 void collectDiagnostics(llvm::LLVMContext &Context, Diagnostics &Into);
 
-/// It keeps the order of uses, on which code can depend.
-std::string bitcodeOf(const llvm::Module &M);
-
 llvm::Expected<std::string>
 emitObject(llvm::Module &M, llvm::TargetMachine &TM,
            const llvm::TargetLibraryInfoImpl &Libraries);

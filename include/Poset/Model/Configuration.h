@@ -18,6 +18,7 @@ struct Configuration {
 
   static llvm::Expected<Configuration> read(llvm::StringRef Path);
 
+  bool isBuiltin() const;
   /// Fails if the profile is missing.
   llvm::Expected<SwitchSet> switches() const;
   /// Whether the profile is another than the model was measured with.

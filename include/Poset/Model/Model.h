@@ -9,6 +9,7 @@
 
 #include "Poset/Model/Plan.h"
 #include "Poset/Model/SharedOverrides.h"
+#include "Poset/Model/Switches.h"
 #include "Poset/Spectrum/Effects.h"
 
 namespace poset {
@@ -43,8 +44,9 @@ struct Verdict {
   std::string Reason;
   /// Whether a higher figure is the better one.
   bool Maximize = false;
-  /// The part of Ratio that is due to the model's build switches.
-  double SwitchRatio = 1;
+  /// The parts of Ratio that are due to clang in place of the user's compiler,
+  /// and to the model's other build switches.
+  double CompilerRatio = 1, SwitchRatio = 1;
   /// Under a limit on slow-down, the tuned build's time over the baseline's.
   double Slowdown = 0;
   /// How many layouts of the two builds the ratio is over.
@@ -55,11 +57,13 @@ struct Verdict {
     Map("verdict", Word)("objective", Objective)("baseline", Baseline);
     Map("tuned", Tuned)("ratio", Ratio)("checked", Checked).interval(Low, High);
     Map.optional("reason", Reason).optional("maximize", Maximize);
-    Map.optional("switch_ratio", SwitchRatio, 1.0)
+    Map.optional("compiler_ratio", CompilerRatio, 1.0)
+        .optional("switch_ratio", SwitchRatio, 1.0)
         .optional("slowdown", Slowdown)
         .optional("layouts", Layouts, 1U);
-    Map.check(Ratio > 0 && SwitchRatio > 0 && Low > 0 && Low <= High, "ratio",
-              "expected a positive ratio and interval");
+    Map.check(Ratio > 0 && CompilerRatio > 0 && SwitchRatio > 0 && Low > 0 &&
+                  Low <= High,
+              "ratio", "expected a positive ratio and interval");
     if constexpr (std::is_same_v<IO, FieldReader>)
       Improved = Word == "improved";
   }
@@ -118,6 +122,13 @@ struct TrainedProgram {
   /// Each of its files, tuned or not, by the end of its path. The value is its
   /// path from where the build was run, if it is below there.
   std::map<std::string, std::string> Files;
+  /// Otherwise the binary is a static library or an object.
+  bool IsLinked = true;
+  /// The compiler that the build names, unless it takes our wrappers, and
+  /// whether that is another than our clang.
+  std::string Compiler = "";
+  bool StandsIn = false;
+  LeftFiles Left = {};
 
   bool has(llvm::StringRef Path) const {
     return llvm::any_of(Files, [&](const auto &Entry) {
@@ -126,7 +137,10 @@ struct TrainedProgram {
   }
 
   template <typename IO> void mapFields(IO &Map) {
-    Map("binaries", Binaries)("files", Files);
+    Map("binaries", Binaries)("files", Files)
+        .optional("linked", IsLinked, true);
+    Map.optional("compiler", Compiler).optional("stands-in", StandsIn);
+    Map.optional("left", Left);
   }
 };
 
@@ -175,6 +189,12 @@ struct Model {
   std::optional<ImageRoles> Roles;
   /// If it was learnt from a corpus, what searches of other code start from.
   Effects Learnt;
+
+  /// The compiler that the user's own build names, unless that is our clang.
+  llvm::StringRef otherCompiler() const {
+    return Program && Program->StandsIn ? llvm::StringRef(Program->Compiler)
+                                        : "";
+  }
 };
 
 /// Parses \p Text and checks its structure. Whether the passes that it names

@@ -4,6 +4,7 @@
 #define POSET_MODEL_SWITCHES_H
 
 #include "Poset/Support/Files.h"
+#include <map>
 
 namespace poset {
 
@@ -27,6 +28,13 @@ struct BuildSwitch {
 
 /// The switch that takes a profile, which is kept beside the model.
 constexpr llvm::StringLiteral ProfileSwitch = "pgo";
+/// The switch that has RISC-V code reach small data from the global pointer.
+constexpr llvm::StringLiteral GlobalPointerSwitch = "relax-gp";
+/// The switch by which clang stands in for the compiler that a build names.
+constexpr llvm::StringLiteral CompilerSwitch = "clang";
+/// The files that stay with that compiler even so, each with the reason.
+using LeftFiles = std::map<std::string, std::string>;
+
 /// If \p Model is a symbolic link, the profile is beside its target.
 inline std::string profilePath(llvm::StringRef Model) {
   return followLinks(Model) + ".profdata";
@@ -49,9 +57,13 @@ struct SwitchSet {
   bool IsPortable = true;
   /// The profile is a directory, into which the build is to collect one.
   bool Collects = false;
+  LeftFiles Left = {};
 
   bool empty() const { return Names.empty(); }
   bool hasProfile() const { return llvm::is_contained(Names, ProfileSwitch); }
+  bool changesCompiler() const {
+    return llvm::is_contained(Names, CompilerSwitch);
+  }
   /// The name of its switch of \p Group, or the empty string.
   llvm::StringRef memberOf(llvm::StringRef Group) const;
   /// With \p Name, in place of any other of its group.

@@ -111,6 +111,8 @@ enum class Mechanism : uint8_t {
   LoopHint,
   Unpredictable,
   BranchWeights,
+  /// It moves instructions, just before code generation.
+  SinkAddresses,
 };
 
 struct ParameterInfo {

@@ -31,6 +31,9 @@ void carryKey(llvm::Function &F, const FunctionKey &Key);
 /// The key that \p F carries. Its symbol is empty if \p F follows the module.
 std::optional<FunctionKey> carriedKey(const llvm::Function &F);
 
+/// It keeps the order of uses, on which code can depend.
+std::string bitcodeOf(const llvm::Module &M);
+
 /// The object that clang makes of \p M under LTO.
 std::string writeForLTO(llvm::Module &M, const OptimizerSetup &Setup);
 

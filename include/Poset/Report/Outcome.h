@@ -15,6 +15,8 @@ std::vector<std::string> verdictLines(const Model &M);
 
 /// Each region, the sections and the stack, if the program is firmware.
 std::vector<std::string> memoryLines(const MemoryUse &Memory);
+/// What prebuilt libraries cost in \p Built, if that is much.
+std::vector<std::string> libraryLines(const Footprint &Built);
 
 /// What each switch gives, how far the verdict holds, and how \p M compares
 /// with the user's own builds.

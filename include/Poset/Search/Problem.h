@@ -45,6 +45,8 @@ struct FunctionStart {
   bool IsFrozen = false;
   /// It keeps the point that it has in the earlier plan.
   bool IsSettled = false;
+  /// It is on a chain of calls that takes too much stack already.
+  bool IsTooDeep = false;
 };
 
 struct SearchProblem {

@@ -90,6 +90,9 @@ struct SourceOptions {
   uint64_t LargeFrom = 100'000;
   /// What this build has on top of the user's own.
   SwitchSet Switches;
+  /// If not empty, a directory that keeps the recordings of a build which names
+  /// another compiler, since each is read several times.
+  std::string Recordings;
 
   /// Whether the program comes from the user's own build.
   bool borrowsBuild() const {

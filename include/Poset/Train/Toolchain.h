@@ -60,6 +60,10 @@ public:
   /// \p Own.
   void holdTo(const OwnBuild &Own, const Constraints &Keep);
 
+  /// From now on, a search for size prefers candidates that take no more than
+  /// \p Bytes of stack.
+  void aimForStack(uint64_t Bytes) { Code.WantedStack = Bytes; }
+
   /// Copies the binary at \p Path, with its libraries, to where workloads can
   /// run it. Returns the directory of that build.
   llvm::Expected<std::string> importBinary(llvm::StringRef Path);
@@ -70,7 +74,7 @@ public:
   const BuildQueries &queries() const { return Queries; }
   BuildClient &client() { return Client; }
   ExternalBuilder &external() { return *External; }
-  /// Null if GCC makes every build.
+  /// Null if another compiler makes every build.
   InProcessBuilder *inProcess() { return InProcess.get(); }
   /// The quickest there is.
   Builder &searchBuilder() {

@@ -17,8 +17,7 @@ train(TrainOptions Options, TrainObserver &Observer,
 /// Measures \p Checked against the user's own build of today, with a new
 /// profile if \p RefreshesProfile.
 llvm::Expected<CheckResult> check(const Configuration &Checked,
-                                  bool RefreshesProfile,
-                                  const TrainOptions &Options,
+                                  bool RefreshesProfile, TrainOptions Options,
                                   TrainObserver &Observer);
 
 /// Fails if the file at \p Path is neither empty nor a model, of any version.

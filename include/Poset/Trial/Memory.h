@@ -66,11 +66,29 @@ struct StackUse {
   }
 };
 
+/// An object that the linker took from a prebuilt static library.
+struct LibraryMember {
+  /// Such as "libgcc.a(_udivmoddi4.o)".
+  std::string Name;
+  uint64_t Bytes = 0;
+  /// The program's function that needs it, and the library's that this calls on
+  /// the way. Both are empty if no call leads to it.
+  std::string Caller = "", Callee = "";
+
+  bool operator==(const LibraryMember &Other) const {
+    return Name == Other.Name;
+  }
+  template <typename IO> void mapFields(IO &Map) {
+    Map("name", Name)("bytes", Bytes)("caller", Caller)("callee", Callee);
+  }
+};
+
 /// The memory that a program's main binary takes.
 struct Footprint {
   std::vector<SectionExtent> Sections;
   std::optional<StackUse> Stack = std::nullopt;
   Overflows Overflowed = {};
+  std::vector<LibraryMember> Libraries = {};
 
   uint64_t bytesIn(const MemoryRegion &R) const {
     return R.bytesUsedBy(Sections, Overflowed);
@@ -78,6 +96,7 @@ struct Footprint {
 
   template <typename IO> void mapFields(IO &Map) {
     Map("sections", Sections)("stack", Stack).optional("overflows", Overflowed);
+    Map.optional("libraries", Libraries);
   }
 };
 

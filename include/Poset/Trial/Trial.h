@@ -9,6 +9,9 @@
 
 namespace poset {
 
+/// What a search for size would pay for each byte of stack that is too many.
+constexpr double BytesPerExcessStack = 2;
+
 enum class Objective : uint8_t { Time, CPUTime, Size, IRSize, Metric };
 
 inline EnumNames namesOf(Objective) {
