@@ -32,9 +32,9 @@ add_poset_library(Pipeline
   ApplyRules.cpp Builder.cpp CallSites.cpp CarryOver.cpp Catalogue.cpp
   ChoiceCalls.cpp CodeGenGate.cpp ConstantTime.cpp Drift.cpp FunctionFacts.cpp
   GlobalOptions.cpp Guards.cpp Holds.cpp Host.cpp Layout.cpp LinkPlan.cpp
-  LoopHints.cpp Optimize.cpp Promises.cpp ResolvedPlan.cpp Restrictions.cpp
-  Settings.cpp SinkAddresses.cpp SlotBuilder.cpp Splice.cpp SpliceLink.cpp
-  StockInlining.cpp
+  LoopHints.cpp Optimize.cpp PlainForms.cpp Promises.cpp ResolvedPlan.cpp
+  Restrictions.cpp SecondVersions.cpp Settings.cpp SinkAddresses.cpp
+  SlotBuilder.cpp Splice.cpp SpliceLink.cpp StockInlining.cpp
   USES PosetModel)
 target_include_directories(PosetPipeline PRIVATE ${PROJECT_SOURCE_DIR}/data)
 
@@ -50,13 +50,13 @@ add_poset_library(Store
   USES PosetTrial SQLite::SQLite3 ${ZSTD_LIBRARY})
 add_poset_library(Search
   Breeder.cpp CodeMap.cpp CorpusSearch.cpp FunctionSites.cpp FunctionTrials.cpp
-  Gpea.cpp Increa.cpp Levers.cpp ModuleSite.cpp Mutator.cpp Prior.cpp Reduce.cpp
-  SiteSearch.cpp Strategy.cpp
+  Gpea.cpp Increa.cpp Levers.cpp ModuleSite.cpp Mutator.cpp Prior.cpp Prune.cpp
+  Reduce.cpp SiteSearch.cpp Strategy.cpp
   USES PosetPipeline PosetTrial)
 target_compile_options(PosetSearch PRIVATE -ffp-contract=off)
 embed_data(PosetSearch models/changes-O3.poset)
 add_poset_library(Report
-  Evolution.cpp Export.cpp Figures.cpp HTML.cpp HotFunctions.cpp Learnt.cpp
+  Evolution.cpp Export.cpp Figures.cpp Functions.cpp HTML.cpp Learnt.cpp
   Measured.cpp Memory.cpp Noise.cpp Outcome.cpp Printable.cpp ProgressLine.cpp
   Record.cpp SVG.cpp Suite.cpp Text.cpp Thesis.cpp
   USES PosetPipeline PosetStore PosetTable)
@@ -103,25 +103,27 @@ add_poset_library(Build
   USES PosetCapture PosetMeasure lldELF lldWasm lldCommon)
 target_include_directories(PosetBuild SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
 add_poset_library(Run
-  CheckedFiles.cpp Concurrency.cpp FunctionTimes.cpp Harness.cpp InputSizes.cpp
-  Machine.cpp Metric.cpp Profiler.cpp Spawn.cpp Supervisor.cpp Workload.cpp
+  Benchmarks.cpp CheckedFiles.cpp Concurrency.cpp Descendants.cpp
+  FunctionTimes.cpp Harness.cpp InputSizes.cpp Machine.cpp Metric.cpp
+  Profiler.cpp Server.cpp Spawn.cpp Supervisor.cpp Workload.cpp
   USES PosetTrial)
 add_poset_library(Remote
   Board.cpp BuildClient.cpp Cluster.cpp Connection.cpp FileBundle.cpp
   Protocol.cpp Worker.cpp WorkerPool.cpp
   USES PosetBuild PosetRun)
 add_poset_library(Evaluate
-  Evaluator.cpp ExternalBuilder.cpp InProcessBuilder.cpp Layouts.cpp
-  SmallInputFilter.cpp TrialQueue.cpp TunableProgram.cpp
+  Evaluator.cpp ExternalBuilder.cpp FirstVersions.cpp InProcessBuilder.cpp
+  Layouts.cpp SmallInputFilter.cpp TrialQueue.cpp TunableProgram.cpp
   USES PosetRemote Threads::Threads)
 
 # What puts the two together.
 add_poset_library(Train
-  Baseline.cpp Budget.cpp Check.cpp Comparisons.cpp Effects.cpp
-  Evolve.cpp Explore.cpp ExploreVerdict.cpp Failures.cpp FileChoice.cpp
-  Findings.cpp Fingerprint.cpp Incumbent.cpp Libraries.cpp Outputs.cpp Problem.cpp
-  RecordedBuild.cpp ReproducerScript.cpp RoundSearch.cpp SearchLoop.cpp
-  Staleness.cpp Suite.cpp Toolchain.cpp Train.cpp UsersBuild.cpp Verifier.cpp
+  Baseline.cpp Budget.cpp Check.cpp Comparisons.cpp Contest.cpp Decide.cpp
+  Effects.cpp Evolve.cpp Explore.cpp ExploreVerdict.cpp Failures.cpp
+  FileChoice.cpp Findings.cpp Fingerprint.cpp Incumbent.cpp Libraries.cpp
+  Outputs.cpp PlainClang.cpp Problem.cpp ProjectTests.cpp RecordedBuild.cpp
+  ReproducerScript.cpp RoundSearch.cpp SearchLoop.cpp Staleness.cpp Suite.cpp
+  Toolchain.cpp Train.cpp UsersBuild.cpp Verifier.cpp
   USES PosetEvaluate PosetSearch PosetStore)
 target_compile_definitions(PosetTrain PRIVATE
   POSET_PROFDATA="${LLVM_TOOLS_BINARY_DIR}/llvm-profdata")

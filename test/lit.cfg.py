@@ -54,6 +54,11 @@ if can_link("--target=aarch64-linux-gnu", "-fuse-ld=lld", "-static"):
     suite.available_features.add("aarch64-libc")
 if can_link("--target=wasm32-wasi"):
     suite.available_features.add("wasi")
+if os.path.exists("/usr/include/benchmark/benchmark.h"):
+    suite.available_features.add("google-benchmark")
+with open("/proc/cpuinfo") as processor:
+    if "avx2" in processor.read().split():
+        suite.available_features.add("avx2")
 if can_trace():
     suite.available_features.add("ptrace")
 if can_sample():

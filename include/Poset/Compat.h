@@ -288,6 +288,7 @@ inline const auto &machineName(const llvm::Triple &Target) {
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
 
 #if LLVM_VERSION_MAJOR >= 18
 #include "llvm/IR/StructuralHash.h"
@@ -314,6 +315,12 @@ inline std::string hashOptimized(const llvm::Function &F) {
   return hashFunction(F);
 }
 #endif
+
+inline llvm::StringMap<bool> hostFeatures() {
+  SINCE(19, return llvm::sys::getHostCPUFeatures();)
+  BEFORE(19, llvm::StringMap<bool> Features;
+         llvm::sys::getHostCPUFeatures(Features); return Features;)
+}
 
 /// Has clang verify the optimised IR, if it can be asked to.
 inline std::vector<std::string> verifyFlags() {

@@ -8,6 +8,7 @@
 #include "Poset/Build/Linker.h"
 #include "Poset/Measure/ObjectSummary.h"
 #include "Poset/Model/PlanCodec.h"
+#include "Poset/Model/Versions.h"
 #include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ChoiceCalls.h"
@@ -204,12 +205,14 @@ static void addCode(const Images &Built, MutableArrayRef<Part> Parts) {
     BySymbol.try_emplace(Own.Symbol, &Own);
   for (const Image &Binary : Built)
     for (const ImageSymbol &F : Binary.Symbols) {
-      Part *Own = F.Code ? BySymbol.lookup(F.Name) : nullptr;
-      if (!Own)
+      Part *Own = F.Code ? BySymbol.lookup(withoutVersion(F.Name)) : nullptr;
+      // Of two versions, only the second is timed.
+      if (!Own || StringRef(F.Name).ends_with(FirstVersionSuffix))
         continue;
-      Own->Frame = F.Code->Frame;
+      Own->Frame = std::max<unsigned>(Own->Frame, F.Code->Frame);
       for (const ImageCall &Call : F.Code->Calls)
-        if (const Part *Callee = BySymbol.lookup(Call.Name))
+        if (const Part *Callee = BySymbol.lookup(withoutVersion(Call.Name));
+            Callee && (Callee != Own || Call.Name == F.Name))
           Own->Calls.push_back(Callee->Function);
       sort(Own->Calls);
     }

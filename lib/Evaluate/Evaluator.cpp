@@ -196,8 +196,14 @@ Evaluator::Race Evaluator::Batch::start(const Harness &On, RaceRules Rules,
 }
 
 std::optional<Evaluator::Race> Evaluator::Batch::nextRace() {
-  // Runs at the full size are long, and so quiet and dear.
-  constexpr unsigned Repetitions = 8, ToRematch = 16, ToConfirm = 3;
+  // Long runs are quiet, and dear. So are those at the full size.
+  auto Contest = [&](const Harness &On, double ToBeat) {
+    // The search times a lucky part again by itself.
+    bool AreParts = all_of(
+        Racing, [](const Measurement *M) { return M->Built.IsEstimate; });
+    return start(On, {On.repetitions(8, 1), ToBeat},
+                 AreParts ? 0 : On.repetitions(16, 2));
+  };
   SmallInputFilter &Filter = Owner.Filter;
   Confirming.reset();
   IsFiltering = false;
@@ -205,8 +211,8 @@ std::optional<Evaluator::Race> Evaluator::Batch::nextRace() {
   if (IsTiming) {
     Racing = std::exchange(Untimed, {});
     const Harness &On = *Owner.Options.Timing;
-    Race Next = start(On, {Repetitions}, 0);
-    Next.Rules = {On.isNoisy() ? Repetitions : 2};
+    Race Next = start(On, {}, 0);
+    Next.Rules = {On.isNoisy() ? On.repetitions(8, 3) : 2};
     return Next;
   }
   if (!Waiting.empty()) {
@@ -216,9 +222,10 @@ std::optional<Evaluator::Race> Evaluator::Batch::nextRace() {
       return std::tie(A->Built.CodeHash, A) < std::tie(B->Built.CodeHash, B);
     });
     IsFiltering = Filter.isActive();
-    return IsFiltering ? start(*Owner.Options.SmallerInputs[Filter.sizeIndex()],
-                               {Repetitions, Filter.bar()}, ToRematch)
-                       : start(Runs, {Repetitions, Owner.BestRatio}, ToRematch);
+    return IsFiltering
+               ? Contest(*Owner.Options.SmallerInputs[Filter.sizeIndex()],
+                         Filter.bar())
+               : Contest(Runs, Owner.BestRatio);
   }
 
   // The best goes first, so that the others have its figures to beat.
@@ -228,7 +235,7 @@ std::optional<Evaluator::Race> Evaluator::Batch::nextRace() {
     if (Filter.wantsConfirmation(Standing)) {
       Confirming = Standing;
       Racing = {M};
-      return start(Runs, {ToConfirm, Owner.BestRatio}, 0);
+      return start(Runs, {Runs.repetitions(3, 2), Owner.BestRatio}, 0);
     }
     if (M->succeeded())
       M->Ratio = Filter.predict(Standing) / M->SizePenalty;

@@ -1,7 +1,9 @@
 //===- ObjectSummary.cpp - What an object file loads ----------------------===//
 
 #include "Poset/Measure/ObjectSummary.h"
+#include "Poset/Model/Versions.h"
 #include "Poset/Support/Files.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Object/Wasm.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/xxhash.h"
@@ -107,14 +109,21 @@ void Summarizer::addRelocations(SectionRef Relocations, SectionRef Target) {
 }
 
 ObjectSummary Summarizer::run() {
+  // Of local functions with one name, the last counts.
+  StringSet<> Symbols;
   for (ELFSymbolRef Symbol : Object.symbols())
     if (Symbol.getELFType() == ELF::STT_FUNC && Symbol.getSize()) {
-      StringRef Name = plainName(Symbol.getName());
-      Summary.FunctionBytes[Name] = Summary.CodeBytes[Name] = Symbol.getSize();
+      // A function's versions count as parts of the function.
+      StringRef Name = withoutVersion(plainName(Symbol.getName()));
+      if (!Symbols.insert(plainName(Symbol.getName())).second) {
+        Summary.CodeBytes.erase(Name);
+        Summary.CodeHashes.erase(Name);
+      }
+      Summary.FunctionBytes[Name] = Summary.CodeBytes[Name] += Symbol.getSize();
       FunctionsAt.emplace(placeOf(Symbol), Name);
       if (section_iterator Section = cantFail(Symbol.getSection());
           Section != Object.section_end() && Object.isRelocatableObject())
-        Summary.CodeHashes[Name] = xxHash64(
+        Summary.CodeHashes[Name] += xxHash64(
             cantFail(Section->getContents())
                 .substr(cantFail(Symbol.getValue()), Symbol.getSize()));
     }

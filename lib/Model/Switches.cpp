@@ -77,7 +77,7 @@ SwitchSet SwitchSet::without(StringRef Name) const {
 }
 
 Command SwitchSet::flags() const {
-  Command Flags;
+  Command Flags = Instruments;
   for (StringRef Name : Names)
     for (StringRef Flag : split(findSwitch(Name)->Flags, ' '))
       if (Name == ProfileSwitch)

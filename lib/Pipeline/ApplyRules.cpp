@@ -5,6 +5,7 @@
 #include "Poset/Model/Describe.h"
 #include "Poset/Model/Facts.h"
 #include "Poset/Pipeline/Drift.h"
+#include "Poset/Pipeline/PlainForms.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -13,8 +14,6 @@
 
 using namespace llvm;
 using namespace poset;
-
-static constexpr const char *RemarkPass = "poset";
 
 StringSet<> poset::findUnseen(const Module &M, ArrayRef<SourceFile> Sources) {
   std::string Path = sourcePath(M);

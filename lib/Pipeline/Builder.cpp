@@ -5,6 +5,7 @@
 #include "Poset/Order/Difference.h"
 #include "Poset/Pipeline/GlobalOptions.h"
 #include "Poset/Pipeline/Holds.h"
+#include "SecondVersions.h"
 #include "Settings.h"
 #include "SlotBuilder.h"
 #include "StockInlining.h"
@@ -84,6 +85,10 @@ private:
   /// Adds the passes up to the end of inlining, or else all of them.
   Error addPasses(ModulePassManager &MPM, bool HasSettings);
   Error addLateHalf(ModulePassManager &MPM);
+  void addLateSettings(ModulePassManager &MPM) const {
+    MPM.addPass(AddSecondVersionsPass(R));
+    MPM.addPass(SetLateAttributesPass(R));
+  }
   /// Builds the walk that starts at stretch \p Index, and moves that to its
   /// last stretch.
   Expected<ModuleInlinerWrapperPass> buildWalk(size_t &Index);
@@ -282,7 +287,7 @@ Error PipelineBuilder::addPasses(ModulePassManager &MPM, bool HasSettings) {
     if (R->Runs == Half::Early)
       return Error::success();
     if (HasSettings && !Host.isPreLink())
-      MPM.addPass(SetLateAttributesPass(R));
+      addLateSettings(MPM);
   }
 }
 
@@ -290,7 +295,7 @@ Error PipelineBuilder::addLateHalf(ModulePassManager &MPM) {
   if (Error E = PB.parsePassPipeline(
           MPM, "require<globals-aa>,require<profile-summary>"))
     return E;
-  MPM.addPass(SetLateAttributesPass(R));
+  addLateSettings(MPM);
   for (size_t Index = find_if(Stretches, endsInlining) - Stretches.begin() + 1;
        Index != Stretches.size(); ++Index)
     if (Error E = addFunctionPasses(MPM, Index))

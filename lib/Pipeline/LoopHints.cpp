@@ -2,7 +2,7 @@
 
 #include "LoopHints.h"
 #include "Poset/Pipeline/Catalogue.h"
-
+#include "Poset/Pipeline/PlainForms.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -59,6 +59,19 @@ static bool mayHint(const Loop &L, const LoopHint &Hint, bool HasPragma) {
                          }));
 }
 
+/// What a programmer would write before the loop.
+static std::string plainForm(const LoopHint &Hint) {
+  std::string Value = "(" + utostr(Hint.Value) + ")";
+  if (Hint.Sets == LoopHint::Align)
+    return "[[clang::code_align" + Value + "]]";
+  constexpr const char *Pragmas[] = {"vectorize_width", "interleave_count",
+                                     "unroll_count"};
+  return "#pragma clang loop " +
+         (Hint.Sets == LoopHint::Unroll && Hint.Value == 1
+              ? "unroll(disable)"
+              : Pragmas[Hint.Sets] + Value);
+}
+
 PreservedAnalyses HintLoopsPass::run(Function &F, FunctionAnalysisManager &AM) {
   unsigned Count = 0;
   for (Loop *L : AM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
@@ -80,6 +93,7 @@ PreservedAnalyses HintLoopsPass::run(Function &F, FunctionAnalysisManager &AM) {
       if (Hint.Sets != LoopHint::Align)
         addStringMetadataToLoop(L, HintMarker, 1);
       addStringMetadataToLoop(L, HintProperties[Hint.Sets], Hint.Value);
+      remarkPlainForm(F, plainForm(Hint), L->getStartLoc());
     }
   }
   return PreservedAnalyses::all();

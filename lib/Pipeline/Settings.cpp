@@ -5,6 +5,7 @@
 #include "Poset/Pipeline/CallSites.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Holds.h"
+#include "Poset/Pipeline/PlainForms.h"
 #include "Poset/Pipeline/Promises.h"
 #include "SinkAddresses.h"
 #include "StockInlining.h"
@@ -86,7 +87,7 @@ static void setAttributes(Function &F, const Vocabulary &Vocab,
 static constexpr StringLiteral InlineMark = "poset.inline";
 
 static void decideCalls(Function &F, const Vocabulary &Vocab, const Point &X,
-                        bool MayMark) {
+                        bool MayMark, bool Remarks) {
   if (valueOf(Mechanism::CallInlining, Vocab, X) == nullptr)
     return;
   json::Object Settings = Vocab.settings(X);
@@ -98,6 +99,13 @@ static void decideCalls(Function &F, const Vocabulary &Vocab, const Point &X,
       forceInlining(*Call);
     else if (Wanted == "always" && MayMark)
       Call->setMetadata(InlineMark, MDNode::get(F.getContext(), {}));
+    else
+      continue;
+    if (Remarks)
+      remarkPlainForm(F,
+                      Wanted == "never" ? "[[clang::noinline]]"
+                                        : "[[clang::always_inline]]",
+                      Call->getDebugLoc());
   }
 }
 
@@ -130,6 +138,8 @@ PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
     return !F.isDeclaration() && !F.hasOptNone() &&
            !F.hasFnAttribute(Attribute::Naked);
   });
+  // Tries have remarks of their own, and a link would repeat the compiler's.
+  bool Remarks = !R->Tries && !Host.isLink();
   // What is said of a call comes before what is said of its callee.
   for (Function &F : Tunable) {
     if (R->Runs == Half::Late)
@@ -138,11 +148,13 @@ PreservedAnalyses SetAttributesPass::run(Module &M, ModuleAnalysisManager &) {
       inlineMarkedCalls(F);
     // Tries number the calls of the module that they are given.
     if (!Host.isLink() || R->Tries)
-      decideCalls(F, R->Vocab, R->pointFor(F), Host.isPreLink());
+      decideCalls(F, R->Vocab, R->pointFor(F), Host.isPreLink(), Remarks);
   }
   for (Function &F : Tunable) {
     setAttributes(F, R->Vocab, R->pointFor(F));
     setHotThreshold(F, *R);
+    if (Remarks)
+      remarkPlainForms(F, *R);
   }
   return PreservedAnalyses::none();
 }

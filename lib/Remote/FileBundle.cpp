@@ -80,8 +80,9 @@ std::string FileBundle::relocate(StringRef Script, StringRef Root) const {
 }
 
 Workload FileBundle::relocate(Workload W, StringRef Root) const {
-  for (std::string *Text : {&W.Run, &W.Prepare, &W.Verify, &W.Input})
-    *Text = relocate(*Text, Root);
+  for (std::string *Script : W.scripts())
+    *Script = relocate(*Script, Root);
+  W.Input = relocate(W.Input, Root);
   for (std::string &Path : W.CheckFiles)
     Path = relocate(Path, Root);
   return W;

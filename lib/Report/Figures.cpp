@@ -16,6 +16,9 @@ std::string poset::quantity(double Value, StringRef Objective) {
     return formatv("{0:f0} instructions", Value);
   if (Objective == "metric")
     return formatv("{0}", format("%.6g", Value));
+  if (Objective == "benchmark" && Value < 1e-3)
+    return Value < 1e-6 ? formatv("{0:f2} ns", Value * 1e9).str()
+                        : formatv("{0:f2} us", Value * 1e6).str();
   return Value < 1 ? formatv("{0:f2} ms", Value * 1000).str()
                    : formatv("{0:f3} s", Value).str();
 }
@@ -76,10 +79,13 @@ std::string poset::costName(const Model &M) {
   return M.Outcome->Maximize ? "1/metric" : M.Outcome->Objective;
 }
 
-std::string poset::listSome(ArrayRef<std::string> Names) {
-  constexpr size_t MaxNamed = 8;
-  return join(Names.take_front(MaxNamed), ", ") +
-         (Names.size() > MaxNamed
-              ? " and " + utostr(Names.size() - MaxNamed) + " more"
+std::string poset::listSome(ArrayRef<std::string> Names, size_t Width) {
+  size_t Count = 0;
+  for (size_t Used = 0; Count != Names.size() &&
+                        ((Used += Names[Count].size() + 2) <= Width || !Count);)
+    ++Count;
+  return join(Names.take_front(Count), ", ") +
+         (Count != Names.size()
+              ? " and " + utostr(Names.size() - Count) + " more"
               : "");
 }

@@ -35,8 +35,8 @@ std::string baselineName(const Model &M);
 /// \p Symbol demangled, and cut short if that makes it very long.
 std::string functionName(llvm::StringRef Symbol);
 
-/// The first few of \p Names, and how many more there are.
-std::string listSome(llvm::ArrayRef<std::string> Names);
+/// As many of \p Names as fit in \p Width columns, and how many more there are.
+std::string listSome(llvm::ArrayRef<std::string> Names, size_t Width = 60);
 
 /// What a change in cost is a change in, such as "size".
 std::string costName(const Model &M);

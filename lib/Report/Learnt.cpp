@@ -60,7 +60,7 @@ static void addOverrides(const Vocabulary &Vocab, const Phase &P, Section &S) {
       join(Names, ", ") + (P.Functions.size() > MaxNames ? " and others" : "");
   if (!overridesAgree(P))
     return S.say(formatv("{0} functions each have their own ordering, which "
-                         "the model file gives: {1}.",
+                         "the page of 'report' lists: {1}.",
                          P.Functions.size(), List));
   S.say("Further, in " + List + ":");
   S.Blocks.emplace_back(diff(Vocab, P.Module, P.Functions.begin()->second));

@@ -3,10 +3,9 @@
 #include "Figures.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Report/Outcome.h"
+#include "Poset/Report/Thesis.h"
 #include "Sections.h"
 #include "llvm/ADT/StringExtras.h"
-
-#include "Poset/Report/Thesis.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -36,15 +35,18 @@ static void addWorkload(const Pairs &Samples, size_t Index,
   if (all_equal(Before) && all_equal(After))
     return;
 
-  bool IsTime = V.Objective != "metric";
+  auto [Axis, Scale] = V.Objective == "metric" ? std::pair("Metric", 1.0)
+                       : V.Objective == "benchmark"
+                           ? std::pair("Microseconds", 1e6)
+                           : std::pair("Milliseconds", 1e3);
   Series Baseline{"baseline", Series::Dots, /*Plain=*/true},
       Tuned{V.Improved ? "tuned" : "candidate", Series::Dots};
   Table Raw{
       {"Pair", "Baseline", Summary.Header[2]}, {}, "Raw samples of " + Name};
   for (auto [Repetition, Old] : enumerate(Before)) {
     double New = After[Repetition];
-    Baseline.Points.emplace_back(Repetition + 1, IsTime ? 1000 * Old : Old);
-    Tuned.Points.emplace_back(Repetition + 1, IsTime ? 1000 * New : New);
+    Baseline.Points.emplace_back(Repetition + 1, Scale * Old);
+    Tuned.Points.emplace_back(Repetition + 1, Scale * New);
     Raw.Rows.push_back({{utostr(Repetition + 1), quantity(Old, V.Objective),
                          quantity(New, V.Objective)}});
   }
@@ -57,7 +59,7 @@ static void addWorkload(const Pairs &Samples, size_t Index,
                     "the {3} build from {4}.",
                     Name, Before.size(), Span(Before), Tuned.Name, Span(After)),
             "Pair, in the order run",
-            IsTime ? "Milliseconds" : "Metric",
+            Axis,
             {Baseline, Tuned}});
   Details.emplace_back(std::move(Raw));
 }
@@ -118,7 +120,7 @@ Section poset::warnings(const Record &R) {
 Section poset::measuredEffects(const Record &R) {
   const Evidence &Seen = *R.Seen;
   Section S{"Measured effects of the edits"};
-  if (!R.Trained.Outcome->Improved)
+  if (!R.Trained.Outcome->Improved || !R.Trained.Verified)
     return S;
   Table T{{"Edit", "Change in " + costName(R.Trained),
            formatv("{0:P0} interval", EffectConfidence)}};
@@ -155,7 +157,10 @@ Section poset::measuredEffects(const Record &R) {
   if (!Idle.empty())
     S.say("The machine code is the same without any one of these: " +
           join(Idle, "; ") + ".");
-  if (Seen.UnmeasuredEdits || Seen.Effects.empty())
+  const Plan &P = *R.Trained.Verified;
+  bool HasEdits =
+      P.Compile != Phase{R.Trained.Vocab.reference(), {}} || !P.Choices.empty();
+  if (Seen.UnmeasuredEdits || (Seen.Effects.empty() && HasEdits))
     S.say("There was no time to measure " +
           (Seen.Effects.empty() ? "any edit"
                                 : counted(Seen.UnmeasuredEdits, "more edit")) +

@@ -31,20 +31,26 @@ static std::string describeFit(uint64_t Before, uint64_t After,
                  Budget - After);
 }
 
-static std::string describeChain(const StackUse &Stack) {
-  return join(map_range(Stack.Chain, functionName), " > ");
+/// If that is wider than \p Width, only its two ends.
+static std::string describeChain(const StackUse &Stack,
+                                 size_t Width = SIZE_MAX) {
+  std::string Whole = join(map_range(Stack.Chain, functionName), " > ");
+  return Whole.size() <= Width || Stack.Chain.size() < 3
+             ? Whole
+             : functionName(Stack.Chain.front()) + " > ... > " +
+                   functionName(Stack.Chain.back());
 }
 
 /// What the figure for the deepest chain leaves out, if anything.
-static std::string describeUncounted(const StackUse &Stack) {
+static std::string describeUncounted(const StackUse &Stack, size_t Width) {
   SmallVector<std::string> Parts;
   for (auto [What, Names] :
        {std::pair("the frames of ", &Stack.Unknown),
         std::pair("calls through pointers in ", &Stack.Indirect),
         std::pair("recursion in ", &Stack.Recursive)})
     if (!Names->empty())
-      Parts.push_back(What +
-                      listSome(to_vector(map_range(*Names, functionName))));
+      Parts.push_back(
+          What + listSome(to_vector(map_range(*Names, functionName)), Width));
   return join(Parts, "; ");
 }
 
@@ -60,11 +66,6 @@ std::vector<std::string> poset::memoryLines(const MemoryUse &Memory) {
                               Before, After, R.Budget,
                               describeFit(Before, After, R.Budget)));
   }
-  SmallVector<std::string> Sections;
-  for (const auto &[Name, Size] : sectionSizes(Memory))
-    Sections.push_back(
-        formatv("{0} {1} -> {2}", Name, Size.first, Size.second));
-  Lines.push_back("sections: " + join(Sections, ", "));
 
   const std::optional<StackUse> &Old = Memory.Baseline.Stack,
                                 &New = Memory.Tuned.Stack;
@@ -72,7 +73,7 @@ std::vector<std::string> poset::memoryLines(const MemoryUse &Memory) {
     return Lines;
   Lines.push_back(formatv("stack: {0} -> {1} bytes{2}, in {3}", Old->Bytes,
                           New->Bytes, New->isLowerBound() ? " at least" : "",
-                          describeChain(*New)));
+                          describeChain(*New, /*Width=*/50)));
   if (uint64_t Budget = Memory.StackBudget)
     Lines.back() +=
         New->isLowerBound() && New->Bytes <= Budget
@@ -80,7 +81,7 @@ std::vector<std::string> poset::memoryLines(const MemoryUse &Memory) {
                       Budget - New->Bytes)
                   .str()
             : "; " + describeFit(Old->Bytes, New->Bytes, Budget);
-  if (std::string Left = describeUncounted(*New); !Left.empty())
+  if (std::string Left = describeUncounted(*New, /*Width=*/0); !Left.empty())
     Lines.push_back("that does not count " + Left);
   return Lines;
 }
@@ -163,7 +164,7 @@ Section poset::memory(const Record &R) {
                 "An interrupt adds its own.",
                 Old->Bytes, describeChain(*Old), New->Bytes,
                 describeChain(*New)));
-  if (std::string Left = describeUncounted(*New); !Left.empty())
+  if (std::string Left = describeUncounted(*New, /*Width=*/200); !Left.empty())
     S.say("That does not count " + Left + ".");
   SizeChanges Frames;
   for (const auto &[Name, Bytes] : Old->Frames)

@@ -8,6 +8,7 @@ using namespace llvm;
 using namespace poset;
 
 static void diagnoseWorkload(StringRef Name, std::vector<double> Costs,
+                             bool IsWallTime,
                              std::vector<std::string> &Warnings) {
   constexpr double MaxSpread = 0.05, MaxDrift = 0.05, Stalled = 1.25;
   size_t Count = Costs.size();
@@ -29,10 +30,10 @@ static void diagnoseWorkload(StringRef Name, std::vector<double> Costs,
   else if (Spread > MaxSpread)
     Warnings.push_back(
         formatv("The middle half of the baseline's runs of '{0}' spans {1:P0}, "
-                "which hides small gains. Stop other work, "
-                "give the workload an idle processor with --pin, or use "
-                "--objective=cpu-time.",
-                Name, Spread));
+                "which hides small gains. Stop other work, or give the "
+                "workload an idle processor with --pin.{2}",
+                Name, Spread,
+                IsWallTime ? " --objective=cpu-time may be quieter." : ""));
   if (10 * Stalls >= Count)
     Warnings.push_back(
         formatv("{0} of the baseline's {1} runs of '{2}' took over a quarter "
@@ -48,7 +49,8 @@ std::vector<std::string> poset::diagnoseNoise(const Evidence &Seen,
   if (all_equal(Samples.Baseline))
     return Warnings;
   for (auto [Index, Name] : enumerate(Seen.Runs.Workloads))
-    diagnoseWorkload(Name, costsOf(Samples.Baseline, Index), Warnings);
+    diagnoseWorkload(Name, costsOf(Samples.Baseline, Index),
+                     V.Objective == "time", Warnings);
 
   constexpr size_t EnoughPairs = 20;
   if (Samples.Baseline.size() < EnoughPairs)

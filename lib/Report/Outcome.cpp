@@ -17,8 +17,8 @@ using namespace llvm;
 using namespace poset;
 
 static constexpr const char *NotChecked =
-    "behaviour was not checked: that takes a --run with output to compare, "
-    "--check-file or --verify";
+    "behaviour was not checked: that takes a --run with output to compare, or "
+    "--test";
 
 static std::string figures(const Verdict &V, StringRef Baseline) {
   std::string Text = formatv("{0} {1} -> {2}, {3:f3} of {4}", V.Objective,
@@ -43,7 +43,7 @@ static Command compilerLines(const Model &M) {
   for (const auto &[File, Why] : M.Program->Left)
     ByReason[Why].push_back(File);
   for (const auto &[Why, Files] : ByReason)
-    Lines.push_back(formatv("{0} {1} with {2}: {3}", listSome(Files),
+    Lines.push_back(formatv("{0} {1} with {2}: {3}", listSome(Files, 40),
                             Files.size() == 1 ? "stays" : "stay", Other, Why));
   return Lines;
 }
@@ -72,17 +72,28 @@ static std::vector<std::string> outcomeLines(const Model &M) {
   if (V.Improved)
     Lines.push_back("improved: " + figures(V, baselineName(M)));
   else
-    Lines.push_back(formatv("no-gain: the model keeps {0} ({1} {2}); {3}",
-                            baselineName(M), V.Objective,
-                            quantity(V.Baseline, V.Objective), V.Reason));
+    Lines = {formatv("no-gain: the model keeps {0} ({1} {2})", baselineName(M),
+                     V.Objective, quantity(V.Baseline, V.Objective)),
+             V.Reason};
   if (!M.Switches.empty()) {
     append_range(Lines, compilerLines(M));
     Lines.push_back(describeShares(M));
   }
+  if (V.VersionRatio > 0)
+    Lines.push_back(
+        formatv("second versions for x86-64-v3 give {0:f3}; without "
+                "them, as on an older processor, it measures {1:f3}",
+                V.VersionRatio, V.Ratio / V.VersionRatio));
+  if (V.Improved && V.PortableRatio > 0)
+    Lines.push_back(formatv(
+        "without the plugin, 'flags --portable' keeps {0:P0} of the gain",
+        std::clamp((1 - V.PortableRatio) / (1 - V.Ratio), 0.0, 1.0)));
   if (V.Slowdown > 0)
     Lines.push_back(formatv("its workloads take {0:f3} of the baseline's time",
                             V.Slowdown));
-  if (!V.Checked)
+  if (V.Tested)
+    Lines.emplace_back("the project's tests pass with it");
+  else if (!V.Checked)
     Lines.emplace_back(NotChecked);
   return Lines;
 }
@@ -141,12 +152,6 @@ std::vector<std::string> poset::evidenceLines(const Model &M,
   if (Seen.Memory && Seen.Memory->isOfFirmware()) {
     append_range(Lines, memoryLines(*Seen.Memory));
     append_range(Lines, libraryLines(Seen.Memory->Tuned));
-    Command Changes;
-    for (const FunctionChange &F : Seen.Functions)
-      Changes.push_back(formatv("{0} {1:f0} -> {2:f0}", functionName(F.Symbol),
-                                F.Size.Baseline, F.Size.Tuned));
-    if (!Changes.empty())
-      Lines.push_back("functions: " + listSome(Changes));
   }
   // Which level, or which kind of LTO, is better cannot be said in advance.
   Command Missing = Seen.MissingSwitches;
@@ -222,7 +227,9 @@ std::vector<std::string> poset::checkLines(const Model &M,
                     listSome(Result.Changed));
   if (!Result.Uncovered.empty())
     Lines.push_back("not covered by the model: " + listSome(Result.Uncovered));
-  if (!V.Checked)
+  if (V.Tested)
+    Lines.emplace_back("the project's tests pass with it");
+  else if (!V.Checked)
     Lines.emplace_back(NotChecked);
   return Lines;
 }
@@ -303,7 +310,7 @@ static void addOnlyIn(StringRef Label, const std::set<std::string> &Some,
                       std::back_inserter(Only));
   if (!Only.empty())
     Lines.push_back(
-        formatv("{0} ({1}): {2}", Label, Only.size(), listSome(Only)));
+        formatv("{0} ({1}): {2}", Label, Only.size(), listSome(Only, 160)));
 }
 
 Command poset::differenceLines(const Model &Old, const Model &New) {

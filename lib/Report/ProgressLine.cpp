@@ -20,7 +20,7 @@ void ProgressLine::progress(const Progress &Now) {
   LastActivity = Now.Activity;
   LastShown = Now.SecondsSpent;
 
-  std::string Line = Now.Activity.str();
+  std::string Line = Now.Activity;
   if (Now.Trials) {
     Line += formatv(": {0}", Now.Trials);
     if (Now.MaxTrials)

@@ -77,6 +77,7 @@ Document poset::explainModel(const Record &R) {
                      memory(R),
                      hotFunctions(R),
                      M.Kind == PipelineKind ? measuredEffects(R) : Section(),
+                     functionEdits(R),
                      ownChoices(M),
                      pipelineDiff(M),
                      rules(M),
@@ -88,9 +89,10 @@ Document poset::explainModel(const Record &R) {
                      pairEffects(M),
                      failures(R)};
   else
-    Page.Sections = {ownChoices(M),    pipelineDiff(M),     rules(M),
-                     corpusEffects(M), changedFunctions(R), predictedEffects(R),
-                     pairEffects(M)};
+    Page.Sections = {ownChoices(M),       pipelineDiff(M),
+                     functionEdits(R),    rules(M),
+                     corpusEffects(M),    changedFunctions(R),
+                     predictedEffects(R), pairEffects(M)};
   if (!R.Seen)
     Page.Lead.push_back(
         "only the model is shown, without samples or measured effects: " +

@@ -24,6 +24,7 @@ Section thesisFigures(llvm::ArrayRef<const Record *> Group);
 // What the model holds.
 Section ownChoices(const Model &M);
 Section pipelineDiff(const Model &M);
+Section functionEdits(const Record &R);
 Section rules(const Model &M);
 Section corpusEffects(const Model &M);
 Section predictedEffects(const Record &R);

@@ -90,7 +90,10 @@ void poset::renderText(const Document &Page, raw_ostream &OS) {
   for (const std::string &Line : Page.Lead)
     OS << printableLine(Line) << '\n';
   for (const Section &S : Page.Sections) {
-    if (!S.Blocks.empty())
+    if (any_of(S.Blocks, [](const Block &B) {
+          const auto *Rows = std::get_if<Table>(&B);
+          return !Rows || Rows->Folded.empty();
+        }))
       OS << '\n' << printableLine(S.Title) << ":\n";
     for (const Block &B : S.Blocks)
       std::visit([&](const auto &Own) { printText(Own, OS); }, B);

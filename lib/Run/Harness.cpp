@@ -47,8 +47,11 @@ static StringRef limitHint(Fault Status) {
 /// does not notice.
 Expected<bool> Harness::suitsOneProcessor(Workload W,
                                           const Observation &Free) const {
-  if (!Noisy || Options.MayUseThreads || !Where->pins() ||
-      !W.Processors.empty() || Free.CPUSeconds > 1.05 * Free.WallSeconds)
+  // In a long run the processors' differences even out, and the probe is dear.
+  constexpr double LongSeconds = 2;
+  if (!Noisy || Options.MayUseThreads || !Where->pins() || !W.Serve.empty() ||
+      Free.WallSeconds > LongSeconds || !W.Processors.empty() ||
+      Free.CPUSeconds > 1.05 * Free.WallSeconds)
     return false;
   Limits L = baselineLimits();
   L.Seconds = 1 + 3 * SecondsPerRun;
@@ -64,9 +67,18 @@ Expected<bool> Harness::suitsOneProcessor(Workload W,
   return Pinned->Status == Fault::None && !findDifference(W, Free, *Pinned);
 }
 
+Error Harness::addBenchmarks(Workload W, ArrayRef<std::string> Names) {
+  for (const std::string &Name : Names) {
+    W.Benchmark = Name;
+    if (Error E = addWorkload(W))
+      return E;
+  }
+  return Error::success();
+}
+
 Error Harness::addWorkload(Workload W) {
   unsigned MinRuns = Options.KnownNoisy ? 1 : 2,
-           MaxRuns = Options.KnownNoisy ? 1 : 5;
+           MaxRuns = Options.KnownNoisy || W.Benchmark ? MinRuns : 5;
   constexpr double EnoughSeconds = 2;
   std::vector<double> Wall, CPU, Metric, Total;
   Observation First;
@@ -77,20 +89,27 @@ Error Harness::addWorkload(Workload W) {
     if (!Seen)
       return Seen.takeError();
     if (Seen->Status == Fault::Cancelled)
-      return createStringError("the workload '" + W.Run +
+      return createStringError("the workload '" + W.name() +
                                "' was still running with the baseline; if it "
                                "hangs, --run-timeout sets a limit on each run");
     if (Seen->Status != Fault::None)
-      return createStringError("the workload '" + W.Run +
+      return createStringError("the workload '" + W.name() +
                                "' fails with the baseline" +
                                limitHint(Seen->Status) + ": " + Seen->Detail);
+    if (Seen->ShowsBenchmarks && isTimed(Options.Goal))
+      return createStringError(
+          "the workload '" + W.name() +
+          "' is a Google Benchmark, which runs for a set time however fast it "
+          "is; use --objective=benchmark");
+    if (W.Benchmark == "")
+      return addBenchmarks(W, Seen->Benchmarks);
     if (Wall.empty())
       First = *Seen;
     if (std::optional<std::string> Why = convertMetric(First, *Seen))
-      return createStringError("on the workload '" + W.Run + "', " + *Why);
+      return createStringError("on the workload '" + W.name() + "', " + *Why);
     if (std::optional<std::string> What = findDifference(W, First, *Seen))
       return createStringError(
-          "the workload '" + W.Run +
+          "the workload '" + W.name() +
           "' gives different output on every run (in its " + *What +
           "), so a wrong candidate could not be told from a right one; leave "
           "out times, addresses and random numbers, or check it with --verify");
@@ -137,7 +156,7 @@ Expected<Harness> Harness::calibrateAlike(std::vector<Workload> Others) const {
 Harness Harness::after(StringRef Preamble) const {
   Harness Other = *this;
   for (Workload &W : Other.Workloads)
-    for (std::string *Script : {&W.Run, &W.Prepare, &W.Verify})
+    for (std::string *Script : W.scripts())
       if (!Script->empty())
         Script->insert(0, Preamble.str() + "\n");
   return Other;
@@ -168,12 +187,19 @@ Expected<Harness> Harness::adopt(Runner &Where, Calibration Theirs,
 }
 
 double Harness::costOf(const Observation &Seen) const {
-  if (Options.Goal == Objective::Metric)
+  if (Options.Goal == Objective::Metric || Options.Goal == Objective::Benchmark)
     return Options.Maximize ? 1 / Seen.Metric : Seen.Metric;
   constexpr double Resolution = 1e-6;
   return std::max(Resolution, Options.Goal == Objective::CPUTime
                                   ? Seen.CPUSeconds
                                   : Seen.WallSeconds);
+}
+
+unsigned Harness::repetitions(unsigned Usual, unsigned Fewest) const {
+  // Up to this long, a run is as noisy as any, and costs less than a build.
+  constexpr double ShortSeconds = 0.35;
+  return static_cast<unsigned>(std::clamp<double>(
+      std::ceil(Usual * ShortSeconds / SecondsPerRun), Fewest, Usual));
 }
 
 Limits Harness::candidateLimits(size_t Index, double Grace) const {
@@ -205,12 +231,12 @@ Harness::runOn(Conditions How, StringRef Binary,
     if (!Seen)
       return Seen.takeError();
     if (Seen->Status != Fault::None)
-      return RunResult{Seen->Status, "on '" + W.Run + "', " + Seen->Detail};
+      return RunResult{Seen->Status, "on '" + W.name() + "', " + Seen->Detail};
     if (std::optional<std::string> Why = convertMetric(Right, *Seen))
-      return RunResult{Fault::WrongOutput, "on '" + W.Run + "', " + *Why};
+      return RunResult{Fault::WrongOutput, "on '" + W.name() + "', " + *Why};
     if (std::optional<std::string> What = findDifference(W, Right, *Seen))
       return RunResult{Fault::WrongOutput,
-                       "on '" + W.Run + "', its " + *What + " differs"};
+                       "on '" + W.name() + "', its " + *What + " differs"};
     Result.Spent.push_back(costOf(*Seen));
     Result.Seconds = std::max(Result.Seconds, Seen->TotalSeconds);
     if (How.Sampled)

@@ -21,10 +21,10 @@ Error ThisMachine::write(StringRef Path, StringRef Contents) {
   return writeScratchFile(Path, Contents, /*Executable=*/true);
 }
 
-Expected<Finished> ThisMachine::shell(StringRef Script, const Limits &L,
-                                      StringRef Input,
-                                      ArrayRef<unsigned> Processors,
-                                      function_ref<void()> Meanwhile) {
+/// What \p Start returns, if its children inherit \p Processors.
+template <typename Starter>
+static auto onProcessors(ArrayRef<unsigned> Processors, Starter Start)
+    -> decltype(Start()) {
   cpu_set_t Before, Wanted;
   sched_getaffinity(0, sizeof(Before), &Before);
   auto Unpin =
@@ -34,7 +34,23 @@ Expected<Finished> ThisMachine::shell(StringRef Script, const Limits &L,
     CPU_SET(Processor, &Wanted);
   if (!Processors.empty() && sched_setaffinity(0, sizeof(Wanted), &Wanted))
     return systemError("cannot run on the processors that --pin names");
-  return Runner.spawn({"/bin/sh", "-c", Script.str()}, L, Input, Meanwhile);
+  return Start();
+}
+
+Expected<Finished> ThisMachine::shell(StringRef Script, const Limits &L,
+                                      StringRef Input,
+                                      ArrayRef<unsigned> Processors,
+                                      function_ref<void()> Meanwhile) {
+  return onProcessors(Processors, [&] {
+    return Runner.spawn({"/bin/sh", "-c", Script.str()}, L, Input, Meanwhile);
+  });
+}
+
+Expected<std::unique_ptr<Server>>
+ThisMachine::serve(StringRef Script, StringRef Log,
+                   ArrayRef<unsigned> Processors) {
+  return onProcessors(Processors,
+                      [&] { return Server::start(Runner, Script, Log); });
 }
 
 Error ThisMachine::claim(ArrayRef<std::string> Paths) {

@@ -206,6 +206,13 @@ void Profiler::drain() {
   replayUntil(Settled);
 }
 
+void Profiler::restart() {
+  drain();
+  replayUntil(UINT64_MAX);
+  Counts.clear();
+  NumSamples = 0;
+}
+
 std::vector<Hit> Profiler::finish() {
   drain();
   Rings.clear();

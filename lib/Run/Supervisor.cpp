@@ -1,12 +1,10 @@
 //===- Supervisor.cpp - Run a process within limits -----------------------===//
 
 #include "Poset/Run/Supervisor.h"
+#include "Descendants.h"
 #include "Poset/Run/Spawn.h"
 #include "Poset/Support/Descriptor.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Process.h"
 #include <csignal>
 #include <fcntl.h>
 #include <poll.h>
@@ -22,50 +20,6 @@ std::string Finished::explain() const {
   StringRef Tail = StringRef(Errors).take_back(4000).rtrim();
   std::string Text = Tail.empty() ? Summary : (Summary + ":\n" + Tail).str();
   return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
-}
-
-/// The numbers in a file of /proc; none if its process has gone.
-static SmallVector<uint64_t> readNumbers(const Twine &Path) {
-  SmallVector<uint64_t> Numbers;
-  std::string Text = expectedToOptional(readFile(Path.str())).value_or("");
-  for (StringRef Word : split(Text, ' '))
-    if (uint64_t Number = 0; to_integer(Word, Number, 10))
-      Numbers.push_back(Number);
-  return Numbers;
-}
-
-static SmallVector<uint64_t> childrenOf(uint64_t Process) {
-  SmallVector<uint64_t> Children;
-  std::error_code EC;
-  for (sys::fs::directory_iterator It("/proc/" + Twine(Process) + "/task", EC),
-       End;
-       !EC && It != End; It.increment(EC))
-    Children.append(readNumbers(It->path() + "/children"));
-  return Children;
-}
-
-static uint64_t descendantsResidentBytes() {
-  uint64_t Pages = 0;
-  for (auto Pending = childrenOf(getpid()); !Pending.empty();) {
-    uint64_t Process = Pending.pop_back_val();
-    auto Sizes = readNumbers("/proc/" + Twine(Process) + "/statm");
-    Pages += Sizes.size() > 1 ? Sizes[1] : 0;
-    Pending.append(childrenOf(Process));
-  }
-  return Pages * sys::Process::getPageSizeEstimate();
-}
-
-/// The orphans of each child that dies become children in their turn.
-static void killAdoptedChildren() {
-  while (waitpid(-1, nullptr, WNOHANG) >= 0) {
-    SmallVector<uint64_t> Children = childrenOf(getpid());
-    if (Children.empty())
-      return;
-    for (uint64_t Child : Children)
-      kill(static_cast<pid_t>(Child), SIGKILL);
-    for (uint64_t Child : Children)
-      waitpid(static_cast<pid_t>(Child), nullptr, 0);
-  }
 }
 
 namespace {
@@ -179,7 +133,8 @@ Expected<Finished> Supervisor::supervise(Starter Start, const Limits &L,
   int Status = 0;
   rusage Usage{};
   wait4(*Child, &Status, 0, &Usage);
-  killAdoptedChildren();
+  if (!HasServer)
+    killDescendants();
   if (Trouble)
     return Trouble;
   while (Out.read() || Err.read())
@@ -189,6 +144,12 @@ Expected<Finished> Supervisor::supervise(Starter Start, const Limits &L,
                          static_cast<double>(Time.tv_usec) / 1e6;
   describeEnd(Result, Status, L);
   return Result;
+}
+
+bool Supervisor::pause() {
+  constexpr int Milliseconds = 2;
+  pollfd Cancel{CancelFD, POLLIN, 0};
+  return poll(&Cancel, 1, Milliseconds) <= 0 && !OnTick();
 }
 
 Expected<Finished> Supervisor::spawn(ArrayRef<std::string> Arguments,

@@ -1,11 +1,11 @@
 //===- Workload.cpp - Run a binary and see what it does -------------------===//
 
 #include "Poset/Run/Workload.h"
+#include "Poset/Run/Benchmarks.h"
 #include "Poset/Run/Profiler.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
-
 #include <cstring>
 #include <sched.h>
 
@@ -37,7 +37,7 @@ static std::vector<double> takeNumbers(std::string &Text) {
 }
 
 Workload poset::withSize(Workload W, uint64_t Size) {
-  for (std::string *Script : {&W.Run, &W.Prepare, &W.Verify})
+  for (std::string *Script : W.scripts())
     *Script = replaceAll(*Script, "{size}", utostr(Size));
   return W;
 }
@@ -65,7 +65,22 @@ public:
   Expected<Observation> run();
 
 private:
+  /// \p Script with the binary and the port in their places.
+  std::string fillIn(StringRef Script) const {
+    return withBinary(
+        Port.empty() ? Script : replaceAll(Script, "{port}", Port), Path);
+  }
+  std::string workloadScript() const {
+    return W.Benchmark ? selectBenchmark(fillIn(W.Run), *W.Benchmark)
+                       : fillIn(W.Run);
+  }
   Expected<Observation> examine(const Finished &Run);
+  Expected<Observation> runOnce();
+  Expected<Observation> runBatch();
+  void drainSamples() {
+    if (Sampler)
+      Sampler->drain();
+  }
 
   Machine &Host;
   const Workload &W;
@@ -74,7 +89,10 @@ private:
   std::string Directory, Path;
   /// Shell commands that come before the workload's.
   std::string Preamble;
+  std::string Port;
   Profiler::Binaries Staged;
+  std::vector<unsigned> Processors;
+  std::unique_ptr<Profiler> Sampler;
 };
 } // namespace
 
@@ -97,6 +115,26 @@ Error Visit::install(StringRef Binary) {
   return Error::success();
 }
 
+static Error readBenchmark(StringRef Name, std::string &Output,
+                           Observation &Seen) {
+  Expected<std::vector<BenchmarkResult>> Results = takeBenchmarks(Output);
+  if (!Results)
+    return Results.takeError();
+  for (BenchmarkResult &Own : *Results)
+    if (Name.empty())
+      Seen.Benchmarks.push_back(std::move(Own.Name));
+    else if (Own.Name == Name)
+      Seen.Metric = Own.Seconds;
+  return Name.empty() || Seen.Metric > 0
+             ? Error::success()
+             : createStringError("it did not run that benchmark");
+}
+
+static Observation wrongOutput(Error Cause) {
+  std::string Why = toString(std::move(Cause));
+  return {Fault::WrongOutput, json::isUTF8(Why) ? Why : json::fixUTF8(Why)};
+}
+
 Expected<Observation> Visit::examine(const Finished &Run) {
   Observation Seen{Fault::None, "", Run.WallSeconds, Run.CPUSeconds};
   Seen.OutputBytes = Run.Output.size() + Run.Errors.size();
@@ -107,7 +145,7 @@ Expected<Observation> Visit::examine(const Finished &Run) {
     if (Error E = Host.write(Saved, Run.Output))
       return E;
     Expected<Finished> Check =
-        Host.shell(withBinary(W.Verify, Path), L, Saved, {}, nullptr);
+        Host.shell(fillIn(W.Verify), L, Saved, {}, nullptr);
     if (!Check)
       return Check.takeError();
     if (Check->Status != Fault::None)
@@ -119,14 +157,17 @@ Expected<Observation> Visit::examine(const Finished &Run) {
   // These differ from one training to the next, and the digest must not.
   std::string Output =
       replaceAll(replaceAll(Run.Output, Directory, ""), Where.Scratch, "");
+  if (!Port.empty())
+    Output = replaceAll(Output, ":" + Port, "");
+  if (W.Benchmark)
+    if (Error E = readBenchmark(*W.Benchmark, Output, Seen))
+      return wrongOutput(std::move(E));
+  Seen.ShowsBenchmarks = showsBenchmarks(Output);
   bool HasOutput = !StringRef(Output).trim().empty();
   if (!W.MetricPattern.empty()) {
     Expected<Metric> Found = takeMetric(W.MetricPattern, Output, Run.Errors);
-    if (!Found) {
-      std::string Why = toString(Found.takeError());
-      return Observation{Fault::WrongOutput,
-                         json::isUTF8(Why) ? Why : json::fixUTF8(Why)};
-    }
+    if (!Found)
+      return wrongOutput(Found.takeError());
     Seen.Metric = Found->Value;
     Seen.Unit = Found->Unit;
     HasOutput = Found->HasOtherOutput;
@@ -141,6 +182,79 @@ Expected<Observation> Visit::examine(const Finished &Run) {
   return Seen;
 }
 
+Expected<Observation> Visit::runOnce() {
+  Expected<Finished> Run = Host.shell(Preamble + workloadScript(), L, W.Input,
+                                      Processors, [&] { drainSamples(); });
+  if (!Run)
+    return Run.takeError();
+  if (Run->Status != Fault::None)
+    return Observation{Run->Status, "it " + Run->explain()};
+  // The commands that check the output are not to be sampled.
+  std::vector<Hit> Samples;
+  if (Sampler && W.Serve.empty())
+    Samples = Sampler->finish();
+  Expected<Observation> Seen = examine(*Run);
+  if (Seen)
+    Seen->Samples = std::move(Samples);
+  return Seen;
+}
+
+/// The runs of a batch share a process, and so its luck. They count as one run,
+/// with the median of their costs and all of their output.
+static Observation combine(ArrayRef<Observation> Batch) {
+  Observation Whole = Batch.front();
+  for (auto Figure : {&Observation::WallSeconds, &Observation::CPUSeconds,
+                      &Observation::Metric}) {
+    std::vector<double> Figures;
+    append_range(Figures, map_range(Batch, std::mem_fn(Figure)));
+    Whole.*Figure = median(Figures);
+  }
+  for (const Observation &Seen : Batch.drop_front()) {
+    for (auto [All, Own] : zip(Whole.Digests, Seen.Digests))
+      All = All.empty() ? Own : digest(All + Own);
+    append_range(Whole.Numbers, Seen.Numbers);
+  }
+  Whole.SampledRuns = Batch.size();
+  return Whole;
+}
+
+Expected<Observation> Visit::runBatch() {
+  Expected<unsigned> Free = findFreePort();
+  if (!Free)
+    return Free.takeError();
+  Port = utostr(*Free);
+  auto Own = Host.serve(Preamble + fillIn(W.Serve), Path + ".log", Processors);
+  if (!Own)
+    return Own.takeError();
+  Expected<Finished> End =
+      (*Own)->awaitReady(fillIn(W.Ready), L, [&] { drainSamples(); });
+  if (!End)
+    return End.takeError();
+  if (Sampler)
+    Sampler->restart();
+
+  std::vector<Observation> Batch;
+  while (End->Status == Fault::None && Batch.size() != Workload::RunsInBatch &&
+         (Batch.empty() || Batch.back().Status == Fault::None)) {
+    double Before = Server::cpuSeconds();
+    if (Error E = runOnce().moveInto(Batch.emplace_back()))
+      return E;
+    Observation &Seen = Batch.back();
+    Seen.CPUSeconds = Server::cpuSeconds() - Before;
+    Seen.Metric *= conversionFactor(Seen.Unit, Batch.front().Unit).value_or(1);
+  }
+  std::vector<Hit> Samples = Sampler ? Sampler->finish() : std::vector<Hit>();
+  if (End->Status == Fault::None)
+    *End = (*Own)->stop();
+  if (End->Status != Fault::None)
+    return Observation{End->Status, "the server " + End->explain()};
+  if (Batch.back().Status != Fault::None)
+    return Batch.back();
+  Observation Whole = combine(Batch);
+  Whole.Samples = std::move(Samples);
+  return Whole;
+}
+
 Expected<Observation> Visit::run() {
   if (!W.Prepare.empty()) {
     Expected<Finished> Prepared =
@@ -152,34 +266,20 @@ Expected<Observation> Visit::run() {
   }
   if (W.Probed) {
     Observation Seen;
-    if (Error E =
-            Host.isSerial(Preamble + withBinary(W.Run, Path), Path, L, W.Input)
-                .moveInto(Seen.IsSerial))
+    if (Error E = Host.isSerial(Preamble + workloadScript(), Path, L, W.Input)
+                      .moveInto(Seen.IsSerial))
       return E;
     return Seen;
   }
-  std::vector<unsigned> Processors = W.Processors;
+  Processors = W.Processors;
   if (W.OnOneProcessor)
     Processors = {static_cast<unsigned>(sched_getcpu())};
-  std::unique_ptr<Profiler> Sampler;
   if (W.Sampled)
     if (Error E = Profiler::start(Staged).moveInto(Sampler))
       return Observation::unsampled(toString(std::move(E)));
-  Expected<Finished> Run = Host.shell(Preamble + withBinary(W.Run, Path), L,
-                                      W.Input, Processors, [&] {
-                                        if (Sampler)
-                                          Sampler->drain();
-                                      });
-  if (!Run)
-    return Run.takeError();
-  if (Run->Status != Fault::None)
-    return Observation{Run->Status, "it " + Run->explain()};
-  std::vector<Hit> Samples = Sampler ? Sampler->finish() : std::vector<Hit>();
-  Expected<Observation> Seen = examine(*Run);
-  if (Seen && Sampler) {
-    Seen->Samples = std::move(Samples);
+  Expected<Observation> Seen = W.Serve.empty() ? runOnce() : runBatch();
+  if (Seen && Sampler)
     Seen->NumSamples = Sampler->numSamples();
-  }
   return Seen;
 }
 

@@ -210,6 +210,11 @@ void PriorBuilder::addUnknownEdits() {
                                : Effect{{Edit}, {0.05, 0.004}, {0.3, 0.02}});
       break;
     case SiteKind::Function:
+      // Newer instructions change nearly any function, and now and then by
+      // much.
+      if (Edit.Is == Atom::Value &&
+          infoOf(Vocab.Parameters[Edit.A]).Means == Mechanism::SecondVersion)
+        Add(Believed.Function, {{Edit}, {1, 0.1}, {1, 0.02}});
       AddToFunctions({Edit});
       break;
     case SiteKind::Inlining:

@@ -8,8 +8,7 @@
 using namespace llvm;
 using namespace poset;
 
-/// An override follows the module, unless it has its own way in this matter.
-static Phase withoutModuleEdit(Phase P, const PointEdit &Edit,
+Phase poset::withoutModuleEdit(Phase P, const PointEdit &Edit,
                                const Point &Reference) {
   auto State = [&](const Point &X) -> unsigned {
     return Edit.Does == PointEdit::Set ? X.Values[Edit.Index]

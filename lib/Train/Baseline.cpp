@@ -242,7 +242,7 @@ Error Baseline::run(const TrainOptions &Options, Toolchain &Tools,
     return E;
   if (Error E = checkLibrariesAreLoaded(Tools, *this, Observer))
     return E;
-  if (isTimed(Options.Measuring.Goal))
+  if (isTimed(Options.Measuring.Goal) && !Runs->workloads().front().Benchmark)
     if (Error E = warnIfTooShort(Where, *this, Observer))
       return E;
   Expected<RunResult> Seen = Runs->run(Reference.binary());
@@ -295,7 +295,7 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
                   "tried is written there");
   Time.beginFor("checking the baseline", Time.secondsLeft());
   const TunableProgram &Code = Tools.program();
-  auto BuildsBegan = std::chrono::system_clock::now();
+  Base.BuildsBegan = std::chrono::system_clock::now();
   bool ChecksAtO0 =
       IsFinal && !Options.Work.Workloads.empty() && !Code.isLarge();
   BuildResult Unoptimized;
@@ -329,30 +329,38 @@ static Error measureBaseline(const TrainOptions &Options, Toolchain &Tools,
     return E;
   double Layouts = Time.elapsed() - LinksBegan;
 
+  Base.Costs = Base.estimateCosts(Options, Code);
+  Base.Costs.Layouts = Layouts;
+  Time.setCosts(Base.Costs);
+  return Choice.Store && IsFinal
+             ? openStudies(Options, Code, *Choice.Store, Base, Observer)
+             : Error::success();
+}
+
+StepCosts Baseline::estimateCosts(const TrainOptions &Options,
+                                  const TunableProgram &Code) const {
   // A recorded build is repeated from its IR.
-  StepCosts Costs{
-      (Options.Source.BuildScript.empty() ? Base.External : Base.Reference)
-          .Seconds,
-      Base.Reference.Seconds,
-      Base.Runs->secondsPerRun(),
-      Base.Validation->secondsPerRun(),
+  StepCosts Own{
+      (Options.Source.BuildScript.empty() ? External : Reference).Seconds,
+      Reference.Seconds,
+      Runs->secondsPerRun(),
+      Validation->secondsPerRun(),
       isStatic(Options.Measuring.Goal),
-      Base.Runs->isNoisy(),
+      Runs->isNoisy(),
       whyIncumbentIsOut(Options).empty(),
       Options.Setup.Jobs};
-  Costs.Parallelism = Code.parallelism(Options.Setup.Jobs);
-  Costs.EndsAtO0 = !ChecksAtO0 && !Options.Work.Workloads.empty();
-  Costs.Layouts = Layouts;
+  Own.Parallelism = Code.parallelism(Options.Setup.Jobs);
+  Own.EndsAtO0 = Code.isLarge() && !Options.Work.Workloads.empty();
   // The switches are raced together, and one by one.
-  Costs.OtherRaces =
+  Own.OtherRaces =
       Options.Results.Rivals.size() + (Options.Source.Switches.empty() ? 0 : 2);
-  if (Base.Timing)
-    Costs.Timing =
-        2 * Verifier::SlowdownRepetitions * Base.Timing->secondsPerRun();
-  Time.setCosts(Costs);
-  return Choice.Store && IsFinal ? openStudies(Options, Code, BuildsBegan,
-                                               *Choice.Store, Base, Observer)
-                                 : Error::success();
+  if (Timing)
+    Own.Timing = 2 * Verifier::SlowdownRepetitions * Timing->secondsPerRun();
+  Own.RunsInTrial = 1 + 3.0 / 8 * Runs->repetitions(8, 1);
+  constexpr double BuildsToPrune = 10;
+  Own.Pruning = Own.IsStatic ? 0 : BuildsToPrune * Own.SearchBuild;
+  Own.Portable = Code.isLarge() ? 0 : Own.ExternalBuild / Own.Parallelism;
+  return Own;
 }
 
 Expected<OwnBuild> Baseline::describe(Toolchain &Tools) const {

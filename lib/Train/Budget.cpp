@@ -16,7 +16,7 @@ double Budget::secondsLeft() const {
 }
 
 void Budget::begin(StringRef Activity, std::function<bool()> When) {
-  Shown.Activity = Activity;
+  Shown.Activity = Activity.str();
   Shown.SecondsLeft.reset();
   Stop = std::move(When);
 }
@@ -46,11 +46,34 @@ double Budget::secondsToSearch(double BuildSeconds) const {
 }
 
 double Budget::secondsPerTrial() const {
-  constexpr double RunsInARace = 4;
   // A trial for size is an experiment on every function.
   double Worth = Costs.IsStatic ? 4 : 1;
   return Costs.SearchBuild / Costs.Jobs / Worth +
-         Costs.Run * (Costs.IsNoisy ? RunsInARace : 1);
+         Costs.Run * (Costs.IsNoisy ? Costs.RunsInTrial : 1);
+}
+
+/// Such as "40 s" or "3 min".
+static std::string roughly(double Seconds) {
+  bool InMinutes = Seconds > 90;
+  return formatv("{0:f0} {1}", std::ceil(InMinutes ? Seconds / 60 : Seconds),
+                 InMinutes ? "min" : "s");
+}
+
+void Budget::announce(double SecondsFirst) {
+  if (std::exchange(HasAnnounced, true))
+    return;
+  // A candidate edits many functions, and most edits slow the compiler.
+  double EachTrial = secondsPerTrial() * 2,
+         Rest = elapsed() + SecondsFirst + secondsToJudge(0),
+         Trials = Shown.MaxTrials ? double(*Shown.MaxTrials) : INFINITY,
+         Seconds = Rest + Trials * EachTrial;
+  if (Options.TimeLimit && Seconds > *Options.TimeLimit) {
+    Seconds = *Options.TimeLimit;
+    Trials = std::max(0.0, (secondsToSearch() - SecondsFirst) / EachTrial);
+  }
+  Observer.note(formatv(
+      "training will take about {0}, for {1}{2:f0} trials", roughly(Seconds),
+      Shown.MaxTrials == uint64_t(Trials) ? "" : "about ", Trials));
 }
 
 std::string Budget::usefulLimit() const {
@@ -77,10 +100,18 @@ void Budget::warnIfNoTimeToSearch(double BuildSeconds) const {
                 Seconds / secondsPerTrial(), usefulLimit()));
 }
 
+double Budget::fewestRepetitions() const {
+  // After trimming, eight pairs have as many degrees of freedom as ten.
+  constexpr double LongSeconds = 2, FewestIfLong = 8;
+  return Costs.Run > LongSeconds ? FewestIfLong : MinRepetitions;
+}
+
 unsigned Budget::numFinalists() const {
   if (!Costs.IsNoisy)
     return 1;
   constexpr double QuickBuild = 2;
+  if (fewestRepetitions() < MinRepetitions)
+    return 1;
   return Costs.ExternalBuild < QuickBuild ? 4 : std::min(Costs.Jobs, 4U);
 }
 
@@ -90,8 +121,12 @@ double Budget::secondsToRace() const {
   double Each = secondsPerRepetition();
   if (!Costs.IsNoisy)
     return repetitionsWithin(0) * Each;
-  double Wanted = Options.TimeLimit ? *Options.TimeLimit / 10 : 12;
-  return std::clamp(Wanted, 2 * MinRepetitions * Each,
+  // Beyond a few seconds, it is mostly the layouts that widen the interval.
+  double Limit = Options.TimeLimit.value_or(120),
+         Wanted = std::min(Limit / 10, 6 + Limit / 30) *
+                  (Costs.OtherRaces ? 2.0 / 3 : 1);
+  return std::clamp(Wanted,
+                    (numFinalists() > 1 ? 2 : 1.4) * fewestRepetitions() * Each,
                     1.5 * MaxRepetitions * Each);
 }
 
@@ -102,8 +137,9 @@ unsigned Budget::repetitionsWithin(double Seconds) const {
     return static_cast<unsigned>(
         std::clamp(SecondsIfExact / secondsPerRepetition(), FewestIfExact,
                    MinRepetitions));
-  return static_cast<unsigned>(std::clamp(
-      0.9 * Seconds / secondsPerRepetition(), MinRepetitions, MaxRepetitions));
+  return static_cast<unsigned>(
+      std::clamp(0.9 * Seconds / secondsPerRepetition(), fewestRepetitions(),
+                 MaxRepetitions));
 }
 
 double Budget::secondsToJudge(double BuildSeconds) const {
@@ -121,7 +157,18 @@ double Budget::secondsToJudge(double BuildSeconds) const {
                             : 0;
   return 0.4 + 1.25 * (Build * Waves + Checks) +
          double(1 + Costs.OtherRaces) * secondsToRace() + ForIncumbent +
-         (Costs.Timing + Costs.Layouts) * (1 + Costs.HasIncumbent);
+         (Costs.Timing + Costs.Layouts) * (1 + Costs.HasIncumbent) +
+         // The tree is built once more after the tests.
+         2 * Costs.Tests + Costs.Portable +
+         std::min(Costs.Pruning, secondsToPrune());
+}
+
+double Budget::secondsToPrune() const {
+  constexpr double Share = 0.06;
+  // With an exact objective, the clock must not change the model.
+  return Options.TimeLimit ? Share * *Options.TimeLimit
+         : Costs.IsNoisy   ? 10 + 2 * Share * elapsed()
+                           : INFINITY;
 }
 
 double Budget::secondsToExplain() const {

@@ -64,6 +64,9 @@ static Expected<CheckResult> measure(const Configuration &Checked,
                                      const TrainOptions &Options,
                                      Toolchain &Tools, const Baseline &Base,
                                      Budget &Time, TrainObserver &Observer) {
+  ProjectTests Tests(Options, Time);
+  if (Error E = Tests.checkBaseline(Base.External, Tools))
+    return E;
   Time.begin("measuring the model");
   const Model &M = Checked.Tuning;
   Expected<SwitchSet> Switches = findSwitches(Checked, Options, Tools);
@@ -104,6 +107,16 @@ static Expected<CheckResult> measure(const Configuration &Checked,
     noteCoverage(Code, M, *Result);
   if (!Result || Result->Is == CheckResult::Wrong)
     return Result;
+  Expected<std::string> Failure =
+      Tests.run(Checked, Tuned->Shipped.Build, Tools);
+  if (Error E = joinErrors(Failure.takeError(), Tests.restoreTree(Tools)))
+    return E;
+  if (!Failure->empty()) {
+    Result->Is = CheckResult::Wrong;
+    Result->Figures.Reason = std::move(*Failure);
+    return Result;
+  }
+  Result->Figures.Tested = Tests.areGiven();
   if (Error E = noteStaleProfile(Maker, *Result))
     return E;
 

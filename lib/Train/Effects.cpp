@@ -29,8 +29,9 @@ static Error timeFunctions(const Baseline &Base, const BuildResult &Winner,
                            Random &Rng, Evidence &Seen) {
   constexpr double Seconds = 1, MinShare = 0.01;
   constexpr size_t MaxFunctions = 16;
-  RaceRules Rules{unsigned(
-      std::clamp(Seconds / Base.Runs->secondsPerRun() / 3, 2.0, 20.0))};
+  RaceRules Rules{
+      unsigned(std::clamp<double>(Seconds / Base.Runs->secondsPerRun() / 3,
+                                  Base.Runs->repetitions(2, 1), 20))};
   Rules.Sampled = true;
   std::string Stock = Base.Reference.binary();
   auto Results = Base.Runs->race(Stock, {Stock, Winner.binary()}, Rules, Rng);
@@ -66,7 +67,7 @@ Error poset::measureEffects(const Model &Trained, const TrainOptions &Options,
                             Budget &Time, Evidence &Seen) {
   const Harness &Runs = *Base.Runs;
   bool IsTimed = isTimed(Options.Measuring.Goal);
-  constexpr unsigned Repetitions = 14;
+  unsigned Repetitions = Runs.repetitions(14, 3);
   const Plan &P = *Trained.Verified;
   std::vector<std::string> Edits;
   std::vector<Plan> Removals;
@@ -95,6 +96,10 @@ Error poset::measureEffects(const Model &Trained, const TrainOptions &Options,
     if (Error E = timeFunctions(Base, *Winner, Rng, Seen))
       return E;
   size_t BatchSize = std::max(4U, Options.Setup.Jobs);
+  // A race that is cut short shows nothing.
+  if (Runs.isNoisy() && Runs.secondsPerRun() * Repetitions * double(BatchSize) >
+                            Time.secondsToExplain())
+    BatchSize = 1;
   for (size_t I = 0; I < Removals.size() && !Time.shouldStop();
        I += BatchSize) {
     auto Trials = Measurer.evaluate(

@@ -53,14 +53,23 @@ Command poset::missingSwitches(const Program &P, Objective Goal,
   return Names;
 }
 
+std::string Exploration::profileFor(const SwitchSet &Switches) const {
+  // Each level gives functions other shapes before they are counted.
+  return Scratch + "/counts" + Switches.memberOf("level").str() + ".profdata";
+}
+
+void Exploration::dropLastSwitch(TrainOptions &Options) {
+  Chosen.Names.pop_back();
+  Chosen.Profile = profileFor(Chosen);
+  Options.Source.Switches = Chosen;
+}
+
 Expected<std::string> Exploration::findProfile(SwitchSet &Switches,
                                                const TrainOptions &Options,
                                                Toolchain &Tools,
                                                const Baseline &Base,
                                                Budget &Time) const {
-  // Each level gives functions other shapes before they are counted.
-  Switches.Profile =
-      Scratch + "/counts" + Switches.memberOf("level").str() + ".profdata";
+  Switches.Profile = profileFor(Switches);
   if (!Switches.hasProfile() || sys::fs::exists(Switches.Profile))
     return "";
   return collectProfile(Switches, Options, Tools, Base, Time);
@@ -114,11 +123,11 @@ Expected<Measurement> Exploration::measure(SwitchSet &Switches,
   double Seconds = std::isfinite(Time.secondsLeft())
                        ? ShareOfTime * Time.secondsLeft()
                        : Default;
-  Checks.Repetitions =
-      isStatic(Checks.Goal)
-          ? 0
-          : unsigned(std::clamp(Seconds / (2 * Base.Runs->secondsPerRun()), 4.0,
-                                40.0));
+  Checks.Repetitions = isStatic(Checks.Goal)
+                           ? 0
+                           : unsigned(std::clamp<double>(
+                                 Seconds / (2 * Base.Runs->secondsPerRun()),
+                                 Base.Runs->repetitions(4, 2), 40));
   Expected<Measurement> Result = Evaluator(Tools.external(), *Base.Runs, Checks)
                                      .evaluateBuilt(*Built, Rng);
   if (Result)
@@ -133,6 +142,15 @@ Error Exploration::keepStep(StringRef Name, const BuildResult &Built,
     return E;
   return P.isLinked() ? copyBinary(Built.binary(), stepDirectory(Name))
                       : Error::success();
+}
+
+/// Under noise, a switch must do more than tie, since it takes levers from the
+/// search. If it makes builds \p Slowing times as long, it takes trials too.
+static double marginFor(bool SeldomPays, double Slowing) {
+  // One that seldom pays is more likely to have been lucky.
+  constexpr double Usual = 0.015, IfUnlikely = 0.03, GainPerDoubling = 0.015;
+  return (SeldomPays ? IfUnlikely : Usual) +
+         GainPerDoubling * std::log2(std::max(1.0, Slowing));
 }
 
 Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
@@ -165,9 +183,17 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
   // Clang has to stand in before any pass can be tuned, even at a loss.
   double Best = P.IsByOtherCompiler ? INFINITY : 1, Slowdown = 1;
   const Images &Shipped = Own.Described.Shipped;
-  for (const std::string &Name :
-       missingSwitches(P, Options.Measuring.Goal,
-                       !Shipped.empty() && Shipped.front().SetsGlobalPointer)) {
+  Command Names =
+      missingSwitches(P, Options.Measuring.Goal,
+                      !Shipped.empty() && Shipped.front().SetsGlobalPointer);
+  Time.setCosts(Base.estimateCosts(Options, Tools.program()));
+  // Each switch is captured, built and run, and the baseline once more.
+  constexpr double BuildsForEach = 2, RunsForEach = 8;
+  Time.announce(double(Options.Search.Explore ? Names.size() + 1 : 2) *
+                (BuildsForEach * Time.costs().ExternalBuild +
+                 RunsForEach * Time.costs().Run));
+  double BuildSeconds = Base.External.Seconds;
+  for (auto [Index, Name] : enumerate(Names)) {
     bool IsInherited = Name == CompilerSwitch ||
                        (Earlier && is_contained(Earlier->Switches, Name));
     // For time, the search has better use for the seconds.
@@ -181,6 +207,10 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
       Observer.warning("there was no time to try the switch " + Name);
       continue;
     }
+    Time.beginFor(
+        formatv("{0}: {1}, {2} of {3}", Activity, Name, Index + 1, Names.size())
+            .str(),
+        Time.secondsLeft());
     SwitchSet Tried = Chosen.with(Name);
     double Began = Time.elapsed();
     Expected<Measurement> Result =
@@ -208,9 +238,9 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
       }
       continue;
     }
-    // Under noise, a switch must do more than tie. Each takes levers from the
-    // search or slows it, and one that seldom pays is more likely to be lucky.
-    double Margin = IsUnlikely ? 0.03 : Base.Runs->isNoisy() ? 0.015 : 0;
+    double Margin = Base.Runs->isNoisy()
+                        ? marginFor(IsUnlikely, Result->Seconds / BuildSeconds)
+                        : 0;
     bool Pays = Result->Ratio < Best * (1 - Margin);
     Observer.note(
         formatv("the switch {0} gives {1:f3} of your build, and is {2}", Name,
@@ -218,7 +248,8 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
                 Pays ? "kept" : "left out"));
     if (Pays) {
       Chosen = std::move(Tried);
-      Best = Result->Ratio;
+      Best = Ratio = Result->Ratio;
+      BuildSeconds = Result->Seconds;
       Slowdown = Result->Slowdown;
       Untuned = Result->Built;
       if (Error E = keepStep(Name, *Result, P))
@@ -290,7 +321,9 @@ Exploration::measureSteps(const TrainOptions &Options, Toolchain &Tools,
     double Seconds = std::min(Time.secondsToRace() / 2, Time.secondsLeft());
     auto Results = Base.Runs->race(
         Plain.binary(), Binaries,
-        {Time.repetitionsWithin(2 * Seconds / double(Binaries.size() + 1))},
+        {Base.Runs->repetitions(
+            Time.repetitionsWithin(2 * Seconds / double(Binaries.size() + 1)),
+            3)},
         Rng);
     if (!Results)
       return Results.takeError();

@@ -24,6 +24,10 @@ public:
   /// names another compiler, the first switch is clang, whether or not it pays.
   llvm::Error chooseSwitches(TrainOptions &Options, Budget &Time,
                              TrainObserver &Observer);
+  /// Takes the switch that was chosen last out of \p Options again.
+  void dropLastSwitch(TrainOptions &Options);
+  /// The cost with the chosen switches, over that of the user's own build.
+  double ratio() const { return Ratio; }
   /// Holds \p Tools, whose baseline has the switches, to the user's own build,
   /// and makes that build one that they can run.
   llvm::Error handOver(Toolchain &Tools, Baseline &Base,
@@ -37,6 +41,7 @@ public:
                        const Baseline &Base, Budget &Time,
                        TrainObserver &Observer, TrainResult &Result);
 
+  const SwitchSet &chosen() const { return Chosen; }
   const UsersBuild &own() const { return Own; }
   bool hasRun() const { return !Scratch.empty(); }
   /// Why the first switch that was ruled out is.
@@ -53,6 +58,7 @@ private:
                                       const TrainOptions &Options,
                                       Toolchain &Tools, const Baseline &Base,
                                       Budget &Time, Random &Rng) const;
+  std::string profileFor(const SwitchSet &Switches) const;
   /// Where the build is kept that has the switch \p Name and those before it.
   std::string stepDirectory(llvm::StringRef Name) const {
     return Scratch + "/" + Name.str();
@@ -84,6 +90,7 @@ private:
   std::map<std::string, uint64_t> StepBytes;
   /// What trying one set of switches took, at most.
   double SecondsPerSwitch = 0;
+  double Ratio = 1;
 };
 
 } // namespace poset

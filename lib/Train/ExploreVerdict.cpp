@@ -162,21 +162,6 @@ Error Exploration::leaveMoreFiles(Conclusion &C) {
   return Error::success();
 }
 
-/// The model that keeps the user's own build, which is at \p Level.
-static Model stockModel(const Model &Tuned, const std::string &Level,
-                        Verdict V) {
-  V.Tuned = V.Baseline;
-  V.Ratio = V.Low = V.High = 1;
-  Model Stock{Tuned.Kind, Level, stockVocabulary(cantFail(parseLevel(Level)))};
-  Stock.Verified = Plan{{Stock.Vocab.reference(), {}}};
-  Stock.Outcome = V;
-  Stock.Provenance = Tuned.Provenance;
-  Stock.Sources = Tuned.Sources;
-  Stock.OnlySources = Tuned.OnlySources;
-  Stock.Program = Tuned.Program;
-  return Stock;
-}
-
 Error Exploration::conclude(std::optional<TunedBuild> &Winner, Verifier &Judge,
                             const TrainOptions &Options, Toolchain &Tools,
                             const Baseline &Base, Budget &Time,
@@ -186,6 +171,7 @@ Error Exploration::conclude(std::optional<TunedBuild> &Winner, Verifier &Judge,
   M.Switches = Chosen.Names;
   if (Error E = digestProfile(Chosen).moveInto(M.ProfileDigest))
     return E;
+  Time.begin("measuring the switches");
   Command Doubtful;
   if (Error E = measureSteps(Options, Tools, Base, Time, Doubtful)
                     .moveInto(Seen.Steps))

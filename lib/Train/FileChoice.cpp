@@ -220,7 +220,7 @@ static Expected<std::string> fingerprintProject(const WorkloadOptions &Work,
                                                 const TunableProgram &Code) {
   json::Array Parts;
   for (const Workload &W : Work.Workloads)
-    Parts.push_back(W.Run);
+    Parts.push_back(W.Serve + W.Run);
   for (const Compilation &C : Code.Commands.Compilations) {
     Expected<StableDigest> Object =
         takeStableDigest(within(Code.Kept, C.Object));

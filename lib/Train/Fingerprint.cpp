@@ -50,6 +50,9 @@ static json::Array laterOptions(const TrainOptions &Options) {
   for (const Workload &W : Options.Work.Workloads)
     if (W.Tolerance > 0)
       All.push_back(W.Tolerance);
+  if (!Options.Work.Workloads.empty())
+    if (const Workload &W = Options.Work.Workloads.front(); !W.Serve.empty())
+      All.push_back({W.Serve, W.Ready});
   if (!Options.Work.Sizes.empty())
     All.push_back(Options.Work.Sizes);
   if (Options.Search.Earlier)
@@ -216,6 +219,8 @@ static Expected<Parts> hashParts(const TrainOptions &Options,
                replaceAll(toText({W.Run, W.Prepare, W.Verify, W.CheckFiles,
                                   W.MetricPattern, W.Processors}),
                           absolutePath(".") + "/", ""));
+    if (W.Benchmark)
+      Hasher.add("the workloads", *W.Benchmark);
     Hasher.add("what the workloads print",
                OutputMayVary ? "" : toText(Seen.Digests));
   }
@@ -269,10 +274,9 @@ static Error reviewReleasedStore(const SearchOptions &Search,
 }
 
 Error poset::openStudies(const TrainOptions &Options,
-                         const TunableProgram &Code, sys::TimePoint<> RunsBegan,
-                         TrialStore &Store, Baseline &Base,
-                         TrainObserver &Observer) {
-  Command Read = workloadFiles(Options.Work, RunsBegan);
+                         const TunableProgram &Code, TrialStore &Store,
+                         Baseline &Base, TrainObserver &Observer) {
+  Command Read = workloadFiles(Options.Work, Base.BuildsBegan);
   Expected<Parts> Now = hashParts(Options, Code, Base, Read);
   if (!Now)
     return Now.takeError();

@@ -113,7 +113,6 @@ std::string poset::whyIncumbentIsOut(const TrainOptions &Options) {
 static std::string findMisfit(const Model &M, const TrainOptions &Options,
                               const TunableProgram &Code,
                               const Baseline &Base) {
-
   if (Code.Kind == GccKind) {
     if (!M.Verified)
       return "it has no plan";
@@ -133,7 +132,10 @@ static std::string findMisfit(const Model &M, const TrainOptions &Options,
   if (Options.Search.FreezeOrdering && !editsNothing(Own, M.Vocab))
     return "it edits the pipeline, which --freeze-ordering forbids";
   Phase Whole = carryOver(Own, M.Vocab, M.Vocab);
-  for (const std::string &Name : describeProblem(Options, Code, Base).Excluded)
+  // What only --explore tries is no misfit.
+  TrainOptions Open = Options;
+  Open.Search.Explore = true;
+  for (const std::string &Name : describeProblem(Open, Code, Base).Excluded)
     if (Phase Without = carryOver(Own, M.Vocab, M.Vocab, Name);
         Without.Module != Whole.Module ||
         Without.Functions != Whole.Functions ||
@@ -198,7 +200,7 @@ buildIncumbent(const TrainOptions &Options, Toolchain &Tools,
 
 Error poset::judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
                             const Baseline &Base, const UsersBuild *Own,
-                            Verifier &Judge, Budget &Time,
+                            Verifier &Judge, ProjectTests &Tests, Budget &Time,
                             std::optional<TunedBuild> &Winner,
                             TrainResult &Result) {
   std::string &Why = Result.WhyFate;
@@ -252,6 +254,10 @@ Error poset::judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
     return Error::success();
   }
 
+  Configuration Kept{Existing, absolutePath(Options.Results.Existing.Path)};
+  if (Error E = Tests.run(Kept, Old->Shipped.Build, Tools).moveInto(Why);
+      E || !Why.empty())
+    return E;
   const Verdict &Lost = *Result.Trained.Outcome;
   Why = Winner ? formatv("the best candidate, at {0:f3} of the baseline, is "
                          "not {1}better",

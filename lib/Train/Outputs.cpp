@@ -21,9 +21,9 @@ Command poset::filesNamedByWorkloads(const WorkloadOptions &Work) {
   for (uint64_t Size : Work.Sizes)
     for (const Workload &W : Work.SizedWorkloads)
       All.push_back(withSize(W, Size));
-  for (const Workload &W : All)
-    for (StringRef Script : {W.Run, W.Prepare, W.Verify})
-      cl::TokenizeGNUCommandLine(Script, Saver, Words);
+  for (Workload &W : All)
+    for (const std::string *Script : W.scripts())
+      cl::TokenizeGNUCommandLine(*Script, Saver, Words);
 
   Command Files;
   for (StringRef Word : Words) {

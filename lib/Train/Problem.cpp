@@ -8,6 +8,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/TargetParser/Triple.h"
 
+#define GET_COMPAT_BACKEND
+#include "Poset/Compat.h"
+
 using namespace llvm;
 using namespace poset;
 
@@ -102,11 +105,24 @@ static Phase adapt(const Phase &Earlier, const Vocabulary &Vocab,
   return New;
 }
 
+/// A second version is tried where the workloads are known to run it, and the
+/// user has asked for it or has it already.
+static bool mayAddVersions(const TrainOptions &Options) {
+  const std::optional<Model> &Old = Options.Search.Earlier;
+  return (Options.Search.Explore ||
+          (Old && Old->Outcome && Old->Outcome->VersionRatio > 0)) &&
+         !isStatic(Options.Measuring.Goal) && !Options.Setup.Remote &&
+         compat::hostFeatures().lookup("avx2");
+}
+
 static Command findExcluded(const TrainOptions &Options,
                             const TunableProgram &Code, const Baseline &Base,
                             const HostOptions &Host) {
   Command Excluded = Options.Keep.Passes;
   append_range(Excluded, findIdleParameters(Code, Host));
+  if (size_t Index = firstWith(Mechanism::SecondVersion, Code.Vocab);
+      Index != Code.Vocab.Parameters.size() && !mayAddVersions(Options))
+    Excluded.push_back(Code.Vocab.Parameters[Index].Name);
   // A stored evolution replays only under the levers that it began with. A
   // corpus is only measured, so any lever may be tried on it.
   bool IsChecked = Options.Search.Evolve ? !Options.Work.Workloads.empty()

@@ -7,6 +7,7 @@
 
 #include "Poset/Capture/Driver.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
+#include "Poset/Run/Benchmarks.h"
 #include "Steps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -58,7 +59,7 @@ static void printObserver(const TunableProgram &Code, const Baseline &Base,
   double Seconds = Base.Runs->candidateLimits(0, Base.generousGrace()).Seconds;
   auto Shell = [&](StringRef Script) {
     return timeLimit(Seconds) + "sh -c " +
-           shellQuote(withBinary(Script, Stage));
+           shellQuote(replaceAll(withBinary(Script, Stage), "{port}", "$port"));
   };
   OS << "observe() {\n  cp \"$1\" " << shellQuote(Stage) << '\n';
   StringRef Home = sys::path::parent_path(Stage);
@@ -73,12 +74,24 @@ static void printObserver(const TunableProgram &Code, const Baseline &Base,
     if (!W.Prepare.empty())
       OS << "  " << Shell(W.Prepare) << " >/dev/null\n";
     std::string Output = shellQuote((Stage + ".stdout").str());
-    OS << "  { " << Shell(W.Run) << " <" << shellQuote(W.Input)
+    if (!W.Serve.empty())
+      OS << "  export port=$((20000 + $$ % 10000))\n  " << Shell(W.Serve)
+         << " >&2 &\n  "
+         << (W.Ready.empty() ? "sleep 1"
+                             : "until ! kill -0 $! || " + Shell(W.Ready) +
+                                   " >&2; do sleep 0.1; done")
+         << '\n';
+    OS << "  { "
+       << Shell(W.Benchmark ? selectBenchmark(W.Run, *W.Benchmark) : W.Run)
+       << " <" << shellQuote(W.Input)
        << "; echo \"exit status $?\" >&3; } |\n    head -c "
        << Base.Runs->candidateLimits(Index, 0).OutputBytes << " >" << Output
        << '\n';
+    if (!W.Serve.empty())
+      OS << "  kill $! && wait\n";
     if (W.Verify.empty())
-      OS << "  cat " << Output << '\n';
+      OS << (W.Benchmark ? "  grep -a '^[^ ]\\|error_message' " : "  cat ")
+         << Output << '\n';
     else
       OS << "  " << Shell(W.Verify) << " <" << Output
          << " >&2\n  echo \"--verify status $?\"\n";

@@ -43,8 +43,11 @@ public:
   std::vector<std::pair<double, Trial>> Ranked;
   /// How long the last whole build to take the lead took.
   double BuildSeconds = 0;
+  /// The first, second, fourth... to take the lead.
+  std::vector<Trial> Former;
 
 private:
+  unsigned NumLeads = 0;
   Point Reference;
   bool Noisy;
   unsigned Capacity;
@@ -63,9 +66,11 @@ void Leaders::add(const Trial &T) {
   if (any_of(Ranked,
              [&](const auto &L) { return SameCode(L) && L.first <= Score; }))
     return;
-  if (!T.Result.Built.IsEstimate &&
-      (Ranked.empty() || Score < Ranked.front().first))
+  bool Leads = Ranked.empty() || Score < Ranked.front().first;
+  if (Leads && !T.Result.Built.IsEstimate)
     BuildSeconds = T.Result.Seconds;
+  if (Leads && isPowerOf2_32(++NumLeads))
+    Former.push_back(T);
   erase_if(Ranked, SameCode);
   Ranked.emplace(
       partition_point(Ranked, [&](const auto &L) { return L.first <= Score; }),
@@ -165,6 +170,8 @@ static Schedule scheduleFor(const SearchProblem &Problem,
                                           : 0.5;
     Spending.TrialsPerCheck = Builds < Few ? 0 : 32;
     Spending.ChecksMeasureParts = !Estimates;
+    // Idle edits are dropped after the search, which takes no runs.
+    Spending.UndoFrom = 1;
   } else if (Code.isLarge()) {
     bool Samples = Problem.IsSize && Code.Captured.hasManyUnits();
     Spending.ModuleBuilds = Samples ? Extent::Sample : Extent::Whole;
@@ -274,6 +281,8 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   bool Estimates = Problem.IsSize || (!Options.Keep.needWholeBuilds() &&
                                       Build >= Search.FocusAbove);
   Maker.findPartsBy({Estimates, /*Runs=*/Problem.IsTime});
+  if (!Problem.IsSize)
+    Found.PrunedBy = {Estimates && Problem.IsTime, /*Runs=*/true};
   if (Estimates && Problem.hasHotCode())
     Loop.observer().note(
         "recompiling only the functions that each candidate changes");
@@ -310,31 +319,42 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
       describeRounds(Search, Options.Setup.Jobs, Code, Problem.IsSize);
   if (!Chosen.Choices.empty())
     Rounds.Study = toText(json::Object(Chosen.Choices));
+  Rounds.NotesResuming = !Search.TrialsBeforePause;
+  uint64_t Replayed = 0;
   Rounds.OnRound = [&](ArrayRef<Trial> Round, bool Resumed) {
     for (const Trial &T : Round) {
       Found.count(T);
       addSample(T, Problem, Found.Learnt);
       NoteLeader(T);
     }
-    Seen.ResumedTrials += Resumed ? Round.size() : 0;
+    if (Resumed)
+      Replayed += Round.size();
+    Seen.ResumedTrials =
+        Replayed - std::min(Replayed, Search.TrialsBeforePause);
     Progress &Now = Time.progress();
     Now.Trials = Seen.Trials;
     if (Search.MaxTrials && !Resumed)
       Now.SecondsLeft = (Time.elapsed() - Began) *
                         double(*Search.MaxTrials - Seen.Trials) /
-                        double(Seen.Trials - Seen.ResumedTrials);
+                        double(Seen.Trials - Replayed);
   };
   Rounds.TimeSpent = [&] {
     double Spent = Time.elapsed() - Began;
     return Spent / (Spent + SecondsLeft());
   };
 
-  Time.begin("searching",
-             [&] { return Time.interrupted() || SecondsLeft() <= 0; });
+  auto Pauses = [&] {
+    return Search.PauseAt < 1 &&
+           (Search.MaxTrials ? double(Seen.Trials) / double(*Search.MaxTrials)
+                             : Rounds.TimeSpent()) >= Search.PauseAt;
+  };
+  Time.begin("searching", [&] {
+    return Time.interrupted() || SecondsLeft() <= 0 || Pauses();
+  });
   WithChoices Source(*Proposer, Chosen.Choices);
   Error Trouble =
       Loop.run(Source, *createQueue(Measurer, Tools, &Maker), Rounds);
-  Time.begin("measuring the winner");
+  Time.begin(Search.PauseAt < 1 ? "searching" : "measuring the winner");
   if (Trouble)
     return Trouble;
   if (Time.interrupted())
@@ -361,6 +381,7 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     Found.Learnt = {};
   prepareToFit(Found.Learnt);
   append_range(Found.Finalists, make_second_range(Best.Ranked));
+  append_range(Found.Reserves, reverse(Best.Former));
   if (Problem.IsSize) {
     if (Latest || !Found.Finalists.empty())
       if (Error E = Loop.store()->putBestPlan(

@@ -26,7 +26,7 @@ Expected<uint64_t> SearchLoop::resume(Strategy &Proposer, Evaluator &Measurer,
           Options.MaxTrials.value_or(INT64_MAX),
           Measurer.baseline().Built.FunctionSizes.size(), Replay))
     return E;
-  if (Trials)
+  if (Trials && Options.NotesResuming)
     Observer.note("resuming after " + counted(Trials, "trial") + " from '" +
                   Store->path() + "'");
   return Trials;

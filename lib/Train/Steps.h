@@ -6,7 +6,6 @@
 #include "Poset/Train/Findings.h"
 #include "Poset/Train/Train.h"
 #include "Poset/Train/Verifier.h"
-#include "llvm/Support/Chrono.h"
 
 namespace poset {
 
@@ -24,11 +23,10 @@ llvm::Error checkLibrariesAreLoaded(Toolchain &Tools, const Baseline &Base,
                                     TrainObserver &Observer);
 
 /// Tells \p Store what is being trained, and the user why its trials do not
-/// apply, if they do not. A file that has changed since \p RunsBegan is taken
-/// for a workload's output.
+/// apply, if they do not.
 llvm::Error openStudies(const TrainOptions &Options, const TunableProgram &Code,
-                        llvm::sys::TimePoint<> RunsBegan, TrialStore &Store,
-                        Baseline &Base, TrainObserver &Observer);
+                        TrialStore &Store, Baseline &Base,
+                        TrainObserver &Observer);
 
 /// Warns if the program behaves differently at -O0, where it is \p AtO0 if that
 /// has been built.
@@ -57,6 +55,10 @@ void noteCoverage(const TunableProgram &Code, const Model &M,
                   CheckResult &Result);
 /// The same for the profile that the program of \p Tools is built with.
 llvm::Error noteStaleProfile(Toolchain &Tools, CheckResult &Result);
+
+/// In place of \p Tuned, the model that keeps the user's own build, which is at
+/// \p Level.
+Model stockModel(const Model &Tuned, const std::string &Level, Verdict V);
 
 /// The plan of \p M in the vocabulary of \p Code.
 Plan planOf(const Model &M, const TunableProgram &Code);
@@ -93,6 +95,17 @@ std::string whyIncumbentIsOut(const TrainOptions &Options);
 llvm::Error measureEffects(const Model &Trained, const TrainOptions &Options,
                            Toolchain &Tools, const Baseline &Base, Budget &Time,
                            Evidence &Seen);
+
+/// Notes in the verdict of \p Trained what plain clang makes of its portable
+/// flags. \p Tools must have its switches.
+llvm::Error measurePortable(Model &Trained, Toolchain &Tools, Verifier &Judge,
+                            Budget &Time);
+
+/// Finds the places in the source that \p Trained changes, and what to write
+/// there for the same effect.
+llvm::Expected<std::vector<SourceHint>>
+findSourceHints(const Model &Trained, const TrainOptions &Options,
+                Toolchain &Tools, Budget &Time);
 
 /// Reduces each distinct one of \p Failures while there is time, and writes it
 /// out.

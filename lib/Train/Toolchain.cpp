@@ -85,6 +85,14 @@ StringRef TrainOptions::findBarToSwitches() const {
                                                : "";
 }
 
+static Error checkRunsCandidates(StringRef Role, StringRef Script,
+                                 const Program &P) {
+  if (Script.contains("{exe}") || P.isSharedLibrary())
+    return Error::success();
+  return createStringError(Role + " '" + Script +
+                           "' lacks {exe}, so it would not run candidates");
+}
+
 static Error checkProgram(const TrainOptions &Options, const Program &P) {
   for (const Workload &W : concat<const Workload>(Options.Work.Workloads,
                                                   Options.Work.Validations)) {
@@ -93,9 +101,18 @@ static Error checkProgram(const TrainOptions &Options, const Program &P) {
                                          ? "with -c nothing is linked"
                                          : "--exe is not linked") +
                                ", so nothing can be run");
-    if (!StringRef(W.Run).contains("{exe}") && !P.isSharedLibrary())
-      return createStringError("the workload '" + W.Run +
-                               "' lacks {exe}, so it would not run candidates");
+    if (Error E =
+            checkRunsCandidates(W.Serve.empty() ? "the workload" : "--serve",
+                                W.Serve.empty() ? W.Run : W.Serve, P))
+      return E;
+  }
+  if (!Options.Work.Test.empty() && Options.Source.BuildScript.empty()) {
+    if (!P.isLinked())
+      return createStringError(
+          "with -c nothing is linked, so --test needs --build");
+    if (Error E = checkRunsCandidates("without --build, --test",
+                                      Options.Work.Test, P))
+      return E;
   }
   if (Options.Results.KeepBinary && !P.isLinked() &&
       P.Units.size() + P.OtherObjects.size() > 1)

@@ -1,16 +1,9 @@
 //===- Train.cpp - From sources to a verified model -----------------------===//
 
 #include "Poset/Train/Train.h"
-#include "Explore.h"
-#include "Poset/Build/Compiler.h"
-#include "Poset/Model/Describe.h"
-#include "Poset/Model/Switches.h"
+#include "Decide.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "RecordedBuild.h"
-#include "Steps.h"
-#include "llvm/Config/llvm-config.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace poset;
@@ -72,177 +65,6 @@ static Error checkOptionsFit(const TrainOptions &Options,
   return Error::success();
 }
 
-json::Object poset::provenance(const TrainOptions &Options,
-                               const TunableProgram &Code, uint64_t Trials) {
-  json::Array Inputs, Workloads;
-  for (const Unit &U : Code.Captured.Units)
-    Inputs.push_back(U.File);
-  for (const Workload &W : Options.Work.Sizes.empty()
-                               ? Options.Work.Workloads
-                               : Options.Work.SizedWorkloads)
-    Workloads.push_back(W.Run);
-  json::Object Facts{{"tool", "llvm-poset " POSET_VERSION},
-
-                     {"inputs", std::move(Inputs)},
-                     {"flags", Code.Commands.Flags},
-                     {"workloads", std::move(Workloads)},
-                     {"strategy", Options.Search.StrategyName},
-                     {"seed", Options.Seed},
-                     {"trials", static_cast<int64_t>(Trials)}};
-  if (!Options.Work.Sizes.empty())
-    Facts["sizes"] = {Options.Work.Sizes.front(), Options.Work.Sizes.back()};
-  if (!Options.Source.BuildScript.empty())
-    Facts["build"] = Options.Source.BuildScript;
-  if (Code.Kind != PipelineKind)
-    return Facts;
-  Facts["llvm"] = LLVM_VERSION_STRING;
-  Facts["target"] = Code.Captured.triple().str();
-  HostOptions Host = hostOf(Code.Captured.Units.front());
-  if (Host.isPreLink())
-    Facts["lto"] = Host.isThin() ? "thin" : "full";
-  if (Host.Profile)
-    Facts["profile"] =
-        Host.Profile == HostOptions::UseCounts ? "counts" : "samples";
-  return Facts;
-}
-
-static void noteSizes(const FunctionTable &Functions, const Artifact &Before,
-                      const Artifact &After, Evidence &Seen) {
-  std::multimap<double, FunctionChange, std::greater<>> ByChange;
-  for (auto [Info, Old, New] :
-       zip(Functions, Before.FunctionSizes, After.FunctionSizes))
-    if (Old != New)
-      ByChange.emplace(
-          std::abs(double(New) - Old),
-          FunctionChange{Info.Key.Symbol, {double(Old), double(New)}});
-  append_range(Seen.Functions, make_second_range(ByChange));
-}
-
-static Error keepBinary(const Program &P, const BuildResult &Build,
-                        TrainResult &Result) {
-  for (StringRef Path : listDirectory(libraryDirectory(Build.Directory)))
-    if (Error E = readFile(Path).moveInto(
-            Result.Libraries[sys::path::filename(Path).str()]))
-      return E;
-  return readFile(P.isLinked()
-                      ? Build.binary()
-                      : within(Build.Directory, P.Units.front().Object))
-      .moveInto(Result.Binary);
-}
-
-/// Measures the finalists afresh, and makes the model of the one that gains, if
-/// any does.
-static Expected<std::optional<Finalist>>
-judgeFinalists(const Findings &Found, const TrainOptions &Options,
-               const TunableProgram &Code, Verifier &Judge, Budget &Time,
-               TrainResult &Result) {
-  Verdict Outcome;
-  std::optional<Finalist> Winner;
-  if (Found.Untried)
-    if (Error E =
-            Judge.judge(Trial{*Found.Untried}, Winner, Outcome, Result.Seen))
-      return E;
-  if (!Winner || (!Found.Finalists.empty() &&
-                  Winner->Counted.OwnBytes >
-                      Found.Finalists.front().Result.Built.OwnBytes))
-    if (Error E = Judge.judge(Found.Finalists, Winner, Outcome, Result.Seen))
-      return E;
-  if (uint64_t Trials = Result.Seen.Trials;
-      Found.Finalists.empty() && Trials < Budget::MinUsefulTrials &&
-      Options.Search.MaxTrials != 0U && !Time.interrupted() &&
-      (Options.Search.MaxTrials == Trials || Time.secondsToSearch() <= 0))
-    Outcome.Reason =
-        formatv("{0} {1} too few to learn anything; give it {2}",
-                counted(Trials, "trial"), Trials == 1 ? "is" : "are",
-                Options.Search.MaxTrials == Trials ? "--trials=100"
-                                                   : Time.usefulLimit());
-  Model &M = Result.Trained =
-      Code.modelWith(Winner ? Winner->Candidate : Code.reference());
-  if (Options.Search.isForOtherCode()) {
-    M = {M.Kind, M.Level, M.Vocab, {}, false, M.Verified};
-    M.Learnt = Found.ForOtherCode;
-  }
-  M.Predictor = Found.Fitted     ? *Found.Fitted
-                : Found.Believed ? *Found.Believed
-                                 : Found.Learnt.fit();
-  M.IsLinear = Found.Fitted.has_value();
-  M.Provenance = provenance(Options, Code, Result.Seen.Trials);
-  M.Outcome = Outcome;
-  return Winner;
-}
-
-/// Settles which configuration ships: the search's, the incumbent or none.
-static Error decide(const Findings &Found, const TrainOptions &Options,
-                    Exploration &Switches, Toolchain &Tools,
-                    const Baseline &Base, Budget &Time, TrainObserver &Observer,
-                    TrainResult &Result) {
-  const TunableProgram &Code = Tools.program();
-  Verifier OfPasses = createVerifier(Options, Tools, Base, Time, Observer);
-  auto Best = judgeFinalists(Found, Options, Code, OfPasses, Time, Result);
-  if (!Best)
-    return Best.takeError();
-  if (Code.Captured.IsByOtherCompiler)
-    Result.Trained.Outcome->Reason =
-        "clang cannot stand in: " + Switches.objection();
-  Evidence &Seen = Result.Seen;
-  if (Error E = measureMemory(*Best ? &(*Best)->Build : nullptr, Options.Keep,
-                              Tools, Base)
-                    .moveInto(Seen.Memory))
-    return E;
-
-  const UsersBuild *Own =
-      Options.Source.Switches.empty() ? nullptr : &Switches.own();
-  std::optional<TunedBuild> Winner;
-  if (*Best || Own) {
-    Winner = {Best->value_or(Finalist{{}, Base.External, Base.External.Built})};
-    if (Seen.Memory)
-      Winner->Memory = Seen.Memory->Tuned;
-  }
-  Verifier Judge =
-      Own ? Own->createVerifier(Options, Tools, Base, Time, Observer)
-          : std::move(OfPasses);
-  if (Own) {
-    if (Seen.Memory)
-      Seen.Memory->Baseline = Own->Memory;
-    if (Error E = Switches.conclude(Winner, Judge, Options, Tools, Base, Time,
-                                    Observer, Result))
-      return E;
-  }
-  if (Error E = judgeIncumbent(Options, Tools, Base, Own, Judge, Time, Winner,
-                               Result))
-    return E;
-
-  Model &M = Result.Trained;
-  const BuildResult &Plain = Judge.options().Checks.Baseline,
-                    &Shipped = Winner ? Winner->Shipped.Build : Plain;
-  if (Winner) {
-    Seen.Bytes = {double(Plain.Built.Size), double(Shipped.Built.Size)};
-    noteSizes(Code.Functions,
-              Own ? Base.External.Built : Judge.options().Counted,
-              Winner->Shipped.Counted, Seen);
-  }
-  if (Seen.Memory)
-    Seen.Memory->Tuned = Winner ? *Winner->Memory : Seen.Memory->Baseline;
-  constexpr size_t MaxMainFunctions = 12;
-  if (Result.Fate != IncumbentFate::Kept)
-    M.MainFunctions = ArrayRef(Seen.Functions).take_front(MaxMainFunctions);
-  else if (M.Switches == Options.Source.Switches.Names)
-    reportDrift(Code, M, Observer);
-  Result.Inputs = dependencies(Code.Captured);
-  if (!Options.Search.Explore && Code.Kind == PipelineKind) {
-    Seen.MissingSwitches =
-        missingSwitches(Code.Captured, Options.Measuring.Goal);
-    erase_if(Seen.MissingSwitches, [&](StringRef Name) {
-      return is_contained(M.Switches, Name) || Name == CompilerSwitch;
-    });
-  }
-  if (Error E = compareWithRivals(Shipped, Options, Tools, Base, Time)
-                    .moveInto(Seen.Rivals))
-    return E;
-  return Options.Results.KeepBinary ? keepBinary(Code.Captured, Shipped, Result)
-                                    : Error::success();
-}
-
 /// Finds out what the report will say. None of this changes the model.
 static Error explain(const Findings &Found, const TrainOptions &Options,
                      Toolchain &Tools, const Baseline &Base, Budget &Time,
@@ -259,7 +81,13 @@ static Error explain(const Findings &Found, const TrainOptions &Options,
     if (!Found.Fitted && !Found.Believed)
       Seen.Terms = bootstrapTerms(Trained.Predictor, Found.Learnt, Rng);
     Seen.HeldOut = crossValidate(Found.Learnt, Rng);
-    if (Trained.Outcome->Improved && !Result.WasRebuilt && Tools.inProcess())
+    bool HasEdits =
+        Trained.Outcome->Improved && !Result.WasRebuilt && Tools.inProcess();
+    if (HasEdits && isTimed(Options.Measuring.Goal))
+      Seen.Hints =
+          expectedToOptional(findSourceHints(Trained, Options, Tools, Time))
+              .value_or(std::vector<SourceHint>());
+    if (HasEdits)
       if (Error E = measureEffects(Trained, Options, Tools, Base, Time, Seen))
         return E;
   }
@@ -270,31 +98,40 @@ static Error explain(const Findings &Found, const TrainOptions &Options,
                          Seen.Reproducers);
 }
 
-namespace {
-/// The build whose passes are tuned.
-struct TunedProgram {
-  std::optional<Toolchain> Tools;
-  std::optional<Baseline> Base;
-};
-} // namespace
+/// Drops switches, the last first, until the project's tests pass.
+static Error testSwitches(TrainOptions &Options, Exploration &Switches,
+                          ProjectTests &Tests,
+                          const std::unique_ptr<TunedProgram> &Tuned,
+                          function_ref<Error()> Measure,
+                          TrainObserver &Observer) {
+  for (const SwitchSet &Now = Options.Source.Switches;
+       !Now.without(CompilerSwitch).empty();) {
+    const TunableProgram &Code = Tuned->Tools.program();
+    Expected<std::string> Failure =
+        Tests.run(Code.modelWith(Code.reference()), Now, Tuned->Base.External,
+                  Tuned->Tools);
+    if (!Failure || Failure->empty())
+      return Failure.takeError();
+    Observer.note("the switch " + Now.Names.back() +
+                  " is ruled out: " + *Failure);
+    Switches.dropLastSwitch(Options);
+    if (Error E = Tests.restoreTree(Tuned->Tools))
+      return E;
+    if (Error E = Measure())
+      return E;
+  }
+  return Error::success();
+}
 
 /// Chooses the switches, and measures the baseline under them.
 static Error prepare(TrainOptions &Options, Exploration &Switches,
-                     TrialStore &Store, Budget &Time, TrainObserver &Observer,
-                     TunedProgram &Tuned) {
-  const Model *Earlier =
-      Options.Search.Earlier ? &*Options.Search.Earlier : nullptr;
-  // The incumbent can be measured only if its files are among those rebuilt.
-  const Model *Covered = Earlier || !whyIncumbentIsOut(Options).empty()
-                             ? Earlier
-                             : &*Options.Results.Existing.Parsed;
-  auto Measure = [&]() -> Error {
-    Expected<Project> Commands = describeProject(Options, Earlier);
-    if (!Commands)
-      return Commands.takeError();
-    return Tuned.Base.emplace().measure(
-        Options, Tuned.Tools.emplace(std::move(*Commands)), {&Store, Covered},
-        Time, Observer);
+                     ProjectTests &Tests, TrialStore &Store, Budget &Time,
+                     TrainObserver &Observer,
+                     std::unique_ptr<TunedProgram> &Tuned) {
+  const std::optional<Model> &Earlier = Options.Search.Earlier;
+  auto Measure = [&] {
+    return TunedProgram::measure(Options, Store, Time, Observer)
+        .moveInto(Tuned);
   };
 
   bool Inherits = Earlier && !Earlier->Switches.empty();
@@ -308,20 +145,37 @@ static Error prepare(TrainOptions &Options, Exploration &Switches,
   if (Error E = Measure())
     return E;
   // Only running the build shows which compiler it names.
-  if (Tuned.Tools->program().Captured.IsByOtherCompiler && !Switches.hasRun()) {
+  if (Tuned->Tools.program().Captured.IsByOtherCompiler && !Switches.hasRun()) {
     if (Error E = Switches.chooseSwitches(Options, Time, Observer))
       return E;
     if (Error E = Measure())
       return E;
   }
 
-  Toolchain &Tools = *Tuned.Tools;
+  if (Error E = Tests.checkBaseline(Options.Source.Switches.empty()
+                                        ? Tuned->Base.External
+                                        : Switches.own().Checks.Baseline,
+                                    Tuned->Tools))
+    return E;
+  if (Error E =
+          testSwitches(Options, Switches, Tests, Tuned, Measure, Observer))
+    return E;
+  Tuned->Base.Costs.Tests = Tests.seconds();
+  Time.setCosts(Tuned->Base.Costs);
+  Time.announce();
+
+  Toolchain &Tools = Tuned->Tools;
   if (!Options.Source.Switches.empty())
-    if (Error E = Switches.handOver(Tools, *Tuned.Base, Options.Keep))
+    if (Error E = Switches.handOver(Tools, Tuned->Base, Options.Keep))
       return E;
   if (Earlier)
     reportDrift(Tools.program(), *Earlier, Observer);
-  return checkOptionsFit(Options, Tools.program(), *Tuned.Base, Observer);
+  if (Error E =
+          checkOptionsFit(Options, Tools.program(), Tuned->Base, Observer))
+    return E;
+  if (Error E = Tests.restoreTree(Tools))
+    return E;
+  return holdContest(Options, Switches.ratio(), Tuned, Store, Time, Observer);
 }
 
 Expected<TrainResult>
@@ -341,11 +195,13 @@ poset::train(TrainOptions Options, TrainObserver &User,
   if (Error E = keepRecordings(Options, Keeper))
     return E;
   Exploration Switches;
-  TunedProgram Tuned;
-  if (Error E = prepare(Options, Switches, *Store, Time, Observer, Tuned))
+  ProjectTests Tests(Options, Time);
+  std::unique_ptr<TunedProgram> Tuned;
+  if (Error E =
+          prepare(Options, Switches, Tests, *Store, Time, Observer, Tuned))
     return E;
-  Toolchain &Tools = *Tuned.Tools;
-  Baseline &Base = *Tuned.Base;
+  Toolchain &Tools = Tuned->Tools;
+  Baseline &Base = Tuned->Base;
 
   SearchLoop Loop(Time, Observer, Options.Seed, &*Store);
   Findings Found;
@@ -361,10 +217,11 @@ poset::train(TrainOptions Options, TrainObserver &User,
   TrainResult Result;
   Result.Seen = std::move(Found.Seen);
   Result.Seen.Study = Store->selected();
-  if (Error E =
-          decide(Found, Options, Switches, Tools, Base, Time, Observer, Result))
-    return E;
-  if (Error E = OnVerdict(Result))
+  Error Trouble =
+      decide(Found, Options, Switches, *Tuned, Tests, Time, Observer, Result);
+  if (!Trouble)
+    Trouble = OnVerdict(Result);
+  if (Error E = joinErrors(std::move(Trouble), Tests.restoreTree(Tools)))
     return E;
 
   if (Error E = explain(Found, Options, Tools, Base, Time, Result))

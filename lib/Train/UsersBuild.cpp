@@ -1,8 +1,10 @@
 //===- UsersBuild.cpp - Builds to compare with the user's own -------------===//
 
 #include "UsersBuild.h"
+#include "Poset/Evaluate/FirstVersions.h"
 #include "Poset/Evaluate/Layouts.h"
 #include "Poset/Pipeline/CarryOver.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -20,6 +22,22 @@ Plan poset::planOf(const Model &M, const TunableProgram &Code) {
                     M.Vocab, Code.Vocab)};
 }
 
+Model poset::stockModel(const Model &Tuned, const std::string &Level,
+                        Verdict V) {
+  V.Improved = false;
+  V.Tuned = V.Baseline;
+  V.Ratio = V.Low = V.High = V.CompilerRatio = V.SwitchRatio = 1;
+  V.VersionRatio = 0;
+  Model Stock{Tuned.Kind, Level, stockVocabulary(cantFail(parseLevel(Level)))};
+  Stock.Verified = Plan{{Stock.Vocab.reference(), {}}};
+  Stock.Outcome = V;
+  Stock.Provenance = Tuned.Provenance;
+  Stock.Sources = Tuned.Sources;
+  Stock.OnlySources = Tuned.OnlySources;
+  Stock.Program = Tuned.Program;
+  return Stock;
+}
+
 Verifier poset::createVerifier(const TrainOptions &Options, Toolchain &Tools,
                                const Baseline &Base, Budget &Time,
                                TrainObserver &Observer) {
@@ -35,6 +53,9 @@ Verifier poset::createVerifier(const TrainOptions &Options, Toolchain &Tools,
   Settings.FindLayouts = [&Tools](const BuildResult &Build) {
     return findLayouts(Tools.program().Captured, Build.Directory,
                        Tools.client());
+  };
+  Settings.WithFirstVersions = [&Tools](const BuildResult &Build) {
+    return withFirstVersions(Build, Tools.client());
   };
   return {Tools.external(),    *Base.Runs, *Base.Validation,
           std::move(Settings), Time,       Observer};
@@ -185,6 +206,12 @@ poset::collectProfile(const SwitchSet &Switches, TrainOptions Options,
   SwitchSet Counting = Switches.without(Switches.memberOf("lto"));
   std::string Raw = Counting.Profile += ".raw";
   Counting.Collects = true;
+  // A server that a signal ends writes no profile, unless it keeps its counters
+  // in the file all along.
+  bool IsServer = !Base.Runs->workloads().front().Serve.empty();
+  if (IsServer)
+    Counting.Instruments = {"-Xclang", "-mllvm", "-Xclang",
+                            "-runtime-counter-relocation"};
   Options.Keep = {};
   SwitchedBuild Counter;
   if (Error E = Counter.make(Options, Counting, nullptr, Time))
@@ -195,7 +222,9 @@ poset::collectProfile(const SwitchSet &Switches, TrainOptions Options,
   // The caller's own setting would divert the counts.
   Expected<RunResult> Seen =
       Base.Runs
-          ->after("export LLVM_PROFILE_FILE=" + shellQuote(Raw + "/%m.profraw"))
+          ->after(
+              "export LLVM_PROFILE_FILE=" +
+              shellQuote(Raw + (IsServer ? "/%m%c.profraw" : "/%m.profraw")))
           .run(binaryPath(*Copy), Base.generousGrace());
   if (!Seen)
     return Seen.takeError();

@@ -3,7 +3,7 @@
 #ifndef POSET_TRAIN_USERSBUILD_H
 #define POSET_TRAIN_USERSBUILD_H
 
-#include "Steps.h"
+#include "ProjectTests.h"
 
 namespace poset {
 
@@ -98,7 +98,7 @@ llvm::Expected<std::string> collectProfile(const SwitchSet &Switches,
 /// \p Base is the user's own build.
 llvm::Error judgeIncumbent(const TrainOptions &Options, Toolchain &Tools,
                            const Baseline &Base, const UsersBuild *Own,
-                           Verifier &Judge, Budget &Time,
+                           Verifier &Judge, ProjectTests &Tests, Budget &Time,
                            std::optional<TunedBuild> &Winner,
                            TrainResult &Result);
 

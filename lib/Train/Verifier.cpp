@@ -88,8 +88,8 @@ Expected<size_t> Verifier::pick(ArrayRef<Finalist> Finalists, double Seconds) {
   for (const Finalist &F : Finalists)
     Binaries.push_back(F.Build.binary());
   double Each = Runs.secondsPerRun() * static_cast<double>(Binaries.size() + 1);
-  double Repetitions =
-      std::clamp(Seconds / Each, 2.0, Budget::MaxRepetitions / 3);
+  double Repetitions = std::clamp<double>(
+      Seconds / Each, Runs.repetitions(2, 1), Budget::MaxRepetitions / 3);
   auto Results = Runs.race(Checker.baseline().binary(), Binaries,
                            {static_cast<unsigned>(Repetitions)}, Rng);
   if (!Results)
@@ -151,12 +151,12 @@ Expected<RaceResult> Verifier::race(const Harness &On, const BuildResult &Old,
 
 Expected<std::optional<Estimate>> Verifier::raceAsShipped(const Finalist &F,
                                                           const Pairs &Across) {
-  constexpr unsigned Fewest = 5;
   if (!Across.PerLayout)
     return std::nullopt;
-  auto Results =
-      Runs.race(Checker.baseline().binary(), F.Build.binary(),
-                {std::max<unsigned>(Fewest, Across.Baseline.size() / 3)}, Rng);
+  auto Results = Runs.race(
+      Checker.baseline().binary(), F.Build.binary(),
+      {std::max<unsigned>(Runs.repetitions(5, 2), Across.Baseline.size() / 3)},
+      Rng);
   if (!Results)
     return Results.takeError();
   if (Results->front().Status != Fault::None)
@@ -170,7 +170,7 @@ Expected<RaceResult> Verifier::duel(const Harness &On, const Finalist &F,
   if (!R)
     return R;
   for (const Workload &W : On.workloads())
-    Into.Workloads.push_back(W.Run);
+    Into.Workloads.push_back(W.name());
   // With a static objective the runs only check the output.
   if (isStatic(Measuring.Goal))
     R->Samples = {};
@@ -188,7 +188,7 @@ void Verifier::findFault(const Harness &On, const RaceResult &R,
                  findRegression(R.Samples, Tolerance)) {
     A.Figures.Reason = formatv(
         "is worse on '{0}', at {1:f3} of the baseline",
-        On.workloads()[*Worse].Run,
+        On.workloads()[*Worse].name(),
         Measuring.displayed(R.Samples.ratio(VerdictConfidence, Worse).Value));
     A.IsHarmful =
         findRegression(R.Samples, Tolerance, VerdictConfidence).has_value();
@@ -214,6 +214,44 @@ Expected<std::string> Verifier::checkSlowdown(const Finalist &F, bool IsLenient,
                  "--max-slowdown",
                  100 * (Ratio.Value - 1))
       .str();
+}
+
+unsigned Verifier::fewRepetitions(double Seconds) const {
+  return Runs.isNoisy() ? std::max(Runs.repetitions(5, 2),
+                                   Time.repetitionsWithin(Seconds) / 4)
+                        : 2;
+}
+
+Expected<double> Verifier::estimate(const BuildResult &Build, double Seconds) {
+  if (isStatic(Measuring.Goal))
+    return double(Build.Built.Size) / double(Options.Counted.Size);
+  auto Results = Runs.race(Checker.baseline().binary(), Build.binary(),
+                           {fewRepetitions(Seconds)}, Rng);
+  if (!Results)
+    return Results.takeError();
+  const RaceResult &R = Results->front();
+  return R.Status == Fault::None ? guardedRatio(R.Samples) : INFINITY;
+}
+
+Expected<std::string> Verifier::checkFirstVersions(const Finalist &F,
+                                                   double Seconds, Verdict &V) {
+  Expected<std::string> Plainer =
+      Runs.workloads().empty() ? "" : Options.WithFirstVersions(F.Build);
+  if (!Plainer || Plainer->empty())
+    return Plainer;
+  auto Results =
+      Runs.race(F.Build.binary(), *Plainer, {fewRepetitions(Seconds)}, Rng);
+  Expected<RunResult> Other =
+      Results ? Validation.run(*Plainer) : Results.takeError();
+  if (!Other)
+    return Other.takeError();
+  const RaceResult &R = Results->front();
+  if (R.Status != Fault::None || Other->Status != Fault::None)
+    return "without its second versions, " +
+           (R.Status != Fault::None ? R.Detail : Other->Detail);
+  V.VersionRatio =
+      Measuring.displayed(1 / R.Samples.ratio(VerdictConfidence).Value);
+  return "";
 }
 
 Expected<Assessment> Verifier::assess(const Finalist &F, double Seconds,
@@ -262,6 +300,14 @@ Expected<Assessment> Verifier::assess(const Finalist &F, double Seconds,
     findFault(Validation, *R, A);
     if (V.Reason != Before)
       Subject = "in validation, " + Subject;
+  }
+  if (V.Reason.empty() || (IsIncumbent && !A.IsHarmful)) {
+    Expected<std::string> Trouble = checkFirstVersions(F, Seconds, V);
+    if (!Trouble)
+      return Trouble.takeError();
+    A.IsHarmful = !Trouble->empty();
+    if (A.IsHarmful)
+      V.Reason = "went wrong: " + *Trouble;
   }
   V.Improved = V.Reason.empty();
   if (!V.Improved)
@@ -380,6 +426,11 @@ Expected<CheckResult> Verifier::check(const Finalist &F) {
     Conclude(CheckResult::Worse, "it " + *TooSlow);
 
   double Seconds = std::min(Time.secondsToRace(), Time.secondsLeft());
+  Expected<std::string> Trouble = checkFirstVersions(F, Seconds, V);
+  if (!Trouble)
+    return Trouble.takeError();
+  if (!Trouble->empty())
+    return Conclude(CheckResult::Wrong, *Trouble);
   for (const Harness *On : {&Runs, &Validation}) {
     if (On->workloads().empty())
       continue;
@@ -406,7 +457,7 @@ Expected<CheckResult> Verifier::check(const Finalist &F) {
             findRegression(R->Samples, minGain(), VerdictConfidence))
       Conclude(CheckResult::Worse,
                formatv("on '{0}' it comes to {1:f3} of the baseline",
-                       On->workloads()[*Worse].Run,
+                       On->workloads()[*Worse].name(),
                        Measuring.displayed(
                            R->Samples.ratio(VerdictConfidence, Worse).Value)));
   }

@@ -36,6 +36,7 @@ template <typename IO> static void mapPlainFields(Evidence &Seen, IO &Map) {
   Map.defaulted("missing_switches", Seen.MissingSwitches);
   Map.defaulted("switch_steps", Seen.Steps);
   Map.defaulted("hot_functions", Seen.HotFunctions);
+  Map.defaulted("source_hints", Seen.Hints);
 }
 
 json::Value poset::toJSON(const Evidence &Seen) {

@@ -1,6 +1,7 @@
 //===- SampledBinary.cpp - A binary, and where it was found ---------------===//
 
 #include "Poset/Trial/SampledBinary.h"
+#include "Poset/Model/Versions.h"
 #include "Poset/Support/Files.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/Path.h"
@@ -50,7 +51,9 @@ void SampledBinary::countByFunction(SamplesByFunction &Counts) const {
   }
   for (const auto &[Address, Function] : Functions) {
     // ThinLTO appends a hash to the name of a local that it exports.
-    StringRef Name = cantFail(Function.first.getName()).split(".llvm.").first;
+    StringRef Name = withoutVersion(cantFail(Function.first.getName()))
+                         .split(".llvm.")
+                         .first;
     uint64_t Count = samplesIn(Address, Function.first.getSize());
     if (!Count || !json::isUTF8(Name))
       continue;

@@ -14,6 +14,7 @@
 #include "Poset/Pipeline/CarryOver.h"
 #include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Pipeline/Holds.h"
+#include "Poset/Pipeline/PlainForms.h"
 #include "Poset/Search/Strategy.h"
 #include "TryBuilder.h"
 #include "llvm/ADT/StringExtras.h"
@@ -24,8 +25,6 @@
 
 using namespace llvm;
 using namespace poset;
-
-static constexpr const char *RemarkPass = "poset";
 
 namespace {
 class TrySearch {

@@ -4,12 +4,11 @@
 #include "Help.h"
 #include "Poset/Capture/Recording.h"
 #include "Poset/Model/Describe.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
-
 #include "Poset/Report/Printable.h"
 #include "ProgramOptions.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/WithColor.h"
 #include <fcntl.h>
@@ -109,7 +108,10 @@ static int leaveToOwnCompiler(StringRef Compiler) {
   WithColor::note(errs(), "llvm-poset-train")
       << "the model has no gain, so the build is left to "
       << printable(Compiler) << '\n';
-  int Status = sys::ExecuteAndWait("/bin/sh", {"sh", "-c", buildScript()});
+  int Status = 0;
+  for (StringRef Script : {StringRef(buildScript()), StringRef(testScript())})
+    if (!Status && !Script.empty())
+      Status = sys::ExecuteAndWait("/bin/sh", {"sh", "-c", Script});
   return Status < 0 ? 1 : Status;
 }
 
@@ -183,5 +185,9 @@ Expected<int> poset::runApply(Command Flags) {
                                   : "'" + Trained.Binaries.front() + "'") +
         ", so nothing has the model" +
         (Request.TwinFlags.empty() ? "" : "'s switches") + Remedy);
-  return 0;
+  if (testScript().empty())
+    return 0;
+  // Whatever the tests compile or link gets the model too.
+  Request.Script = testScript();
+  return runBuild(Request, *Recording, Compiled);
 }

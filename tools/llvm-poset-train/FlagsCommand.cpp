@@ -4,6 +4,7 @@
 #include "Poset/Capture/Driver.h"
 #include "Poset/Model/Builtin.h"
 #include "Poset/Model/Switches.h"
+#include "Poset/Pipeline/PlainForms.h"
 #include "Poset/Pipeline/ResolvedPlan.h"
 #include "Poset/Report/Outcome.h"
 #include "Poset/Support/Files.h"
@@ -34,6 +35,11 @@ static cl::opt<FlagFormat> Format(
            clEnumValN(FlagFormat::Lines, "lines", "One a line, unquoted"),
            clEnumValN(FlagFormat::Response, "rsp", "For clang's @FILE")}},
     cl::sub(FlagsCommand));
+
+static cl::opt<bool>
+    Portable("portable", Topic::Results,
+             cl::desc("Print only what plain clang takes, without the plugin"),
+             cl::sub(FlagsCommand));
 
 static cl::opt<unsigned>
     Tries("tries", Topic::Results, cl::value_desc("count"),
@@ -81,6 +87,22 @@ Expected<Command> poset::flagsFor(const Configuration &Applied) {
   return Flags;
 }
 
+/// The switches of \p Applied, and the options that its verdict has checked.
+static Expected<Command> portableFlagsFor(const Configuration &Applied) {
+  if (Applied.Tries)
+    return createStringError("tries need the plugin, which --portable omits");
+  Expected<ResolvedPlan> R = readApplicable(Applied.Path);
+  Expected<SwitchSet> Switches = R ? Applied.switches() : R.takeError();
+  if (!Switches)
+    return Switches.takeError();
+  Command Flags = switchFlags(*Switches);
+  if (const Model &M = Applied.Tuning;
+      M.Outcome && M.Outcome->HasPortableOptions)
+    append_range(Flags, optionFlags(portableOptions(M),
+                                    M.Provenance.get("lto") != nullptr));
+  return Flags;
+}
+
 void poset::warnOfCaveats(const Configuration &Applied) {
   if (std::optional<std::string> Caveat = describeLeftOut(Applied.Tuning))
     WithColor::warning(errs(), "llvm-poset-train") << *Caveat << '\n';
@@ -92,7 +114,9 @@ void poset::warnOfCaveats(const Configuration &Applied) {
 
 Error poset::runFlags() {
   Expected<Configuration> Applied = readConfiguration(ModelPath);
-  Expected<Command> Flags = Applied ? flagsFor(*Applied) : Applied.takeError();
+  Expected<Command> Flags = !Applied   ? Applied.takeError()
+                            : Portable ? portableFlagsFor(*Applied)
+                                       : flagsFor(*Applied);
   if (!Flags)
     return Flags.takeError();
   if (StringRef Compiler = Applied->Tuning.otherCompiler(); !Compiler.empty())

@@ -7,7 +7,6 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Parallel.h"
-
 #include "llvm/Support/Threading.h"
 #include "llvm/Support/WithColor.h"
 #include <poll.h>
@@ -60,7 +59,7 @@ static const cl::sub ForFit(fitCommand());
 static Text
     Build("build", Topic::Program, cl::value_desc("command"), ForPrograms,
           ForApply,
-          cl::desc("In place of inputs: a build that honours CC and CXX"));
+          cl::desc("In place of inputs: the command that builds the project"));
 static Text
     Binary("exe", Topic::Program, cl::value_desc("path"), ForPrograms,
            cl::desc("The program or shared library that --build makes"));
@@ -82,6 +81,19 @@ static Text Verify("verify", Topic::Workloads, cl::value_desc("command"),
                    ForPrograms,
                    cl::desc("A check to use in place of comparing stdout, "
                             "which it gets as its stdin"));
+static Text
+    Test("test", Topic::Workloads, cl::value_desc("command"), ForVerdicts,
+         ForApply,
+         cl::desc("The project's own tests, such as 'make check', which "
+                  "the tuned build must pass"));
+static Text
+    Serve("serve", Topic::Workloads, cl::value_desc("command"), ForPrograms,
+          cl::desc("Starts {exe} as a server, of which the workloads are "
+                   "clients; {port} is a free port"));
+static Text
+    Ready("ready", Topic::Workloads, cl::value_desc("command"), ForPrograms,
+          cl::desc("Succeeds once the server is ready (default: when it "
+                   "listens on a socket)"));
 static Texts CheckFiles("check-file", Topic::Workloads, cl::value_desc("file"),
                         ForPrograms,
                         cl::desc("A file that the workload writes, to compare "
@@ -109,8 +121,9 @@ static cl::opt<Objective> Goal(
          clEnumValN(Objective::CPUTime, "cpu-time", "User and system time"),
          clEnumValN(Objective::Size, "size", "Loaded bytes (default without)"),
          clEnumValN(Objective::IRSize, "ir-size", "IR instructions"),
-         clEnumValN(Objective::Metric, "metric",
-                    "A number that a run prints")}});
+         clEnumValN(Objective::Metric, "metric", "A number that a run prints"),
+         clEnumValN(Objective::Benchmark, "benchmark",
+                    "The time of each Google Benchmark that a run has")}});
 static Text MetricPattern("metric-regex", Topic::Objective,
                           cl::value_desc("regex"), ForPrograms,
                           cl::desc("Finds the metric, in its first group "
@@ -219,7 +232,7 @@ static std::string replayableInput(TrainObserver &Observer) {
 
 static Error addSizes(WorkloadOptions &Work, TrainObserver &Observer) {
   bool IsUsed = any_of(Work.Workloads, [](const Workload &W) {
-    return StringRef(W.Run + W.Prepare).contains("{size}");
+    return StringRef(W.Run + W.Prepare + W.Serve).contains("{size}");
   });
   if (Sizes.empty()) {
     if (IsUsed)
@@ -244,12 +257,46 @@ static Error addSizes(WorkloadOptions &Work, TrainObserver &Observer) {
   return Error::success();
 }
 
+/// A test runner finds the binaries in the user's tree, and no candidate.
+static Error checkVerifiesCandidates(StringRef Script) {
+  static const Regex Runner(
+      "(^|[;&|(])[[:space:]]*([^[:space:]]*[/=][^[:space:]]*[[:space:]]+)*"
+      "([^[:space:]]*/)?(ctest|(g?make|ninja|meson|cmake|bazel)[[:space:]]"
+      "[^;&|]*(check|test))");
+  if (Script.contains("{exe}") || !Runner.match(Script))
+    return Error::success();
+  return createStringError("--verify '" + Script +
+                           "' would test your untuned tree; use --test");
+}
+
+/// What goes with the kind of program that a workload runs.
+static Error addServerOrBenchmark(Objective Measured, Workload &Common) {
+  if (!Ready.empty() && Serve.empty())
+    return createStringError("--ready needs --serve");
+  if (!Serve.empty() && Runs.empty() && Validations.empty())
+    return createStringError("--serve needs a client; give one with --run");
+  if (!Serve.empty() && !BoardLauncher.empty())
+    return createStringError("--serve and --board do not go together");
+  Common.Serve = Serve;
+  Common.Ready = Ready;
+  if (Measured != Objective::Benchmark)
+    return Error::success();
+  if (!Sizes.empty())
+    return createStringError("--sizes does not go with --objective=benchmark");
+  Common.Benchmark = "";
+  return Error::success();
+}
+
 static Error addWorkloads(HarnessOptions &Measuring, WorkloadOptions &Work,
                           TrainObserver &Observer) {
   Workload Common{"", Prepare, Verify};
   if (!(Tolerance >= 0 && Tolerance < 1))
     return createStringError("--tolerance takes a fraction, such as 1e-9");
   Common.Tolerance = Tolerance;
+  Work.Test = Test;
+  if (Error E = joinErrors(checkVerifiesCandidates(Verify),
+                           addServerOrBenchmark(Measuring.Goal, Common)))
+    return E;
   for (const std::string &Path : CheckFiles)
     if (!is_contained(Common.CheckFiles, Path))
       Common.CheckFiles.push_back(Path);
@@ -394,6 +441,7 @@ std::string poset::clangPath() {
 }
 
 const std::string &poset::buildScript() { return Build; }
+const std::string &poset::testScript() { return Test; }
 
 bool poset::namesBuild() {
   return !Build.empty() || !Binary.empty() || !CompileCommands.empty();

@@ -51,9 +51,10 @@ void warnIfIdle(OptionList Options, bool IsIdle, llvm::StringRef When);
 /// Gathers the options that fit has too, and sets the number of threads.
 TrainOptions gatherCommonOptions();
 
-/// What --clang and --build say.
+/// What --clang, --build and --test say.
 std::string clangPath();
 const std::string &buildScript();
+const std::string &testScript();
 
 /// Whether the options name a build, which can stand in for inputs.
 bool namesBuild();

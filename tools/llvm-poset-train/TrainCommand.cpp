@@ -385,10 +385,9 @@ static Command outcomeLines(const TrainResult &Result,
                             const std::string &OldModel) {
   Command Lines = verdictLines(Result.Trained);
   if (Result.Fate == IncumbentFate::Kept) {
-    if (const Verdict &V = *Result.Trained.Outcome; !V.Improved)
+    if (!Result.Trained.Outcome->Improved)
       Lines.front() = "no-gain: the existing model is not clearly worse than "
-                      "the baseline, but " +
-                      V.Reason;
+                      "the baseline";
     Lines.push_back("kept the existing model, measured afresh: " +
                     Result.WhyFate);
   } else if (!OldModel.empty()) {

@@ -22,6 +22,7 @@ KINDS = {
     "Inlining": r"set (inlining|hot-inline-threshold|call-\d+)=",
     "Hints for loops": r"set (loop-\d+|vector-width|\w+-count)=",
     "Select or branch": r"set (unpredictable|\S*cmov\S*|late-profile)=",
+    "Second versions": "set second-version=",
     "`tune-cpu`": "set tune-cpu=",
     "Back-end passes left out": "set skip-",
     "Alignment of functions": "set alignment=",
@@ -79,11 +80,13 @@ def main() -> None:
     parser = argparse.ArgumentParser("utils/bench levers", description=__doc__)
     parser.add_argument("--seconds", type=int, default=180,
                         help="as given to the benchmark")
+    parser.add_argument("--tuner", default="active",
+                        choices=["active", "explore"])
     parser.add_argument("--out", type=Path,
                         default=corpus.ROOT / "build" / "bench")
     arguments = parser.parse_args()
     out = arguments.out.resolve()
-    trained = out / f"time-active-{arguments.seconds}s"
+    trained = out / f"time-{arguments.tuner}-{arguments.seconds}s"
     rows = [recorded(trained / program.name / "levers.json",
                      partial(measure, program, trained / program.name))
             for program in corpus.load(out)]

@@ -28,6 +28,8 @@ TECHNIQUES: dict[str, list[str]] = {
                "-fdata-sections", "-Wl,--gc-sections", "-Wl,--icf=safe"]}
 # The best that a careful user gets from clang alone.
 STRONGEST = {"time": "pgo-lto", "size": "lto-gc"}
+# The bytes that come before a program's code in each of its layouts.
+PADDINGS = (0, 208, 736, 1200, 1728, 2256)
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ def paired_log_ratios(workload: str, stock: Path, others: Sequence[Path],
 
 
 def build(program: Program, flags: Sequence[str], directory: Path,
-          gcc: bool = False) -> Build:
+          gcc: bool = False, in_layouts: bool = False) -> Build:
     driver = program.driver
     if gcc:
         driver = "g++" if "++" in driver else "gcc"
@@ -107,10 +109,26 @@ def build(program: Program, flags: Sequence[str], directory: Path,
     began = time.perf_counter()
     for source, target in zip(program.sources, objects):
         output_of(driver, *flags, *program.flags, "-c", source, "-o", target)
-    seconds = time.perf_counter() - began
     binary = directory / program.name
-    output_of(driver, *flags, *objects, *program.flags, "-o", binary)
+    link = [driver, *flags, *objects, *program.flags]
+    native = directory / "native.o"
+    uses_lto = any(str(word).startswith("-flto") for word in link)
+    output_of(*link, *[f"-Wl,--lto-obj-path={native}"] * uses_lto,
+              "-o", binary)
+    seconds = time.perf_counter() - began
+    if uses_lto:
+        objects = sorted(directory.glob("native.o*"))
+    for size, layout in zip(PADDINGS, layouts_of(binary) * in_layouts):
+        script = layout.with_suffix(".ld")
+        script.write_text("SECTIONS { .padding : ALIGN(16) { BYTE(0); "
+                          f". += {size}; }} }} INSERT BEFORE .text;")
+        output_of(driver, *flags, *objects, *program.flags, "-T", script,
+                  "-o", layout)
     return Build(binary, loaded_bytes(binary), seconds)
+
+
+def layouts_of(binary: Path) -> list[Path]:
+    return [binary.with_name(f"layout-{size:04}") for size in PADDINGS]
 
 
 def on_top_of(program: Program, technique: str, out: Path) -> Program:
@@ -129,6 +147,15 @@ def on_top_of(program: Program, technique: str, out: Path) -> Program:
     return replace(program, flags=[*program.flags, *flags])
 
 
+def across_layouts(workload: str, stock: Path,
+                   others: Sequence[Path]) -> list[list[float]]:
+    """For each of `others`, its log ratio in each layout."""
+    medians = [[statistics.median(logs) for logs in
+                paired_log_ratios(workload, first, rest, laps=7)]
+               for first, *rest in zip(*map(layouts_of, [stock, *others]))]
+    return [list(own) for own in zip(*medians)]
+
+
 def speed(workload: str, stock: Path, tuned: Path) -> list[float]:
     """The ratio of their times, and the ends of its interval."""
     # Of 41 pairs, the 14th and 28th bound the median with 97% confidence.
@@ -143,18 +170,21 @@ def peer_ratios(program: Program, objective: str, directory: Path,
     stock, tuned = (directory / name / program.name
                     for name in ("stock", "tuned"))
     level = [LEVELS[objective]]
-    best, gcc = (shared / name / program.name for name in ("strongest", "gcc"))
-    if objective == "time" and not gcc.exists():
-        build(program, level, gcc.parent, gcc=True)
-    if not best.exists():
+    is_timed = objective == "time"
+    best, gcc = (shared / program.name / name / program.name
+                 for name in ("strongest", "gcc"))
+    done = shared / program.name / "done"
+    if not done.exists():
+        if is_timed:
+            build(program, level, gcc.parent, gcc=True, in_layouts=True)
         build(on_top_of(program, STRONGEST[objective], shared), level,
-              best.parent)
-    if objective == "size":
+              best.parent, in_layouts=is_timed)
+        done.touch()
+    if not is_timed:
         return {"strongest": loaded_bytes(best) / loaded_bytes(stock)}
-    logs = paired_log_ratios(program.evaluate, stock, [best, gcc, tuned],
-                             laps=21)
+    logs = across_layouts(program.evaluate, stock, [best, gcc, tuned])
     logs[2] = [own - other for own, other in zip(logs[2], logs[0])]
-    return {name: math.exp(statistics.median(own)) for name, own in
+    return {name: math.exp(statistics.mean(own)) for name, own in
             zip(("strongest", "gcc", "over_strongest"), logs)}
 
 
@@ -189,11 +219,15 @@ def evaluate(program: Program, objective: str, model: str,
     """Rebuilds with clang and the plugin, and runs the evaluation input."""
     level = [LEVELS[objective]]
     plugin = output_of(TRAINER, "flags", "--format=lines", model).splitlines()
+    strict = STRICT * any("-fpass-plugin" in flag for flag in plugin)
     compile_ratios: list[float] = []
     began = time.monotonic()
     while len(compile_ratios) < 5 and time.monotonic() - began < 2:
-        stock = build(program, level, directory / "stock")
-        tuned = build(program, [*level, *plugin, *STRICT], directory / "tuned")
+        stock, tuned = (
+            build(program, flags, directory / name,
+                  in_layouts=objective == "time" and not compile_ratios)
+            for name, flags in (("stock", level),
+                                ("tuned", [*level, *plugin, *strict])))
         compile_ratios.append(tuned.compile_seconds / stock.compile_seconds)
     if run(program.evaluate, stock.binary) != run(program.evaluate,
                                                   tuned.binary):
@@ -202,7 +236,9 @@ def evaluate(program: Program, objective: str, model: str,
     if objective == "size":
         ratios = [tuned.size / stock.size] * 3
     else:
-        ratios = speed(program.evaluate, stock.binary, tuned.binary)
+        logs, = across_layouts(program.evaluate, stock.binary, [tuned.binary])
+        ratios = [math.exp(log) for log in
+                  (statistics.mean(logs), min(logs), max(logs))]
     return Evaluation(ratios[0], ratios[1], ratios[2],
                       statistics.median(compile_ratios),
                       tuned.size / stock.size)

@@ -60,6 +60,10 @@ def table(objective: str, results: Results) -> str:
         means.append(f"{mean:.2f}x")
     rows.append([*(f"**{cell}**" for cell in ["Geometric mean", *means]),
                  "", ""])
+    if len(first) > 1:
+        rows.append(["Without each column's best", *(
+            _figure(objective, geometric_mean(sorted(ratios.values())[1:]))
+            for ratios in columns.values()), *[""] * (len(keys) + 2)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -14,6 +14,7 @@ from .measure import LEVELS, TRAINER
 TRAINER_OPTIONS: dict[str, list[str]] = {
     "active": [],
     "explore": ["--explore"],
+    "no-versions": ["--explore", "--exclude-pass=second-version"],
     "random": ["--strategy=random"],
     "module-only": ["--module-only"],
     "no-prior": ["--no-prior"],

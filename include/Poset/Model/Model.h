@@ -51,6 +51,15 @@ struct Verdict {
   double Slowdown = 0;
   /// How many layouts of the two builds the ratio is over.
   unsigned Layouts = 1;
+  /// If some functions have second versions, the cost with those over the cost
+  /// without. Otherwise zero.
+  double VersionRatio = 0;
+  /// If not zero, the ratio that plain clang gives with the portable flags.
+  double PortableRatio = 0;
+  /// Whether the plan's options have passed their checks as such flags.
+  bool HasPortableOptions = false;
+  /// Whether the project's own tests have passed.
+  bool Tested = false;
 
   template <typename IO> void mapFields(IO &Map) {
     std::string Word = Improved ? "improved" : "no-gain";
@@ -61,6 +70,9 @@ struct Verdict {
         .optional("switch_ratio", SwitchRatio, 1.0)
         .optional("slowdown", Slowdown)
         .optional("layouts", Layouts, 1U);
+    Map.optional("version_ratio", VersionRatio).optional("tested", Tested);
+    Map.optional("portable_ratio", PortableRatio)
+        .optional("portable_options", HasPortableOptions);
     Map.check(Ratio > 0 && CompilerRatio > 0 && SwitchRatio > 0 && Low > 0 &&
                   Low <= High,
               "ratio", "expected a positive ratio and interval");

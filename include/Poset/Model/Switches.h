@@ -58,6 +58,8 @@ struct SwitchSet {
   /// The profile is a directory, into which the build is to collect one.
   bool Collects = false;
   LeftFiles Left = {};
+  /// Flags that only serve the trainer, in a build that does not ship.
+  Command Instruments = {};
 
   bool empty() const { return Names.empty(); }
   bool hasProfile() const { return llvm::is_contained(Names, ProfileSwitch); }

@@ -113,6 +113,8 @@ enum class Mechanism : uint8_t {
   BranchWeights,
   /// It moves instructions, just before code generation.
   SinkAddresses,
+  /// It copies the function for a newer processor, once inlining is over.
+  SecondVersion,
 };
 
 struct ParameterInfo {

@@ -18,7 +18,7 @@
 
 namespace poset {
 
-constexpr int64_t ProtocolVersion = 8;
+constexpr int64_t ProtocolVersion = 9;
 
 llvm::Expected<llvm::json::Object> parseMessage(llvm::StringRef Line);
 /// Fails if no message starts with \p Text.

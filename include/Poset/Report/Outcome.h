@@ -13,7 +13,7 @@ std::optional<std::string> describeLeftOut(const Model &M);
 /// The verdict of \p M and its caveats, not yet made printable.
 std::vector<std::string> verdictLines(const Model &M);
 
-/// Each region, the sections and the stack, if the program is firmware.
+/// Each region and the stack, if the program is firmware.
 std::vector<std::string> memoryLines(const MemoryUse &Memory);
 /// What prebuilt libraries cost in \p Built, if that is much.
 std::vector<std::string> libraryLines(const Footprint &Built);
@@ -22,7 +22,7 @@ std::vector<std::string> libraryLines(const Footprint &Built);
 /// with the user's own builds.
 std::vector<std::string> comparisonLines(const Model &M, const Evidence &Seen);
 
-/// Those two, the functions that changed, and the switches worth a try.
+/// Those three, and the switches worth a try.
 std::vector<std::string> evidenceLines(const Model &M, const Evidence &Seen);
 
 /// How many trials there were, and what became of them.

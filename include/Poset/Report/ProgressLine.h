@@ -26,7 +26,7 @@ private:
 
   llvm::raw_ostream &OS;
   bool Live, Showing = false;
-  llvm::StringRef LastActivity;
+  std::string LastActivity;
   double LastShown = 0;
 };
 

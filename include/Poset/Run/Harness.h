@@ -143,6 +143,8 @@ public:
   const Costs &typicalCosts() const { return Typical; }
   /// The wall time of one call of run(), untimed steps included.
   double secondsPerRun() const { return SecondsPerRun; }
+  /// How often to repeat what short workloads would repeat \p Usual times.
+  unsigned repetitions(unsigned Usual, unsigned Fewest) const;
   /// Whether the objective varies between runs of one binary.
   bool isNoisy() const { return Noisy; }
   /// Later runs have shown that it does.
@@ -157,6 +159,7 @@ private:
   Harness(Runner &Where, llvm::StringRef Baseline, Calibration Known)
       : Calibration(std::move(Known)), Where(&Where), Baseline(Baseline) {}
   llvm::Error addWorkload(Workload W);
+  llvm::Error addBenchmarks(Workload W, llvm::ArrayRef<std::string> Names);
   llvm::Expected<bool> suitsOneProcessor(Workload W,
                                          const Observation &Free) const;
   /// How the runs of a race are made.

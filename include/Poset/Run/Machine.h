@@ -3,7 +3,7 @@
 #ifndef POSET_RUN_MACHINE_H
 #define POSET_RUN_MACHINE_H
 
-#include "Poset/Run/Supervisor.h"
+#include "Poset/Run/Server.h"
 
 namespace poset {
 
@@ -31,6 +31,13 @@ public:
     return false;
   }
 
+  /// Starts \p Script on \p Processors, and leaves it running.
+  virtual llvm::Expected<std::unique_ptr<Server>>
+  serve(llvm::StringRef /*Script*/, llvm::StringRef /*Log*/,
+        llvm::ArrayRef<unsigned> /*Processors*/) {
+    return llvm::createStringError("--serve does not work on a board");
+  }
+
   /// Until release(), the files at \p Paths exist only if a command writes
   /// them.
   virtual llvm::Error claim(llvm::ArrayRef<std::string> Paths) = 0;
@@ -53,6 +60,9 @@ public:
   llvm::Expected<bool> isSerial(llvm::StringRef Script, llvm::StringRef Binary,
                                 const Limits &L,
                                 llvm::StringRef Input) override;
+  llvm::Expected<std::unique_ptr<Server>>
+  serve(llvm::StringRef Script, llvm::StringRef Log,
+        llvm::ArrayRef<unsigned> Processors) override;
   llvm::Error claim(llvm::ArrayRef<std::string> Paths) override;
   llvm::Expected<std::vector<std::string>> digests() override;
   void release() override;

@@ -25,6 +25,8 @@ public:
 
   /// Empties the kernel's buffers, which hold a fifth of a second of samples.
   void drain();
+  /// Discards the samples so far.
+  void restart();
   /// Stops sampling, and returns what fell in the binaries or in copies of
   /// them.
   std::vector<Hit> finish();

@@ -59,6 +59,11 @@ public:
   llvm::Expected<Finished> fork(llvm::function_ref<std::string()> Body,
                                 const Limits &L);
 
+  /// Waits a moment. Returns false if the work in hand has been cancelled.
+  bool pause();
+  /// While this is set, the end of a child leaves other descendants running.
+  bool HasServer = false;
+
 private:
   /// Starts a child that writes to the two descriptors.
   using Starter = llvm::function_ref<llvm::Expected<pid_t>(int, int)>;

@@ -29,12 +29,30 @@ struct Workload {
   bool Sampled = false;
   /// Only find out whether the run is serial.
   bool Probed = false;
+  /// If not empty, the command that starts the server of which Run is a client,
+  /// and perhaps one that succeeds once the server is ready.
+  std::string Serve = "", Ready = "";
+  /// If set, the metric is the time of the Google Benchmark with this name. The
+  /// empty name stands for all that the command runs.
+  std::optional<std::string> Benchmark = std::nullopt;
+
+  /// How often a client runs each time that its server is started.
+  static constexpr unsigned RunsInBatch = 5;
+
+  /// What messages call it.
+  const std::string &name() const {
+    return Benchmark && !Benchmark->empty() ? *Benchmark : Run;
+  }
+  std::array<std::string *, 5> scripts() {
+    return {&Run, &Prepare, &Verify, &Serve, &Ready};
+  }
 
   template <typename IO> void mapFields(IO &Map) {
     Map("run", Run)("prepare", Prepare)("verify", Verify)("files", CheckFiles);
     Map("input", Input)("metric", MetricPattern)("tolerance", Tolerance);
     Map("pin", Processors)("serial", OnOneProcessor)("sampled", Sampled);
-    Map.optional("probed", Probed);
+    Map.optional("probed", Probed).optional("serve", Serve);
+    Map.optional("ready", Ready)("benchmark", Benchmark);
   }
 };
 
@@ -62,6 +80,12 @@ struct Observation {
   bool IsCompared = false;
   /// If it was probed, whether it ran as one thread throughout.
   bool IsSerial = false;
+  /// The names of the benchmarks that it ran, if it was to run all.
+  std::vector<std::string> Benchmarks = {};
+  /// Whether its output is that of Google Benchmark, and was not read as such.
+  bool ShowsBenchmarks = false;
+  /// How many runs the samples are of.
+  unsigned SampledRuns = 1;
 
   static Observation unsampled(std::string Why) {
     Observation Seen{Fault::Failed, std::move(Why)};
@@ -76,6 +100,9 @@ struct Observation {
     Map("numbers", Numbers)("unsampled", SamplingRefused);
     Map("all-samples", NumSamples).optional("unit", Unit);
     Map.optional("compared", IsCompared).optional("is-serial", IsSerial);
+    Map.defaulted("benchmarks", Benchmarks)
+        .optional("shows-benchmarks", ShowsBenchmarks);
+    Map.optional("sampled-runs", SampledRuns, 1U);
   }
 };
 

@@ -4,6 +4,7 @@
 #define POSET_SEARCH_REDUCE_H
 
 #include "Poset/Model/Plan.h"
+#include "Poset/Order/Difference.h"
 #include "Poset/Spectrum/Spectrum.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -16,10 +17,13 @@ struct Removal {
   Phase Without;
 };
 
+/// \p P without \p Edit of its module's point. An override follows the module,
+/// unless it has its own way in that matter.
+Phase withoutModuleEdit(Phase P, const PointEdit &Edit, const Point &Reference);
+
 /// Removes each edit of \p P in turn; first those that \p Belief thinks matter
 /// most. Overrides that differ from each other count as one edit together,
-/// unless
-/// \p ByEdit.
+/// unless \p ByEdit.
 std::vector<Removal> removeEachEdit(const Vocabulary &Vocab, const Phase &P,
                                     const Spectrum &Belief,
                                     bool ByEdit = false);

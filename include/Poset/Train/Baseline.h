@@ -6,6 +6,7 @@
 #include "Poset/Evaluate/TrialQueue.h"
 #include "Poset/Run/InputSizes.h"
 #include "Poset/Train/Toolchain.h"
+#include "llvm/Support/Chrono.h"
 
 namespace poset {
 
@@ -20,6 +21,9 @@ struct Baseline {
   std::optional<Plan> StoredBest;
   /// What the reference's image shows of each function.
   std::vector<FunctionStart> Starts;
+  StepCosts Costs;
+  /// A file that is newer than this is a workload's output.
+  llvm::sys::TimePoint<> BuildsBegan;
 
   /// Starts \p Tools, builds and runs the baseline, and checks that it can be
   /// tuned. Then tells \p Time what each step costs, and the store of \p
@@ -39,6 +43,10 @@ struct Baseline {
 
   /// Goes on from run() to give External its layouts, if times vary.
   llvm::Error linkLayouts(Toolchain &Tools) const;
+
+  /// What the steps of a verdict will take, to go by run().
+  StepCosts estimateCosts(const TrainOptions &Options,
+                          const TunableProgram &Code) const;
 
   /// The images of the two builds.
   llvm::Expected<OwnBuild> describe(Toolchain &Tools) const;

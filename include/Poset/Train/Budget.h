@@ -38,6 +38,13 @@ struct StepCosts {
   double Timing = 0;
   /// Linking one build in all its layouts.
   double Layouts = 0;
+  /// Building the project with a model, and running its tests.
+  double Tests = 0;
+  /// How many runs of the workloads a trial takes.
+  double RunsInTrial = 4;
+  /// The builds that follow the winner's: those that drop its idle edits, and
+  /// that with the portable flags.
+  double Pruning = 0, Portable = 0;
 };
 
 /// Owns the time of a command. It keeps back what the verdict and the
@@ -74,11 +81,17 @@ public:
     SetupSeconds = elapsed();
   }
 
+  const StepCosts &costs() const { return Costs; }
   /// The objective has turned out to vary.
   void noteNoise() { Costs.IsNoisy = true; }
 
   /// What is left for searching, if a winner takes \p BuildSeconds to build.
   double secondsToSearch(double BuildSeconds = 0) const;
+  /// Says how long the training will take, if this has not been said. \p
+  /// SecondsFirst come before the search.
+  void announce(double SecondsFirst = 0);
+  /// How many trials there is time for.
+  double trialsLeft() const { return secondsToSearch() / secondsPerTrial(); }
   /// The option that would give the search enough time to learn.
   std::string usefulLimit() const;
   /// Warns if it has less.
@@ -89,6 +102,8 @@ public:
   double secondsToRace() const;
   /// How often a verdict runs all the workloads, given \p Seconds.
   unsigned repetitionsWithin(double Seconds) const;
+  /// How long dropping the winner's idle edits may take.
+  double secondsToPrune() const;
   /// How long explaining may take, if it begins now.
   double secondsToExplain() const;
   /// A limit on a build that only a hang would reach.
@@ -99,6 +114,7 @@ public:
 
 private:
   double secondsPerTrial() const;
+  double fewestRepetitions() const;
   double secondsToJudge(double BuildSeconds) const;
   /// The baseline and the winner, once each on every workload.
   double secondsPerRepetition() const {
@@ -109,6 +125,7 @@ private:
   TrainObserver &Observer;
   Clock Now;
   double Began, SetupSeconds = 0;
+  bool HasAnnounced = false;
   StepCosts Costs;
   Progress Shown;
   std::function<bool()> Stop = [] { return false; };

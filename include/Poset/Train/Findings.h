@@ -17,6 +17,11 @@ struct Findings {
   /// A plan that should be smaller than those, but has been built only in
   /// parts.
   std::optional<Plan> Untried;
+  /// Plainer plans that once led, for when the finalists fail the project's
+  /// tests. The latest comes first.
+  std::vector<Trial> Reserves;
+  /// How the search found the parts of a plan, if it may have idle edits.
+  std::optional<PartsQuery> PrunedBy;
   /// The first few of each kind.
   std::vector<Trial> Failures;
   /// Trials without overrides. The model's spectrum is their fit, unless the

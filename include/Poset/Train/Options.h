@@ -119,6 +119,8 @@ struct WorkloadOptions {
   /// as they were given. Empty if there is none.
   std::vector<uint64_t> Sizes;
   std::vector<Workload> SizedWorkloads;
+  /// If not empty, the shell command that runs the project's own tests.
+  std::string Test;
 };
 
 struct SearchOptions {
@@ -144,6 +146,10 @@ struct SearchOptions {
   /// Start from a built-in model, if there is one for this objective.
   bool UsePrior = true;
   std::optional<uint64_t> MaxTrials;
+  /// The search pauses once it has had this share of its budget.
+  double PauseAt = 1;
+  /// How many of the stored trials are from before such a pause.
+  uint64_t TrialsBeforePause = 0;
   unsigned RoundSize = 4;
   bool RoundSizeIsGiven = false;
   bool Overlap = false;

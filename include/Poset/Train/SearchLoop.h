@@ -33,6 +33,8 @@ struct LoopOptions {
   std::function<double()> TimeSpent = [] { return 0.0; };
   /// Serves a strategy that has an input size.
   InputSizes *Sizes = nullptr;
+  /// Whether to tell the user of the trials that it resumes.
+  bool NotesResuming = true;
 };
 
 class SearchLoop {

@@ -49,6 +49,9 @@ struct VerifierOptions {
   /// The binaries of a build in its other layouts.
   std::function<llvm::Expected<Command>(const BuildResult &)> FindLayouts =
       [](const BuildResult &) { return Command(); };
+  /// As withFirstVersions().
+  std::function<llvm::Expected<std::string>(const BuildResult &)>
+      WithFirstVersions = [](const BuildResult &) { return ""; };
 };
 
 class Verifier {
@@ -71,6 +74,9 @@ public:
   /// Whether \p New is better than \p Old; under noise, clearly so.
   llvm::Expected<bool> beats(const Finalist &New, const Finalist &Old,
                              double Seconds, bool WinsTies);
+  /// The ratio of \p Build, which has been vetted, from a short race. It is
+  /// infinite if a run goes wrong.
+  llvm::Expected<double> estimate(const BuildResult &Build, double Seconds);
   /// Whether \p F is still right, and no worse than the baseline.
   llvm::Expected<CheckResult> check(const Finalist &F);
 
@@ -102,6 +108,12 @@ private:
   /// IsLenient, it must clearly be.
   llvm::Expected<std::string> checkSlowdown(const Finalist &F, bool IsLenient,
                                             Verdict &V);
+  /// If \p F has second versions, runs it without them and sets V.VersionRatio.
+  /// Returns what then goes wrong, if anything.
+  llvm::Expected<std::string> checkFirstVersions(const Finalist &F,
+                                                 double Seconds, Verdict &V);
+  /// The pairs for a race that only adds a detail to one of \p Seconds.
+  unsigned fewRepetitions(double Seconds) const;
   /// Sets the reason if \p R is a failure or a regression.
   void findFault(const Harness &On, const RaceResult &R, Assessment &A) const;
   void setFigures(const Pairs &Samples, Verdict &V) const;

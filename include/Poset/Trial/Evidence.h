@@ -158,6 +158,21 @@ struct FunctionTime {
   }
 };
 
+/// A pragma, attribute or flag that does what an edit does at some place.
+struct SourceHint {
+  std::string Symbol, File;
+  unsigned Line = 0;
+  std::string Text;
+
+  bool operator<(const SourceHint &Other) const {
+    return std::tie(Symbol, File, Line, Text) <
+           std::tie(Other.Symbol, Other.File, Other.Line, Other.Text);
+  }
+  template <typename IO> void mapFields(IO &Map) {
+    Map("symbol", Symbol)("file", File)("line", Line)("text", Text);
+  }
+};
+
 struct Evidence {
   uint64_t Trials = 0, ResumedTrials = 0;
   /// Those of them that built only a sample of the files.
@@ -186,6 +201,7 @@ struct Evidence {
   std::vector<SwitchStep> Steps;
   /// The hottest first.
   std::vector<FunctionTime> HotFunctions;
+  std::vector<SourceHint> Hints;
 
   std::vector<MeasuredEffect> Effects;
   uint64_t UnmeasuredEdits = 0;

@@ -10,7 +10,7 @@ namespace poset {
 
 struct Progress {
   /// What is going on, such as "searching".
-  llvm::StringRef Activity;
+  std::string Activity;
   uint64_t Trials = 0;
   std::optional<uint64_t> MaxTrials;
   /// The best ratio seen in the search, which luck flatters if it is noisy.

@@ -12,11 +12,18 @@ namespace poset {
 /// What a search for size would pay for each byte of stack that is too many.
 constexpr double BytesPerExcessStack = 2;
 
-enum class Objective : uint8_t { Time, CPUTime, Size, IRSize, Metric };
+enum class Objective : uint8_t {
+  Time,
+  CPUTime,
+  Size,
+  IRSize,
+  Metric,
+  Benchmark
+};
 
 inline EnumNames namesOf(Objective) {
-  static constexpr llvm::StringLiteral Names[] = {"time", "cpu-time", "size",
-                                                  "ir-size", "metric"};
+  static constexpr llvm::StringLiteral Names[] = {
+      "time", "cpu-time", "size", "ir-size", "metric", "benchmark"};
   return {"unknown objective", Names};
 }
 
@@ -26,7 +33,8 @@ inline bool isStatic(Objective Goal) {
 }
 
 inline bool isTimed(Objective Goal) {
-  return Goal == Objective::Time || Goal == Objective::CPUTime;
+  return Goal == Objective::Time || Goal == Objective::CPUTime ||
+         Goal == Objective::Benchmark;
 }
 
 /// How a compile or a run went wrong.
