@@ -14,7 +14,7 @@ static void crashInLateForks() {
   const char *Spared = getenv("FORKS_THAT_SURVIVE");
   if (!Spared)
     return;
-  static int Left = atoi(Spared);
+  static long Left = strtol(Spared, nullptr, 10);
   pthread_atfork(
       nullptr, [] { --Left; },
       [] {

@@ -29,18 +29,16 @@ GccJob::GccJob(StringRef Driver, ArrayRef<std::string> Job)
       "-MD",       "-MF",      "-MMD",           "-MQ",      "-MT",
       "-aux-info", "-auxbase", "-auxbase-strip", "-dumpdir", "-dumpbase-ext",
       "-dumpbase", "-o",       "--param"};
-  for (size_t I = 1; I != Job.size(); ++I) {
+  for (size_t I = 1; I < Job.size(); ++I) {
     StringRef Word = Job[I];
     auto TakePair = [&] { return Job.slice(I++).take_front(2); };
-    if (I + 1 == Job.size() && Word.starts_with("-") && Word.size() > 1)
-      Options.push_back(Word.str());
-    else if (is_contained(ForPreprocessor, Word))
+    if (is_contained(ForPreprocessor, Word))
       append_range(Preprocessor, TakePair());
     else if (is_contained(ForLayout, Word))
       append_range(Layout, TakePair());
     else if (is_contained(NamingOutputs, Word))
       ++I;
-    else if (Word == "-include" || Word == "-imacros")
+    else if ((Word == "-include" || Word == "-imacros") && I + 1 != Job.size())
       // Clang's driver would take up a header that GCC has precompiled.
       Preprocessor.insert(Preprocessor.end(),
                           {"-Xclang", Word.str(), "-Xclang", Job[++I]});
@@ -73,7 +71,7 @@ Expected<GccFacts> GccFacts::ask(const GccJob &Job, StringRef Scratch) {
   };
   std::string MacroFile = (Scratch + "/macros").str(), Machine, Headers, Search,
               Assembly, Help, Definitions;
-  for (auto [Answer, Line] :
+  for (const auto &[Answer, Line] :
        {std::pair(&Machine, Command{Job.Driver, "-dumpmachine"}),
         std::pair(&Headers, Command{Job.Driver, "-print-file-name=include"}),
         std::pair(&Search, OfCompiler({"-E", "-dM", "-v", "-o", MacroFile})),

@@ -211,7 +211,7 @@ static Observation combine(ArrayRef<Observation> Batch) {
   }
   for (const Observation &Seen : Batch.drop_front()) {
     for (auto [All, Own] : zip(Whole.Digests, Seen.Digests))
-      All = All.empty() ? Own : digest(All + Own);
+      All = All.empty() ? Own : digest(All.append(Own));
     append_range(Whole.Numbers, Seen.Numbers);
   }
   Whole.SampledRuns = Batch.size();
