@@ -31,8 +31,12 @@ private:
   unsigned frameBefore(const ImageSymbol &Now) const;
   bool anyOnCycle(const ImageSymbol &Now,
                   function_ref<bool(const ImageSymbol *)> Test) const;
-  /// Blames the functions of \p Chain that hold more than before.
-  void reportChain(ArrayRef<int> Chain, const Twine &What);
+  /// Whether \p Now holds more stack than before while it calls \p Callee, as
+  /// when it has lost a tail call.
+  bool holdsMoreDuring(const ImageSymbol &Now, StringRef Callee) const;
+  /// Blames the functions of \p Chain that hold more than before. The last of
+  /// them calls \p Exit, if that is given.
+  void reportChain(ArrayRef<int> Chain, const Twine &What, StringRef Exit = "");
 
   ImagePair &Pair;
   CallChains Old, New;
@@ -60,7 +64,6 @@ bool StackComparer::anyOnCycle(
 }
 
 void StackComparer::compareRecursion(const ImageSymbol &Now) {
-
   const ImageSymbol *Before = Pair.Old.match(Now);
   // An interpreter's handlers may jump to each other for ever.
   if (Before && Before->IsAddressTaken &&
@@ -91,12 +94,35 @@ void StackComparer::compareRecursion(const ImageSymbol &Now) {
                      frameBefore(Now), Frame));
 }
 
-void StackComparer::reportChain(ArrayRef<int> Chain, const Twine &What) {
+/// Nothing if \p F does not call \p Callee.
+static std::optional<unsigned> heldDuring(const ImageSymbol &F,
+                                          StringRef Callee) {
+  std::optional<unsigned> Most;
+  for (const ImageCall &Call : F.Code->Calls)
+    if (stemOf(Call.Name) == stemOf(Callee))
+      Most = std::max(Most.value_or(0), Call.Depth);
+  return Most;
+}
+
+bool StackComparer::holdsMoreDuring(const ImageSymbol &Now,
+                                    StringRef Callee) const {
+  const ImageSymbol *Same = Pair.Old.match(Now);
+  std::optional<unsigned> Before =
+      Same ? heldDuring(*Same, Callee) : std::nullopt;
+  return Before && heldDuring(Now, Callee) > Before;
+}
+
+void StackComparer::reportChain(ArrayRef<int> Chain, const Twine &What,
+                                StringRef Exit) {
   Harm &Added = Pair.Harms.emplace_back(Harm{What.str()});
   const ImageSymbol *Caller = nullptr;
-  for (int Index : Chain) {
-    const ImageSymbol &Now = Pair.New.Built.Symbols[Index];
-    bool Grew = Now.Code->Frame > frameBefore(Now);
+  for (auto [Place, Index] : enumerate(Chain)) {
+    ArrayRef<ImageSymbol> Symbols = Pair.New.Built.Symbols;
+    const ImageSymbol &Now = Symbols[Index];
+    StringRef Callee =
+        Place + 1 == Chain.size() ? Exit : Symbols[Chain[Place + 1]].Name;
+    bool Grew =
+        Now.Code->Frame > frameBefore(Now) || holdsMoreDuring(Now, Callee);
     // Outlined code, or the call of it, may have to save the return address.
     if (isOutlined(Now.Name)) {
       if (Caller && Grew)
@@ -116,7 +142,6 @@ void StackComparer::reportChain(ArrayRef<int> Chain, const Twine &What) {
 }
 
 void StackComparer::compareChains() {
-
   if (Old.deepest() == NoSymbol || New.deepest() == NoSymbol)
     return;
   if (uint64_t Before = Old.depthOf(Old.deepest()),
@@ -169,7 +194,8 @@ void StackComparer::compareExits() {
           formatv(
               "the calls from '{0}'{1} take {2} bytes of stack, and took {3}",
               Now.Name, Name.empty() ? "" : " to '" + Name.str() + "'",
-              Way.Depth, Took));
+              Way.Depth, Took),
+          Name);
       // A new call is its maker's doing. A lost tail call could be anyone's.
       if (Harm &Own = Pair.Harms.back();
           Own.Functions.empty() && Own.Outlined.empty())

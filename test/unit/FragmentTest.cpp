@@ -47,6 +47,12 @@ TEST_F(Fragment, AnyChainMayBePartOfTheDeepest) {
   EXPECT_THAT(harms()[1].Functions, ElementsAre("inner"));
 }
 
+TEST_F(Fragment, ALostTailCallIsBlamedOnItsMaker) {
+  Old.Symbols[1].Code->Calls[0].Depth = 0;
+  ASSERT_EQ(harms().size(), 1U);
+  EXPECT_THAT(harms()[0].Functions, ElementsAre("inner"));
+}
+
 TEST_F(Fragment, AFrameMayGrowByWhatItsCallerSaves) {
   inner().Frame = inner().Calls[0].Depth = 16;
   FunctionCode &Outer = *New.Symbols[0].Code;
