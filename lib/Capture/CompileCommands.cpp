@@ -163,6 +163,8 @@ static Expected<Compilation> translate(const Entry &E, StringRef Clang,
 Expected<Project> poset::readCompileCommands(StringRef Clang, StringRef Given,
                                              ArrayRef<std::string> Inputs,
                                              Command Flags) {
+  if (Error E = expandResponseFiles(Flags, "").moveInto(Flags))
+    return E;
   if (Error E = checkFlags(Flags))
     return E;
   std::string Path = Given.str();

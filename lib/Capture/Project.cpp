@@ -146,10 +146,14 @@ Expected<Project> poset::listedProject(StringRef Clang,
                                        Command Flags, StringRef DefaultLevel) {
   if (Error E = checkInputs(Inputs))
     return E;
+  if (Error E = expandResponseFiles(Flags, "").moveInto(Flags))
+    return E;
   if (Error E = checkFlags(Flags))
     return E;
-  if (none_of(Flags, [](StringRef Flag) { return Flag.starts_with("-O"); }))
-    Flags.insert(Flags.begin(), ("-" + DefaultLevel).str());
+  Command WithDefault{("-" + DefaultLevel).str()};
+  append_range(WithDefault, Flags);
+  if (levelOf(WithDefault) != levelOf(Flags))
+    Flags = std::move(WithDefault);
 
   auto IsCXX = [](StringRef Path) { return languageOf(Path) == Language::CXX; };
   bool Mixed = any_of(Inputs, IsCXX) && !all_of(Inputs, IsCXX);
