@@ -154,11 +154,13 @@ void CorpusSearch::addPairsAndSwaps() {
         Add({{Atom::Inverted, Past.A, Moved.A}});
 }
 
-/// Nobody checks what the guess makes of other code.
-static bool isSafeAnywhere(const Atom &Edit, const Vocabulary &Vocab) {
-  return !((Edit.Is == Atom::Value ? risksOf(leverOf(Edit, Vocab))
-                                   : risksOf(Vocab.Slots[Edit.A])) &
-           risk::NeedsWorkload);
+/// Nobody runs or measures what the guess makes of other code. A change to
+/// inlining that pays in the mean still makes some files much larger.
+static bool suitsGuess(const Atom &Edit, const Vocabulary &Vocab) {
+  if (Edit.Is != Atom::Value)
+    return !(risksOf(Vocab.Slots[Edit.A]) & risk::NeedsWorkload);
+  const ParameterInfo &Info = infoOf(Vocab.Parameters[Edit.A]);
+  return !(Info.Risks & risk::NeedsWorkload) && !Info.steersInlining();
 }
 
 /// Queues the edits that pay in the survey. There they were judged without the
@@ -168,7 +170,7 @@ void CorpusSearch::queueEditsForAll() {
   auto Gaining = [&](double Aversion) {
     return rankEdits([&](const Effect &Own) {
       constexpr double MinGain = 1e-4;
-      return isSafeAnywhere(Own.Atoms.front(), Problem.Vocab)
+      return suitsGuess(Own.Atoms.front(), Problem.Vocab)
                  ? Own.Gain.Odds * Own.Gain.Size -
                        Aversion * Own.Loss.Odds * Own.Loss.Size - MinGain
                  : 0;
@@ -225,7 +227,7 @@ void CorpusSearch::learnSweep(ArrayRef<const Trial *> Round) {
     if (ArrayRef<uint64_t> Sizes = T->Result.Built.FileSizes;
         !Sizes.empty() && Sizes.size() == GuessSizes.size())
       if (double Loss = judge(*Edit, Sizes);
-          Loss < -MinGain && isSafeAnywhere(*Edit, Problem.Vocab))
+          Loss < -MinGain && suitsGuess(*Edit, Problem.Vocab))
         Gains.emplace(Loss, std::pair(*Edit, T));
     Untried.erase(Edit);
   }

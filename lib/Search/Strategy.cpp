@@ -4,6 +4,7 @@
 #include "Levers.h"
 #include "Mutator.h"
 #include "Poset/Order/Difference.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Prior.h"
 #include "Searches.h"
 #include <set>
@@ -89,8 +90,18 @@ ArrayRef<StrategyInfo> poset::strategies() {
 }
 
 Phase poset::guessForEachFunction(const SearchProblem &Problem, Phase Home) {
-  for (const Atom &Edit :
-       atomsOf(priorFor(Problem).Opening, Problem.Vocab.reference().Slots))
+  Prior Known = priorFor(Problem);
+  std::vector<Atom> Guess =
+      atomsOf(Known.Opening, Problem.Vocab.reference().Slots);
+  // The corpus's guess may have these as options of the whole module, which a
+  // function cannot be given.
+  for (const auto &[Atoms, Gain, Loss, When] : Known.Believed.Function)
+    if (Atoms.size() == 1 && Atoms.front().Is == Atom::Value &&
+        infoOf(Problem.Vocab.Parameters[Atoms.front().A]).Means ==
+            Mechanism::SkipPass &&
+        Gain.Odds * Gain.Size > 2 * Loss.Odds * Loss.Size)
+      Guess.push_back(Atoms.front());
+  for (const Atom &Edit : Guess)
     for (auto [Index, F] : enumerate(Problem.Functions))
       if (Problem.mayOverride(Index) &&
           siteOf(Edit, Problem.Vocab) == SiteKind::Function)

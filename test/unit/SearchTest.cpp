@@ -417,18 +417,20 @@ TEST_F(Corpus, LearnsHowOftenEditsAndPairsPay) {
 }
 
 TEST_F(Corpus, TheGuessShunsWhatEnlargesSomeFiles) {
-  auto Threshold = [this](const Phase &P) {
-    return valueOf(Mechanism::InlineThreshold, Problem.Vocab, P.Module)
-        .getAsInteger();
+  auto Entries = [this](const Phase &P) {
+    return Problem.Vocab.settings(P.Module).getInteger(
+        "min-jump-table-entries");
   };
-  // The second is the smaller in all.
+  // The second is the smaller in all. Inlining is unsafe to guess at.
   Compile = [&](const Phase &P, Part &Own) {
-    if (Threshold(P) == 15)
+    if (Entries(P) == 8)
       Own.Bytes -= 4;
-    else if (Threshold(P) == 50)
+    else if (Entries(P) == 16)
       Own.Bytes += Own.Function % 2 ? 14 : -24;
+    if (has(P.Module, "inline-threshold"))
+      Own.Bytes -= 4;
   };
-  EXPECT_EQ(
-      Threshold(search(*create("rules", Problem), 64, 8).Candidate.Compile),
-      15);
+  Phase Guess = search(*create("rules", Problem), 64, 8).Candidate.Compile;
+  EXPECT_EQ(Entries(Guess), 8);
+  EXPECT_FALSE(has(Guess.Module, "inline-threshold"));
 }
