@@ -12,8 +12,11 @@ from . import corpus, measure, peer, report, tuners
 
 
 def result_for(program: corpus.Program, objective: str, tuner: str,
-               seconds: int, out: Path) -> dict[str, Any]:
-    directory = out / f"{objective}-{tuner}-{seconds}s" / program.name
+               budget: int, out: Path) -> dict[str, Any]:
+    """The budget is in seconds for time, and in trials for size."""
+    is_timed = objective == "time"
+    directory = (out / f"{objective}-{tuner}-{budget}{'s' * is_timed}"
+                 / program.name)
     record = directory.with_suffix(".json")
     if not record.exists():
         print(f"== {program.name}: {objective}, {tuner}", file=sys.stderr)
@@ -23,9 +26,11 @@ def result_for(program: corpus.Program, objective: str, tuner: str,
             training = tuners.Training(
                 "builtin:speed" if objective == "time" else "builtin:size")
         elif tuner == "optuna":
-            training = peer.Peer(program, objective, directory).search(seconds)
+            optuna = peer.Peer(program, objective, directory)
+            training = (optuna.search(seconds=budget) if is_timed
+                        else optuna.search(max_trials=budget))
         else:
-            options = [f"--time-limit={seconds}",
+            options = [f"--{'time-limit' if is_timed else 'trials'}={budget}",
                        *tuners.options_for(tuner, objective)]
             training = tuners.train(program, objective, options, directory)
         evaluation = measure.evaluate(program, objective, training.model,
@@ -54,7 +59,9 @@ def main() -> None:
     parser.add_argument("--on-top-of", choices=measure.TECHNIQUES,
                         help="which the baseline then has too")
     parser.add_argument("--seconds", type=int, default=180,
-                        help="for each training (default: 180)")
+                        help="of each training for time (default: 180)")
+    parser.add_argument("--trials", type=int, default=160,
+                        help="of each training for size (default: 160)")
     parser.add_argument("--out", type=Path,
                         default=corpus.ROOT / "build" / "bench",
                         help="where results are kept; empty it to start again")
@@ -77,15 +84,18 @@ def main() -> None:
 
     by_objective: dict[str, report.Results] = {}
     for objective in arguments.objectives:
+        budget, unit = ((arguments.seconds, "s of training")
+                        if objective == "time"
+                        else (arguments.trials, "trials"))
         results = by_objective[objective] = {
             tuner: {program.name: result_for(program, objective, tuner,
-                                             arguments.seconds, out)
+                                             budget, out)
                     for program in programs}
             for tuner in arguments.tuners}
         print(f"\n{objective} against clang {measure.LEVELS[objective]}, "
-              f"{arguments.seconds} s of training\n")
+              f"{budget} {unit}\n")
         print(report.table(objective, results), flush=True)
-    report.plot(by_objective, arguments.seconds, out / "gain.svg")
+    report.plot(by_objective, out / "gain.svg")
 
 
 main()

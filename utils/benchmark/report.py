@@ -67,16 +67,18 @@ def table(objective: str, results: Results) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def plot(by_objective: dict[str, Results], seconds: int, path: Path) -> None:
+def plot(by_objective: dict[str, Results], path: Path) -> None:
     """The best ratio that each search had seen, against time."""
     figure = Figure(figsize=(4.5 * len(by_objective), 3.2), layout="tight")
     for index, (objective, results) in enumerate(by_objective.items()):
         axes = figure.add_subplot(1, len(by_objective), index + 1)
         for tuner, runs in results.items():
+            last = max((at for run in runs.values() for at, _ in run["curve"]),
+                       default=0)
             means = [geometric_mean(
                 min((ratio for at, ratio in run["curve"] if at <= moment),
                     default=1.0) for run in runs.values())
-                for moment in range(seconds + 1)]
+                for moment in range(int(last) + 2)]
             axes.plot([100 * (1 - mean) for mean in means], label=tuner)
         axes.set(xlabel="Seconds of training",
                  ylabel=f"{objective.capitalize()} saved, as searched (%)")
