@@ -76,6 +76,13 @@ bool FunctionReader::leave(ImageCall Callee, Path &P) {
       to_integer(StringRef(Callee.Name).rsplit('_').second, Saved))
     P.State.reserve(
         int64_t(alignTo((Saved + 1) * (Target.isArch64Bit() ? 8 : 4), 16)));
+  // Outlined code may be part of its caller's prologue or epilogue.
+  for (const Step &Own : Context.outlinedSteps(Callee))
+    if (Callee.Returns && Own.Does == Step::Plain)
+      P.State.execute(Own, IsThumb,
+                      [&](uint64_t At) { return Context.wordAt(At); });
+  if (!P.State.depth())
+    Code.Traits |= trait::DynamicFrame;
   if (Callee.Name.empty())
     Code.Traits |=
         Callee.Returns ? trait::CallsIndirectly : trait::JumpsIndirectly;

@@ -16,6 +16,9 @@ public:
   /// The function that has \p Address in it. Its name is empty if there is
   /// none.
   virtual ImageCall functionAt(uint64_t Address) const = 0;
+  /// The instructions of \p Callee if the machine outliner made it, and
+  /// otherwise none.
+  virtual llvm::ArrayRef<Step> outlinedSteps(const ImageCall &Callee) const = 0;
   virtual std::optional<uint64_t> wordAt(uint64_t Address) const = 0;
   virtual bool isThumbAt(uint64_t Address) const = 0;
 };

@@ -93,6 +93,10 @@ public:
 
 private:
   ImageCall functionAt(uint64_t Address) const override;
+  ArrayRef<Step> outlinedSteps(const ImageCall &Callee) const override {
+    auto It = Outlined.find(Callee.Target);
+    return It == Outlined.end() ? ArrayRef<Step>() : ArrayRef(It->second);
+  }
   std::optional<uint64_t> wordAt(uint64_t Address) const override;
   bool isThumbAt(uint64_t Address) const override {
     return modeAt(Address) == 't';
@@ -107,7 +111,9 @@ private:
   void addRelocation(const RelocationRef &Relocation, uint64_t Place);
   bool setsGlobalPointer(uint64_t Place) const;
   void followBranch(Step &S, uint64_t From);
-  void readCode(ImageSymbol &Function, const LoadedSection &Home);
+  std::vector<Step> decode(const ImageSymbol &Function,
+                           const LoadedSection &Home);
+  void readCode();
   std::vector<FunctionPointer> addReferences();
 
   const ObjectFile &File;
@@ -118,6 +124,8 @@ private:
   size_t First = 0;
   /// By their indices in the file.
   std::map<uint64_t, LoadedSection> Loaded;
+  /// By their indices among the image's symbols.
+  std::map<int, std::vector<Step>> Outlined;
   /// The rest are by address.
   std::map<uint64_t, char> Mapping;
   std::map<uint64_t, int> Functions;
@@ -353,7 +361,8 @@ void ObjectReader::followBranch(Step &S, uint64_t From) {
   }
 }
 
-void ObjectReader::readCode(ImageSymbol &Function, const LoadedSection &Home) {
+std::vector<Step> ObjectReader::decode(const ImageSymbol &Function,
+                                       const LoadedSection &Home) {
   ArrayRef<uint8_t> Bytes =
       arrayRefFromStringRef(orAbsent(Home.Section.getContents()));
   std::vector<Step> Steps;
@@ -370,7 +379,23 @@ void ObjectReader::readCode(ImageSymbol &Function, const LoadedSection &Home) {
   for (size_t I = 0; I != Steps.size(); ++I)
     if (Step &S = Steps[I]; S.Does == Step::Call || S.Does == Step::Jump)
       followBranch(S, Steps[I - (I && Steps[I - 1].is({"auipc"}))].Address);
-  readFunction(Steps, Target, *this, *Function.Code);
+  return Steps;
+}
+
+void ObjectReader::readCode() {
+  std::vector<std::pair<int, const LoadedSection *>> Bodies;
+  for (const LoadedSection &Home : make_second_range(Loaded))
+    for (auto [Address, Index] : make_range(
+             Functions.lower_bound(Home.Extent.Address),
+             Functions.lower_bound(Home.Extent.Address + Home.Extent.Size)))
+      if (Home.Section.isText())
+        Bodies.emplace_back(Index, &Home);
+  for (auto [Index, Home] : Bodies)
+    if (StringRef(Built.Symbols[Index].Name).starts_with("OUTLINED_FUNCTION_"))
+      Outlined[Index] = decode(Built.Symbols[Index], *Home);
+  for (auto [Index, Home] : Bodies)
+    readFunction(decode(Built.Symbols[Index], *Home), Target, *this,
+                 *Built.Symbols[Index].Code);
 }
 
 std::vector<FunctionPointer> ObjectReader::addReferences() {
@@ -426,12 +451,8 @@ std::vector<FunctionPointer> ObjectReader::run() {
                                                      Relocation.getOffset());
   }
 
-  for (const LoadedSection &Home : make_second_range(Loaded))
-    for (auto [Address, Index] : make_range(
-             Functions.lower_bound(Home.Extent.Address),
-             Functions.lower_bound(Home.Extent.Address + Home.Extent.Size)))
-      if (Instructions.works() && Home.Section.isText())
-        readCode(Built.Symbols[Index], Home);
+  if (Instructions.works())
+    readCode();
   std::vector<FunctionPointer> Pointers = addReferences();
 
   for (ImageSymbol &F : drop_begin(Built.Symbols, First)) {

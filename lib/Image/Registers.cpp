@@ -20,6 +20,9 @@ Registers::Registers(const Triple &Target)
                                   : Arm),
       Word(Target.isArch64Bit() ? 8 : 4) {
   set("sp", {OnStack, -depthAtEntry()});
+  // Outlined code returns through RISC-V's other link register.
+  if (Family == RISCV)
+    set("t0", {ReturnAddress});
 }
 
 /// One name for a register and its lower half.
@@ -154,7 +157,7 @@ void Registers::executeArm(const Step &S, bool IsThumb, Memory Read) {
     for (StringRef Register : Listed) {
       Bytes += Register.starts_with("d") ? 8 : 4;
       if (!S.Stores)
-        set(Register, {S.is({"pop"}) ? Popped : Unknown});
+        set(Register, {S.is({"pop"}) ? ReturnAddress : Unknown});
     }
     if (Name.ends_with("push") || Name.ends_with("pop") ||
         S.operand(0) == "sp!")
@@ -255,5 +258,5 @@ std::optional<uint64_t> Registers::targetOf(const Step &S, bool IsThumb,
 }
 
 bool Registers::returnsBy(const Step &S) const {
-  return get(S.operand(0)).Is == Popped;
+  return get(S.operand(0)).Is == ReturnAddress;
 }

@@ -40,7 +40,7 @@ public:
   void reserve(int64_t Bytes);
 
 private:
-  enum Kind : uint8_t { Unknown, Constant, OnStack, Popped };
+  enum Kind : uint8_t { Unknown, Constant, OnStack, ReturnAddress };
   struct Value {
     Kind Is = Unknown;
     int64_t Number = 0;
