@@ -65,6 +65,7 @@ private:
   bool stopOutlining(ArrayRef<Harm> Harms);
   void learnFailure(const Trial &T);
   void takeBack(ArrayRef<unsigned> Guilty);
+  bool takeBackEarlyEdits();
   void retreat();
 
   const SearchProblem &Problem;
@@ -260,6 +261,23 @@ void SiteSearch::takeBack(ArrayRef<unsigned> Guilty) {
                    withPointsOf(Functions.best(), Verified, Guilty));
 }
 
+/// Only an edit that precedes the end of inlining can harm another function
+/// than its own. Returns whether there were any.
+bool SiteSearch::takeBackEarlyEdits() {
+  Phase Best = Functions.best();
+  for (auto &[Key, X] : Best.Functions) {
+    Point Late = earlyPart(Problem.Vocab, Verified.pointFor(Key));
+    if (Point Early = earlyPart(Problem.Vocab, X); Early != Late) {
+      replay(Early, X, Late);
+      X = std::move(Late);
+    }
+  }
+  if (Best == Functions.best())
+    return false;
+  Functions.moveTo(Functions.home(), std::move(Best));
+  return true;
+}
+
 /// What is outlined depends on all functions, so taking back the edits of those
 /// that \p Harms name would not help. Returns whether there were any.
 bool SiteSearch::stopOutlining(ArrayRef<Harm> Harms) {
@@ -310,6 +328,10 @@ void SiteSearch::learnFailure(const Trial &T) {
     return;
   if (New.empty())
     return retreat();
+  // Without rounds of checks, there is no time to try the suspects.
+  if (!Spending.TrialsPerCheck && !T.Result.Built.Harms.empty() &&
+      takeBackEarlyEdits())
+    return;
   if (New.size() == 1) {
     // A build that is only too slow may pass with a smaller gain.
     if (Problem.IsSize && T.Result.Status == Fault::OverLimit &&

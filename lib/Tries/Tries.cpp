@@ -291,7 +291,7 @@ Expected<ResolvedPlan> TrySearch::run() {
           Search->learn(buildParts(std::move(Candidate)));
     }
     // After a harm, the search takes back the edits that are to blame.
-    constexpr unsigned MaxCombinations = 3;
+    constexpr unsigned MaxCombinations = 5;
     for (unsigned I = 0; I != MaxCombinations; ++I)
       if (std::optional<Plan> Combination = Search->untriedBest())
         Search->learn(buildWhole(std::move(*Combination)));

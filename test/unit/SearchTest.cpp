@@ -212,6 +212,25 @@ TEST_F(Planted, StopsOutliningWhereThatTakesStack) {
   EXPECT_LT(Best.Result.Ratio, 0.95);
 }
 
+TEST_F(Planted, KeepsOnlyLateEditsIfAHarmNamesNoEditedFunction) {
+  Problem.Spending.TrialsPerCheck = 0;
+  Point Reference = Problem.Vocab.reference(), Late = Reference;
+  setAtom(*settingOf(Mechanism::Outlining, "never", Problem.Vocab), true, Late);
+  Point Both = Late;
+  setAtom(*settingOf(Mechanism::SizeAttribute, "optsize", Problem.Vocab), true,
+          Both);
+  Problem.Earlier = {Reference, {{{"f1", ""}, Both}}};
+  std::unique_ptr<Strategy> Search = create("active", Problem);
+  Trial Failed{candidate(*Problem.Earlier, Origin::Combination, Extent::Whole),
+               {}};
+  Failed.Result.Status = Fault::OverLimit;
+  Failed.Result.Built.Harms = {{"'f4' needs a new routine", {"f4"}}};
+  Search->learn(Failed);
+  std::optional<Plan> Next = Search->untriedBest();
+  ASSERT_TRUE(Next);
+  EXPECT_EQ(pointOf(Next->Compile, 1), Late);
+}
+
 TEST_F(Planted, TakesBackWhatAHarmNames) {
   Check = [this](const Phase &P, Measurement &M) {
     if (pointOf(P, 4) == P.Module)
