@@ -185,10 +185,11 @@ void FunctionReader::followPaths() {
     HasCases |= Index != 0;
     const auto &From = AtTables.empty() ? AtCalls : AtTables;
     auto It = From.upper_bound(Index);
-    Registers State = From.empty()
-                          ? Registers(Target)
-                          : (It == From.begin() ? It : std::prev(It))->second;
-    State.forgetConstants();
+    Registers State(Target);
+    if (!From.empty()) {
+      State = (It == From.begin() ? It : std::prev(It))->second;
+      State.forgetConstants();
+    }
     for (Waiting.push_back({Index, std::move(State)}); !Waiting.empty();) {
       Path Next = std::move(Waiting.front());
       Waiting.pop_front();
