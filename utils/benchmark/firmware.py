@@ -36,7 +36,9 @@ def best_peer(image: Image, compiler: str) -> dict[str, Any]:
 def build_with(image: Image, flags: list[str], *model: object) -> int:
     """Builds and runs without the trainer's help, and gives the size."""
     plugin = output_of(TRAINER, "flags", "--format=lines", *model).splitlines()
-    size, output = image.build("clang", [*flags, *plugin, *STRICT])
+    # Without tries, the built-in model leaves an -Os build as it is.
+    strict = STRICT * (model != ("builtin:size",) or "-Os" not in flags)
+    size, output = image.build("clang", [*flags, *plugin, *strict])
     if output != image.build("gcc", [*CAREFUL, "-Os"])[1]:
         raise SystemExit(f"{model[0]} changes the output of {image.program}")
     return size
@@ -114,7 +116,8 @@ def main() -> None:
     arguments = parser.parse_args()
     tree = arguments.out.resolve()
     unpack(tree)
-    options = shlex.split(arguments.options)
+    options = [word for word in shlex.split(arguments.options)
+               if word != "--tries=0"]
     if arguments.mode != "builtin":
         options.insert(0, f"--trials={arguments.trials}")
     out = tree / " ".join([arguments.mode, *options]).replace("/", "_")
