@@ -3,10 +3,9 @@
 // Most x86-64 programs are built for the processors of 2003. Here a hot
 // function, with all that has been inlined into it, becomes three:
 //
-//   f             jumps to one of the others. Its first call asks the
-//   processor. f.x86_64      is the body as it was, and gets the module's
-//   ordering. f.x86_64_v3   is a copy that may use AVX2 and BMI, and gets f's
-//   override.
+// - f jumps to one of the other two. Its first call asks the processor.
+// - f.x86_64 is the body as it was, and gets the module's ordering.
+// - f.x86_64_v3 is a copy that may use AVX2 and BMI, and gets f's override.
 //
 // An ifunc would save the jump, but it needs glibc's loader, and changes the
 // function's address. This way needs no library, relocation or constructor, so
