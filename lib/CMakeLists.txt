@@ -46,7 +46,7 @@ add_poset_library(Trial
   Artifact.cpp Evidence.cpp Memory.cpp SampledBinary.cpp Trial.cpp
   USES PosetLearn PosetModel PosetStatistics)
 add_poset_library(Store
-  Delta.cpp TrialStore.cpp
+  Decisions.cpp Delta.cpp StoreFile.cpp TrialStore.cpp
   USES PosetTrial SQLite::SQLite3 ${ZSTD_LIBRARY})
 add_poset_library(Search
   Breeder.cpp CodeMap.cpp CorpusSearch.cpp FunctionSites.cpp FunctionTrials.cpp
@@ -56,9 +56,9 @@ add_poset_library(Search
 target_compile_options(PosetSearch PRIVATE -ffp-contract=off)
 embed_data(PosetSearch models/changes-O3.poset)
 add_poset_library(Report
-  Evolution.cpp Export.cpp Figures.cpp Functions.cpp HTML.cpp Learnt.cpp
-  Measured.cpp Memory.cpp Noise.cpp Outcome.cpp Printable.cpp ProgressLine.cpp
-  Record.cpp SVG.cpp Suite.cpp Text.cpp Thesis.cpp
+  Changes.cpp Evolution.cpp Export.cpp Figures.cpp Functions.cpp HTML.cpp
+  Learnt.cpp Measured.cpp Memory.cpp Noise.cpp Outcome.cpp Printable.cpp
+  ProgressLine.cpp Record.cpp SVG.cpp Suite.cpp Text.cpp Thesis.cpp
   USES PosetPipeline PosetStore PosetTable)
 embed_data(PosetReport report.css)
 

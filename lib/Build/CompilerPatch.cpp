@@ -14,7 +14,6 @@
 #include "Separate.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"
-#include <set>
 
 using namespace llvm;
 using namespace poset;
@@ -156,14 +155,6 @@ Expected<Artifact> Compiler::buildPatched(const ResolvedPlan &R,
     return E;
 
   Artifact Built;
-  std::set<std::pair<unsigned, StringRef>> Seen;
-  for (const Part &Own : Parts)
-    if (Seen.emplace(Own.Function, Own.Symbol).second) {
-      Built.CodeHash += std::to_string(Own.Code);
-      Built.Size = Built.OwnBytes += Own.Bytes;
-      Built.Parts.push_back(Own);
-    }
-  Built.CodeHash = digest(Built.CodeHash);
-  Built.IsEstimate = true;
+  Built.addUp(std::move(Parts));
   return Built;
 }

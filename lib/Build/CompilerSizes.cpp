@@ -16,7 +16,6 @@
 
 #include "llvm/IR/Module.h"
 
-#include <set>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -108,7 +107,7 @@ Expected<CompiledUnit> Compiler::measureModule(size_t Index,
 Error Compiler::measureParts(const ResolvedPlan &R, StringRef Directory,
                              ArrayRef<unsigned> Modules, bool ToleratesCrashes,
                              Artifact &Built) {
-  std::set<std::pair<unsigned, std::string>> Seen;
+  std::vector<Part> Parts;
   for (unsigned Index : Modules) {
     Expected<CompiledUnit> Measured =
         measureModule(Index, R, Directory,
@@ -117,16 +116,11 @@ Error Compiler::measureParts(const ResolvedPlan &R, StringRef Directory,
       return Measured.takeError();
     if (Measured->Crashed)
       Built.CrashedUnits.push_back(Index);
-    for (Part &Own : Measured->Parts) {
-      // The linker keeps the first copy of an inline function.
-      if (!Seen.emplace(Own.Function, std::move(Own.Symbol)).second)
-        continue;
-      Built.CodeHash += utostr(Own.Code);
-      Built.Size = Built.OwnBytes += Own.Bytes;
-      Built.Parts.push_back(std::move(Own));
-    }
+    append_range(Parts, Measured->Parts);
   }
-  Built.CodeHash = digest(Built.CodeHash);
-  Built.IsEstimate = true;
+  Built.addUp(std::move(Parts));
+  // Nothing will be sampled, so the store need not keep the names.
+  for (Part &Own : Built.Parts)
+    Own.Symbol.clear();
   return Error::success();
 }

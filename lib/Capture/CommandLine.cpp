@@ -116,6 +116,12 @@ Error poset::checkFlags(ArrayRef<std::string> Flags) {
   return Error::success();
 }
 
+Error poset::expandAndCheckFlags(Command &Flags) {
+  if (Error E = expandResponseFiles(Flags, "").moveInto(Flags))
+    return E;
+  return checkFlags(Flags);
+}
+
 size_t poset::countModelFlags(ArrayRef<std::string> Words) {
   if (Words.front() != "--start-no-unused-arguments")
     return 0;

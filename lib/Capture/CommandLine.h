@@ -41,6 +41,8 @@ std::string loadedName(const Command &Job, llvm::StringRef FileName);
 
 /// Fails if \p Flags would take clang's output away from the trainer.
 llvm::Error checkFlags(llvm::ArrayRef<std::string> Flags);
+/// The same, once each @FILE in \p Flags has been replaced.
+llvm::Error expandAndCheckFlags(Command &Flags);
 
 /// A command of someone else's build, without all that would write to its tree
 /// or apply a model.

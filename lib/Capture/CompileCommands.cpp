@@ -163,9 +163,7 @@ static Expected<Compilation> translate(const Entry &E, StringRef Clang,
 Expected<Project> poset::readCompileCommands(StringRef Clang, StringRef Given,
                                              ArrayRef<std::string> Inputs,
                                              Command Flags) {
-  if (Error E = expandResponseFiles(Flags, "").moveInto(Flags))
-    return E;
-  if (Error E = checkFlags(Flags))
+  if (Error E = expandAndCheckFlags(Flags))
     return E;
   std::string Path = Given.str();
   if (sys::fs::is_directory(Path))

@@ -146,9 +146,7 @@ Expected<Project> poset::listedProject(StringRef Clang,
                                        Command Flags, StringRef DefaultLevel) {
   if (Error E = checkInputs(Inputs))
     return E;
-  if (Error E = expandResponseFiles(Flags, "").moveInto(Flags))
-    return E;
-  if (Error E = checkFlags(Flags))
+  if (Error E = expandAndCheckFlags(Flags))
     return E;
   Command WithDefault{("-" + DefaultLevel).str()};
   append_range(WithDefault, Flags);

@@ -393,9 +393,13 @@ void ObjectReader::readCode() {
   for (auto [Index, Home] : Bodies)
     if (StringRef(Built.Symbols[Index].Name).starts_with("OUTLINED_FUNCTION_"))
       Outlined[Index] = decode(Built.Symbols[Index], *Home);
-  for (auto [Index, Home] : Bodies)
-    readFunction(decode(Built.Symbols[Index], *Home), Target, *this,
-                 *Built.Symbols[Index].Code);
+  for (auto [Index, Home] : Bodies) {
+    ImageSymbol &F = Built.Symbols[Index];
+    if (auto It = Outlined.find(Index); It != Outlined.end())
+      readFunction(It->second, Target, *this, *F.Code);
+    else
+      readFunction(decode(F, *Home), Target, *this, *F.Code);
+  }
 }
 
 std::vector<FunctionPointer> ObjectReader::addReferences() {

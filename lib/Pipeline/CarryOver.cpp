@@ -33,6 +33,7 @@ private:
   }
   std::optional<Atom> translate(const Atom &Old) const;
   std::optional<SlotIndex> translate(SlotIndex Old) const;
+  std::optional<uint16_t> parameterFor(uint16_t Old) const;
   void set(const PointEdit &Edit, Point &X) const;
 
   const Vocabulary &From, &To;
@@ -50,16 +51,24 @@ std::optional<SlotIndex> Translator::translate(SlotIndex Old) const {
   return It->second;
 }
 
+std::optional<uint16_t> Translator::parameterFor(uint16_t Old) const {
+  for (auto [Index, New] : enumerate(To.Parameters))
+    if (New.Name == From.Parameters[Old].Name &&
+        !is_contained(Excluded, New.Name))
+      return Index;
+  return std::nullopt;
+}
+
 std::optional<Atom> Translator::translate(const Atom &Old) const {
   if (Old.Is == Atom::Value) {
-    const Parameter &Named = From.Parameters[Old.A];
-    for (auto [Index, New] : enumerate(To.Parameters))
-      if (New.Name == Named.Name && !is_contained(Excluded, New.Name))
-        if (auto It = find(New.Values, Named.Values[Old.B - 1]);
-            It != New.Values.end())
-          return Atom{Atom::Value, uint16_t(Index),
-                      uint16_t(It - New.Values.begin() + 1)};
-    return std::nullopt;
+    std::optional<uint16_t> Own = parameterFor(Old.A);
+    if (!Own)
+      return std::nullopt;
+    const auto &Values = To.Parameters[*Own].Values;
+    auto It = find(Values, From.Parameters[Old.A].Values[Old.B - 1]);
+    if (It == Values.end())
+      return std::nullopt;
+    return Atom{Atom::Value, *Own, uint16_t(It - Values.begin() + 1)};
   }
   std::optional<SlotIndex> A = translate(Old.A), B = 0;
   if (Old.Is == Atom::Inverted)
@@ -78,14 +87,11 @@ bool Translator::translate(std::vector<Atom> &Atoms) const {
 }
 
 void Translator::set(const PointEdit &Edit, Point &X) const {
-  const Parameter &Old = From.Parameters[Edit.Index];
-  for (auto [New, Value] : zip(To.Parameters, X.Values)) {
-    if (New.Name != Old.Name || is_contained(Excluded, Old.Name))
-      continue;
-    auto It = Edit.Value ? find(New.Values, Old.Values[Edit.Value - 1])
-                         : New.Values.end();
-    Value = It == New.Values.end() ? 0 : It - New.Values.begin() + 1;
-  }
+  std::optional<Atom> Setting;
+  if (Edit.Value)
+    Setting = translate(Atom{Atom::Value, Edit.Index, Edit.Value});
+  if (std::optional<uint16_t> Own = parameterFor(Edit.Index))
+    X.Values[*Own] = Setting ? Setting->B : 0;
 }
 
 Point Translator::replay(const Point &Before, const Point &After,

@@ -261,3 +261,21 @@ Prior PriorBuilder::build() {
 Prior poset::priorFor(const SearchProblem &Problem) {
   return PriorBuilder(Problem).build();
 }
+
+std::vector<Atom> poset::guessForOneFunction(const SearchProblem &Problem) {
+  const Vocabulary &Vocab = Problem.Vocab;
+  Prior Known = priorFor(Problem);
+  std::vector<Atom> Guess = atomsOf(Known.Opening, Vocab.reference().Slots);
+  // The opening may skip these passes by options of the whole module, which a
+  // function cannot be given.
+  for (const auto &[Atoms, Gain, Loss, When] : Known.Believed.Function)
+    if (Atoms.size() == 1 && Atoms.front().Is == Atom::Value &&
+        infoOf(Vocab.Parameters[Atoms.front().A]).Means ==
+            Mechanism::SkipPass &&
+        Gain.Odds * Gain.Size > 2 * Loss.Odds * Loss.Size)
+      Guess.push_back(Atoms.front());
+  erase_if(Guess, [&](const Atom &Edit) {
+    return siteOf(Edit, Vocab) != SiteKind::Function;
+  });
+  return Guess;
+}

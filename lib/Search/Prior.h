@@ -20,6 +20,9 @@ struct Prior {
 
 Prior priorFor(const SearchProblem &Problem);
 
+/// The edits that the corpus's model thinks best for any one function.
+std::vector<Atom> guessForOneFunction(const SearchProblem &Problem);
+
 /// The effect of an edit to a function of which nothing is known.
 Effect unknownEffect(std::vector<Atom> Atoms);
 

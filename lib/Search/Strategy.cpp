@@ -4,7 +4,6 @@
 #include "Levers.h"
 #include "Mutator.h"
 #include "Poset/Order/Difference.h"
-#include "Poset/Pipeline/Catalogue.h"
 #include "Prior.h"
 #include "Searches.h"
 #include <set>
@@ -90,21 +89,9 @@ ArrayRef<StrategyInfo> poset::strategies() {
 }
 
 Phase poset::guessForEachFunction(const SearchProblem &Problem, Phase Home) {
-  Prior Known = priorFor(Problem);
-  std::vector<Atom> Guess =
-      atomsOf(Known.Opening, Problem.Vocab.reference().Slots);
-  // The corpus's guess may have these as options of the whole module, which a
-  // function cannot be given.
-  for (const auto &[Atoms, Gain, Loss, When] : Known.Believed.Function)
-    if (Atoms.size() == 1 && Atoms.front().Is == Atom::Value &&
-        infoOf(Problem.Vocab.Parameters[Atoms.front().A]).Means ==
-            Mechanism::SkipPass &&
-        Gain.Odds * Gain.Size > 2 * Loss.Odds * Loss.Size)
-      Guess.push_back(Atoms.front());
-  for (const Atom &Edit : Guess)
+  for (const Atom &Edit : guessForOneFunction(Problem))
     for (auto [Index, F] : enumerate(Problem.Functions))
-      if (Problem.mayOverride(Index) &&
-          siteOf(Edit, Problem.Vocab) == SiteKind::Function)
+      if (Problem.mayOverride(Index))
         setAtom(Edit, true,
                 Home.Functions.try_emplace(F.Key, Home.Module).first->second);
   return Home;

@@ -107,11 +107,8 @@ Error poset::holdContest(TrainOptions &Options, double SwitchRatio,
       {Time.repetitionsWithin(Time.secondsToRace() / 5)}, Rng);
   if (!Results)
     return Results.takeError();
-  auto CostOf = [](const RaceResult &R) {
-    return R.Status == Fault::None ? guardedRatio(R.Samples) : INFINITY;
-  };
   // On a tie, the user's own build is the simpler, and leaves more levers.
-  double Ratio = CostOf(Results->front()) / CostOf(Results->back());
+  double Ratio = Results->front().cost() / Results->back().cost();
   bool KeepsSwitches = Ratio < 1;
   Observer.note(formatv("after a short search of each, the switches ({0}) give "
                         "{1:f3} of tuning alone, and are {2}",

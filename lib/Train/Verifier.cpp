@@ -229,8 +229,7 @@ Expected<double> Verifier::estimate(const BuildResult &Build, double Seconds) {
                            {fewRepetitions(Seconds)}, Rng);
   if (!Results)
     return Results.takeError();
-  const RaceResult &R = Results->front();
-  return R.Status == Fault::None ? guardedRatio(R.Samples) : INFINITY;
+  return Results->front().cost();
 }
 
 Expected<std::string> Verifier::checkFirstVersions(const Finalist &F,

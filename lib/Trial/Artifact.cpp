@@ -1,6 +1,8 @@
 //===- Artifact.cpp - What is known of a build ----------------------------===//
 
 #include "Poset/Trial/Artifact.h"
+#include "Poset/Support/Files.h"
+#include <set>
 
 using namespace llvm;
 using namespace poset;
@@ -38,4 +40,17 @@ bool Artifact::partsFit(size_t NumFunctions) const {
   return all_of(Parts, [&](const Part &Own) {
     return IsKnown(Own.Function) && all_of(Own.Calls, IsKnown);
   });
+}
+
+void Artifact::addUp(std::vector<Part> All) {
+  std::set<std::pair<unsigned, std::string>> Seen;
+  std::string Codes;
+  for (Part &Own : All)
+    if (Seen.emplace(Own.Function, Own.Symbol).second) {
+      Codes += std::to_string(Own.Code);
+      Size = OwnBytes += Own.Bytes;
+      Parts.push_back(std::move(Own));
+    }
+  CodeHash = digest(Codes);
+  IsEstimate = true;
 }

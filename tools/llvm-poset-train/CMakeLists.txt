@@ -1,6 +1,8 @@
+# The help lists each topic's options in this order.
 add_executable(llvm-poset-train
   llvm-poset-train.cpp ApplyCommand.cpp CheckCommand.cpp EvolutionOptions.cpp
-  FitCommand.cpp FlagsCommand.cpp Help.cpp ProgramOptions.cpp ReportCommands.cpp
+  FitCommand.cpp FlagsCommand.cpp Help.cpp WorkloadOptions.cpp
+  ConstraintOptions.cpp MachineOptions.cpp ProgramOptions.cpp ReportCommands.cpp
   SuiteCommand.cpp SwapCommand.cpp ThesisOptions.cpp TrainCommand.cpp)
 target_link_libraries(llvm-poset-train PRIVATE PosetReport PosetResearch)
 target_compile_definitions(llvm-poset-train PRIVATE

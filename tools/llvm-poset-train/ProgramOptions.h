@@ -3,6 +3,7 @@
 #ifndef POSET_TOOLS_PROGRAMOPTIONS_H
 #define POSET_TOOLS_PROGRAMOPTIONS_H
 
+#include "Commands.h"
 #include "Help.h"
 #include "Poset/Train/Train.h"
 
@@ -24,6 +25,11 @@ struct SharedBy {
   std::vector<llvm::cl::SubCommand *> Commands;
   void apply(llvm::cl::Option &Option) const;
 };
+
+inline const SharedBy ForVerdicts{
+    {&llvm::cl::SubCommand::getTopLevel(), &checkCommand()}};
+inline const SharedBy ForPrograms{
+    {&llvm::cl::SubCommand::getTopLevel(), &checkCommand(), &swapCommand()}};
 
 template <typename T>
 llvm::Error checkRange(const llvm::cl::opt<T> &Option, double Least,
@@ -64,6 +70,14 @@ bool namesBuild();
 llvm::Expected<TrainOptions>
 gatherProgramOptions(Command Inputs, Command Flags, TrainObserver &Observer,
                      const std::optional<Verdict> &Earlier = std::nullopt);
+
+/// The parts of that, in the order in which they depend on each other.
+llvm::Error addWorkloadOptions(const std::optional<Verdict> &Earlier,
+                               TrainObserver &Observer, TrainOptions &Options);
+llvm::Error addMachineOptions(TrainOptions &Options);
+llvm::Error addConstraintOptions(TrainOptions &Options);
+/// Whether --max-slowdown was given.
+bool limitsSlowdown();
 
 llvm::Error addEvolutionOptions(TrainOptions &Options);
 /// Warns of those of them that the strategy in \p Options does not use.

@@ -33,12 +33,12 @@ def best_peer(image: Image, compiler: str) -> dict[str, Any]:
     return {"size": size, "flags": flags}
 
 
-def build_with(image: Image, flags: list[str], *model: object) -> int:
+def build_with(image: Image, flags: list[str], *model: object,
+               must_apply: bool = True) -> int:
     """Builds and runs without the trainer's help, and gives the size."""
     plugin = output_of(TRAINER, "flags", "--format=lines", *model).splitlines()
-    # Without tries, the built-in model leaves an -Os build as it is.
-    strict = STRICT * (model != ("builtin:size",) or "-Os" not in flags)
-    size, output = image.build("clang", [*flags, *plugin, *strict])
+    size, output = image.build("clang",
+                               [*flags, *plugin, *STRICT * must_apply])
     if output != image.build("gcc", [*CAREFUL, "-Os"])[1]:
         raise SystemExit(f"{model[0]} changes the output of {image.program}")
     return size
@@ -91,8 +91,10 @@ def measure(image: Image, mode: str, options: list[str],
                                   out / f"{name}.poset")
         if mode != "builtin":
             return tune(image, flags, options, out / f"{name}.poset")
-        return {"size": build_with(image, flags, "builtin:size", *options),
-                "trials": 0}
+        # Without tries, the built-in model leaves an -Os build as it is.
+        size = build_with(image, flags, "builtin:size", *options,
+                          must_apply=bool(options) or "-Os" not in flags)
+        return {"size": size, "trials": 0}
 
     ours = recorded(out / f"{name}.json", tuned)
     return ours | {compiler: peers[compiler]["size"] for compiler in peers}
@@ -116,8 +118,7 @@ def main() -> None:
     arguments = parser.parse_args()
     tree = arguments.out.resolve()
     unpack(tree)
-    options = [word for word in shlex.split(arguments.options)
-               if word != "--tries=0"]
+    options = shlex.split(arguments.options)
     if arguments.mode != "builtin":
         options.insert(0, f"--trials={arguments.trials}")
     out = tree / " ".join([arguments.mode, *options]).replace("/", "_")

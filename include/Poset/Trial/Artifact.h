@@ -157,6 +157,9 @@ struct Artifact {
   /// It is not the program that clang would make, and its size is rough.
   bool IsEstimate = false;
 
+  /// Makes this the estimate that \p All add up to. Like the linker, it keeps
+  /// only the first copy of an inline function.
+  void addUp(std::vector<Part> All);
   /// Whether the parts speak only of a table with this many functions.
   bool partsFit(size_t NumFunctions) const;
 
