@@ -242,13 +242,18 @@ checkCombination(Strategy &Proposer, const json::Object &Choices,
 static LoopOptions describeRounds(const SearchOptions &Search, unsigned Jobs,
                                   const TunableProgram &Code, bool IsSize) {
   LoopOptions Rounds{"", Search.MaxTrials, Search.RoundSize};
+  if (!IsSize || Search.RoundSizeIsGiven || Search.isForOtherCode())
+    return Rounds;
+  // The smallest round that keeps the workers busy. With a number of trials,
+  // the model must not depend on how many workers there are.
+  auto RoundFor = [&](double Workers) {
+    return Search.MaxTrials ? 2 : std::max(2U, unsigned(std::ceil(Workers)));
+  };
   // Each round of a large program builds on the last, and there are few.
-  if (Code.isLarge() && IsSize && !Search.RoundSizeIsGiven &&
-      !Search.isForOtherCode())
-    Rounds.RoundSize =
-        Search.MaxTrials
-            ? 2
-            : std::max(2U, unsigned(std::ceil(Jobs / Code.parallelism(Jobs))));
+  if (Code.isLarge())
+    Rounds.RoundSize = RoundFor(Jobs / Code.parallelism(Jobs));
+  else
+    Rounds.OpeningRoundSize = RoundFor(Jobs);
   return Rounds;
 }
 

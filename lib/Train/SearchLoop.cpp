@@ -34,7 +34,9 @@ Expected<uint64_t> SearchLoop::resume(Strategy &Proposer, Evaluator &Measurer,
 
 /// Later rounds learn less, and larger ones keep the workers busier.
 static uint64_t roundSize(const LoopOptions &Options, uint64_t Proposed) {
-  constexpr uint64_t EarlyTrials = 64;
+  constexpr uint64_t OpeningTrials = 16, EarlyTrials = 64;
+  if (Options.OpeningRoundSize && Proposed < OpeningTrials)
+    return Options.OpeningRoundSize;
   return uint64_t(Options.RoundSize) * (Proposed < EarlyTrials ? 1 : 2);
 }
 

@@ -27,6 +27,8 @@ struct LoopOptions {
   std::optional<uint64_t> MaxTrials = std::nullopt;
   /// Of the early rounds. Later ones are twice as large.
   unsigned RoundSize = 4;
+  /// If not zero, that of the very first rounds, which learn the most.
+  unsigned OpeningRoundSize = 0;
   /// Gets each round, and whether it is from the store.
   std::function<void(llvm::ArrayRef<Trial>, bool)> OnRound = nullptr;
   /// The share of the search's time that is spent, if it has a limit.
