@@ -243,6 +243,22 @@ TEST_F(Planted, TakesBackWhatAHarmNames) {
   EXPECT_LT(Best.Result.Ratio, 0.95);
 }
 
+TEST_F(Planted, SettlesForLessWhereAllOfAGainIsTooSlow) {
+  Problem.Spending.TrialsPerCheck = 2;
+  auto Saved = [this](const Phase &P) {
+    Part Own{4, 1000};
+    Compile(P, Own);
+    return 1000 - int(Own.Bytes);
+  };
+  Check = [&](const Phase &P, Measurement &M) {
+    if (Saved(P) > 50)
+      M.Status = Fault::OverLimit;
+  };
+  Trial Best = search(200);
+  EXPECT_GT(Saved(Best.Candidate.Compile), 0);
+  EXPECT_LE(Saved(Best.Candidate.Compile), 50);
+}
+
 TEST_F(Planted, FindsTheFunctionThatMakesTheOutputWrong) {
   Check = [this](const Phase &P, Measurement &M) {
     if (pointOf(P, 7) != P.Module)
