@@ -68,7 +68,7 @@ if shutil.which("csmith") and os.path.isdir("/usr/include/csmith"):
 for program in ("chromium", "gcc-12", "qemu-aarch64", "qemu-arm",
                 "qemu-riscv64", "qemu-system-arm", "qemu-x86_64", "slurmd",
                 "sshd", "arm-none-eabi-gcc", "qemu-system-riscv32",
-                "riscv64-unknown-elf-gcc"):
+                "riscv64-unknown-elf-gcc", "ld.gold"):
     if shutil.which(program):
         suite.available_features.add(program)
 if subprocess.run(["unshare", "--net", "--mount", "true"],

@@ -92,8 +92,12 @@ std::map<std::string, std::string> Link::stagedPaths(StringRef Objects,
   std::string Root = stage(Build);
   std::map<std::string, std::string> Paths{
       {Root + absolutePath(StagedRoot, Directory), Root}};
-  for (const auto &[Path, StandIn] : Inputs)
+  for (const auto &[Path, StandIn] : Inputs) {
     Paths[Root + Path] = within(Objects, StandIn);
+    // gold looks beside a script for the files that the script names.
+    if (StandIn.empty() && !isByLld())
+      Paths[Root + absolutePath(StagedRoot, Path)] = Root;
+  }
   return Paths;
 }
 

@@ -60,7 +60,7 @@ private:
   /// Set while tuned-pipeline has a stock pipeline built to splice into.
   std::shared_ptr<const ResolvedPlan> Requested;
   std::string RequestedPath;
-  bool KeepingStock = false;
+  bool KeepingStock = false, HasSeenCompile = false;
 };
 
 } // namespace
@@ -118,8 +118,10 @@ void Plugin::addTunedPipeline(PassBuilder &PB, ModulePassManager &MPM,
 
 void Plugin::replace(StockPipeline Stock) {
   std::string Path = Requested ? RequestedPath : defaultModelPath();
-  // A linker loads the plugin only for the plans that its inputs carry.
-  if (KeepingStock || (!Stock.Top && Path.empty()))
+  // A linker loads the plugin only for the plans that its inputs carry. A fat
+  // object's machine code is made from bitcode that has had the plan.
+  HasSeenCompile |= Stock.Top != nullptr;
+  if (KeepingStock || (!Stock.Top && (Path.empty() || HasSeenCompile)))
     return;
   // Of the forms of a built-in model, only the target's need be read.
   const TargetMachine *TM = compat::machineOf(Stock.PB);

@@ -180,6 +180,8 @@ static Expected<Parts> hashParts(const TrainOptions &Options,
   Hasher.add("the version of LLVM", LLVM_VERSION_STRING);
   Hasher.add(OptionsPart, toText({firstOptions(Options), laterOptions(Options),
                                   Code.Captured.Level, Code.isLarge()}));
+  if (mayAddVersions(Options))
+    Hasher.add(OptionsPart, "second versions");
   auto AddFlags = [&](ArrayRef<std::string> Words) {
     for (StringRef Word : Words)
       if (!Word.contains('/') && Word.starts_with("-"))

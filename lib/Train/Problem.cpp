@@ -62,8 +62,10 @@ static Command findIdleParameters(const TunableProgram &Code,
   bool LinkTakesOptions =
       !IsWasm &&
       (!Code.borrowsBuild() || !(Host.isThin() || Code.Commands.IsPartlyTuned));
-  // The linker follows a plan only if all its files carry the same.
+  // The linker follows a plan only if all its files carry the same. A fat
+  // object's machine code must not wait for passes that it will never get.
   bool LinkTakesPlan = P.usesLTO() && !IsWasm && !Code.Commands.IsPartlyTuned &&
+                       !P.hasFlag("-ffat-lto-objects") &&
                        all_of(P.Units, [&](const Unit &U) {
                          return levelOf(U.Frontend) == P.Level;
                        });
@@ -105,9 +107,7 @@ static Phase adapt(const Phase &Earlier, const Vocabulary &Vocab,
   return New;
 }
 
-/// A second version is tried where the workloads are known to run it, and the
-/// user has asked for it or has it already.
-static bool mayAddVersions(const TrainOptions &Options) {
+bool poset::mayAddVersions(const TrainOptions &Options) {
   const std::optional<Model> &Old = Options.Search.Earlier;
   return (Options.Search.Explore ||
           (Old && Old->Outcome && Old->Outcome->VersionRatio > 0)) &&

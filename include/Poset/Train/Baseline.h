@@ -62,6 +62,10 @@ std::vector<FunctionStart> describeFunctions(const TunableProgram &Code,
                                              const Images &Built,
                                              const Constraints &Keep);
 
+/// A second version is tried where the workloads are known to run it, and the
+/// user has asked for it or has it already.
+bool mayAddVersions(const TrainOptions &Options);
+
 SearchProblem describeProblem(const TrainOptions &Options,
                               const TunableProgram &Code, const Baseline &Base);
 
