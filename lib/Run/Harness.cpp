@@ -315,6 +315,14 @@ Expected<std::vector<RaceResult>> Runner::race(const Harness &Runs,
   Harness::Conditions How{sched_getcpu(), Rules.Sampled};
   std::vector<FunctionTimes> Times(Binaries.size());
   double UntilHung = 30 + 30 * Runs.secondsPerRun();
+  // The first run after other work takes about half a millisecond longer. In
+  // one pair of short runs, that would outweigh any gain.
+  constexpr double ShortSeconds = 0.06;
+  if (is_contained({Objective::Time, Objective::CPUTime},
+                   Runs.calibration().Options.Goal) &&
+      Runs.secondsPerRun() < ShortSeconds)
+    if (Error E = Runs.runTrusted(How, Baseline, UntilHung).takeError())
+      return E;
   auto Run =
       [&](std::optional<size_t> Index) -> Expected<std::optional<Costs>> {
     Expected<RunResult> Seen =

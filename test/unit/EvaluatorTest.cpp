@@ -46,6 +46,20 @@ TEST_F(Evaluating, StopsRunningAClearLoser) {
   EXPECT_GE(NumRuns["quick"], 8U);
 }
 
+TEST_F(Evaluating, DoesNotCountTheFirstOfShortRuns) {
+  Programs.front().Seconds = 0.005;
+  Noise = 0;
+  add({"same speed", 0.005});
+  Harness Runs = calibrate(Objective::Time, {"work"});
+  bool IsCold = true;
+  Distort = [&](const Workload &, const FakeProgram &) {
+    return std::exchange(IsCold, false) ? 1.1 : 1;
+  };
+  auto Results =
+      cantFail(Runs.race(buildOf(0).binary(), buildOf(1).binary(), {1}, Rng));
+  EXPECT_EQ(Results[0].Samples.Challenger, Results[0].Samples.Baseline);
+}
+
 TEST_F(Evaluating, RefusesSpeedThatIsBoughtWithTooMuchCode) {
   Adjust = [](EvaluatorOptions &Options) {
     Options.Constrained = true;
