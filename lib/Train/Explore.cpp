@@ -153,6 +153,18 @@ static double marginFor(bool SeldomPays, double Slowing) {
          GainPerDoubling * std::log2(std::max(1.0, Slowing));
 }
 
+/// Tells what a deeper stack would buy, if only the stack rules \p Built out.
+static std::string offerForStack(const Artifact &Built, const Artifact &Own,
+                                 double BestRatio) {
+  double Ratio = double(Built.Size) / double(Own.Size);
+  if (Built.Harms.empty() ||
+      !all_of(Built.Harms, std::mem_fn(&Harm::IsOfStack)) ||
+      Built.StackBytes <= Own.StackBytes || Ratio >= BestRatio)
+    return "";
+  return formatv("; with room from --max-stack, it gives {0:f3} of your build",
+                 Ratio);
+}
+
 Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
                                   TrainObserver &Observer) {
   constexpr StringLiteral Activity = "trying build switches";
@@ -226,8 +238,12 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
              std::max(Untuned.StackBytes, Base.External.Built.StackBytes)))
       Result->Detail = Built.Harms.front().What;
     if (!Result->Detail.empty() || !Result->succeeded()) {
-      Observer.note("the switch " + Name + " is ruled out: " +
-                    StringRef(Result->Detail).take_front(400));
+      Observer.note(
+          "the switch " + Name +
+          " is ruled out: " + StringRef(Result->Detail).take_front(400) +
+          (isStatic(Options.Measuring.Goal) && Best != INFINITY
+               ? offerForStack(Result->Built, Base.External.Built, Best)
+               : ""));
       if (FirstObjection.empty())
         FirstObjection = Result->Detail;
       // It may do better with another switch.
