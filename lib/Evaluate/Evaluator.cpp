@@ -1,6 +1,7 @@
 //===- Evaluator.cpp - Candidates in, trials out --------------------------===//
 
 #include "Poset/Evaluate/Evaluator.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "Poset/Run/Profiler.h"
 
 using namespace llvm;
@@ -78,7 +79,7 @@ std::string poset::findBreach(const Artifact &Built,
   if (!Built.Harms.empty())
     return Built.Harms.front().What;
   for (const std::string &Symbol : Built.Imports)
-    if (!is_contained(Baseline.Imports, Symbol))
+    if (!is_contained(Baseline.Imports, Symbol) && !savesRegisters(Symbol))
       return "it is freestanding, and calls '" + Symbol + "'";
   return Built.WatchedCode == Baseline.WatchedCode
              ? ""

@@ -1,6 +1,7 @@
 //===- CallChains.cpp - How deep calls go ---------------------------------===//
 
 #include "CallChains.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "llvm/ADT/SCCIterator.h"
 #include <set>
 
@@ -17,12 +18,6 @@ template <> struct llvm::GraphTraits<const CallChains::Node *> {
   static ChildIteratorType child_end(NodeRef N) { return N->Callees.end(); }
   // NOLINTEND(readability-identifier-naming)
 };
-
-/// The caller's frame counts what these two take.
-static bool savesRegisters(StringRef Name) {
-  return Name.starts_with("__riscv_save_") ||
-         Name.starts_with("__riscv_restore_");
-}
 
 /// All its callees are complete, other than some that lead back to it.
 void CallChains::complete(int Function) {

@@ -292,6 +292,7 @@ poset::leversWith(unsigned Risks, const Vocabulary &Vocab, const Phase &P) {
 bool ParameterInfo::suits(const Triple &Target) const {
   switch (Targets) {
   case TargetSet::Any:
+  case TargetSet::AnyButArmState:
     return true;
   case TargetSet::X86:
     return Target.isX86();

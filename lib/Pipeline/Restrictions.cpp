@@ -43,7 +43,9 @@ static bool forbids(unsigned Kinds, const ParameterInfo &Info) {
   if (Kinds & hold::AlignedLoops)
     Risks |= risk::Unaligns;
   return (Kinds & hold::Placed) || (Info.Risks & Risks) ||
-         (Info.Targets == Targets::Thumb && (Kinds & InArmState)) ||
+         (is_contained({Targets::AnyButArmState, Targets::Thumb},
+                       Info.Targets) &&
+          (Kinds & InArmState)) ||
          (Info.Targets == Targets::ThumbButM3 &&
           (Kinds & (InArmState | OnCortexM3)));
 }

@@ -223,6 +223,13 @@ static void flattenFrequencies(Function &F, bool FavorExits) {
   }
 }
 
+static void addFeature(Function &F, StringRef Feature) {
+  StringRef Given = F.getFnAttribute("target-features").getValueAsString();
+  // Without the attribute, a function has its target machine's features.
+  if (!Given.empty())
+    F.addFnAttr("target-features", (Given + "," + Feature).str());
+}
+
 PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
   bool IsPreLink = Host.isPreLink();
   if (!IsPreLink)
@@ -251,6 +258,11 @@ PreservedAnalyses PrepareCodeGenPass::run(Module &M, ModuleAnalysisManager &) {
                 .getAsString();
         Kind && !IsPreLink && !(Promises & OwnsRegisters))
       F.addFnAttr("frame-pointer", *Kind);
+    if (!IsPreLink && !Promises &&
+        !(holdsOf(F) & (hold::StartUp | hold::PlacedByScript)) &&
+        Triple(M.getTargetTriple()).isRISCV() &&
+        valueOf(Mechanism::SaveRestore, R->Vocab, R->pointFor(F)) != nullptr)
+      addFeature(F, "+save-restore");
     if (std::optional<StringRef> Kind =
             valueOf(Mechanism::BranchWeights, R->Vocab, R->pointFor(F))
                 .getAsString();

@@ -200,6 +200,10 @@ void PriorBuilder::addUnknownEdits() {
       turnToTime(Own);
     Add(Believed.Function, std::move(Own));
   };
+  auto Uses = [&](const Atom &Edit, Mechanism Means) {
+    return Edit.Is == Atom::Value &&
+           infoOf(Vocab.Parameters[Edit.A]).Means == Means;
+  };
   if (Believed.Function.empty())
     for_each(dropsOfRepeats(Singles, Vocab), AddToFunctions);
   for (const Atom &Edit : Singles)
@@ -210,11 +214,12 @@ void PriorBuilder::addUnknownEdits() {
                                : Effect{{Edit}, {0.05, 0.004}, {0.3, 0.02}});
       break;
     case SiteKind::Function:
-      // Newer instructions change nearly any function, and now and then by
-      // much.
-      if (Edit.Is == Atom::Value &&
-          infoOf(Vocab.Parameters[Edit.A]).Means == Mechanism::SecondVersion)
+      // No corpus has these two. Newer instructions change nearly any function,
+      // and now and then by much. A shared prologue shrinks most functions.
+      if (Uses(Edit, Mechanism::SecondVersion))
         Add(Believed.Function, {{Edit}, {1, 0.1}, {1, 0.02}});
+      if (Uses(Edit, Mechanism::SaveRestore))
+        Add(Believed.Function, {{Edit}, {4, 0.08}, {0.5, 0.02}});
       AddToFunctions({Edit});
       break;
     case SiteKind::Inlining:

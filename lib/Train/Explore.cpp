@@ -3,6 +3,7 @@
 #include "Explore.h"
 #include "Poset/Build/Binary.h"
 #include "Poset/Model/Switches.h"
+#include "Poset/Pipeline/Catalogue.h"
 #include "RecordedBuild.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FileSystem.h"
@@ -38,7 +39,7 @@ static bool suits(const BuildSwitch &S, const Program &P,
   // What stands in for GCC has the option already.
   if (S.Name == GlobalPointerSwitch)
     return SetsGlobalPointer && compat::LldRelaxesGP && !P.IsByOtherCompiler;
-  return (S.Name != "save-restore" || Target.isRISCV()) &&
+  return (S.Name != SaveRestoreName || Target.isRISCV()) &&
          (S.Name != ProfileSwitch || !P.isBareMetal());
 }
 
@@ -154,15 +155,12 @@ static double marginFor(bool SeldomPays, double Slowing) {
 }
 
 /// Tells what a deeper stack would buy, if only the stack rules \p Built out.
-static std::string offerForStack(const Artifact &Built, const Artifact &Own,
-                                 double BestRatio) {
-  double Ratio = double(Built.Size) / double(Own.Size);
-  if (Built.Harms.empty() ||
-      !all_of(Built.Harms, std::mem_fn(&Harm::IsOfStack)) ||
-      Built.StackBytes <= Own.StackBytes || Ratio >= BestRatio)
+static std::string offerForStack(const Artifact &Built, const Artifact &Own) {
+  if (!all_of(Built.Harms, std::mem_fn(&Harm::IsOfStack)) ||
+      Built.StackBytes <= Own.StackBytes)
     return "";
   return formatv("; with room from --max-stack, it gives {0:f3} of your build",
-                 Ratio);
+                 double(Built.Size) / double(Own.Size));
 }
 
 Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
@@ -238,14 +236,16 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
              std::max(Untuned.StackBytes, Base.External.Built.StackBytes)))
       Result->Detail = Built.Harms.front().What;
     if (!Result->Detail.empty() || !Result->succeeded()) {
-      Observer.note(
-          "the switch " + Name +
-          " is ruled out: " + StringRef(Result->Detail).take_front(400) +
-          (isStatic(Options.Measuring.Goal) && Best != INFINITY
-               ? offerForStack(Result->Built, Base.External.Built, Best)
-               : ""));
+      const Artifact &Built = Result->Built, &Plain = Base.External.Built;
+      bool WouldPay = isStatic(Options.Measuring.Goal) && Best != INFINITY &&
+                      !Built.Harms.empty() &&
+                      double(Built.Size) < Best * double(Plain.Size);
+      Observer.note("the switch " + Name + " is ruled out: " +
+                    StringRef(Result->Detail).take_front(400) +
+                    (WouldPay ? offerForStack(Built, Plain) : ""));
       if (FirstObjection.empty())
         FirstObjection = Result->Detail;
+      Options.Search.TriesSaveRestore |= WouldPay && Name == SaveRestoreName;
       // It may do better with another switch.
       if (Name == CompilerSwitch) {
         Chosen = Chosen.with(Name);

@@ -182,6 +182,8 @@ static Expected<Parts> hashParts(const TrainOptions &Options,
                                   Code.Captured.Level, Code.isLarge()}));
   if (mayAddVersions(Options))
     Hasher.add(OptionsPart, "second versions");
+  if (mayAddSaveRestore(Options.Search))
+    Hasher.add(OptionsPart, "save-restore");
   auto AddFlags = [&](ArrayRef<std::string> Words) {
     for (StringRef Word : Words)
       if (!Word.contains('/') && Word.starts_with("-"))

@@ -134,7 +134,7 @@ static std::string findMisfit(const Model &M, const TrainOptions &Options,
   Phase Whole = carryOver(Own, M.Vocab, M.Vocab);
   // What only --explore tries is no misfit.
   TrainOptions Open = Options;
-  Open.Search.Explore = true;
+  Open.Search.Explore = Open.Search.TriesSaveRestore = true;
   for (const std::string &Name : describeProblem(Open, Code, Base).Excluded)
     if (Phase Without = carryOver(Own, M.Vocab, M.Vocab, Name);
         Without.Module != Whole.Module ||

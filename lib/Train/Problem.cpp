@@ -115,6 +115,14 @@ bool poset::mayAddVersions(const TrainOptions &Options) {
          compat::hostFeatures().lookup("avx2");
 }
 
+bool poset::mayAddSaveRestore(const SearchOptions &Search) {
+  const std::optional<Model> &Old = Search.Earlier;
+  return Search.TriesSaveRestore ||
+         (Old && Old->Kind == PipelineKind &&
+          is_contained(leversWith(risk::Guarded, Old->Vocab, orderingsOf(*Old)),
+                       SaveRestoreName));
+}
+
 static Command findExcluded(const TrainOptions &Options,
                             const TunableProgram &Code, const Baseline &Base,
                             const HostOptions &Host) {
@@ -123,6 +131,8 @@ static Command findExcluded(const TrainOptions &Options,
   if (size_t Index = firstWith(Mechanism::SecondVersion, Code.Vocab);
       Index != Code.Vocab.Parameters.size() && !mayAddVersions(Options))
     Excluded.push_back(Code.Vocab.Parameters[Index].Name);
+  if (!mayAddSaveRestore(Options.Search))
+    Excluded.push_back(SaveRestoreName.str());
   // A stored evolution replays only under the levers that it began with. A
   // corpus is only measured, so any lever may be tried on it.
   bool IsChecked = Options.Search.Evolve ? !Options.Work.Workloads.empty()

@@ -112,9 +112,11 @@ ResolvedPlan TrySearch::planWith(Phase Orderings) const {
 
 bool TrySearch::mayTry(const ParameterInfo &Info) const {
   using StageKind = ParameterInfo::StageKind;
-  // A frame pointer is for the user to choose.
+  // A frame pointer, and a call of a new library routine, are for the user to
+  // choose.
   if (!Info.suits(Stage.TM->getTargetTriple()) ||
       Info.Means == Mechanism::FramePointer ||
+      Info.Means == Mechanism::SaveRestore ||
       Info.Means == Mechanism::LinkPasses)
     return false;
   // A profile's passes inline some calls before the plan counts them.

@@ -26,7 +26,7 @@ struct MadeUp : testing::Test {
   explicit MadeUp(OptimizationLevel Level = OptimizationLevel::Oz) {
     Problem.Level = levelName(Level);
     Problem.Vocab = stockVocabulary(Level);
-    Problem.Excluded = {"link-passes"};
+    Problem.Excluded = {"link-passes", "save-restore"};
     Problem.IsSize = true;
     Problem.ImageBytes = 0;
   }

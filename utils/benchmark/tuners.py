@@ -15,6 +15,7 @@ TRAINER_OPTIONS: dict[str, list[str]] = {
     "active": [],
     "explore": ["--explore"],
     "no-versions": ["--explore", "--exclude-pass=second-version"],
+    "no-save-restore": ["--exclude-pass=save-restore"],
     "random": ["--strategy=random"],
     "module-only": ["--module-only"],
     "no-prior": ["--no-prior"],

@@ -103,6 +103,7 @@ enum class Mechanism : uint8_t {
   LateSizeAttribute,
   FramePointer,
   Outlining,
+  SaveRestore,
   Alignment,
   // Metadata of loops and branches.
   VectorWidth,
@@ -123,9 +124,10 @@ struct ParameterInfo {
   /// Where it first acts: until inlining is over, on the IR after that, or in
   /// the code generator.
   enum class StageKind : uint8_t { Early, Late, CodeGen };
-  /// Thumb and ThumbButM3 are decided for each function.
+  /// AnyButArmState, Thumb and ThumbButM3 are decided for each function.
   enum class TargetSet : uint8_t {
     Any,
+    AnyButArmState,
     X86,
     ARM,
     Thumb,
@@ -164,6 +166,14 @@ const ParameterInfo &infoOf(const Parameter &P);
 /// The value by which a parameter keeps a function or a call from being
 /// inlined.
 constexpr llvm::StringLiteral NeverInline = "never";
+
+/// The switch and the parameter that have library routines save a function's
+/// registers on RISC-V, and whether \p Symbol is such a routine.
+constexpr llvm::StringLiteral SaveRestoreName = "save-restore";
+inline bool savesRegisters(llvm::StringRef Symbol) {
+  return Symbol.starts_with("__riscv_save_") ||
+         Symbol.starts_with("__riscv_restore_");
+}
 
 /// The parameters call-1, call-2 and so on each decide the inlining of one of a
 /// function's calls. After this many, they start again.

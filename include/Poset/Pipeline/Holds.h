@@ -36,8 +36,7 @@ enum : uint8_t {
   /// Its source aligns a loop.
   AlignedLoops = 1 << 4,
   /// Training saw a linker script put it outside the main code, and checked
-  /// what
-  /// it refers to. It gets clang's own inlining.
+  /// what it refers to. It gets clang's own inlining.
   PlacedByScript = 1 << 5,
 };
 } // namespace hold

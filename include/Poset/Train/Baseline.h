@@ -65,6 +65,9 @@ std::vector<FunctionStart> describeFunctions(const TunableProgram &Code,
 /// A second version is tried where the workloads are known to run it, and the
 /// user has asked for it or has it already.
 bool mayAddVersions(const TrainOptions &Options);
+/// The parameter save-restore is tried where the link is known to have its
+/// routines.
+bool mayAddSaveRestore(const SearchOptions &Search);
 
 SearchProblem describeProblem(const TrainOptions &Options,
                               const TunableProgram &Code, const Baseline &Base);

@@ -128,6 +128,9 @@ struct SearchOptions {
   std::optional<Model> Earlier;
   /// Whether to try all build switches first, and not only that model's.
   bool Explore = false;
+  /// The switch save-restore would pay, but harms the image. Single functions
+  /// may then have it.
+  bool TriesSaveRestore = false;
   std::string StrategyName;
   SearchMethod *Method = nullptr;
   /// What the method runs: a strategy, an evolution or the thesis's protocol.

@@ -146,3 +146,30 @@ Division __aeabi_ldivmod(int64_t A, int64_t B) {
   return (Division){(A < 0) != (B < 0) ? -D[0] : D[0], A < 0 ? -D[1] : D[1]};
 }
 #endif
+
+#ifdef __riscv
+// What -msave-restore calls. Routine N keeps ra and N more registers, from the
+// top of an aligned frame down.
+__asm__(".macro transfer op, count\n"
+        "  .set place, (\\count + 2) / 2 * 16\n"
+        "  .set left, \\count + 1\n"
+        "  .irp name, ra, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11\n"
+        "    .if left > 0\n"
+        "      .set place, place - 8\n"
+        "      .set left, left - 1\n"
+        "      \\op \\name, place(sp)\n"
+        "    .endif\n"
+        "  .endr\n"
+        ".endm\n"
+        ".irp count, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12\n"
+        "  .globl __riscv_save_\\count, __riscv_restore_\\count\n"
+        "  __riscv_save_\\count:\n"
+        "  addi sp, sp, -((\\count + 2) / 2 * 16)\n"
+        "  transfer sd, \\count\n"
+        "  jr t0\n"
+        "  __riscv_restore_\\count:\n"
+        "  transfer ld, \\count\n"
+        "  addi sp, sp, (\\count + 2) / 2 * 16\n"
+        "  ret\n"
+        ".endr\n");
+#endif
