@@ -116,7 +116,7 @@ Error Compiler::measureParts(const ResolvedPlan &R, StringRef Directory,
       return Measured.takeError();
     if (Measured->Crashed)
       Built.CrashedUnits.push_back(Index);
-    append_range(Parts, Measured->Parts);
+    llvm::move(Measured->Parts, std::back_inserter(Parts));
   }
   Built.addUp(std::move(Parts));
   // Nothing will be sampled, so the store need not keep the names.

@@ -23,6 +23,7 @@ template <> struct llvm::GraphTraits<const CallChains::Node *> {
 void CallChains::complete(int Function) {
   const FunctionCode &Code = *Built.Symbols[Function].Code;
   Node &Own = Nodes[Function];
+  // The frame counts what the routines that save registers take.
   Own.Bytes = Code.Frame;
   for (const ImageCall &Call : Code.Calls)
     if (Call.Target != NoSymbol && !savesRegisters(Call.Name) &&

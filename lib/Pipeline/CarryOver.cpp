@@ -59,16 +59,22 @@ std::optional<uint16_t> Translator::parameterFor(uint16_t Old) const {
   return std::nullopt;
 }
 
+/// The number that \p New has for the value numbered \p Number of \p Old. Zero
+/// stands for no value.
+static uint16_t renumber(uint16_t Number, const Parameter &Old,
+                         const Parameter &New) {
+  auto It =
+      Number ? find(New.Values, Old.Values[Number - 1]) : New.Values.end();
+  return It == New.Values.end() ? 0 : It - New.Values.begin() + 1;
+}
+
 std::optional<Atom> Translator::translate(const Atom &Old) const {
   if (Old.Is == Atom::Value) {
-    std::optional<uint16_t> Own = parameterFor(Old.A);
-    if (!Own)
-      return std::nullopt;
-    const auto &Values = To.Parameters[*Own].Values;
-    auto It = find(Values, From.Parameters[Old.A].Values[Old.B - 1]);
-    if (It == Values.end())
-      return std::nullopt;
-    return Atom{Atom::Value, *Own, uint16_t(It - Values.begin() + 1)};
+    if (std::optional<uint16_t> Own = parameterFor(Old.A))
+      if (uint16_t Number =
+              renumber(Old.B, From.Parameters[Old.A], To.Parameters[*Own]))
+        return Atom{Atom::Value, *Own, Number};
+    return std::nullopt;
   }
   std::optional<SlotIndex> A = translate(Old.A), B = 0;
   if (Old.Is == Atom::Inverted)
@@ -87,11 +93,9 @@ bool Translator::translate(std::vector<Atom> &Atoms) const {
 }
 
 void Translator::set(const PointEdit &Edit, Point &X) const {
-  std::optional<Atom> Setting;
-  if (Edit.Value)
-    Setting = translate(Atom{Atom::Value, Edit.Index, Edit.Value});
   if (std::optional<uint16_t> Own = parameterFor(Edit.Index))
-    X.Values[*Own] = Setting ? Setting->B : 0;
+    X.Values[*Own] =
+        renumber(Edit.Value, From.Parameters[Edit.Index], To.Parameters[*Own]);
 }
 
 Point Translator::replay(const Point &Before, const Point &After,
