@@ -6,7 +6,8 @@ find_file(POSET_LIT NAMES lit.py lit NO_DEFAULT_PATH REQUIRED
     /usr/lib/llvm-19/build/utils/lit)
 
 add_executable(PosetTests
-  unit/BeliefTest.cpp unit/BudgetTest.cpp unit/CatalogueTest.cpp unit/CompilerTest.cpp
+  unit/BeliefTest.cpp unit/BudgetTest.cpp unit/CallSitesTest.cpp
+  unit/CatalogueTest.cpp unit/CompilerTest.cpp
   unit/DomainTest.cpp unit/EvaluatorTest.cpp unit/EvolutionTest.cpp
   unit/FragmentTest.cpp unit/LearnTest.cpp unit/MetricTest.cpp unit/ModelTest.cpp
   unit/OrderTest.cpp unit/RaceTest.cpp unit/ReduceTest.cpp unit/ReportTest.cpp

@@ -147,12 +147,16 @@ void poset::compareBranches(ImagePair &Pair) {
   const SourceFacts &Source = Pair.Source;
   if (Source.ConstantTime.empty())
     return;
+  CallCounts AllLeft;
+  for (const ImageSymbol &Now : Pair.New.Built.Symbols)
+    if (Now.Code)
+      AllLeft[stemOf(Now.Name).str()].merge(callsOf(Now, Pair.New));
   for (const ImageSymbol &Now : Pair.New.Built.Symbols) {
     if (!Now.Code || !Now.Code->has(trait::Decoded))
       continue;
     Calls Left = callsOf(Now, Pair.New);
     std::vector<StringRef> Parts =
-        findInlined(stemOf(Now.Name), Source.Calls, Left);
+        findInlined(stemOf(Now.Name), Source.Calls, AllLeft, Left);
     auto Secret = find_if(Parts, [&](StringRef Part) {
       return Source.ConstantTime.contains(Part);
     });

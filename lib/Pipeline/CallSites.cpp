@@ -23,16 +23,36 @@ CallCounts poset::countCalls(Module &M) {
 
 std::vector<StringRef>
 poset::findInlined(StringRef Host, const CallCounts &Written,
-                   const std::map<std::string, unsigned> &Left) {
-  std::vector<StringRef> Parts{Host};
+                   const CallCounts &Left,
+                   const std::map<std::string, unsigned> &LeftInHost) {
+  std::vector<StringRef> Parts{Host}, Doubtful;
   StringSet<> Seen{Host};
-  for (size_t I = 0; I != Parts.size(); ++I)
-    if (auto Calls = Written.find(Parts[I].str()); Calls != Written.end())
-      for (const auto &[Callee, Count] : Calls->second)
-        if (auto It = Left.find(Callee);
-            (It == Left.end() || It->second < Count) && Written.count(Callee) &&
-            Seen.insert(Callee).second)
+  size_t Next = 0;
+  auto FollowMissingCalls = [&] {
+    for (; Next != Parts.size(); ++Next) {
+      auto Calls = Written.find(Parts[Next].str());
+      if (Calls == Written.end())
+        continue;
+      auto OwnCopy = Next ? Left.find(Calls->first) : Left.end();
+      for (const auto &[Callee, Count] : Calls->second) {
+        auto It = LeftInHost.find(Callee);
+        if ((It != LeftInHost.end() && It->second >= Count) ||
+            !Written.count(Callee))
+          continue;
+        if (OwnCopy != Left.end() && OwnCopy->second.count(Callee))
+          Doubtful.emplace_back(Callee);
+        else if (Seen.insert(Callee).second)
           Parts.emplace_back(Callee);
+      }
+    }
+  };
+  FollowMissingCalls();
+  // A call also goes missing if it is dead, or is merged with another. That is
+  // the likelier cause where a part's own copy still makes a call that the host
+  // lacks. Following more than one such call would lead to most of a program.
+  copy_if(Doubtful, std::back_inserter(Parts),
+          [&](StringRef Callee) { return Seen.insert(Callee).second; });
+  FollowMissingCalls();
   return Parts;
 }
 

@@ -94,16 +94,12 @@ std::vector<std::string> ResolvedPlan::optionsFor(const Module &M) const {
   return optionsOf(Vocab, X);
 }
 
-/// Whether the module or any override has a setting that passes \p Test.
-static bool setsAny(const ResolvedPlan &R,
+/// Whether \p X has a setting that passes \p Test.
+static bool setsAny(const Vocabulary &Vocab, const Point &X,
                     function_ref<bool(const ParameterInfo &)> Test) {
-  auto Sets = [&](const Point &X) {
-    return any_of(zip(R.Vocab.Parameters, X.Values), [&](const auto &Setting) {
-      return std::get<1>(Setting) && Test(infoOf(std::get<0>(Setting)));
-    });
-  };
-  return Sets(R.Orderings.Module) ||
-         any_of(make_second_range(R.Orderings.Functions), Sets);
+  return any_of(zip(Vocab.Parameters, X.Values), [&](const auto &Setting) {
+    return std::get<1>(Setting) && Test(infoOf(std::get<0>(Setting)));
+  });
 }
 
 static std::string stockText(OptimizationLevel Level) {
@@ -115,6 +111,11 @@ bool ResolvedPlan::isStock() const {
   return Orderings.Functions.empty() && Rules.empty() &&
          Vocab.settings(Orderings.Module).empty() &&
          pipelineText(Vocab, Orderings.Module) == stockText(Level);
+}
+
+static bool affectsInlining(const ParameterInfo &Info) {
+  return !Info.isLate() && Info.Means != Mechanism::LinkPasses &&
+         Info.Means != Mechanism::Alignment;
 }
 
 bool ResolvedPlan::inlinesAsStock() const {
@@ -133,15 +134,18 @@ bool ResolvedPlan::inlinesAsStock() const {
                   }) == 1 &&
          all_of(make_second_range(Orderings.Functions),
                 [&, Shared = EarlySlots(Orderings.Module)](const Point &X) {
-                  return EarlySlots(X) == Shared;
+                  return EarlySlots(X) == Shared &&
+                         !setsAny(Vocab, X, affectsInlining);
                 }) &&
-         !setsAny(*this, [](const ParameterInfo &Info) {
-           return !Info.isLate() && Info.Means != Mechanism::LinkPasses;
-         });
+         !setsAny(Vocab, Orderings.Module, affectsInlining);
 }
 
-bool ResolvedPlan::steersInlining() const {
-  return setsAny(*this, std::mem_fn(&ParameterInfo::steersInlining)) ||
+bool ResolvedPlan::steersInlining(const Function &F) const {
+  auto Steers = [](const ParameterInfo &Info) {
+    return affectsInlining(Info) && Info.steersInlining();
+  };
+  return setsAny(Vocab, Orderings.Module, Steers) ||
+         setsAny(Vocab, overrideFor(F), Steers) ||
          any_of(Orderings.Module.Slots, [&](SlotIndex Index) {
            const Slot &S = Vocab.Slots[Index];
            return S.Optional && S.Pass == "inline";

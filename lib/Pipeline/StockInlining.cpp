@@ -53,7 +53,7 @@ void HoldHostsPass::hold(Module &M, const CallCounts &Left) const {
   for (Function &F : M)
     if (auto It = Left.find(stemOf(F.getName()).str());
         It != Left.end() &&
-        any_of(findInlined(It->first, Written, It->second),
+        any_of(findInlined(It->first, Written, Left, It->second),
                [&](StringRef Part) { return ConstantTime.contains(Part); }))
       addHolds(F, hold::ConstantTime);
 }
@@ -87,13 +87,17 @@ struct InliningContext {
 /// Decides the calls of one module as the stock pipeline does.
 class Pinner {
 public:
-  Pinner(Module &M, bool GuardsAllFrames, bool SteersInlining);
+  Pinner(Module &M, const ResolvedPlan &R);
 
   bool isNeeded() const { return !Sensitive.empty() || !Guarded.empty(); }
   void pin(const CallCounts &Stock);
 
 private:
   void findBuffers();
+  /// Whether the plan could inline a buffer at \p Call, which ends up in \p
+  /// Host.
+  bool mayAddBuffer(const CallBase &Call, const Function &Host,
+                    const CallCounts &Stock) const;
   /// Decides the calls in \p F and in all that \p Stock inlines into it.
   void follow(Function &F, const CallCounts &Stock);
 
@@ -104,6 +108,8 @@ private:
   SetVector<Function *> Guarded;
   /// Those that have a buffer on the stack, or call one that has.
   SetVector<Function *> WithBuffers;
+  /// Those for which the plan overrules the inliner's own judgement.
+  SetVector<const Function *> Steered;
   SmallVector<CallBase *> Blocked;
 };
 
@@ -178,8 +184,14 @@ void Pinner::findBuffers() {
         WithBuffers.insert(Call->getFunction());
 }
 
-Pinner::Pinner(Module &M, bool GuardsAllFrames, bool SteersInlining) : M(M) {
-  if (SteersInlining)
+Pinner::Pinner(Module &M, const ResolvedPlan &R) : M(M) {
+  // Without a training's check of the whole image, any frame may be on the
+  // deepest chain of calls.
+  bool GuardsAllFrames = !R.Roles && isBareMetal(M);
+  for (const Function &F : M)
+    if (!F.isDeclaration() && R.steersInlining(F))
+      Steered.insert(&F);
+  if (!Steered.empty())
     findBuffers();
   DenseMap<const Function *, InliningContext> Contexts;
   for (const Function &F : M)
@@ -199,6 +211,17 @@ Pinner::Pinner(Module &M, bool GuardsAllFrames, bool SteersInlining) : M(M) {
     }
 }
 
+bool Pinner::mayAddBuffer(const CallBase &Call, const Function &Host,
+                          const CallCounts &Stock) const {
+  Function *Callee = Call.getCalledFunction();
+  const Function *Part = Call.getCaller();
+  // A call that is blocked in a part is blocked for all the hosts of that part,
+  // so no more are blocked than have to be.
+  return WithBuffers.contains(Callee) && !inlines(Stock, *Callee, *Part) &&
+         (Steered.contains(&Host) || Steered.contains(Part) ||
+          Steered.contains(Callee));
+}
+
 void Pinner::follow(Function &F, const CallCounts &Stock) {
   unsigned Holds = holdsOf(F) & ExactHolds;
   SetVector<Function *> Parts;
@@ -207,7 +230,7 @@ void Pinner::follow(Function &F, const CallCounts &Stock) {
     for (CallBase *Call : localCalls(*Parts[I])) {
       Function *Callee = Call->getCalledFunction();
       if (!inlines(Stock, *Callee, F)) {
-        if (Holds || WithBuffers.contains(Callee))
+        if (Holds || mayAddBuffer(*Call, F, Stock))
           Blocked.push_back(Call);
         continue;
       }
@@ -219,6 +242,12 @@ void Pinner::follow(Function &F, const CallCounts &Stock) {
 
 void Pinner::pin(const CallCounts &Stock) {
   HoldHostsPass(M).hold(M, Stock);
+  // A function that loses the code of a callee may be inlined in its turn.
+  for (size_t I = 0; I != Steered.size(); ++I)
+    for (const User *U : Steered[I]->users())
+      if (const auto *Call = dyn_cast<CallBase>(U);
+          Call && inlines(Stock, *Steered[I], *Call->getCaller()))
+        Steered.insert(Call->getCaller());
   for (CallBase *Call : Sensitive) {
     if (inlines(Stock, *Call->getCalledFunction(), *Call->getCaller()))
       forceInlining(*Call);
@@ -256,9 +285,7 @@ void poset::pinInlining(Module &M, const ResolvedPlan &R,
                         const HostOptions &Host, ModuleAnalysisManager &AM) {
   if (!Host.isLink() && R.inlinesAsStock())
     return;
-  // Without a training's check of the whole image, any frame may be on the
-  // deepest chain of calls.
-  Pinner Calls(M, !R.Roles && isBareMetal(M), R.steersInlining());
+  Pinner Calls(M, R);
   if (Calls.isNeeded())
     Calls.pin(findStockCalls(M, R, Host.isLink(), AM));
   if (Host.isPreLink())

@@ -37,10 +37,12 @@ std::string writeCallCounts(const CallCounts &Calls);
 CallCounts readCallCounts(llvm::StringRef Bytes);
 
 /// \p Host, and the functions whose code it may have taken in. \p Written has
-/// the calls of the source, and \p Left those that \p Host still makes.
+/// the calls of the source, \p Left those that the optimised program still
+/// makes, and \p LeftInHost those of \p Host, which may have namesakes.
 std::vector<llvm::StringRef>
 findInlined(llvm::StringRef Host, const CallCounts &Written,
-            const std::map<std::string, unsigned> &Left);
+            const CallCounts &Left,
+            const std::map<std::string, unsigned> &LeftInHost);
 
 } // namespace poset
 

@@ -101,8 +101,8 @@ struct ResolvedPlan {
   /// Whether it changes nothing at all, or nothing until inlining is over.
   bool isStock() const;
   bool inlinesAsStock() const;
-  /// Whether it sets out to change what is inlined.
-  bool steersInlining() const;
+  /// Whether it sets out to change what \p F inlines, or where \p F is inlined.
+  bool steersInlining(const llvm::Function &F) const;
 
   /// Whether its model does nothing but name build switches.
   bool onlyHasSwitches() const;
