@@ -34,6 +34,8 @@ Expected<CompiledUnit> Compiler::finishModule(size_t Index, ResolvedPlan Own,
       compileModule(U, **M, std::move(Own), [&](Module &Optimized) {
         if (!Only)
           makeReplaceable(Optimized);
+        for (Function &F : Optimized)
+          F.addFnAttr("warn-stack-size", "0");
       });
   Expected<ObjectSummary> Summary =
       Compiled ? summarize(MemoryBufferRef(Compiled->Object, U.File))
@@ -42,6 +44,7 @@ Expected<CompiledUnit> Compiler::finishModule(size_t Index, ResolvedPlan Own,
     return Summary.takeError();
   for (Part Each : Midpoint.Parts) {
     Each.Bytes = Summary->FunctionBytes.lookup(Each.Symbol);
+    Each.Frame = Compiled->LargeFrames[Each.Symbol];
     Each.Code = Summary->CodeHashes.lookup(Each.Symbol);
     Compiled->Parts.push_back(std::move(Each));
   }

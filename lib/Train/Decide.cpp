@@ -71,19 +71,42 @@ static Error keepBinary(const Program &P, const BuildResult &Build,
       .moveInto(Result.Binary);
 }
 
+/// Judges \p Trials. A plan that was built only in parts may turn out to have a
+/// harm. The search then takes back what is to blame, and has another try.
+static Error judgeAndMend(ArrayRef<Trial> Trials, const Findings &Found,
+                          Verifier &Judge, const Budget &Time,
+                          std::optional<Finalist> &Winner, Verdict &Outcome,
+                          Evidence &Seen) {
+  if (Error E = Judge.judge(Trials, Winner, Outcome, Seen))
+    return E;
+  constexpr unsigned MaxTries = 3;
+  for (unsigned Try = 0; Try != MaxTries && !Winner && Found.Mend &&
+                         Judge.harmful() && !Time.interrupted() &&
+                         Time.secondsLeft() > Judge.harmful()->Result.Seconds;
+       ++Try) {
+    std::optional<Plan> Mended = Found.Mend(*Judge.harmful());
+    if (!Mended)
+      break;
+    if (Error E = Judge.judge(Trial{std::move(*Mended)}, Winner, Outcome, Seen))
+      return E;
+  }
+  return Error::success();
+}
+
 /// Measures the finalists afresh, and returns the one that gains, if any does.
-static Expected<std::optional<Finalist>> judgeFinalists(const Findings &Found,
-                                                        Verifier &Judge,
-                                                        Verdict &Outcome,
-                                                        Evidence &Seen) {
+static Expected<std::optional<Finalist>>
+judgeFinalists(const Findings &Found, Verifier &Judge, const Budget &Time,
+               Verdict &Outcome, Evidence &Seen) {
   std::optional<Finalist> Winner;
   if (Found.Untried)
-    if (Error E = Judge.judge(Trial{*Found.Untried}, Winner, Outcome, Seen))
+    if (Error E = judgeAndMend(Trial{*Found.Untried}, Found, Judge, Time,
+                               Winner, Outcome, Seen))
       return E;
   if (!Winner || (!Found.Finalists.empty() &&
                   Winner->Counted.OwnBytes >
                       Found.Finalists.front().Result.Built.OwnBytes))
-    if (Error E = Judge.judge(Found.Finalists, Winner, Outcome, Seen))
+    if (Error E = judgeAndMend(Found.Finalists, Found, Judge, Time, Winner,
+                               Outcome, Seen))
       return E;
   return Winner;
 }
@@ -95,6 +118,8 @@ static void reject(const Plan &Failed, Findings &Found) {
     return T.Candidate.Compile == Failed.Compile &&
            T.Candidate.Choices == Failed.Choices;
   };
+  // The search does not know which of its edits the tests object to.
+  Found.Mend = nullptr;
   if (Found.Untried && IsFailed({*Found.Untried}))
     Found.Untried.reset();
   erase_if(Found.Finalists, IsFailed);
@@ -108,10 +133,10 @@ static void reject(const Plan &Failed, Findings &Found) {
 /// The best finalist that gains, and passes the project's tests.
 static Expected<std::optional<Finalist>>
 findWinner(Findings &Found, const TrainOptions &Options, Toolchain &Tools,
-           Verifier &Judge, ProjectTests &Tests, TrainObserver &Observer,
-           Verdict &Outcome, Evidence &Seen) {
+           Verifier &Judge, ProjectTests &Tests, const Budget &Time,
+           TrainObserver &Observer, Verdict &Outcome, Evidence &Seen) {
   for (bool HasRejected = false;; HasRejected = true) {
-    auto Winner = judgeFinalists(Found, Judge, Outcome, Seen);
+    auto Winner = judgeFinalists(Found, Judge, Time, Outcome, Seen);
     if (Winner && !*Winner && HasRejected)
       Outcome.Reason = "each candidate that gains fails --test";
     if (!Winner || !*Winner)
@@ -219,7 +244,7 @@ Error poset::decide(Findings &Found, const TrainOptions &Options,
   Verifier OfPasses = createVerifier(Options, Tools, Base, Time, Observer);
   Verdict Outcome;
   bool HadFinalists = !Found.Finalists.empty();
-  auto Best = findWinner(Found, Options, Tools, OfPasses, Tests, Observer,
+  auto Best = findWinner(Found, Options, Tools, OfPasses, Tests, Time, Observer,
                          Outcome, Result.Seen);
   if (!Best)
     return Best.takeError();

@@ -76,6 +76,11 @@ Expected<std::string> Exploration::findProfile(SwitchSet &Switches,
   return collectProfile(Switches, Options, Tools, Base, Time);
 }
 
+static bool onlyDeepens(const Artifact &Built) {
+  return !Built.Harms.empty() &&
+         all_of(Built.Harms, std::mem_fn(&Harm::IsOfStack));
+}
+
 Expected<Measurement> Exploration::measure(SwitchSet &Switches,
                                            const TrainOptions &Options,
                                            Toolchain &Tools,
@@ -116,6 +121,9 @@ Expected<Measurement> Exploration::measure(SwitchSet &Switches,
     Checks.Regions.clear();
     Checks.MaxStack = 0;
     Checks.Baseline.Built.LargeFrames = Built->Built.LargeFrames;
+  }
+  // The user is told what a deeper stack would buy.
+  if (MayMend || onlyDeepens(Built->Built)) {
     copy_if(Built->Built.Harms, std::back_inserter(Deepening),
             std::mem_fn(&Harm::IsOfStack));
     erase_if(Built->Built.Harms, std::mem_fn(&Harm::IsOfStack));
@@ -131,8 +139,11 @@ Expected<Measurement> Exploration::measure(SwitchSet &Switches,
                                  Base.Runs->repetitions(4, 2), 40));
   Expected<Measurement> Result = Evaluator(Tools.external(), *Base.Runs, Checks)
                                      .evaluateBuilt(*Built, Rng);
-  if (Result)
-    append_range(Result->Built.Harms, Deepening);
+  if (!Result || Deepening.empty())
+    return Result;
+  append_range(Result->Built.Harms, Deepening);
+  if (!MayMend && Result->Detail.empty())
+    Result->Detail = Deepening.front().What;
   return Result;
 }
 
@@ -154,13 +165,18 @@ static double marginFor(bool SeldomPays, double Slowing) {
          GainPerDoubling * std::log2(std::max(1.0, Slowing));
 }
 
-/// Tells what a deeper stack would buy, if only the stack rules \p Built out.
-static std::string offerForStack(const Artifact &Built, const Artifact &Own) {
-  if (!all_of(Built.Harms, std::mem_fn(&Harm::IsOfStack)) ||
-      Built.StackBytes <= Own.StackBytes)
+/// Tells how to get the \p Ratio of \p Built, if only the stack rules it out.
+static std::string offerForStack(const Artifact &Built, const Artifact &Own,
+                                 double Ratio, bool IsBareMetal) {
+  if (!onlyDeepens(Built) ||
+      (IsBareMetal && Built.StackBytes <= Own.StackBytes))
     return "";
-  return formatv("; with room from --max-stack, it gives {0:f3} of your build",
-                 double(Built.Size) / double(Own.Size));
+  return formatv(
+      IsBareMetal
+          ? "; with room from --max-stack, it gives {0:f3} of your build"
+          : "; it gives {0:f3} of your build, so add it to your own flags if "
+            "the stack has room",
+      Ratio);
 }
 
 Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
@@ -228,6 +244,9 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
     if (!Result)
       return Result.takeError();
     SecondsPerSwitch = std::max(SecondsPerSwitch, Time.elapsed() - Began);
+    double Margin = Base.Runs->isNoisy()
+                        ? marginFor(IsUnlikely, Result->Seconds / BuildSeconds)
+                        : 0;
     // Only the compiler may leave the search a stack to mend.
     if (const Artifact &Built = Result->Built;
         Result->Detail.empty() && !Built.Harms.empty() && Best != INFINITY &&
@@ -237,12 +256,19 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
       Result->Detail = Built.Harms.front().What;
     if (!Result->Detail.empty() || !Result->succeeded()) {
       const Artifact &Built = Result->Built, &Plain = Base.External.Built;
-      bool WouldPay = isStatic(Options.Measuring.Goal) && Best != INFINITY &&
-                      !Built.Harms.empty() &&
-                      double(Built.Size) < Best * double(Plain.Size);
-      Observer.note("the switch " + Name + " is ruled out: " +
-                    StringRef(Result->Detail).take_front(400) +
-                    (WouldPay ? offerForStack(Built, Plain) : ""));
+      double Would = isStatic(Options.Measuring.Goal)
+                         ? double(Built.Size) / double(Plain.Size)
+                     : Result->succeeded() ? Result->Ratio
+                                           : INFINITY;
+      bool WouldPay = Best != INFINITY && !Built.Harms.empty() &&
+                      Would < Best * (1 - Margin);
+      Observer.note(
+          "the switch " + Name +
+          " is ruled out: " + StringRef(Result->Detail).take_front(400) +
+          (WouldPay
+               ? offerForStack(Built, Plain, Options.Measuring.displayed(Would),
+                               P.isBareMetal())
+               : ""));
       if (FirstObjection.empty())
         FirstObjection = Result->Detail;
       Options.Search.TriesSaveRestore |= WouldPay && Name == SaveRestoreName;
@@ -254,9 +280,6 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
       }
       continue;
     }
-    double Margin = Base.Runs->isNoisy()
-                        ? marginFor(IsUnlikely, Result->Seconds / BuildSeconds)
-                        : 0;
     bool Pays = Result->Ratio < Best * (1 - Margin);
     Observer.note(
         formatv("the switch {0} gives {1:f3} of your build, and is {2}", Name,

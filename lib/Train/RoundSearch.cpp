@@ -272,7 +272,10 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     return Evaluation.takeError();
   InProcessBuilder Maker = *Tools.inProcess();
   Evaluator Measurer(Maker, *Base.Runs, *Evaluation);
-  SearchProblem Problem = describeProblem(Options, Code, Base);
+  // The verdict may come back to the search.
+  auto SharedProblem =
+      std::make_shared<SearchProblem>(describeProblem(Options, Code, Base));
+  SearchProblem &Problem = *SharedProblem;
   if (Problem.IsTime && !Problem.ModuleOnly && Searches)
     if (Error E = describeHotCode(*Evaluation, *Base.Runs, Maker, Problem))
       return E;
@@ -297,7 +300,7 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   // Only a whole build shows what the parts cost in time.
   if (Options.Keep.MaxSlowdown > 0)
     Problem.Spending.TrialsPerCheck = 2;
-  std::unique_ptr<Strategy> Proposer = Search.InRounds->Create(Problem);
+  std::shared_ptr<Strategy> Proposer = Search.InRounds->Create(Problem);
   // A large program leaves its last combination to the verdict, if that can
   // check it.
   bool EndsWithBuild = Problem.searchesFunctions() && Problem.IsSize &&
@@ -378,6 +381,15 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     Latest = Proposer->untriedBest();
     if (Latest)
       Latest->Choices = Chosen.Choices;
+    Found.Mend = [SharedProblem, Proposer](Trial Failed) {
+      Failed.Candidate.From = Origin::Combination;
+      Proposer->learn(Failed);
+      std::optional<Plan> Mended = Proposer->untriedBest();
+      if (!Mended || Mended->Compile == Failed.Candidate.Compile)
+        return std::optional<Plan>();
+      Mended->Choices = Failed.Candidate.Choices;
+      return Mended;
+    };
   }
   Seen.SearchSeconds = Time.elapsed();
   Found.Believed = Proposer->spectrum();

@@ -330,6 +330,8 @@ Verifier::findWinner(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen) {
     if (std::string Objection = objectionTo(New.Result); !Objection.empty()) {
       Observer.warning("rejected a finalist that " + Options.Compiler +
                        " rebuilt: " + Objection);
+      if (!Harmful && !New.Result.Built.Harms.empty())
+        Harmful = New;
       continue;
     }
     Finalists.push_back(
@@ -372,6 +374,7 @@ Verifier::findWinner(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen) {
 
 Error Verifier::judge(ArrayRef<Trial> Trials, std::optional<Finalist> &Winner,
                       Verdict &Outcome, Evidence &Seen) {
+  Harmful.reset();
   Verdict NewOutcome;
   Evidence NewSeen = Seen;
   Expected<std::optional<Finalist>> Found =

@@ -58,12 +58,12 @@ struct RaceResult {
   /// If the race was sampled, each function's share of the binary's cost, by
   /// its symbol. The empty symbol has the rest of the samples.
   std::map<std::string, double> Shares = {};
+  uint64_t NumSamples = 0;
 
   /// The guarded ratio, which is infinite if a run went wrong.
   double cost() const {
     return Status == Fault::None ? guardedRatio(Samples) : INFINITY;
   }
-  uint64_t NumSamples = 0;
 
   template <typename IO> void mapFields(IO &Map) {
     Map("challenger", Samples.Challenger)("baseline", Samples.Baseline);

@@ -20,6 +20,9 @@ struct Findings {
   /// Plainer plans that once led, for when the finalists fail the project's
   /// tests. The latest comes first.
   std::vector<Trial> Reserves;
+  /// Tells the search that the verdict has found harms in a finalist, and gives
+  /// its best plan without the edits that are to blame.
+  std::function<std::optional<Plan>(Trial)> Mend;
   /// How the search found the parts of a plan, if it may have idle edits.
   std::optional<PartsQuery> PrunedBy;
   /// The first few of each kind.

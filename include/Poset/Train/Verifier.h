@@ -65,6 +65,9 @@ public:
                     std::optional<Finalist> &Winner, Verdict &Outcome,
                     Evidence &Seen);
 
+  /// The first trial that the last judge() rejected for its harms.
+  const std::optional<Trial> &harmful() const { return Harmful; }
+
   /// Why \p Build may not ship, or the empty string.
   llvm::Expected<std::string> vet(const BuildResult &Build);
   /// Races \p F alone, for about \p Seconds. An incumbent may be kept without a
@@ -126,6 +129,7 @@ private:
   Budget &Time;
   TrainObserver &Observer;
   Random Rng;
+  std::optional<Trial> Harmful;
 };
 
 } // namespace poset
