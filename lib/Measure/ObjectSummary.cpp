@@ -36,8 +36,14 @@ private:
 } // namespace
 
 /// ThinLTO appends a hash of its module to the name of a local that it exports.
+/// A function's second table for switches gets a number, which counts the names
+/// that clashed before it, in the front end too.
 static StringRef plainName(Expected<StringRef> Name) {
-  return cantFail(std::move(Name)).split(".llvm.").first;
+  StringRef Plain = cantFail(std::move(Name)).split(".llvm.").first;
+  for (StringRef Mark : {".Lswitch.table.", ".Lreltable."})
+    if (size_t At = Plain.find(Mark); At != StringRef::npos)
+      return Plain.take_front(Plain.find('.', At + Mark.size()));
+  return Plain;
 }
 
 Place Summarizer::placeOf(const SymbolRef &Symbol) const {
