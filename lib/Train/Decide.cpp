@@ -81,8 +81,7 @@ static Error judgeAndMend(ArrayRef<Trial> Trials, const Findings &Found,
     return E;
   constexpr unsigned MaxTries = 3;
   for (unsigned Try = 0; Try != MaxTries && !Winner && Found.Mend &&
-                         Judge.harmful() && !Time.interrupted() &&
-                         Time.secondsLeft() > Judge.harmful()->Result.Seconds;
+                         Judge.harmful() && !Time.interrupted();
        ++Try) {
     std::optional<Plan> Mended = Found.Mend(*Judge.harmful());
     if (!Mended)
