@@ -15,7 +15,9 @@ from typing import Iterator, Sequence
 
 from .corpus import ROOT, Program
 
-TRAINER = ROOT / "build" / "bin" / "llvm-poset-train"
+# To compare with another release, name its trainer and give another --out.
+TRAINER = Path(os.environ.get("POSET_TRAINER",
+                              ROOT / "build" / "bin" / "llvm-poset-train"))
 PLUGIN = ROOT / "build" / "lib" / "LLVMPoset.so"
 STRICT = ["-Xclang", "-mllvm", "-Xclang", "-poset-strict"]
 LEVELS = {"time": "-O3", "size": "-Oz"}

@@ -14,7 +14,6 @@ def main() -> None:
     parser = argparse.ArgumentParser("utils/bench noise", description=__doc__)
     parser.add_argument("--trainings", type=int, default=100)
     parser.add_argument("--seconds", type=int, default=8)
-    parser.add_argument("--trainer", type=Path, default=TRAINER)
     parser.add_argument("--out", type=Path,
                         default=ROOT / "build" / "bench" / "noise")
     arguments = parser.parse_args()
@@ -23,7 +22,7 @@ def main() -> None:
     for seed in range(arguments.trainings):
         record = arguments.out / f"{seed}.json"
         if not record.exists():
-            output_of(arguments.trainer, DATA / "noise.c", "--fresh",
+            output_of(TRAINER, DATA / "noise.c", "--fresh",
                       "--run", f"{{exe}} {seed} 20000", f"--seed={seed}",
                       f"--time-limit={arguments.seconds}", "--no-explain",
                       "-o", record.with_suffix(".poset"),

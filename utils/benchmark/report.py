@@ -41,7 +41,9 @@ def table(objective: str, results: Results) -> str:
                        ("over_strongest", "Tuned, over pgo-lto")):
         if all(key in run for run in first.values()):
             columns[title] = {name: run[key] for name, run in first.items()}
-    rows = [["Program", *columns, *keys, "Trials", "Peak memory"]]
+    rows = [["Program", *columns, *keys,
+             "Trials of new code" if objective == "time" else "Trials",
+             "Peak memory"]]
     rows.append(["---", *["--:"] * (len(rows[0]) - 1)])
     for (name, own), details in zip(first.items(), multiples):
         cells = [_figure(objective, ratios[name])
@@ -50,7 +52,8 @@ def table(objective: str, results: Results) -> str:
             cells[0] += f" ({1 / own['high']:.2f} to {1 / own['low']:.2f})"
         cells += [f"{details[key]:.2f}x" if key in details else ""
                   for key in keys]
-        rows.append([name, *cells, str(own["trials"]),
+        trials = own["trials"] - own["duplicates"] * (objective == "time")
+        rows.append([name, *cells, str(trials),
                      f"{own['peak_mebibytes']:.0f} MiB"])
 
     means = [_figure(objective, geometric_mean(ratios.values()))

@@ -47,13 +47,12 @@ def firmware_jobs(processor: str, out: Path) -> list[Job]:
                           for program in images.PROGRAMS)]
 
 
-def train(trainer: Path, job: Job, options: list[str],
-          model: Path) -> dict[str, Any]:
+def train(job: Job, options: list[str], model: Path) -> dict[str, Any]:
     """The verdict, which is of clang's own build with the model."""
     model.unlink(missing_ok=True)
     result = model.with_suffix(".result")
     subprocess.run(
-        [trainer, "--objective=size", "--no-explain", "-j2", "-o", model,
+        [TRAINER, "--objective=size", "--no-explain", "-j2", "-o", model,
          f"--export-json={result}", *options, *job.arguments],
         cwd=job.directory, check=True, stdout=subprocess.DEVNULL)
     model.with_suffix(".poset.db").unlink()
@@ -79,9 +78,6 @@ def main() -> None:
                         choices=[*TRAINER_OPTIONS, "optuna"])
     parser.add_argument("--trials", nargs="+", type=int, default=[8, 32, 160])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--trainer", type=Path, default=TRAINER)
-    parser.add_argument("--label", default="this",
-                        help="keeps the results of another trainer apart")
     parser.add_argument("--out", type=Path,
                         default=corpus.ROOT / "build" / "bench")
     arguments = parser.parse_args()
@@ -89,7 +85,7 @@ def main() -> None:
     jobs = [job for job in (hosted_jobs(out) if arguments.suite == "hosted"
                             else firmware_jobs(arguments.suite, out))
             if not arguments.programs or job.name in arguments.programs]
-    results = out / "search" / arguments.label
+    results = out / "search"
     results.mkdir(parents=True, exist_ok=True)
 
     def ratio(tuner: str, trials: int, job: Job, seed: int) -> float:
@@ -99,8 +95,7 @@ def main() -> None:
         else:
             options = [*TRAINER_OPTIONS[tuner], f"--trials={trials}",
                        f"--seed={seed}"]
-            search = partial(train, arguments.trainer, job, options,
-                             path.with_suffix(".poset"))
+            search = partial(train, job, options, path.with_suffix(".poset"))
         figures = recorded(path, search)
         return float(figures["tuned"] / figures["baseline"])
 

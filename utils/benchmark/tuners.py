@@ -42,6 +42,8 @@ class Training:
     peak_mebibytes: float = 0
     # Seconds spent, and the best ratio that the search had seen by then.
     curve: list[tuple[float, float]] = field(default_factory=list)
+    # The trials whose machine code an earlier trial had.
+    duplicates: int = 0
 
 
 def train(program: Program, objective: str, options: list[str],
@@ -59,4 +61,4 @@ def train(program: Program, objective: str, options: list[str],
 
     fields = json.loads(result.read_text())
     return Training(str(model), fields["trials"], usage.ru_maxrss / 1024,
-                    fields["curve"])
+                    fields["curve"], fields["duplicate_trials"])
