@@ -142,7 +142,7 @@ bool ResolvedPlan::inlinesAsStock() const {
 
 bool ResolvedPlan::steersInlining(const Function &F) const {
   auto Steers = [](const ParameterInfo &Info) {
-    return affectsInlining(Info) && Info.steersInlining();
+    return Info.steersInlining() && Info.Means != Mechanism::Alignment;
   };
   return setsAny(Vocab, Orderings.Module, Steers) ||
          setsAny(Vocab, overrideFor(F), Steers) ||
