@@ -78,7 +78,7 @@ struct MadeUp : testing::Test {
         Best = T;
     };
     for (unsigned Done = 0; Done < NumTrials; Done += RoundSize) {
-      Random Rng(1, Done);
+      Random Rng(Seed, Done);
       std::vector<Trial> &Round = Rounds.emplace_back();
       for (const Plan &P :
            Search.propose(RoundSize, double(Done) / NumTrials, Rng))
@@ -94,6 +94,7 @@ struct MadeUp : testing::Test {
   }
 
   SearchProblem Problem;
+  uint64_t Seed = 1;
   std::function<void(const Phase &, Part &)> Compile = [](const Phase &,
                                                           Part &) {};
   std::function<void(const Phase &, Measurement &)> Check =
@@ -278,10 +279,18 @@ TEST_F(MadeUp, DropsIdleEditsAndKeepsFramesInTheirRoom) {
     Own.Frame = Sinks ? 16 : 32;
   };
   Problem.Spending.ModuleShare = 0;
-  Phase Best = search(96).Candidate.Compile;
-  EXPECT_EQ(pointOf(Best, 0), Best.Module);
-  EXPECT_TRUE(has(pointOf(Best, 1), "skip-machine-sink"));
-  EXPECT_EQ(distance(Best.Module, pointOf(Best, 1)), 1U);
+  // With so few levers, the trials cover them all many times over.
+  for (const Slot &S : Problem.Vocab.Slots)
+    Problem.Excluded.push_back(S.Pass);
+  for (const Parameter &P : Problem.Vocab.Parameters)
+    if (!StringRef(P.Name).starts_with("skip-machine-"))
+      Problem.Excluded.push_back(P.Name);
+  for (Seed = 0; Seed != 16; ++Seed) {
+    Phase Best = search(96).Candidate.Compile;
+    EXPECT_EQ(pointOf(Best, 0), Best.Module);
+    EXPECT_TRUE(has(pointOf(Best, 1), "skip-machine-sink"));
+    EXPECT_EQ(distance(Best.Module, pointOf(Best, 1)), 1U);
+  }
 }
 
 TEST_F(MadeUp, JudgesInliningByTheCalleeAndAllItsCallers) {
