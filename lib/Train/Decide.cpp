@@ -71,41 +71,25 @@ static Error keepBinary(const Program &P, const BuildResult &Build,
       .moveInto(Result.Binary);
 }
 
-/// Judges \p Trials. A plan that was built only in parts may turn out to have a
-/// harm. The search then takes back what is to blame, and has another try.
-static Error judgeAndMend(ArrayRef<Trial> Trials, const Findings &Found,
-                          Verifier &Judge, const Budget &Time,
-                          std::optional<Finalist> &Winner, Verdict &Outcome,
-                          Evidence &Seen) {
-  if (Error E = Judge.judge(Trials, Winner, Outcome, Seen))
-    return E;
-  constexpr unsigned MaxTries = 3;
-  for (unsigned Try = 0; Try != MaxTries && !Winner && Found.Mend &&
-                         Judge.harmful() && !Time.interrupted();
-       ++Try) {
-    std::optional<Plan> Mended = Found.Mend(*Judge.harmful());
-    if (!Mended)
-      break;
-    if (Error E = Judge.judge(Trial{std::move(*Mended)}, Winner, Outcome, Seen))
-      return E;
-  }
-  return Error::success();
-}
-
 /// Measures the finalists afresh, and returns the one that gains, if any does.
 static Expected<std::optional<Finalist>>
 judgeFinalists(const Findings &Found, Verifier &Judge, const Budget &Time,
                Verdict &Outcome, Evidence &Seen) {
   std::optional<Finalist> Winner;
+  // A plan that was built only in parts may turn out to have a harm.
+  auto Try = [&](ArrayRef<Trial> Trials) -> Expected<std::optional<Trial>> {
+    auto Harmful = Judge.judge(Trials, Winner, Outcome, Seen);
+    if (Harmful && (Winner || Time.interrupted()))
+      return std::nullopt;
+    return Harmful;
+  };
   if (Found.Untried)
-    if (Error E = judgeAndMend(Trial{*Found.Untried}, Found, Judge, Time,
-                               Winner, Outcome, Seen))
+    if (Error E = attemptAndMend(Trial{*Found.Untried}, Found.Mend, Try))
       return E;
   if (!Winner || (!Found.Finalists.empty() &&
                   Winner->Counted.OwnBytes >
                       Found.Finalists.front().Result.Built.OwnBytes))
-    if (Error E = judgeAndMend(Found.Finalists, Found, Judge, Time, Winner,
-                               Outcome, Seen))
+    if (Error E = attemptAndMend(Found.Finalists, Found.Mend, Try))
       return E;
   return Winner;
 }

@@ -21,6 +21,22 @@ std::string poset::failureSignature(const Measurement &M) {
   return Signature;
 }
 
+Error poset::attemptAndMend(ArrayRef<Trial> Trials, const Mender &Mend,
+                            Attempt Try) {
+  constexpr unsigned MaxMends = 3;
+  std::optional<Trial> Failed;
+  if (Error E = Try(Trials).moveInto(Failed))
+    return E;
+  for (unsigned Count = 0; Count != MaxMends && Failed && Mend; ++Count) {
+    std::optional<Plan> Mended = Mend(*Failed);
+    if (!Mended)
+      break;
+    if (Error E = Try(Trial{std::move(*Mended)}).moveInto(Failed))
+      return E;
+  }
+  return Error::success();
+}
+
 void Findings::noteFailure(const Trial &T) {
   constexpr unsigned MaxAlike = 8, MaxSignatures = 16;
   ++Seen.Faults[T.Result.Status];

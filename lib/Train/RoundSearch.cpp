@@ -217,26 +217,19 @@ static void prepareToFit(Dataset &Data) {
                   /*MaxVisits=*/20'000};
 }
 
-/// Builds and checks the search's last combination. If that fails, the search
-/// takes back what is to blame, and has another try.
-static Expected<std::optional<Trial>>
-checkCombination(Strategy &Proposer, const json::Object &Choices,
-                 Evaluator &Measurer, uint64_t Seed) {
-  constexpr unsigned MaxTries = 3;
-  Random Rng(Seed);
-  for (unsigned Try = 0; Try != MaxTries; ++Try) {
-    std::optional<Plan> Last = Proposer.untriedBest();
-    if (!Last)
-      break;
-    Last->Choices = Choices;
-    Expected<std::vector<Trial>> Built = Measurer.evaluate({*Last}, Rng);
-    if (!Built)
-      return Built.takeError();
-    if (Built->front().Result.succeeded())
-      return std::move(Built->front());
-    Proposer.learn(*Built);
-  }
-  return std::nullopt;
+/// Keeps \p Problem alive for \p Proposer, since the verdict may call it.
+static Mender menderFor(std::shared_ptr<Strategy> Proposer,
+                        std::shared_ptr<SearchProblem> Problem) {
+  return [Problem = std::move(Problem),
+          Proposer = std::move(Proposer)](Trial Failed) -> std::optional<Plan> {
+    Failed.Candidate.From = Origin::Combination;
+    Proposer->learn(Failed);
+    std::optional<Plan> Mended = Proposer->untriedBest();
+    if (!Mended || Mended->Compile == Failed.Candidate.Compile)
+      return std::nullopt;
+    Mended->Choices = Failed.Candidate.Choices;
+    return Mended;
+  };
 }
 
 static LoopOptions describeRounds(const SearchOptions &Search, unsigned Jobs,
@@ -272,7 +265,6 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     return Evaluation.takeError();
   InProcessBuilder Maker = *Tools.inProcess();
   Evaluator Measurer(Maker, *Base.Runs, *Evaluation);
-  // The verdict may come back to the search.
   auto SharedProblem =
       std::make_shared<SearchProblem>(describeProblem(Options, Code, Base));
   SearchProblem &Problem = *SharedProblem;
@@ -369,27 +361,27 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     Loop.observer().note("search interrupted; going on to the verdict (Ctrl-C "
                          "again quits, and the same command resumes)");
 
-  std::optional<Plan> Latest;
-  if (EndsWithBuild) {
-    auto Last =
-        checkCombination(*Proposer, Chosen.Choices, Measurer, Options.Seed);
-    if (!Last)
-      return Last.takeError();
-    if (*Last)
-      NoteLeader(**Last);
-  } else {
-    Latest = Proposer->untriedBest();
-    if (Latest)
-      Latest->Choices = Chosen.Choices;
-    Found.Mend = [SharedProblem, Proposer](Trial Failed) {
-      Failed.Candidate.From = Origin::Combination;
-      Proposer->learn(Failed);
-      std::optional<Plan> Mended = Proposer->untriedBest();
-      if (!Mended || Mended->Compile == Failed.Candidate.Compile)
-        return std::optional<Plan>();
-      Mended->Choices = Failed.Candidate.Choices;
-      return Mended;
+  std::optional<Plan> Latest = Proposer->untriedBest();
+  if (Latest)
+    Latest->Choices = Chosen.Choices;
+  Mender Mend = menderFor(Proposer, SharedProblem);
+  if (!EndsWithBuild) {
+    Found.Mend = std::move(Mend);
+  } else if (Latest) {
+    Random Rng(Options.Seed);
+    auto BuildWhole =
+        [&](ArrayRef<Trial> Last) -> Expected<std::optional<Trial>> {
+      auto Built = Measurer.evaluate({Last.front().Candidate}, Rng);
+      if (!Built)
+        return Built.takeError();
+      if (!Built->front().Result.succeeded())
+        return std::move(Built->front());
+      NoteLeader(Built->front());
+      return std::nullopt;
     };
+    if (Error E = attemptAndMend(Trial{*Latest}, Mend, BuildWhole))
+      return E;
+    Latest.reset();
   }
   Seen.SearchSeconds = Time.elapsed();
   Found.Believed = Proposer->spectrum();

@@ -315,7 +315,8 @@ Expected<Assessment> Verifier::assess(const Finalist &F, double Seconds,
 }
 
 Expected<std::optional<Finalist>>
-Verifier::findWinner(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen) {
+Verifier::findWinner(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen,
+                     std::optional<Trial> &Harmful) {
   Time.begin("measuring the winner");
   Outcome = baselineVerdict();
   std::vector<Plan> Plans;
@@ -372,19 +373,23 @@ Verifier::findWinner(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen) {
   return std::nullopt;
 }
 
-Error Verifier::judge(ArrayRef<Trial> Trials, std::optional<Finalist> &Winner,
-                      Verdict &Outcome, Evidence &Seen) {
-  Harmful.reset();
+Expected<std::optional<Trial>> Verifier::judge(ArrayRef<Trial> Trials,
+                                               std::optional<Finalist> &Winner,
+                                               Verdict &Outcome,
+                                               Evidence &Seen) {
+  std::optional<Trial> Harmful;
   Verdict NewOutcome;
   Evidence NewSeen = Seen;
   Expected<std::optional<Finalist>> Found =
-      findWinner(Trials, NewOutcome, NewSeen);
-  if (Found && (*Found || !Winner)) {
+      findWinner(Trials, NewOutcome, NewSeen, Harmful);
+  if (!Found)
+    return Found.takeError();
+  if (*Found || !Winner) {
     Winner = std::move(*Found);
     Outcome = std::move(NewOutcome);
     Seen = std::move(NewSeen);
   }
-  return Found.takeError();
+  return Harmful;
 }
 
 Expected<bool> Verifier::beats(const Finalist &New, const Finalist &Old,

@@ -32,7 +32,7 @@ struct Verifying : FakeMachine {
     Seen.Trials = Trials.size();
     std::optional<Finalist> Winner = std::exchange(Earlier, std::nullopt);
     withVerifier(Goal, [&](Verifier &V) -> Expected<bool> {
-      if (Error E = V.judge(Trials, Winner, Outcome, Seen))
+      if (Error E = V.judge(Trials, Winner, Outcome, Seen).takeError())
         return E;
       return true;
     });

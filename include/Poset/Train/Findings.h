@@ -11,6 +11,20 @@
 
 namespace poset {
 
+/// Tells the search that a whole build of a trial has failed, and gives the
+/// search's best plan without the edits that are to blame.
+using Mender = std::function<std::optional<Plan>(Trial)>;
+
+/// Builds and checks some trials. Returns a failed trial, if another attempt is
+/// wanted.
+using Attempt = llvm::function_ref<llvm::Expected<std::optional<Trial>>(
+    llvm::ArrayRef<Trial>)>;
+
+/// Attempts \p Trials, and then a few times the plan that \p Mend makes of the
+/// failure.
+llvm::Error attemptAndMend(llvm::ArrayRef<Trial> Trials, const Mender &Mend,
+                           Attempt Try);
+
 struct Findings {
   /// The best distinct trials that beat the baseline, best first.
   std::vector<Trial> Finalists;
@@ -20,9 +34,8 @@ struct Findings {
   /// Plainer plans that once led, for when the finalists fail the project's
   /// tests. The latest comes first.
   std::vector<Trial> Reserves;
-  /// Tells the search that the verdict has found harms in a finalist, and gives
-  /// its best plan without the edits that are to blame.
-  std::function<std::optional<Plan>(Trial)> Mend;
+  /// Set if the verdict may be the first to build a finalist whole.
+  Mender Mend;
   /// How the search found the parts of a plan, if it may have idle edits.
   std::optional<PartsQuery> PrunedBy;
   /// The first few of each kind.

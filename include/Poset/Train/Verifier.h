@@ -61,12 +61,10 @@ public:
 
   /// Sets \p Winner to the one of \p Trials that gains, with its \p Outcome and
   /// the runs behind that in \p Seen. If none gains, an earlier winner stands.
-  llvm::Error judge(llvm::ArrayRef<Trial> Trials,
-                    std::optional<Finalist> &Winner, Verdict &Outcome,
-                    Evidence &Seen);
-
-  /// The first trial that the last judge() rejected for its harms.
-  const std::optional<Trial> &harmful() const { return Harmful; }
+  /// Returns the first trial that was rejected for its harms, if any was.
+  llvm::Expected<std::optional<Trial>> judge(llvm::ArrayRef<Trial> Trials,
+                                             std::optional<Finalist> &Winner,
+                                             Verdict &Outcome, Evidence &Seen);
 
   /// Why \p Build may not ship, or the empty string.
   llvm::Expected<std::string> vet(const BuildResult &Build);
@@ -94,7 +92,8 @@ public:
 
 private:
   llvm::Expected<std::optional<Finalist>>
-  findWinner(llvm::ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen);
+  findWinner(llvm::ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen,
+             std::optional<Trial> &Harmful);
   std::string objectionTo(const Measurement &M) const;
   llvm::Expected<size_t> pick(llvm::ArrayRef<Finalist> Finalists,
                               double Seconds);
@@ -129,7 +128,6 @@ private:
   Budget &Time;
   TrainObserver &Observer;
   Random Rng;
-  std::optional<Trial> Harmful;
 };
 
 } // namespace poset
