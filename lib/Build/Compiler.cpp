@@ -6,6 +6,7 @@
 #include "Poset/Build/DescribeImages.h"
 #include "Poset/Build/LinkMap.h"
 #include "Poset/Build/Linker.h"
+#include "Poset/Measure/Emit.h"
 #include "Poset/Measure/ObjectSummary.h"
 #include "Poset/Model/PlanCodec.h"
 #include "Poset/Model/Versions.h"
@@ -131,7 +132,7 @@ Expected<CompiledUnit> Compiler::compileUnit(size_t UnitIndex,
   auto Answer = [&](Module &M) {
     for (Function &F : M) {
       if (Queries.FrameLimit && !F.isDeclaration())
-        F.addFnAttr("warn-stack-size", utostr(Queries.FrameLimit));
+        reportFrame(F, Queries.FrameLimit);
       if (is_contained(Queries.Watched, F.getName()))
         Answers.Watched += compat::hashOptimized(F);
       if (Queries.CountIR)

@@ -10,6 +10,7 @@
 #include "CompileModule.h"
 #include "Poset/Build/Compiler.h"
 #include "Poset/Build/Linker.h"
+#include "Poset/Measure/Emit.h"
 #include "Poset/Measure/ObjectSummary.h"
 #include "Separate.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -35,7 +36,7 @@ Expected<CompiledUnit> Compiler::finishModule(size_t Index, ResolvedPlan Own,
         if (!Only)
           makeReplaceable(Optimized);
         for (Function &F : Optimized)
-          F.addFnAttr("warn-stack-size", "0");
+          reportFrame(F);
       });
   Expected<ObjectSummary> Summary =
       Compiled ? summarize(MemoryBufferRef(Compiled->Object, U.File))

@@ -133,10 +133,9 @@ static Calls callsOf(const ImageSymbol &F, const Side &Own) {
   return Counts;
 }
 
-/// The callees that \p F and its \p Counterpart have in common.
-static Calls sharedCalls(const ImageSymbol &F, const Side &Own,
-                         const ImageSymbol &Counterpart, const Side &Other) {
-  Calls Ours = callsOf(F, Own), Theirs = callsOf(Counterpart, Other), Shared;
+/// Those of \p Ours whose callees \p Theirs has too.
+static Calls sharedCalls(const Calls &Ours, const Calls &Theirs) {
+  Calls Shared;
   for (const auto &[Name, Count] : Ours)
     if (Theirs.count(Name))
       Shared[Name] = Count;
@@ -167,7 +166,7 @@ void poset::compareBranches(ImagePair &Pair) {
     const ImageSymbol *Before = Pair.Old.match(Now);
     unsigned Allowed = 0, Count = Now.Code->Branches;
     if (Before) {
-      Calls Shared = sharedCalls(Now, Pair.New, *Before, Pair.Old);
+      Calls Shared = sharedCalls(Left, callsOf(*Before, Pair.Old));
       Allowed = BranchCounter().inImage(*Before, Pair.Old, Shared);
       Count = BranchCounter().inImage(Now, Pair.New, Shared);
     }

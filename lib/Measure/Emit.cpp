@@ -36,6 +36,10 @@ struct Collector : DiagnosticHandler {
 };
 } // namespace
 
+void poset::reportFrame(Function &F, uint64_t Bytes) {
+  F.addFnAttr("warn-stack-size", std::to_string(Bytes));
+}
+
 void poset::collectDiagnostics(LLVMContext &Context, Diagnostics &Into) {
   Context.setDiagnosticHandler(std::make_unique<Collector>(Into));
 }

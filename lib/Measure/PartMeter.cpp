@@ -1,6 +1,7 @@
 //===- PartMeter.cpp - The size of each function --------------------------===//
 
 #include "Poset/Measure/PartMeter.h"
+#include "Poset/Measure/Emit.h"
 #include "Poset/Measure/IRDigests.h"
 #include "Poset/Measure/ObjectSummary.h"
 #include "Poset/Pipeline/Catalogue.h"
@@ -90,7 +91,7 @@ void PartMeter::prepare(Module &Optimized, const ResolvedPlan &R) {
   // The outliner would make each function's size depend on all the others.
   for (Function &F : Optimized) {
     F.addFnAttr("nooutline");
-    F.addFnAttr("warn-stack-size", "0");
+    reportFrame(F);
   }
 }
 

@@ -233,9 +233,7 @@ SlotIndex poset::midpointOf(const Vocabulary &Vocab) {
 bool poset::followsInlining(const Atom &Fact, const Vocabulary &Vocab) {
   if (Fact.Is != Atom::Value)
     return leverIndex(Fact) > midpointOf(Vocab);
-  // An alignment is set early, but only the code generator reads it.
-  const ParameterInfo &Info = infoOf(Vocab.Parameters[Fact.A]);
-  return Info.isLate() || Info.Means == Mechanism::Alignment;
+  return !infoOf(Vocab.Parameters[Fact.A]).precedesInlining();
 }
 
 Point poset::earlyPart(const Vocabulary &Vocab, Point X) {

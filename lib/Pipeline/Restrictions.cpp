@@ -113,9 +113,8 @@ bool ResolvedPlan::isStock() const {
          pipelineText(Vocab, Orderings.Module) == stockText(Level);
 }
 
-static bool affectsInlining(const ParameterInfo &Info) {
-  return !Info.isLate() && Info.Means != Mechanism::LinkPasses &&
-         Info.Means != Mechanism::Alignment;
+static bool affectsInliningInFile(const ParameterInfo &Info) {
+  return Info.precedesInlining() && Info.Means != Mechanism::LinkPasses;
 }
 
 bool ResolvedPlan::inlinesAsStock() const {
@@ -135,17 +134,17 @@ bool ResolvedPlan::inlinesAsStock() const {
          all_of(make_second_range(Orderings.Functions),
                 [&, Shared = EarlySlots(Orderings.Module)](const Point &X) {
                   return EarlySlots(X) == Shared &&
-                         !setsAny(Vocab, X, affectsInlining);
+                         !setsAny(Vocab, X, affectsInliningInFile);
                 }) &&
-         !setsAny(Vocab, Orderings.Module, affectsInlining);
+         !setsAny(Vocab, Orderings.Module, affectsInliningInFile);
 }
 
-bool ResolvedPlan::steersInlining(const Function &F) const {
-  auto Steers = [](const ParameterInfo &Info) {
-    return Info.steersInlining() && Info.Means != Mechanism::Alignment;
-  };
-  return setsAny(Vocab, Orderings.Module, Steers) ||
-         setsAny(Vocab, overrideFor(F), Steers) ||
+bool ResolvedPlan::steersInlining(const Point &X) const {
+  return setsAny(Vocab, X, std::mem_fn(&ParameterInfo::steersInlining));
+}
+
+bool ResolvedPlan::steersAllInlining() const {
+  return steersInlining(Orderings.Module) ||
          any_of(Orderings.Module.Slots, [&](SlotIndex Index) {
            const Slot &S = Vocab.Slots[Index];
            return S.Optional && S.Pass == "inline";

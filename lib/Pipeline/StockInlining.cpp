@@ -188,8 +188,9 @@ Pinner::Pinner(Module &M, const ResolvedPlan &R) : M(M) {
   // Without a training's check of the whole image, any frame may be on the
   // deepest chain of calls.
   bool GuardsAllFrames = !R.Roles && isBareMetal(M);
+  bool SteersAll = R.steersAllInlining();
   for (const Function &F : M)
-    if (!F.isDeclaration() && R.steersInlining(F))
+    if (!F.isDeclaration() && (SteersAll || R.steersInlining(R.overrideFor(F))))
       Steered.insert(&F);
   if (!Steered.empty())
     findBuffers();

@@ -7,6 +7,7 @@
 #include <map>
 
 namespace llvm {
+class Function;
 class LLVMContext;
 class Module;
 class TargetLibraryInfoImpl;
@@ -20,9 +21,12 @@ struct Diagnostics {
   std::string Errors;
   /// Without those about frames.
   unsigned NumWarnings = 0;
-  /// The frames that are larger than their functions' warn-stack-size.
+  /// Those that reportFrame() or the user's own flags ask for.
   std::map<std::string, unsigned> Frames;
 };
+
+/// Has the code generator report the frame of \p F, if that is over \p Bytes.
+void reportFrame(llvm::Function &F, uint64_t Bytes = 0);
 
 /// From now on, \p Context reports to \p Into, and prints nothing.
 void collectDiagnostics(llvm::LLVMContext &Context, Diagnostics &Into);

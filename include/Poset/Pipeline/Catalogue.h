@@ -156,7 +156,13 @@ struct ParameterInfo {
                                                 risk::Unaligns))
                       : Stage != StageKind::CodeGen;
   }
-  bool steersInlining() const { return !isLate() && (Risks & risk::Guarded); }
+  /// An alignment is set early, but only the code generator reads it.
+  bool precedesInlining() const {
+    return !isLate() && Means != Mechanism::Alignment;
+  }
+  bool steersInlining() const {
+    return precedesInlining() && (Risks & risk::Guarded);
+  }
   bool suits(const llvm::Triple &Target) const;
 };
 

@@ -101,8 +101,11 @@ struct ResolvedPlan {
   /// Whether it changes nothing at all, or nothing until inlining is over.
   bool isStock() const;
   bool inlinesAsStock() const;
-  /// Whether it sets out to change what \p F inlines, or where \p F is inlined.
-  bool steersInlining(const llvm::Function &F) const;
+  /// Whether \p X sets out to change what its function inlines, or where that
+  /// function is inlined.
+  bool steersInlining(const Point &X) const;
+  /// The same for every function, by the module's settings or a second inliner.
+  bool steersAllInlining() const;
 
   /// Whether its model does nothing but name build switches.
   bool onlyHasSwitches() const;
