@@ -81,6 +81,11 @@ static bool onlyDeepens(const Artifact &Built) {
          all_of(Built.Harms, std::mem_fn(&Harm::IsOfStack));
 }
 
+/// A search for size may yet mend what clang does to the stack and to regions.
+static bool mayMend(const SwitchSet &Switches, const TrainOptions &Options) {
+  return Switches.changesCompiler() && isStatic(Options.Measuring.Goal);
+}
+
 Expected<Measurement> Exploration::measure(SwitchSet &Switches,
                                            const TrainOptions &Options,
                                            Toolchain &Tools,
@@ -91,8 +96,7 @@ Expected<Measurement> Exploration::measure(SwitchSet &Switches,
     if (Error E =
             findProfile(Switches, Options, Tools, Base, Time).moveInto(Why))
       return E;
-  // A search for size may yet mend what clang does to the stack and to regions.
-  bool MayMend = Switches.changesCompiler() && isStatic(Options.Measuring.Goal);
+  bool MayMend = mayMend(Switches, Options);
   if (Why.empty() && Switches.changesCompiler()) {
     Expected<Mix> Files =
         chooseLeftFiles(Switches, {},
@@ -139,11 +143,8 @@ Expected<Measurement> Exploration::measure(SwitchSet &Switches,
                                  Base.Runs->repetitions(4, 2), 40));
   Expected<Measurement> Result = Evaluator(Tools.external(), *Base.Runs, Checks)
                                      .evaluateBuilt(*Built, Rng);
-  if (!Result || Deepening.empty())
-    return Result;
-  append_range(Result->Built.Harms, Deepening);
-  if (!MayMend && Result->Detail.empty())
-    Result->Detail = Deepening.front().What;
+  if (Result)
+    append_range(Result->Built.Harms, Deepening);
   return Result;
 }
 
@@ -248,14 +249,15 @@ Error Exploration::chooseSwitches(TrainOptions &Options, Budget &Time,
                         ? marginFor(IsUnlikely, Result->Seconds / BuildSeconds)
                         : 0;
     // Only the compiler may leave the search a stack to mend.
-    if (const Artifact &Built = Result->Built;
-        Result->Detail.empty() && !Built.Harms.empty() && Best != INFINITY &&
-        (Untuned.Harms.empty() ||
-         Built.StackBytes >
-             std::max(Untuned.StackBytes, Base.External.Built.StackBytes)))
+    const Artifact &Built = Result->Built, &Plain = Base.External.Built;
+    bool MayDeepen =
+        mayMend(Tried, Options) &&
+        (Best == INFINITY ||
+         (!Untuned.Harms.empty() &&
+          Built.StackBytes <= std::max(Untuned.StackBytes, Plain.StackBytes)));
+    if (Result->Detail.empty() && !Built.Harms.empty() && !MayDeepen)
       Result->Detail = Built.Harms.front().What;
     if (!Result->Detail.empty() || !Result->succeeded()) {
-      const Artifact &Built = Result->Built, &Plain = Base.External.Built;
       double Would = isStatic(Options.Measuring.Goal)
                          ? double(Built.Size) / double(Plain.Size)
                      : Result->succeeded() ? Result->Ratio

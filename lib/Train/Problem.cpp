@@ -84,11 +84,9 @@ static Command findIdleParameters(const TunableProgram &Code,
                   !(LinkTakesPlan && !(Info.isOption() && Host.isThin())) &&
                   (!Info.worksUnderLTO() ||
                    (Info.isOption() ? !LinkTakesOptions : Host.isThin()));
-    // A profile's passes inline some calls before the plan counts them.
     if (!Info.suits(Triple(P.triple())) || IsLost ||
         (Info.Means == Mechanism::LinkPasses && !LinkTakesPlan) ||
-        (Info.Means == Mechanism::CallInlining && Host.Profile) ||
-        (Info.Means == Mechanism::LateProfile && !Host.Profile) ||
+        !Info.suitsProfile(Host.Profile) ||
         (P.usesLTO() && any_of(P.Links.front().Line, Sets)))
       Names.push_back(Setting.Name);
   }

@@ -8,11 +8,6 @@
 using namespace llvm;
 using namespace poset;
 
-static std::string outcomeKey(const BuildResult &Built,
-                              const Command &Switches) {
-  return Built.Built.CodeHash + join(Switches, " ");
-}
-
 Expected<Configuration> ProjectTests::save(Model Tuning,
                                            const SwitchSet &Switches,
                                            Toolchain &Tools) const {
@@ -66,8 +61,8 @@ Expected<std::string> ProjectTests::run(const Configuration &Applied,
                                         Toolchain &Tools) {
   if (!areGiven())
     return "";
-  auto [Known, IsNew] =
-      Outcomes.try_emplace(outcomeKey(Built, Applied.Tuning.Switches));
+  auto [Known, IsNew] = Outcomes.try_emplace(
+      Built.Built.CodeHash + join(Applied.Tuning.Switches, " "));
   if (!IsNew)
     return Known->second;
 
@@ -96,9 +91,6 @@ Expected<std::string> ProjectTests::run(Model Tuning, const SwitchSet &Switches,
                                         Toolchain &Tools) {
   if (!areGiven())
     return "";
-  if (auto It = Outcomes.find(outcomeKey(Built, Switches.Names));
-      It != Outcomes.end())
-    return It->second;
   Expected<Configuration> Saved = save(std::move(Tuning), Switches, Tools);
   return Saved ? run(*Saved, Built, Tools) : Saved.takeError();
 }

@@ -119,9 +119,7 @@ bool TrySearch::mayTry(const ParameterInfo &Info) const {
       Info.Means == Mechanism::SaveRestore ||
       Info.Means == Mechanism::LinkPasses)
     return false;
-  // A profile's passes inline some calls before the plan counts them.
-  if (Info.Means ==
-      (Stage.Host.Profile ? Mechanism::CallInlining : Mechanism::LateProfile))
+  if (!Info.suitsProfile(Stage.Host.Profile))
     return false;
   if (Info.Stage == StageKind::CodeGen)
     return HostEmitsCode ||

@@ -164,6 +164,11 @@ struct ParameterInfo {
     return precedesInlining() && (Risks & risk::Guarded);
   }
   bool suits(const llvm::Triple &Target) const;
+  /// A profile's passes inline some calls before the plan counts them.
+  bool suitsProfile(bool HasProfile) const {
+    return Means !=
+           (HasProfile ? Mechanism::CallInlining : Mechanism::LateProfile);
+  }
 };
 
 /// \p P must be on the allow-list.
