@@ -3,6 +3,7 @@
 #include "Poset/Learn/Belief.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
+#include <map>
 
 using namespace llvm;
 using namespace poset;
@@ -168,7 +169,7 @@ static void absorb(const Site::Observation &Seen, std::vector<Chances> &All) {
   auto Oriented = [](const Chances &Own, bool Reverse) {
     return Reverse ? Own.reversed() : Own;
   };
-  auto [Changed, Growth, Error] = Seen.Result;
+  auto [Changed, Growth, Error, Failed] = Seen.Result;
   if (!Changed) {
     // Two changes may have cancelled.
     constexpr double Hidden = 0.03;
@@ -252,4 +253,21 @@ std::vector<Effect> Belief::effects() const {
     for (const Case &C : Term.Cases)
       All.push_back(C.Now);
   return All;
+}
+
+std::vector<uint16_t> poset::termsThatFailAt(const Site &S) {
+  std::map<uint16_t, unsigned> Failures;
+  for (const Site::Observation &Seen : S.Observations)
+    if (Seen.Result.Failed)
+      for (Flip Each : Seen.Flips)
+        ++Failures[Each.Term];
+  for (const Site::Observation &Seen : S.Observations)
+    if (!Seen.Result.Failed && !Failures.empty())
+      for (Flip Each : Seen.Flips)
+        Failures.erase(Each.Term);
+  std::vector<uint16_t> Terms;
+  for (auto [Term, Count] : Failures)
+    if (Count > 1)
+      Terms.push_back(Term);
+  return Terms;
 }

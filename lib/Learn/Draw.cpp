@@ -112,11 +112,13 @@ Proposer::Proposer(const Belief &Model, const Site &S, const Point &From,
     : Model(Model), From(From), Scale(S.Scale), Expected(Model.prior(S)),
       Believed(Model.posterior(S)) {
   Positions Here(From.Slots), AtHome(Home.Slots);
+  std::vector<uint16_t> Failing = termsThatFailAt(S);
   for (size_t Term = 0; Term != Model.numTerms(); ++Term) {
     Holds.push_back(Model.holds(Term, From, Here));
     IsEdit.push_back(Holds.back() != Model.holds(Term, Home, AtHome));
     // A conjunction is undone by undoing one of its atoms.
-    if (IsOpen(Term) && !(Holds.back() && Model.atomsOf(Term).size() > 1))
+    if (IsOpen(Term) && !binary_search(Failing, Term) &&
+        !(Holds.back() && Model.atomsOf(Term).size() > 1))
       Open.push_back(Term);
   }
 }

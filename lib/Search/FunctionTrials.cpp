@@ -202,11 +202,13 @@ void FunctionSites::observe(const Experiment &Made, Outcome Result,
 }
 
 /// Any of its edits may be the cause. They are all put off, and come back in
-/// other company.
+/// other company, where a second failure rules them out.
 void FunctionSites::learnFailure(const Trial &T) {
+  Outcome Nothing;
+  Nothing.Failed = T.Result.wentWrong();
   if (Learns != Learning::Surveys)
     for (const Group &G : findGroups(T, Base))
-      observe(G.Made, {}, /*Staleness=*/0.1);
+      observe(G.Made, Nothing, /*Staleness=*/0.1);
 }
 
 /// \p From without those of its edits that \p To takes back.
@@ -223,7 +225,7 @@ static Point withoutUndone(const Point &Home, Point From, const Point &To) {
 
 /// The one test of acceptance. May take idle edits out of \p G.
 bool FunctionSites::isWorthKeeping(Group &G) {
-  auto [Changed, Growth, Error] = G.Result;
+  auto [Changed, Growth, Error, Failed] = G.Result;
   if (Changed && Error > 0) {
     // Of many that are timed once, some will be lucky.
     constexpr double MinGain = 0.001, Promising = 0.5;

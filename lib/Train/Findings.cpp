@@ -7,9 +7,7 @@ using namespace llvm;
 using namespace poset;
 
 std::string poset::failureSignature(const Measurement &M) {
-  if (is_contained(
-          {Fault::None, Fault::OverLimit, Fault::Cancelled, Fault::SetAside},
-          M.Status))
+  if (!M.wentWrong())
     return "";
   std::string Signature = nameOf(M.Status).str();
   if (!M.failedToBuild())

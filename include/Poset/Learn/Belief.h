@@ -45,6 +45,8 @@ struct Outcome {
   double Growth = 0;
   /// The standard error of the growth. That of a size is zero.
   double Error = 0;
+  /// The candidate did not build, or went wrong, so it showed nothing else.
+  bool Failed = false;
 };
 
 /// The module, a function or a decision on inlining: whatever has a point and a
@@ -117,6 +119,9 @@ private:
 
 /// The terms that have been flipped at \p S, in order.
 std::vector<uint16_t> termsTriedAt(const Site &S);
+
+/// Those that have been in several experiments at \p S, all of which failed.
+std::vector<uint16_t> termsThatFailAt(const Site &S);
 
 } // namespace poset
 

@@ -83,6 +83,12 @@ struct BuildResult {
   std::string Messages = "";
 
   bool succeeded() const { return Status == Fault::None; }
+  /// Whether it has a fault of its own, and not only against a constraint.
+  bool wentWrong() const {
+    return !llvm::is_contained(
+        {Fault::None, Fault::OverLimit, Fault::Cancelled, Fault::SetAside},
+        Status);
+  }
   bool failedToBuild() const { return !succeeded() && Built.CodeHash.empty(); }
   std::string binary() const { return binaryPath(Directory); }
 
