@@ -120,10 +120,10 @@ add_poset_library(Evaluate
 add_poset_library(Train
   Baseline.cpp Budget.cpp Check.cpp Comparisons.cpp Contest.cpp Decide.cpp
   Effects.cpp Evolve.cpp Explore.cpp ExploreVerdict.cpp Failures.cpp
-  FileChoice.cpp Findings.cpp Fingerprint.cpp Incumbent.cpp Libraries.cpp
-  Outputs.cpp PlainClang.cpp Problem.cpp ProjectTests.cpp RecordedBuild.cpp
-  ReproducerScript.cpp RoundSearch.cpp SearchLoop.cpp Staleness.cpp Suite.cpp
-  Toolchain.cpp Train.cpp UsersBuild.cpp Verifier.cpp
+  FileChoice.cpp Findings.cpp Fingerprint.cpp Incumbent.cpp Leaders.cpp
+  Libraries.cpp Outputs.cpp PlainClang.cpp Problem.cpp ProjectTests.cpp
+  RecordedBuild.cpp ReproducerScript.cpp RoundSearch.cpp SearchLoop.cpp
+  Staleness.cpp Suite.cpp Toolchain.cpp Train.cpp UsersBuild.cpp Verifier.cpp
   USES PosetEvaluate PosetSearch PosetStore)
 target_compile_definitions(PosetTrain PRIVATE
   POSET_PROFDATA="${LLVM_TOOLS_BINARY_DIR}/llvm-profdata")

@@ -9,7 +9,8 @@ add_executable(PosetTests
   unit/BeliefTest.cpp unit/BudgetTest.cpp unit/CallSitesTest.cpp
   unit/CatalogueTest.cpp unit/CompilerTest.cpp
   unit/DomainTest.cpp unit/EvaluatorTest.cpp unit/EvolutionTest.cpp
-  unit/FragmentTest.cpp unit/LearnTest.cpp unit/MetricTest.cpp unit/ModelTest.cpp
+  unit/FragmentTest.cpp unit/LeadersTest.cpp unit/LearnTest.cpp
+  unit/MetricTest.cpp unit/ModelTest.cpp
   unit/OrderTest.cpp unit/RaceTest.cpp unit/ReduceTest.cpp unit/ReportTest.cpp
   unit/SearchLoopTest.cpp unit/SearchTest.cpp unit/SpectrumTest.cpp
   unit/StoreTest.cpp unit/SupervisorTest.cpp unit/ThesisTest.cpp

@@ -2,6 +2,7 @@
 
 #include "Poset/Model/Describe.h"
 #include "Poset/Train/Findings.h"
+#include "Poset/Train/Leaders.h"
 #include "Steps.h"
 #include "llvm/Support/Path.h"
 
@@ -30,54 +31,7 @@ private:
   json::Object Choices;
 };
 
-/// The best trials with distinct machine code.
-class Leaders {
-public:
-  Leaders(const SearchProblem &Problem, unsigned Capacity)
-      : Reference(Problem.Vocab.reference()), Noisy(Problem.Noisy),
-        Capacity(Capacity) {}
-
-  void add(const Trial &T);
-
-  /// With their scores, best first.
-  std::vector<std::pair<double, Trial>> Ranked;
-  /// How long the last whole build to take the lead took.
-  double BuildSeconds = 0;
-  /// The first, second, fourth... to take the lead.
-  std::vector<Trial> Former;
-
-private:
-  unsigned NumLeads = 0;
-  Point Reference;
-  bool Noisy;
-  unsigned Capacity;
-};
-
 } // namespace
-
-void Leaders::add(const Trial &T) {
-  if (T.Result.loss() >=
-      (Ranked.size() < Capacity ? 0 : std::min(0.0, Ranked.back().first)))
-    return;
-  double Score = score(T, Reference, Noisy);
-  auto SameCode = [&](const auto &Leader) {
-    return Leader.second.Result.Built.CodeHash == T.Result.Built.CodeHash;
-  };
-  if (any_of(Ranked,
-             [&](const auto &L) { return SameCode(L) && L.first <= Score; }))
-    return;
-  bool Leads = Ranked.empty() || Score < Ranked.front().first;
-  if (Leads && !T.Result.Built.IsEstimate)
-    BuildSeconds = T.Result.Seconds;
-  if (Leads && isPowerOf2_32(++NumLeads))
-    Former.push_back(T);
-  erase_if(Ranked, SameCode);
-  Ranked.emplace(
-      partition_point(Ranked, [&](const auto &L) { return L.first <= Score; }),
-      Score, T);
-  if (Ranked.size() > Capacity)
-    Ranked.pop_back();
-}
 
 /// With \p Chosen's choices, passes are measured against those alone, which is
 /// quicker too.
@@ -389,7 +343,8 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   if (Found.Believed)
     Found.Learnt = {};
   prepareToFit(Found.Learnt);
-  append_range(Found.Finalists, make_second_range(Best.Ranked));
+  bool RacesLatest = !Problem.IsSize && !Options.Keep.needWholeBuilds();
+  Found.Finalists = Best.finalists(RacesLatest ? Latest : std::nullopt);
   append_range(Found.Reserves, reverse(Best.Former));
   if (Problem.IsSize) {
     if (Latest || !Found.Finalists.empty())
@@ -397,12 +352,6 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
               Latest ? *Latest : Found.Finalists.front().Candidate))
         return E;
     Found.Untried = std::move(Latest);
-  } else if (Latest && !Found.Finalists.empty() &&
-             !Options.Keep.needWholeBuilds()) {
-    // The latest combination knows most, though an earlier one was luckier.
-    Found.Finalists.resize(std::min<size_t>(
-        Found.Finalists.size(), std::max(1U, Time.numFinalists() - 1)));
-    Found.Finalists.insert(Found.Finalists.begin(), Trial{std::move(*Latest)});
   }
   if (Chosen.Choices.empty())
     return Error::success();
