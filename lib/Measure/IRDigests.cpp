@@ -63,11 +63,11 @@ std::string IRDigests::of(const GlobalValue &Symbol) {
   DenseMap<const User *, unsigned> Numbers;
   for (const Instruction &I : instructions(*F))
     Numbers.try_emplace(&I, Numbers.size());
-  SmallVector<std::pair<unsigned, MDNode *>> Attached;
   for (const Instruction &I : instructions(*F)) {
     // Code can depend on the order of uses, which is not printed.
     for (const User *U : I.users())
       OS << Numbers.lookup(U) << ' ';
+    SmallVector<std::pair<unsigned, MDNode *>> Attached;
     I.getAllMetadataOtherThanDebugLoc(Attached);
     for (const MDNode *Node : make_second_range(Attached))
       OS << of(Node);
