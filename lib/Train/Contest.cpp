@@ -109,8 +109,7 @@ Error poset::holdContest(TrainOptions &Options, double SwitchRatio,
     return Results.takeError();
   // On a tie, the user's own build is the simpler, and leaves more levers.
   double Ratio = Results->front().cost() / Results->back().cost();
-  constexpr double Noise = 0.01;
-  bool KeepsSwitches = Ratio < 1 - (Tuned->Base.Runs->isNoisy() ? Noise : 0);
+  bool KeepsSwitches = Ratio < 1 - defaultMinGain(*Tuned->Base.Runs);
   Observer.note(formatv("after a short search of each, the switches ({0}) give "
                         "{1:f3} of tuning alone, and are {2}",
                         join(Options.Source.Switches.Names, ", "), Ratio,

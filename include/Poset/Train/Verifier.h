@@ -32,13 +32,17 @@ struct Assessment {
   bool IsHarmful = false;
 };
 
+/// Under noise, a gain below 1% counts as a tie.
+inline double defaultMinGain(const Harness &Runs) {
+  return Runs.isNoisy() ? 0.01 : 0;
+}
+
 struct VerifierOptions {
   /// Has the user's own build as its baseline.
   EvaluatorOptions Checks;
   /// That build's sizes in the objective's unit.
   Artifact Counted;
-  /// The least gain worth having, as a fraction. By default it is 1% for a
-  /// noisy objective, and none for an exact one.
+  /// The least gain worth having, as a fraction, if not defaultMinGain().
   std::optional<double> MinGain = std::nullopt;
   uint64_t Seed = 0;
   std::string Compiler = "clang";
@@ -84,7 +88,7 @@ public:
   static constexpr unsigned SlowdownRepetitions = 20;
 
   double minGain() const {
-    return Options.MinGain.value_or(Runs.isNoisy() ? 0.01 : 0);
+    return Options.MinGain.value_or(defaultMinGain(Runs));
   }
   /// A verdict with no figures but the baseline's.
   Verdict baselineVerdict() const;
