@@ -56,13 +56,18 @@ Expected<Execution> ProjectTests::apply(const Configuration &Applied,
   return std::move(Ends->front());
 }
 
+static std::string outcomeKey(const BuildResult &Built,
+                              ArrayRef<std::string> Switches) {
+  return Built.Built.CodeHash + join(Switches, " ");
+}
+
 Expected<std::string> ProjectTests::run(const Configuration &Applied,
                                         const BuildResult &Built,
                                         Toolchain &Tools) {
   if (!areGiven())
     return "";
-  auto [Known, IsNew] = Outcomes.try_emplace(
-      Built.Built.CodeHash + join(Applied.Tuning.Switches, " "));
+  auto [Known, IsNew] =
+      Outcomes.try_emplace(outcomeKey(Built, Applied.Tuning.Switches));
   if (!IsNew)
     return Known->second;
 
@@ -91,6 +96,9 @@ Expected<std::string> ProjectTests::run(Model Tuning, const SwitchSet &Switches,
                                         Toolchain &Tools) {
   if (!areGiven())
     return "";
+  if (auto Known = Outcomes.find(outcomeKey(Built, Switches.Names));
+      Known != Outcomes.end())
+    return Known->second;
   Expected<Configuration> Saved = save(std::move(Tuning), Switches, Tools);
   return Saved ? run(*Saved, Built, Tools) : Saved.takeError();
 }
