@@ -374,20 +374,24 @@ TEST_F(Timed, TunesEachHotFunctionByItsOwnTime) {
 }
 
 TEST_F(Timed, GivesUpAnEditThatAlwaysStallsTheCompiler) {
-  std::unique_ptr<Strategy> Search = create("active", Problem);
-  unsigned Stalls = 0;
-  for (unsigned Done = 0; Done != 400; ++Done) {
-    Random Rng(Seed, Done);
-    for (const Plan &P : Search->propose(1, /*Progress=*/0.5, Rng)) {
-      Trial T{P, measure(P)};
-      if (unrolling(P.Compile, 0) == 8) {
-        T.Result = {{Fault::TimedOut}};
-        ++Stalls;
+  unsigned MostStalls = 0;
+  for (Seed = 0; Seed != 5; ++Seed) {
+    std::unique_ptr<Strategy> Search = create("active", Problem);
+    unsigned Stalls = 0;
+    for (unsigned Done = 0; Done != 400; ++Done) {
+      Random Rng(Seed, Done);
+      for (const Plan &P : Search->propose(1, /*Progress=*/0.5, Rng)) {
+        Trial T{P, measure(P)};
+        if (unrolling(P.Compile, 0) == 8) {
+          T.Result = {{Fault::TimedOut}};
+          ++Stalls;
+        }
+        Search->learn(T);
       }
-      Search->learn(T);
     }
+    MostStalls = std::max(MostStalls, Stalls);
   }
-  EXPECT_EQ(Stalls, 2U);
+  EXPECT_EQ(MostStalls, 2U);
 }
 
 TEST_F(Timed, CombinesOnlyWhatFits) {
