@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+import shutil
 import statistics
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -56,11 +57,14 @@ def without(kind: str, text: str) -> dict[str, Any]:
 def measure(program: corpus.Program, directory: Path) -> dict[str, Any]:
     """For each kind that changes the binary, the time without over with."""
     text = (directory / "model.poset").read_text()
+    profile = directory / "model.poset.profdata"
     tuned = directory / "tuned" / program.name
 
     def rebuild(number: int, kind: str) -> Path:
         model = directory / f"without-{number}.poset"
         model.write_text(json.dumps(without(kind, text)))
+        if profile.exists():
+            shutil.copy(profile, f"{model}.profdata")
         flags = output_of(TRAINER, "flags", "--format=lines", model)
         return build(program, ["-O3", *flags.splitlines(), *STRICT],
                      model.with_suffix("")).binary
