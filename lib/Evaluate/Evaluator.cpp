@@ -44,8 +44,7 @@ void Evaluator::remember(const Measurement &Result) {
     record(Result);
 }
 
-static double growthOf(const Artifact &Built, const EvaluatorOptions &Options) {
-  const Artifact &Base = Options.Baseline.Built;
+double poset::growthOf(const Artifact &Built, const Artifact &Base) {
   return (double(Built.OwnBytes) - double(Base.OwnBytes)) / double(Base.Size);
 }
 
@@ -56,8 +55,8 @@ std::string poset::findBreach(const Artifact &Built,
     return "its size is " + std::to_string(Built.OwnBytes);
   // One with parts is still worth timing, for the sake of each.
   if (Options.MaxGrowth > 0 && Built.Parts.empty() &&
-      growthOf(Built, Options) > Options.MaxGrowth)
-    return "it grew by more than a tenth, which only --max-size allows";
+      growthOf(Built, Baseline) > Options.MaxGrowth)
+    return GrewTooMuch.str();
   for (const auto &[Name, Size] : Built.LargeFrames)
     if (auto It = Baseline.LargeFrames.find(Name);
         It == Baseline.LargeFrames.end() || Size > It->second)
@@ -104,7 +103,8 @@ double Evaluator::sizePenalty(const Artifact &Built) const {
                double(Base.Size);
 
   constexpr double Prohibitive = 1e3;
-  if (double Growth = growthOf(Built, Options); Options.MaxGrowth > 0)
+  if (double Growth = growthOf(Built, Options.Baseline.Built);
+      Options.MaxGrowth > 0)
     return Growth > Options.MaxGrowth
                ? Prohibitive
                : 1 + TimePerGrowth * std::max(0.0, Growth);

@@ -224,7 +224,8 @@ Error poset::decide(Findings &Found, const TrainOptions &Options,
   Toolchain &Tools = Tuned.Tools;
   const Baseline &Base = Tuned.Base;
   const TunableProgram &Code = Tools.program();
-  Verifier OfPasses = createVerifier(Options, Tools, Base, Time, Observer);
+  Verifier OfPasses =
+      createVerifier(Options, Tools, Base, Time, Observer, Found.MaxGrowth);
   Verdict Outcome;
   bool HadFinalists = !Found.Finalists.empty();
   auto Best = findWinner(Found, Options, Tools, OfPasses, Tests, Time, Observer,

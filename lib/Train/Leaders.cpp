@@ -5,7 +5,19 @@
 using namespace llvm;
 using namespace poset;
 
+Leaders::Leaders(const SearchProblem &Problem, unsigned Capacity)
+    : Reference(Problem.Vocab.reference()), Noisy(Problem.Noisy),
+      KeepsChecked(Noisy && Problem.searchesFunctions()), Capacity(Capacity),
+      MaxGrowth(Problem.MaxGrowth) {
+  for (const FunctionStart &Own : Problem.Starts)
+    FunctionBytes += Own.Bytes;
+}
+
 void Leaders::add(const Trial &T) {
+  // The evaluator holds only whole builds to the limit.
+  if (T.Result.Built.IsEstimate &&
+      T.Result.Built.OwnBytes > SaturatingAdd(FunctionBytes, MaxGrowth))
+    return;
   if (KeepsChecked && T.Result.loss() < 0 && !T.Result.Built.IsEstimate &&
       is_contained({Origin::Opening, Origin::Combination}, T.Candidate.From))
     Checked = T;

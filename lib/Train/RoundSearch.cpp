@@ -33,6 +33,11 @@ private:
 
 } // namespace
 
+static double defaultMaxGrowth(const Baseline &Base) {
+  constexpr double Share = 0.1, MinBytes = 1024;
+  return std::max(Share, MinBytes / double(Base.Reference.Built.Size));
+}
+
 /// With \p Chosen's choices, passes are measured against those alone, which is
 /// quicker too.
 static Expected<EvaluatorOptions>
@@ -46,10 +51,9 @@ describeEvaluation(const TrainOptions &Options, Toolchain &Tools,
   // A user who gives a limit, or lets the switches change, has thought of size.
   if (isTimed(Options.Measuring.Goal) && !Options.Search.Explore &&
       Options.Source.Switches.empty() && !Evaluation.MaxSize) {
-    // A little under a tenth, since an estimate's size is rough.
-    constexpr double Share = 0.095, MinBytes = 1024;
-    Evaluation.MaxGrowth =
-        std::max(Share, MinBytes / double(Base.Reference.Built.Size));
+    // A little under the verdict's limit, since an estimate's size is rough.
+    constexpr double Margin = 0.95;
+    Evaluation.MaxGrowth = Margin * defaultMaxGrowth(Base);
   }
   Evaluation.BackendShare =
       std::min(1.0, Base.Reference.Seconds / Base.External.Seconds);
@@ -217,6 +221,11 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
   auto Evaluation = describeEvaluation(Options, Tools, Base, Chosen, Loop);
   if (!Evaluation)
     return Evaluation.takeError();
+  // What the program's choices add does not count against the passes.
+  if (Evaluation->MaxGrowth > 0)
+    Found.MaxGrowth = defaultMaxGrowth(Base) +
+                      std::max(0.0, growthOf(Evaluation->Baseline.Built,
+                                             Base.Reference.Built));
   InProcessBuilder Maker = *Tools.inProcess();
   Evaluator Measurer(Maker, *Base.Runs, *Evaluation);
   auto SharedProblem =

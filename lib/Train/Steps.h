@@ -37,7 +37,7 @@ checkForUndefinedBehaviour(Toolchain &Tools, const Baseline &Base, Budget &Time,
 
 Verifier createVerifier(const TrainOptions &Options, Toolchain &Tools,
                         const Baseline &Base, Budget &Time,
-                        TrainObserver &Observer);
+                        TrainObserver &Observer, double MaxGrowth = 0);
 
 /// Copies the binary at \p Path, with its libraries, into the build \p
 /// Directory.

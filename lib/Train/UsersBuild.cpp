@@ -40,7 +40,7 @@ Model poset::stockModel(const Model &Tuned, const std::string &Level,
 
 Verifier poset::createVerifier(const TrainOptions &Options, Toolchain &Tools,
                                const Baseline &Base, Budget &Time,
-                               TrainObserver &Observer) {
+                               TrainObserver &Observer, double MaxGrowth) {
   bool CountsIR = Options.Measuring.Goal == Objective::IRSize;
   VerifierOptions Settings{
       constrainedBy(Options, Tools.program(), Base.External),
@@ -49,7 +49,8 @@ Verifier poset::createVerifier(const TrainOptions &Options, Toolchain &Tools,
       Options.Seed,
       Tools.external().compiler().str(),
       Base.Timing ? &*Base.Timing : nullptr,
-      Options.Keep.MaxSlowdown};
+      Options.Keep.MaxSlowdown,
+      MaxGrowth};
   Settings.FindLayouts = [&Tools](const BuildResult &Build) {
     return findLayouts(Tools.program().Captured, Build.Directory,
                        Tools.client());

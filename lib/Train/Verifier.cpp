@@ -328,7 +328,12 @@ Verifier::findWinner(ArrayRef<Trial> Trials, Verdict &Outcome, Evidence &Seen,
   std::vector<Finalist> Finalists;
   std::vector<const Measurement *> AsSearched;
   for (auto [Old, New] : zip(Trials, *Rebuilt)) {
-    if (std::string Objection = objectionTo(New.Result); !Objection.empty()) {
+    std::string Objection = objectionTo(New.Result);
+    if (Objection.empty() && Options.MaxGrowth > 0 &&
+        growthOf(New.Result.Built, Checker.baseline().Built) >
+            Options.MaxGrowth)
+      Objection = GrewTooMuch;
+    if (!Objection.empty()) {
       Observer.warning("rejected a finalist that " + Options.Compiler +
                        " rebuilt: " + Objection);
       if (!Harmful && !New.Result.Built.Harms.empty())

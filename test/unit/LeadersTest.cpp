@@ -75,3 +75,13 @@ TEST_F(Finalists, AreNoneIfNothingGained) {
   add("slower", 1.1, Origin::Combination);
   EXPECT_THAT(choose(2, Untried), ElementsAre());
 }
+
+TEST_F(Finalists, EstimatesThatGrewTooMuchTakeNoPlace) {
+  Problem.Starts.front().Bytes = 1000;
+  Problem.MaxGrowth = 100;
+  add("large", 0.5, Origin::Functions);
+  Trials.back().Result.Built.OwnBytes = 1101;
+  add("fits", 0.9, Origin::Functions);
+  Trials.back().Result.Built.OwnBytes = 1100;
+  EXPECT_THAT(choose(2, std::nullopt), ElementsAre("fits"));
+}

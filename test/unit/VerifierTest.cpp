@@ -17,6 +17,7 @@ struct Verifying : FakeMachine {
     Time.setCosts({BuildSeconds, BuildSeconds, Runs.secondsPerRun(),
                    Validation.secondsPerRun(), isStatic(Goal), Runs.isNoisy()});
     VerifierOptions Options{{Goal, buildOf(0)}, buildOf(0).Built};
+    Options.MaxGrowth = MaxGrowth;
     Options.FindLayouts = [&](const BuildResult &Build) {
       return Layouts[Build.Built.CodeHash];
     };
@@ -54,6 +55,7 @@ struct Verifying : FakeMachine {
   }
 
   std::map<std::string, Command> Layouts;
+  double MaxGrowth = 0;
   std::optional<Finalist> Earlier;
   Verdict Outcome;
   Evidence Seen;
@@ -67,6 +69,13 @@ TEST_F(Verifying, PicksAndReportsByFreshRuns) {
   EXPECT_LT(Outcome.Low, Outcome.Ratio);
   EXPECT_GT(Outcome.High, Outcome.Ratio);
   EXPECT_GE(Seen.Runs.Samples.Challenger.size(), Budget::MinRepetitions);
+}
+
+TEST_F(Verifying, HoldsFinalistsToTheLimitOnGrowth) {
+  MaxGrowth = 0.1;
+  EXPECT_EQ(judge(Objective::Time,
+                  {add({"fits", 0.9, 1100}), add({"large", 0.5, 1101})}),
+            "fits");
 }
 
 TEST_F(Verifying, LuckInTheSearchIsNoGain) {

@@ -58,6 +58,12 @@ struct EvaluatorOptions {
   uint64_t WantedStack = 0;
 };
 
+/// What \p Built adds to \p Base, as a share of the image of \p Base.
+double growthOf(const Artifact &Built, const Artifact &Base);
+
+constexpr llvm::StringLiteral GrewTooMuch =
+    "it grew by more than a tenth, which only --max-size allows";
+
 /// The constraint that \p Built breaks, or the empty string.
 std::string findBreach(const Artifact &Built, const EvaluatorOptions &Options);
 

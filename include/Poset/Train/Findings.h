@@ -36,6 +36,8 @@ struct Findings {
   std::vector<Trial> Reserves;
   /// Set if the verdict may be the first to build a finalist whole.
   Mender Mend;
+  /// If not zero, the share by which a finalist's image may grow.
+  double MaxGrowth = 0;
   /// How the search found the parts of a plan, if it may have idle edits.
   std::optional<PartsQuery> PrunedBy;
   /// The first few of each kind.

@@ -10,10 +10,7 @@ namespace poset {
 /// The best trials with distinct machine code.
 class Leaders {
 public:
-  Leaders(const SearchProblem &Problem, unsigned Capacity)
-      : Reference(Problem.Vocab.reference()), Noisy(Problem.Noisy),
-        KeepsChecked(Noisy && Problem.searchesFunctions()), Capacity(Capacity) {
-  }
+  Leaders(const SearchProblem &Problem, unsigned Capacity);
 
   void add(const Trial &T);
 
@@ -35,6 +32,8 @@ private:
   Point Reference;
   bool Noisy, KeepsChecked;
   unsigned Capacity;
+  /// The bytes of the baseline's functions, and how many a winner may add.
+  uint64_t FunctionBytes = 0, MaxGrowth;
 };
 
 } // namespace poset

@@ -49,6 +49,9 @@ struct VerifierOptions {
   /// As in EvaluatorOptions.
   const Harness *Timing = nullptr;
   double MaxSlowdown = 0;
+  /// Likewise, but only for the search's finalists. An earlier model may have
+  /// been given more room.
+  double MaxGrowth = 0;
 
   /// The binaries of a build in its other layouts.
   std::function<llvm::Expected<Command>(const BuildResult &)> FindLayouts =
