@@ -79,6 +79,16 @@ static bool needsLowering(const Module &M) {
          any_of(M.global_objects(), IsPending);
 }
 
+/// A jump table of CFI is declared as void(), and no stock pass follows the one
+/// that makes it. LLVM 16 would inline it, or drop the arguments of its calls.
+static void protectJumpTables(Module &M) {
+  for (Function &F : M)
+    if (F.getName().starts_with(".cfi.jumptable")) {
+      F.addFnAttr(Attribute::NoInline);
+      F.addFnAttr("thunk");
+    }
+}
+
 /// Whether a full link must run its own passes before the plan's.
 bool LinkTimePass::needsStockPasses(const Module &M, const LinkPlan &P) {
   // Clang passes on every profile, in case it has counts of inlined code. Those
@@ -166,6 +176,8 @@ Error LinkTimePass::follow(LinkPlan P, Module &M, ModuleAnalysisManager &AM) {
   Passes.addPass(RunsStock ? std::move(Stock)
                  : IsThin  ? takeProfilePasses()
                            : ModulePassManager());
+  if (RunsStock)
+    Passes.addPass(VisitPass{{}, protectJumpTables});
   if (IsThin || RunsStock)
     Passes.addPass(
         std::exchange(*Hosts, std::nullopt).value_or(HoldHostsPass(M)));
