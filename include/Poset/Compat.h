@@ -62,6 +62,9 @@
 namespace poset::compat {
 /// Whether lld can shorten RISC-V addresses that are near the global pointer.
 constexpr bool LldRelaxesGP = LLVM_VERSION_MAJOR >= 18;
+/// Otherwise the relocations that lld emits stay where they were before it
+/// shortened RISC-V code.
+constexpr bool LldMovesRelocations = LLVM_VERSION_MAJOR >= 18;
 } // namespace poset::compat
 
 #if LLVM_VERSION_MAJOR < 21
@@ -147,7 +150,8 @@ namespace poset::compat {
 /// The inliner does always_inline calls too, and the mark that spares a
 /// function a second simplification is set by the adaptor that reads it.
 constexpr bool HasOldInliner = LLVM_VERSION_MAJOR < 18;
-/// Under a profile, CHR ends the simplification of a function.
+/// Under a profile, CHR ends the simplification of a function. CHR also crashes
+/// unless the profile's summary has been computed, even if that is empty.
 constexpr bool HasEarlyCHR = LLVM_VERSION_MAJOR < 18;
 /// Otherwise clang adds ee-instrument before the pipeline starts.
 constexpr bool PipelineInstrumentsEntries = LLVM_VERSION_MAJOR >= 19;

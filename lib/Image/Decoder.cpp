@@ -75,7 +75,8 @@ Decoder::Decoder(const object::ObjectFile &Object, const Triple &Target)
   } else if (Target.isAArch64()) {
     Add('x', "+all");
   } else if (Target.isRISCV()) {
-    Add('x', "+m,+a,+f");
+    // Under LTO, LLVM 16 does not record that it compressed instructions.
+    Add('x', "+m,+a,+f" BEFORE(18, ",+c"));
   } else if (Target.isX86()) {
     Add('x', "");
   }

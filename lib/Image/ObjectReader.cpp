@@ -240,6 +240,9 @@ void ObjectReader::addSymbols() {
       Veneers.insert(Address);
     } else if (Address - Home->Extent.Address < Home->Extent.Size) {
       bool IsGlobal = Flags & SymbolRef::SF_Global;
+      // LLVM 16 takes the index of a WebAssembly function for its address.
+      if (File.isWasm())
+        Size = 0;
       ImageSymbol &Added = Built.Symbols.emplace_back(
           ImageSymbol{Name, IsGlobal ? "" : Source, Home->Extent.Name, Address,
                       Size, MinAlign(Address, 1 << 30), IsGlobal});
@@ -316,6 +319,12 @@ void ObjectReader::addRelocation(const RelocationRef &Relocation,
     Boundaries[Place + *Addend] = NextPowerOf2(*Addend);
   symbol_iterator Symbol = Relocation.getSymbol();
   if (Symbol == File.symbol_end() || R.Type.str().ends_with("_NONE"))
+    return;
+  // The instructions of a linked program tell where these lead.
+  if (Built.IsLinked && !compat::LldMovesRelocations &&
+      is_contained({"R_RISCV_CALL", "R_RISCV_CALL_PLT", "R_RISCV_JAL",
+                    "R_RISCV_BRANCH", "R_RISCV_RVC_JUMP", "R_RISCV_RVC_BRANCH"},
+                   R.Type.str()))
     return;
 
   if (Built.IsLinked && Target.isRISCV() &&

@@ -260,6 +260,8 @@ Error PipelineBuilder::addPasses(ModulePassManager &MPM, bool HasSettings) {
   if (!Host.Profile && !Host.isThinLink())
     if (Error E = PB.parsePassPipeline(MPM, "inferattrs,coro-early"))
       return E;
+  if (compat::HasEarlyCHR && WithHolds)
+    MPM.addPass(RequireAnalysisPass<ProfileSummaryAnalysis, Module>());
 
   for (size_t Index = 0;; ++Index) {
     if (Error E = addFunctionPasses(MPM, Index))
