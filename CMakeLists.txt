@@ -20,6 +20,8 @@ if(NOT LLVM_VERSION_MAJOR MATCHES "^(16|18|19|20|21|22)$")
   message(FATAL_ERROR "LLVM ${LLVM_PACKAGE_VERSION} is not supported. "
     "Install LLVM 16, or one from 18 to 22, and point -DLLVM_DIR at it.")
 endif()
+# The loader does not look where an LLVM from conda, or one's own, has its library.
+set(CMAKE_INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 find_package(ZLIB REQUIRED)
 find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
