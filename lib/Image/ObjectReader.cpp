@@ -240,7 +240,7 @@ void ObjectReader::addSymbols() {
       Veneers.insert(Address);
     } else if (Address - Home->Extent.Address < Home->Extent.Size) {
       bool IsGlobal = Flags & SymbolRef::SF_Global;
-      // LLVM 16 takes the index of a WebAssembly function for its address.
+      // Before LLVM 19, such a size is a difference of two indices.
       if (File.isWasm())
         Size = 0;
       ImageSymbol &Added = Built.Symbols.emplace_back(
