@@ -1,6 +1,7 @@
 //===- LinkMap.cpp - Where a linker put its inputs ------------------------===//
 
 #include "Poset/Build/LinkMap.h"
+#include "Poset/Image/ObjectReader.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"

@@ -7,6 +7,7 @@
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
+using namespace poset;
 
 namespace poset {
 

@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Poset/Pipeline/ConstantTime.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"

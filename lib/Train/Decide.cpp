@@ -2,6 +2,7 @@
 
 #include "Decide.h"
 #include "Poset/Build/Compiler.h"
+#include "Poset/Capture/Driver.h"
 #include "Poset/Model/Describe.h"
 #include "Poset/Search/Prune.h"
 #include "llvm/Config/llvm-config.h"

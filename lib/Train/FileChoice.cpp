@@ -15,6 +15,7 @@
 #include "Poset/Pipeline/Drift.h"
 #include "RecordedBuild.h"
 #include "Steps.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"

@@ -7,6 +7,7 @@
 #include "Poset/Report/Printable.h"
 #include "ProgramOptions.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
