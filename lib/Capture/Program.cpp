@@ -9,8 +9,6 @@
 using namespace llvm;
 using namespace poset;
 
-namespace poset {
-
 bool Unit::hasFlag(StringRef Prefix) const {
   return any_of(Frontend, [&](StringRef F) { return F.starts_with(Prefix); });
 }
@@ -36,8 +34,6 @@ bool Program::isSharedLibrary() const {
 StringRef Program::triple() const {
   return *std::next(find(Units.front().Frontend, "-triple"));
 }
-
-} // namespace poset
 
 std::string poset::pluginPath() {
   std::string Self = sys::fs::getMainExecutable(nullptr, nullptr);
