@@ -59,6 +59,10 @@ if os.path.exists("/usr/include/benchmark/benchmark.h"):
 with open("/proc/cpuinfo") as processor:
     if "avx2" in processor.read().split():
         suite.available_features.add("avx2")
+if b"Opciones:" in subprocess.run(
+        ["ld", "--help"], stdout=subprocess.PIPE,
+        env={"PATH": os.defpath, "LANG": "C.UTF-8", "LANGUAGE": "es"}).stdout:
+    suite.available_features.add("spanish-ld")
 if can_trace():
     suite.available_features.add("ptrace")
 if can_sample():
