@@ -55,22 +55,35 @@ std::string poset::comparison(double Ratio, const Model &M) {
                  baselineName(M));
 }
 
-std::string poset::functionName(StringRef Symbol) {
+static std::string nameWithin(size_t MaxLength, StringRef Symbol) {
   // A full name can be exponentially longer than its symbol, and the demangler
   // recurses without a limit.
-  constexpr size_t MaxForFullName = 160, MaxForBaseName = 4096, MaxLength = 120;
-  std::string Name = Symbol.str();
-  if (Symbol.size() <= MaxForFullName) {
-    Name = demangle(Name);
-  } else if (ItaniumPartialDemangler Parts;
-             Symbol.size() <= MaxForBaseName &&
-             !Parts.partialDemangle(Name.c_str())) {
+  constexpr size_t MaxForFullName = 160, MaxForBaseName = 4096;
+  std::string Mangled = Symbol.str();
+  std::string Name =
+      Symbol.size() <= MaxForFullName ? demangle(Mangled) : Mangled;
+  if (ItaniumPartialDemangler Parts; Name.size() > MaxLength &&
+                                     Symbol.size() <= MaxForBaseName &&
+                                     !Parts.partialDemangle(Mangled.c_str())) {
     std::unique_ptr<char, void (*)(void *)> Base(
         Parts.getFunctionBaseName(nullptr, nullptr), std::free);
     if (Base)
       Name = Base.get() + std::string("(...)");
   }
   return Name.size() > MaxLength ? Name.substr(0, MaxLength) + "..." : Name;
+}
+
+std::string poset::functionName(StringRef Symbol) {
+  return nameWithin(120, Symbol);
+}
+
+std::string poset::withSourceNames(StringRef Message) {
+  std::vector<std::string> Parts;
+  for (StringRef Part : split(Message, '\''))
+    Parts.push_back(Part.starts_with("_Z") && !Part.contains(' ')
+                        ? nameWithin(50, Part)
+                        : Part.str());
+  return join(Parts, "'");
 }
 
 std::string poset::costName(const Model &M) {

@@ -32,8 +32,11 @@ std::string comparison(double Ratio, const Model &M);
 /// Such as "clang -O3".
 std::string baselineName(const Model &M);
 
-/// \p Symbol demangled, and cut short if that makes it very long.
+/// \p Symbol demangled. A long name loses its scope and parameters.
 std::string functionName(llvm::StringRef Symbol);
+
+/// \p Message, with a short source name for each C++ symbol that it quotes.
+std::string withSourceNames(llvm::StringRef Message);
 
 /// As many of \p Names as fit in \p Width columns, and how many more there are.
 std::string listSome(llvm::ArrayRef<std::string> Names, size_t Width = 60);

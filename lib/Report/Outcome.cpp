@@ -47,7 +47,8 @@ static Command compilerLines(const Model &M) {
     ByReason[Why].push_back(File);
   for (const auto &[Why, Files] : ByReason)
     Lines.push_back(formatv("{0} {1} with {2}: {3}", listSome(Files, 40),
-                            Files.size() == 1 ? "stays" : "stay", Other, Why));
+                            Files.size() == 1 ? "stays" : "stay", Other,
+                            withSourceNames(Why)));
   return Lines;
 }
 
@@ -77,7 +78,7 @@ static std::vector<std::string> outcomeLines(const Model &M) {
   else
     Lines = {formatv("no-gain: the model keeps {0} ({1} {2})", baselineName(M),
                      V.Objective, quantity(V.Baseline, V.Objective)),
-             V.Reason};
+             withSourceNames(V.Reason)};
   if (!M.Switches.empty()) {
     append_range(Lines, compilerLines(M));
     Lines.push_back(describeShares(M));
@@ -205,11 +206,12 @@ std::vector<std::string> poset::checkLines(const Model &M,
                                            const CheckResult &Result) {
   const Verdict &V = Result.Figures;
   if (Result.Is == CheckResult::Wrong)
-    return {"wrong: " + V.Reason};
+    return {"wrong: " + withSourceNames(V.Reason)};
   std::vector<std::string> Lines{
       (statusName(Result) + ": " + figures(V, baselineName(M))).str()};
   if (!V.Reason.empty())
-    Lines.push_back(V.Reason + "; train again, or stop using the model");
+    Lines.push_back(withSourceNames(V.Reason) +
+                    "; train again, or stop using the model");
   if (M.Outcome && M.Outcome->Objective == V.Objective)
     Lines.push_back(
         formatv("when trained, it measured {0:f3}", M.Outcome->Ratio));

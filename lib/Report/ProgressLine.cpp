@@ -1,6 +1,7 @@
 //===- ProgressLine.cpp - Show how training is going ----------------------===//
 
 #include "Poset/Report/ProgressLine.h"
+#include "Figures.h"
 #include "Poset/Report/Printable.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/WithColor.h"
@@ -38,10 +39,10 @@ void ProgressLine::progress(const Progress &Now) {
 
 void ProgressLine::note(const Twine &Message) {
   erase();
-  WithColor::note(OS) << printable(Message.str()) << '\n';
+  WithColor::note(OS) << printable(withSourceNames(Message.str())) << '\n';
 }
 
 void ProgressLine::warning(const Twine &Message) {
   erase();
-  WithColor::warning(OS) << printable(Message.str()) << '\n';
+  WithColor::warning(OS) << printable(withSourceNames(Message.str())) << '\n';
 }

@@ -1,6 +1,7 @@
 //===- ReportTest.cpp - Tests of what a report says -----------------------===//
 
 #include "Poset/Report/Printable.h"
+#include "Poset/Report/ProgressLine.h"
 #include "Poset/Report/Record.h"
 #include "Poset/Support/JSON.h"
 #include "gmock/gmock.h"
@@ -83,6 +84,15 @@ TEST(Report, GivesTheTimeAndTheEditsOfHotFunctions) {
   EXPECT_THAT(Text(), HasSubstr("one input only"));
   R.Seen->Validation = R.Seen->Runs;
   EXPECT_THAT(Text(), testing::Not(HasSubstr("one input only")));
+}
+
+TEST(Report, NotesGiveShortSourceNames) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  ProgressLine(OS, /*Live=*/false)
+      .note("it's '_ZN1n1aEi' that calls '_ZN1n1bE" + std::string(20, 'i') +
+            "' and '_Zero'");
+  EXPECT_EQ(Text, "note: it's 'n::a(int)' that calls 'b(...)' and '_Zero'\n");
 }
 
 TEST(Report, NamesFunctionsOfAnyLength) {
