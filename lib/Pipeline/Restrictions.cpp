@@ -82,14 +82,17 @@ bool ResolvedPlan::keepsStockPasses(const Function &F) const {
 }
 
 std::vector<std::string> ResolvedPlan::optionsFor(const Module &M) const {
-  // Other options can be taken back in each function that must not get them.
+  // An option for the whole module cannot be taken back in one function, so one
+  // that must not get it keeps it from all. Early options have their own
+  // guards.
   unsigned Kinds = 0;
   for (const Function &F : M)
-    Kinds |= holdsOf(F) & hold::AlignedLoops;
+    Kinds |= holdsOf(F) & (hold::AlignedLoops | hold::ConstantTime);
   Point X = Orderings.Module;
   for (auto [P, Number] : zip(Vocab.Parameters, X.Values))
-    if (infoOf(P).Site == ParameterInfo::SiteKind::Module &&
-        forbids(Kinds, infoOf(P)))
+    if (const ParameterInfo &Info = infoOf(P);
+        Info.Site == ParameterInfo::SiteKind::Module &&
+        forbids(Info.isLate() ? Kinds : Kinds & hold::AlignedLoops, Info))
       Number = 0;
   return optionsOf(Vocab, X);
 }
