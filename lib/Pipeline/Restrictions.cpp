@@ -82,9 +82,8 @@ bool ResolvedPlan::keepsStockPasses(const Function &F) const {
 }
 
 std::vector<std::string> ResolvedPlan::optionsFor(const Module &M) const {
-  // An option for the whole module cannot be taken back in one function, so one
-  // that must not get it keeps it from all. Early options have their own
-  // guards.
+  // A module's option cannot be taken back in a single function. So if any
+  // function must not get a late option, no function does.
   unsigned Kinds = 0;
   for (const Function &F : M)
     Kinds |= holdsOf(F) & (hold::AlignedLoops | hold::ConstantTime);
