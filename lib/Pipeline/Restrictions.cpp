@@ -83,7 +83,8 @@ bool ResolvedPlan::keepsStockPasses(const Function &F) const {
 
 std::vector<std::string> ResolvedPlan::optionsFor(const Module &M) const {
   // A module's option cannot be taken back in a single function. So if any
-  // function must not get a late option, no function does.
+  // function must not get an option, no function does. The options for inlining
+  // have a guard of their own.
   unsigned Kinds = 0;
   for (const Function &F : M)
     Kinds |= holdsOf(F) & (hold::AlignedLoops | hold::ConstantTime);
@@ -91,7 +92,8 @@ std::vector<std::string> ResolvedPlan::optionsFor(const Module &M) const {
   for (auto [P, Number] : zip(Vocab.Parameters, X.Values))
     if (const ParameterInfo &Info = infoOf(P);
         Info.Site == ParameterInfo::SiteKind::Module &&
-        forbids(Info.isLate() ? Kinds : Kinds & hold::AlignedLoops, Info))
+        forbids(Info.Risks & risk::Guarded ? Kinds & hold::AlignedLoops : Kinds,
+                Info))
       Number = 0;
   return optionsOf(Vocab, X);
 }
