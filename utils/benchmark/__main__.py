@@ -12,11 +12,11 @@ from . import corpus, measure, peer, report, tuners
 
 
 def result_for(program: corpus.Program, objective: str, tuner: str,
-               budget: int, out: Path) -> dict[str, Any]:
+               budget: int, seed: int, out: Path) -> dict[str, Any]:
     """The budget is in seconds for time, and in trials for size."""
     is_timed = objective == "time"
-    directory = (out / f"{objective}-{tuner}-{budget}{'s' * is_timed}"
-                 / program.name)
+    run = f"{objective}-{tuner}-{budget}{'s' * is_timed}"
+    directory = out / (f"{run}-seed-{seed}" if seed else run) / program.name
     record = directory.with_suffix(".json")
     if not record.exists():
         print(f"== {program.name}: {objective}, {tuner}", file=sys.stderr)
@@ -26,11 +26,12 @@ def result_for(program: corpus.Program, objective: str, tuner: str,
             training = tuners.Training(
                 "builtin:speed" if objective == "time" else "builtin:size")
         elif tuner == "optuna":
-            optuna = peer.Peer(program, objective, directory)
+            optuna = peer.Peer(program, objective, directory, seed)
             training = (optuna.search(seconds=budget) if is_timed
                         else optuna.search(max_trials=budget))
         else:
             options = [f"--{'time-limit' if is_timed else 'trials'}={budget}",
+                       f"--seed={seed}",
                        *tuners.options_for(tuner, objective)]
             training = tuners.train(program, objective, options, directory)
         evaluation = measure.evaluate(program, objective, training.model,
@@ -62,6 +63,7 @@ def main() -> None:
                         help="of each training for time (default: 180)")
     parser.add_argument("--trials", type=int, default=160,
                         help="of each training for size (default: 160)")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path,
                         default=corpus.ROOT / "build" / "bench",
                         help="where results are kept; empty it to start again")
@@ -89,7 +91,7 @@ def main() -> None:
                         else (arguments.trials, "trials"))
         results = by_objective[objective] = {
             tuner: {program.name: result_for(program, objective, tuner,
-                                             budget, out)
+                                             budget, arguments.seed, out)
                     for program in programs}
             for tuner in arguments.tuners}
         print(f"\n{objective} against clang {measure.LEVELS[objective]}, "
