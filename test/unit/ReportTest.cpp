@@ -1,5 +1,6 @@
 //===- ReportTest.cpp - Tests of what a report says -----------------------===//
 
+#include "Poset/Report/Outcome.h"
 #include "Poset/Report/Printable.h"
 #include "Poset/Report/ProgressLine.h"
 #include "Poset/Report/Record.h"
@@ -132,4 +133,19 @@ TEST(Report, ShowsTheDiffAndThePairs) {
   EXPECT_THAT(Text, HasSubstr("dropping e and h before f         -50.00%"));
   EXPECT_THAT(Text, HasSubstr("1. dropping e  -10.0\n"));
   EXPECT_THAT(Text, HasSubstr("2. h before f  -55.0*  +0.0\n"));
+}
+
+TEST(Outcome, SaysWhenAFasterProgramIsMuchLarger) {
+  Model M;
+  M.Outcome.emplace().Improved = true;
+  auto LinesFor = [&](BeforeAndAfter Bytes) {
+    Evidence Seen;
+    Seen.Bytes = Bytes;
+    return comparisonLines(M, Seen);
+  };
+  EXPECT_THAT(LinesFor({20000, 30000}),
+              ElementsAre("the program is 50% larger, at 30000 bytes; "
+                          "--max-size sets a limit"));
+  EXPECT_THAT(LinesFor({20000, 22000}), IsEmpty());
+  EXPECT_THAT(LinesFor({2000, 3000}), IsEmpty());
 }
