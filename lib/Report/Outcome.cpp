@@ -127,10 +127,9 @@ std::vector<std::string> poset::comparisonLines(const Model &M,
   if (!Steps.empty())
     Lines.push_back("each switch, on top of those before it: " +
                     join(Steps, ", "));
-  constexpr double NotableShare = 0.1, NotableBytes = 1024;
   if (auto [Before, After] = Seen.Bytes.value_or(BeforeAndAfter());
-      V.Improved &&
-      After - Before > std::max(NotableShare * Before, NotableBytes))
+      V.Improved && After > Before &&
+      (After - Before) / Before > tolerableGrowth(Before))
     Lines.push_back(formatv("the program is {0:P0} larger, at {1}; --max-size "
                             "sets a limit",
                             After / Before - 1, quantity(After, "size")));

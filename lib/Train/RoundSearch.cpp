@@ -33,11 +33,6 @@ private:
 
 } // namespace
 
-static double defaultMaxGrowth(const Baseline &Base) {
-  constexpr double Share = 0.1, MinBytes = 1024;
-  return std::max(Share, MinBytes / double(Base.Reference.Built.Size));
-}
-
 /// With \p Chosen's choices, passes are measured against those alone, which is
 /// quicker too.
 static Expected<EvaluatorOptions>
@@ -53,7 +48,8 @@ describeEvaluation(const TrainOptions &Options, Toolchain &Tools,
       Options.Source.Switches.empty() && !Evaluation.MaxSize) {
     // A little under the verdict's limit, since an estimate's size is rough.
     constexpr double Margin = 0.95;
-    Evaluation.MaxGrowth = Margin * defaultMaxGrowth(Base);
+    Evaluation.MaxGrowth =
+        Margin * tolerableGrowth(double(Base.Reference.Built.Size));
   }
   Evaluation.BackendShare =
       std::min(1.0, Base.Reference.Seconds / Base.External.Seconds);
@@ -223,7 +219,7 @@ Error poset::searchInRounds(const TrainOptions &Options, Toolchain &Tools,
     return Evaluation.takeError();
   // What the program's choices add does not count against the passes.
   if (Evaluation->MaxGrowth > 0)
-    Found.MaxGrowth = defaultMaxGrowth(Base) +
+    Found.MaxGrowth = tolerableGrowth(double(Base.Reference.Built.Size)) +
                       std::max(0.0, growthOf(Evaluation->Baseline.Built,
                                              Base.Reference.Built));
   InProcessBuilder Maker = *Tools.inProcess();

@@ -16,6 +16,11 @@ bool Comparison::isConsistent() const {
          all_of(Samples.Challenger, Fits) && all_of(Samples.Baseline, Fits);
 }
 
+double poset::tolerableGrowth(double Bytes) {
+  constexpr double Share = 0.1, MinBytes = 1024;
+  return std::max(Share, MinBytes / Bytes);
+}
+
 /// All but the faults and the curve.
 template <typename IO> static void mapPlainFields(Evidence &Seen, IO &Map) {
   Map("trials", Seen.Trials)("resumed_trials", Seen.ResumedTrials);

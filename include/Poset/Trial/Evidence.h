@@ -220,6 +220,10 @@ struct Evidence {
   std::string Study;
 };
 
+/// The share by which a faster program may outgrow a baseline of \p Bytes
+/// before its user would want to be asked, or told.
+double tolerableGrowth(double Bytes);
+
 llvm::json::Value toJSON(const Evidence &Seen);
 bool fromJSON(const llvm::json::Value &JSON, Evidence &Seen,
               llvm::json::Path Path);
