@@ -324,5 +324,9 @@ Expected<ModulePassManager> PipelineBuilder::build() {
 Expected<ModulePassManager>
 poset::buildPasses(PassBuilder &PB, std::shared_ptr<const ResolvedPlan> R,
                    HostOptions Host, Module *M) {
+  bool LeavesAllToLink = Host.isPreLink() && R->Orderings.Module.Slots.empty();
+  if (M && !LeavesAllToLink)
+    if (std::optional<ResolvedPlan> Held = R->restrictSkeleton(*M))
+      R = std::make_shared<const ResolvedPlan>(std::move(*Held));
   return PipelineBuilder(PB, confine(std::move(R), Host), Host, M).build();
 }

@@ -63,11 +63,14 @@ const Point &ResolvedPlan::pointFor(const Function &F) const {
   return Own ? *Own : X;
 }
 
+static bool isHeldToStock(const Function &F) {
+  return holdsOf(F) & (hold::Placed | hold::ConstantTime);
+}
+
 bool ResolvedPlan::keepsStockPasses(const Function &F) const {
-  unsigned Holds = holdsOf(F);
-  if (Holds & (hold::Placed | hold::ConstantTime))
+  if (isHeldToStock(F))
     return true;
-  if (!(Holds & hold::Recursive))
+  if (!(holdsOf(F) & hold::Recursive))
     return false;
 
   auto Risky = [](const Vocabulary &Words, const Point &X) {
@@ -79,6 +82,41 @@ bool ResolvedPlan::keepsStockPasses(const Function &F) const {
   };
   static const Vocabulary Stock = stockVocabulary(OptimizationLevel::O2);
   return Risky(Vocab, pointFor(F)) != Risky(Stock, Stock.reference());
+}
+
+/// Whether \p S tells one function about the values of another. With more of
+/// such facts, a mask may become a branch. With fewer, a routine in RAM may
+/// keep a call that clang folds away.
+static bool spreadsFacts(const Slot &S) {
+  unsigned Risks = risksOf(S.Pass);
+  return S.isSkeleton() && (Risks & risk::Branches) && !(Risks & risk::Guarded);
+}
+
+std::optional<ResolvedPlan>
+ResolvedPlan::restrictSkeleton(const Module &M) const {
+  if (none_of(M, isHeldToStock))
+    return std::nullopt;
+
+  auto TakeBackEdits = [&](Ordering &Slots) {
+    erase_if(Slots,
+             [&](SlotIndex Index) { return spreadsFacts(Vocab.Slots[Index]); });
+    for (auto [Index, S] : enumerate(Vocab.Slots))
+      if (!S.Optional && spreadsFacts(S))
+        insertInPlace(Slots, Index);
+  };
+  Ordering Skeleton = Orderings.Module.Slots;
+  erase_if(Skeleton,
+           [&](SlotIndex Index) { return !Vocab.Slots[Index].isSkeleton(); });
+  Ordering Allowed = Skeleton;
+  TakeBackEdits(Allowed);
+  if (Allowed == Skeleton)
+    return std::nullopt;
+
+  ResolvedPlan Held = *this;
+  TakeBackEdits(Held.Orderings.Module.Slots);
+  for (Point &X : make_second_range(Held.Orderings.Functions))
+    TakeBackEdits(X.Slots);
+  return Held;
 }
 
 std::vector<std::string> ResolvedPlan::optionsFor(const Module &M) const {

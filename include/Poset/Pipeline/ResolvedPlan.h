@@ -128,6 +128,9 @@ struct ResolvedPlan {
   const Point &pointFor(const llvm::Function &F) const;
   /// Whether \p F gets clang's own function passes, and not those of its point.
   bool keepsStockPasses(const llvm::Function &F) const;
+  /// The plan without its edits of the module and CGSCC passes that would reach
+  /// the held functions of \p M. Unset if it has no such edit.
+  std::optional<ResolvedPlan> restrictSkeleton(const llvm::Module &M) const;
   /// LLVM's global options for all of \p M, as "-name=value".
   std::vector<std::string> optionsFor(const llvm::Module &M) const;
 };
