@@ -18,7 +18,7 @@ from .corpus import ROOT, Program
 # To compare with another release, name its trainer and give another --out.
 TRAINER = Path(os.environ.get("POSET_TRAINER",
                               ROOT / "build" / "bin" / "llvm-poset-train"))
-PLUGIN = ROOT / "build" / "lib" / "LLVMPoset.so"
+PLUGIN = TRAINER.parents[1] / "lib" / "LLVMPoset.so"
 STRICT = ["-Xclang", "-mllvm", "-Xclang", "-poset-strict"]
 LEVELS = {"time": "-O3", "size": "-Oz"}
 SHF_ALLOC, SHT_NOBITS = 2, 8
