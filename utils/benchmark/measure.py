@@ -114,11 +114,12 @@ def build(program: Program, flags: Sequence[str], directory: Path,
     binary = directory / program.name
     link = [driver, *flags, *objects, *program.flags]
     native = directory / "native.o"
-    uses_lto = any(str(word).startswith("-flto") for word in link)
-    output_of(*link, *[f"-Wl,--lto-obj-path={native}"] * uses_lto,
+    lld_compiles = not gcc and any(str(word).startswith("-flto")
+                                   for word in link)
+    output_of(*link, *[f"-Wl,--lto-obj-path={native}"] * lld_compiles,
               "-o", binary)
     seconds = time.perf_counter() - began
-    if uses_lto:
+    if lld_compiles:
         objects = sorted(directory.glob("native.o*"))
     for size, layout in zip(PADDINGS, layouts_of(binary) * in_layouts):
         script = layout.with_suffix(".ld")

@@ -13,7 +13,7 @@ from .measure import STRONGEST
 Results = dict[str, dict[str, dict[str, Any]]]
 
 
-def _figure(objective: str, ratio: float) -> str:
+def cell_for(objective: str, ratio: float) -> str:
     if objective == "time":
         return f"{1 / ratio:.3f}x"
     return f"{100 * (ratio - 1):+.1f}%"
@@ -46,7 +46,7 @@ def table(objective: str, results: Results) -> str:
              "Peak memory"]]
     rows.append(["---", *["--:"] * (len(rows[0]) - 1)])
     for (name, own), details in zip(first.items(), multiples):
-        cells = [_figure(objective, ratios[name])
+        cells = [cell_for(objective, ratios[name])
                  for ratios in columns.values()]
         if objective == "time":
             cells[0] += f" ({1 / own['high']:.2f} to {1 / own['low']:.2f})"
@@ -56,7 +56,7 @@ def table(objective: str, results: Results) -> str:
         rows.append([name, *cells, str(trials),
                      f"{own['peak_mebibytes']:.0f} MiB"])
 
-    means = [_figure(objective, geometric_mean(ratios.values()))
+    means = [cell_for(objective, geometric_mean(ratios.values()))
              for ratios in columns.values()]
     for key in keys:
         mean = geometric_mean(row[key] for row in multiples if key in row)
@@ -65,7 +65,7 @@ def table(objective: str, results: Results) -> str:
                  "", ""])
     if len(first) > 1:
         rows.append(["Without each column's best", *(
-            _figure(objective, geometric_mean(sorted(ratios.values())[1:]))
+            cell_for(objective, geometric_mean(sorted(ratios.values())[1:]))
             for ratios in columns.values()), *[""] * (len(keys) + 2)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
