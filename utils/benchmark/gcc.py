@@ -14,7 +14,7 @@ from .packages import recorded
 
 COLLECTED = ["-flto", "-ffunction-sections", "-fdata-sections",
              "-Wl,--gc-sections"]
-LINKERS = {"bfd": [], "gold": ["-Wl,--icf=safe"]}
+LINKERS: dict[str, list[str]] = {"bfd": [], "gold": ["-Wl,--icf=safe"]}
 
 
 def smallest(program: corpus.Program, directory: Path) -> Build:
