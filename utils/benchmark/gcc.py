@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from . import corpus, measure, report
-from .measure import LEVELS, STRONGEST, Build, build, run
+from .measure import Build, build, run
 from .packages import recorded
 
 COLLECTED = ["-flto", "-ffunction-sections", "-fdata-sections",
@@ -44,10 +44,8 @@ def compare(program: corpus.Program, out: Path) -> dict[str, float]:
     for objective, strongest in (("size", smallest), ("time", fastest)):
         directory = out / program.name / objective
         gcc = strongest(program, directory / "gcc")
-        clang = build(
-            measure.on_top_of(program, STRONGEST[objective], directory),
-            [LEVELS[objective]], directory / "clang",
-            in_layouts=objective == "time")
+        clang = measure.build_strongest(program, objective,
+                                        directory / "clang")
         if len({run(program.evaluate, built.binary)
                 for built in (gcc, clang)}) != 1:
             raise SystemExit(f"GCC changes the output of {program.name}")

@@ -150,6 +150,14 @@ def on_top_of(program: Program, technique: str, out: Path) -> Program:
     return replace(program, flags=[*program.flags, *flags])
 
 
+def build_strongest(program: Program, objective: str,
+                    directory: Path) -> Build:
+    """Clang's best build without a model."""
+    return build(on_top_of(program, STRONGEST[objective], directory),
+                 [LEVELS[objective]], directory,
+                 in_layouts=objective == "time")
+
+
 def across_layouts(workload: str, stock: Path,
                    others: Sequence[Path]) -> list[list[float]]:
     """For each of `others`, its log ratio in each layout."""
@@ -180,8 +188,7 @@ def peer_ratios(program: Program, objective: str, directory: Path,
     if not done.exists():
         if is_timed:
             build(program, level, gcc.parent, gcc=True, in_layouts=True)
-        build(on_top_of(program, STRONGEST[objective], shared), level,
-              best.parent, in_layouts=is_timed)
+        build_strongest(program, objective, best.parent)
         done.touch()
     if not is_timed:
         return {"strongest": loaded_bytes(best) / loaded_bytes(stock)}
