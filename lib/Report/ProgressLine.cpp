@@ -5,6 +5,7 @@
 #include "Poset/Report/Printable.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/WithColor.h"
+#include <climits>
 
 using namespace llvm;
 using namespace poset;
@@ -33,16 +34,23 @@ void ProgressLine::progress(const Progress &Now) {
     Line += formatv(", {0}:{1,0+2} left", Seconds / 60, Seconds % 60);
   }
   erase();
-  OS << Line << (Live ? "" : "\n");
+  OS << (Live ? Line : Line + "\n");
   Showing = Live;
 }
 
-void ProgressLine::note(const Twine &Message) {
+void ProgressLine::say(function_ref<void()> PrintLabel, const Twine &Message) {
   erase();
-  WithColor::note(OS) << printable(withSourceNames(Message.str())) << '\n';
+  // Launchers share the stream, so the label and its text go in one write.
+  OS.SetBufferSize(PIPE_BUF);
+  PrintLabel();
+  OS << printable(withSourceNames(Message.str())) << '\n';
+  OS.SetUnbuffered();
+}
+
+void ProgressLine::note(const Twine &Message) {
+  say([&] { WithColor::note(OS); }, Message);
 }
 
 void ProgressLine::warning(const Twine &Message) {
-  erase();
-  WithColor::warning(OS) << printable(withSourceNames(Message.str())) << '\n';
+  say([&] { WithColor::warning(OS); }, Message);
 }

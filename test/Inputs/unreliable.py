@@ -11,6 +11,8 @@ import sys
 import threading
 import time
 
+# End quietly when the trainer hangs up, as ssh does.
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 split = sys.argv.index("--")
 with open("launches", "a+") as launches:
     fcntl.flock(launches, fcntl.LOCK_EX)
@@ -64,6 +66,7 @@ for line in sys.stdin:
         if builds == 3 and fate in ("chatty", "endless"):
             print("Segmentation fault" if fate == "chatty"
                   else "{" + " " * (257 << 20), end="", flush=True)
+            continue
     worker.stdin.write(line)
     worker.stdin.flush()
 worker.stdin.close()

@@ -96,6 +96,25 @@ TEST(Report, NotesGiveShortSourceNames) {
   EXPECT_EQ(Text, "note: it's 'n::a(int)' that calls 'b(...)' and '_Zero'\n");
 }
 
+TEST(Report, NoOtherProcessCanSplitALine) {
+  struct WriteLog : raw_ostream {
+    WriteLog() : raw_ostream(/*unbuffered=*/true) {}
+    void write_impl(const char *Text, size_t Size) override {
+      Writes.emplace_back(Text, Size);
+    }
+    uint64_t current_pos() const override { return 0; }
+    std::vector<std::string> Writes;
+  } Log;
+  ProgressLine Line(Log, /*Live=*/false);
+  Progress Now;
+  Now.Activity = "searching";
+  Line.warning("lost a worker");
+  Line.note("resuming");
+  Line.progress(Now);
+  EXPECT_THAT(Log.Writes, ElementsAre("warning: lost a worker\n",
+                                      "note: resuming\n", "searching\n"));
+}
+
 TEST(Report, NamesFunctionsOfAnyLength) {
   Record R;
   R.Trained.Verified.emplace();

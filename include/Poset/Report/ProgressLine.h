@@ -4,6 +4,7 @@
 #define POSET_REPORT_PROGRESSLINE_H
 
 #include "Poset/Trial/Progress.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace poset {
@@ -23,6 +24,7 @@ public:
 
 private:
   void erase();
+  void say(llvm::function_ref<void()> PrintLabel, const llvm::Twine &Message);
 
   llvm::raw_ostream &OS;
   bool Live, Showing = false;
