@@ -19,6 +19,8 @@ PROGRAM = DATA / "stb_image_write.c"
 
 def train(scratch: Path, trials: int, *options: str) -> float:
     """Returns the seconds that the whole command took."""
+    # An existing model would be measured too.
+    (scratch / "m.poset").unlink(missing_ok=True)
     began = time.monotonic()
     output_of(TRAINER, PROGRAM, f"--trials={trials}", "--fresh",
               "--no-explain", "-o", scratch / "m.poset", *options, "--", "-lm")

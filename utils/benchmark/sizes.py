@@ -12,16 +12,17 @@ from .measure import TRAINER, output_of
 def main() -> None:
     print("| Options | Search | Whole command | Baseline | Verdict |\n"
           "| --- | --: | --: | --: | --: |")
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
+    with tempfile.TemporaryDirectory() as directory:
+        scratch = Path(directory)
         corpus.write_inputs(scratch)
-        for options in (list[str](), ["--sizes=1..64"]):
+        # Each has its own model, so that neither verdict is the other's.
+        for name, options in (("whole", []), ("sizes", ["--sizes=1..64"])):
             size = "{size}" if options else "64"
             began = time.monotonic()
             output_of(TRAINER, corpus.DATA / "stb_image_write.c", *options,
                       "--run", f"{{exe}} 1 {size} {scratch}/inputs/1.rgb",
                       "--trials=16", "--focus-above=1h", "--no-explain",
-                      "-o", scratch / "m.poset",
+                      "-o", scratch / f"{name}.poset",
                       "--export-json", scratch / "r.json", "--", "-lm")
             seconds = time.monotonic() - began
             result = json.loads((scratch / "r.json").read_text())

@@ -72,6 +72,10 @@ def collect(experiment: Experiment, names: list[str], samples: int,
     if all((home / f"{name}.csv").exists() for name in names):
         return
     home.mkdir(exist_ok=True)
+    # The trainer would keep an earlier experiment's model if that is better,
+    # and export would then write the earlier experiment's samples.
+    for name in names:
+        (out / f"{name}.poset").unlink(missing_ok=True)
     ranking = 61 if experiment.passes < 61 else 0
     run_suite(out, "--strategy=thesis", "--search=fast", f"--laps={laps}",
               f"--num-passes={experiment.passes}",
