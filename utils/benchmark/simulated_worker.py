@@ -20,12 +20,16 @@ def effect(owner: str, edits: list[Any]) -> float:
 
 def build(plan: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
     shared = effect("", [*plan["ordering"], *plan["parameters"].items()])
-    own = {f["symbol"]: effect(f["symbol"], [
-        *f.get("drop", []), *(added["slot"] for added in f.get("insert", [])),
-        *f.get("parameters", {}).items()]) for f in plan["functions"]}
+    own = {symbol: effect(symbol, [plan["edits"][int(number)]
+                                   for number in numbers.split()])
+           for functions in plan.get("overrides", {}).values()
+           for symbol, numbers in functions.items()}
     sizes = [round(size * shared / facts["reference"] * own.get(symbol, 1))
              for symbol, size in zip(facts["symbols"], facts["functions"])]
     return {"code": str(hash(tuple(sizes))), "functions": sizes,
+            "stack": facts["stack"],
+            "parts": [[number, sizes[number], frame, sizes[number], callees]
+                      for number, _, frame, _, callees in facts["parts"]],
             **{key: facts[key] - sum(facts["functions"]) + sum(sizes)
                for key in ("size", "image")}}
 
