@@ -15,8 +15,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         scratch = Path(directory)
         corpus.write_inputs(scratch)
-        # Each has its own model, so that neither verdict is the other's.
-        for name, options in (("whole", []), ("sizes", ["--sizes=1..64"])):
+        for options in (list[str](), ["--sizes=1..64"]):
+            # With one model, the second verdict could be about the first's.
+            name = "sizes" if options else "whole"
             size = "{size}" if options else "64"
             began = time.monotonic()
             output_of(TRAINER, corpus.DATA / "stb_image_write.c", *options,
