@@ -16,7 +16,7 @@ def main() -> None:
         scratch = Path(directory)
         corpus.write_inputs(scratch)
         for options in (list[str](), ["--sizes=1..64"]):
-            # With one model, the second verdict could be about the first's.
+            # At a shared path, the trainer could keep the earlier model.
             name = "sizes" if options else "whole"
             size = "{size}" if options else "64"
             began = time.monotonic()

@@ -72,7 +72,7 @@ def collect(experiment: Experiment, names: list[str], samples: int,
     if all((home / f"{name}.csv").exists() for name in names):
         return
     home.mkdir(exist_ok=True)
-    # The trainer would keep an earlier experiment's model if that is better,
+    # The trainer would keep a better model from an earlier experiment,
     # and export would then write the earlier experiment's samples.
     for name in names:
         (out / f"{name}.poset").unlink(missing_ok=True)
